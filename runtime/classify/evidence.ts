@@ -1,0 +1,76 @@
+import { isObject, type Loose, parseJson } from "../shape.js";
+
+/** What an error says about itself, whichever SDK wrapped it. */
+export interface Evidence {
+  /** Class names, codes and types, with a space on both sides of each. */
+  codes: string;
+  /** Messages. */
+  text: string;
+  /** The HTTP status of the response. */
+  status?: number;
+  /** An error status named in the body or the message, for errors that arrive without one or under a 200. */
+  quotedStatus?: number;
+  headers?: Loose;
+  /** Gemini's `RetryInfo`, such as "7s". */
+  retryDelay?: string;
+  /** Why the model stopped, on the AI SDK's error for a missing object. */
+  finishReason?: unknown;
+}
+
+// Fields that hold the prompt or the model's output are left out on purpose: their words are not evidence.
+const CODE_FIELDS = "name code type status reason error_code error_type quotaId limit_source".split(" ");
+const INNER_FIELDS =
+  "lastError error response $response rawResponse data body responseBody details errorDetails violations metadata raw innererror cause errors message detail".split(
+    " ",
+  );
+const QUOTED_STATUS = /(?:^|\[|\b(?:status(?: ?code)?|http|error)\W{1,3})([45]\d\d)(?![\w.,]\w)\b/i;
+const MAX_NODES = 60;
+const MAX_TEXT = 8000;
+
+function asStatus(value: unknown, least: number): number | undefined {
+  const status = typeof value === "string" ? Number(value) : value;
+  return typeof status === "number" && status >= least && status < 600 ? status : undefined;
+}
+
+export function headerOf(headers: Loose | undefined, name: string): string | undefined {
+  const value =
+    typeof headers?.get === "function"
+      ? headers.get(name)
+      : Object.entries(headers ?? {}).find(([key]) => key.toLowerCase() === name)?.[1];
+  return value?.toString();
+}
+
+export function gatherEvidence(error: unknown): Evidence {
+  const found: Evidence = { codes: " ", text: "" };
+  // A Set visits what is added while it is walked, and a cycle only once.
+  const nodes = new Set([error]);
+  const add = (node: unknown): unknown => node && nodes.size < MAX_NODES && nodes.add(node);
+
+  for (const node of nodes) {
+    if (typeof node === "string") {
+      const text = node.slice(0, MAX_TEXT);
+      const json = parseJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
+      found.text += `${json ? text.slice(0, text.indexOf("{")) : text}\n`;
+      found.quotedStatus ??= asStatus(QUOTED_STATUS.exec(text)?.[1], 400);
+      add(json);
+    } else if (Array.isArray(node)) {
+      node.slice(0, MAX_NODES).forEach(add);
+    } else if (isObject(node)) {
+      const { status, statusCode, status_code, $metadata } = node;
+      found.status ??= [status, statusCode, status_code, $metadata?.httpStatusCode].find((value) =>
+        asStatus(value, 100),
+      );
+      found.quotedStatus ??= asStatus(node.code, 400);
+      found.headers ??= node.headers ?? node.responseHeaders ?? undefined;
+      found.retryDelay ??= node.retryDelay;
+      found.finishReason ??= node.finishReason;
+      for (const code of [node.constructor?.name, ...CODE_FIELDS.map((field) => node[field])]) {
+        if (typeof code === "string") found.codes += `${code} `;
+      }
+      for (const field of INNER_FIELDS) add(node[field]);
+    }
+  }
+  found.status &&= Number(found.status);
+  found.codes += `${headerOf(found.headers, "x-amzn-errortype") ?? ""} `;
+  return found;
+}

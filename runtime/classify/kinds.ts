@@ -1,0 +1,87 @@
+export type FailureKind =
+  | "rate_limit"
+  | "overloaded"
+  | "server"
+  | "network"
+  | "timeout"
+  | "format"
+  | "incomplete_output"
+  | "token_limit"
+  | "auth"
+  | "quota"
+  | "not_found"
+  | "bad_request"
+  | "content_policy"
+  | "aborted"
+  | "unknown";
+
+export interface Failure {
+  kind: FailureKind;
+  /** Whether sending the same request again can help. */
+  retryable: boolean;
+  httpStatus?: number;
+  /** How long the provider asked us to wait. */
+  retryAfterMs?: number;
+}
+
+/** The kinds that pass by themselves, with the attempts that each gets per tier. */
+export const TRANSIENT_ATTEMPTS: Partial<Record<FailureKind, number>> = {
+  rate_limit: 5,
+  overloaded: 3,
+  server: 3,
+  network: 3,
+  timeout: 2,
+};
+
+/** The kinds that only a changed request, or another sample, can cure. */
+export const ADAPTABLE: readonly FailureKind[] = ["format", "incomplete_output", "token_limit"];
+
+export const PERMANENT: readonly FailureKind[] = [
+  "auth",
+  "quota",
+  "not_found",
+  "bad_request",
+  "content_policy",
+  "aborted",
+];
+
+export const KINDS: readonly FailureKind[] = [
+  ...(Object.keys(TRANSIENT_ATTEMPTS) as FailureKind[]),
+  ...ADAPTABLE,
+  ...PERMANENT,
+  "unknown",
+];
+
+export function isTransient(kind: FailureKind): boolean {
+  return kind in TRANSIENT_ATTEMPTS;
+}
+
+/** Whether the kind says that the target is unwell, which is what a breaker counts. */
+export function isOutage(kind: FailureKind): boolean {
+  return kind !== "rate_limit" && isTransient(kind);
+}
+
+const STATUS_KINDS: Record<number, FailureKind> = {
+  401: "auth",
+  402: "quota",
+  403: "auth",
+  404: "not_found",
+  407: "auth",
+  408: "timeout",
+  409: "server",
+  410: "not_found",
+  413: "token_limit",
+  424: "server",
+  425: "server",
+  429: "rate_limit",
+  498: "overloaded",
+  501: "bad_request",
+  503: "overloaded",
+  504: "timeout",
+  524: "timeout",
+  529: "overloaded",
+};
+
+export function kindOfStatus(status: number): FailureKind {
+  return STATUS_KINDS[status] ?? (status >= 500 ? "server" : status >= 400 ? "bad_request" : "unknown");
+}

@@ -1,0 +1,94 @@
+import type { FailureKind } from "./kinds.js";
+
+/** The first rule whose pattern matches gives the kind. */
+export type Rules = readonly (readonly [FailureKind, RegExp])[];
+
+/** Errors raised on this side, whose messages can quote the model's output and so are not read. */
+export const LOCAL_CODES: Rules = [
+  ["incomplete_output", / INCOMPLETE_OUTPUT |LengthFinishReason/],
+  ["token_limit", / TOKEN_LIMIT /],
+  ["content_policy", /ContentFilterFinishReason/],
+  [
+    "format",
+    / FORMAT_ERROR |(Syntax|Zod|Vali|JSONParse|TypeValidation|NoObjectGenerated|InvalidToolInput|NoSuchTool)Error|OutputParser/,
+  ],
+];
+
+/** Codes that mean one thing whatever the status says. */
+export const SPECIFIC_CODES: Rules = [
+  ["rate_limit", /in_flight_budget/],
+  [
+    "quota",
+    /insufficient_(quota|credit|balance)|credit_balance|(spend|usage|hard)_limit|billing_|PerDay|QuotaExceededEx/,
+  ],
+  ["token_limit", /context_(length|size|window)|ContextOverflow|max_tokens_per|string_above_max|_too_large/],
+  ["content_policy", /content_(policy|filter)|invalid_prompt|moderation|ResponsibleAI/],
+  ["format", /json_validate_failed|tool_use_failed|output_parse_failed/],
+  ["auth", /API_KEY_|invalid_api_key|UnrecognizedClient|ExpiredToken|LoadAPIKey|CredentialsProvider/],
+  ["not_found", /model_(not_found|decommissioned)|invalid_model|DeploymentNotFound/],
+  ["overloaded", /overloaded|ModelNotReady|capacity_exceeded/],
+];
+
+/** Providers' wording, for the cases where their status misleads. */
+export const WORDING: Rules = [
+  ["token_limit", /request too large/i],
+  [
+    "quota",
+    /per[- ]day|\/ month|(daily|monthly) (\w+ )?(limit|quota)|limit: 0\b|credit balance|credits are depleted|insufficient (credits|balance)|API usage limits|spend(ing)? (limit|cap)|after \d{5,} seconds/i,
+  ],
+  ["rate_limit", /per[- ]min|too many tokens, please wait|please retry in/i],
+  ["quota", /exceeded your current quota/i],
+  [
+    "token_limit",
+    /context (length|limit|size|window)|(prompt|input) (is )?too long|too many (\w+ )?tokens|maximum (number of )?tokens|reduce the length|max_tokens(: \d+ >| is too large)/i,
+  ],
+  ["content_policy", /content (filter|management|policy)|safety system|flagged|requires moderation/i],
+  ["auth", /API key (not valid|expired)|(invalid|incorrect) api key|location is not supported/i],
+  [
+    "not_found",
+    /model identifier is invalid|decommissioned|not a valid model|invalid model|model \S+ (was )?(not found|does not exist)/i,
+  ],
+  ["bad_request", /more system memory/],
+  ["overloaded", /overloaded|capacity exceeded/i],
+];
+
+/** Used only where there is no error status: streams, sockets, aborts and generic types. */
+export const STATUSLESS_CODES: Rules = [
+  ["timeout", /timeout|ETIMEDOUT|DEADLINE_EXCEEDED/i],
+  ["aborted", /Abort(ed)?Error|ABORT_ERR|ERR_CANCELED/],
+  [
+    "network",
+    / E(CONN|PIPE|NOTFOUND|AI_AGAIN|HOST|NET)|UND_ERR_(SOCKET|CLOSED)|ERR_(HTTP2|NETWORK|STREAM_PREM)|ConnectionError/,
+  ],
+  ["rate_limit", /rate_?limit|RESOURCE_EXHAUSTED|throttling|slow_down|too_?many_?requests/i],
+  ["overloaded", /unavailable/i],
+  ["auth", /authentication|permission|UNAUTHENTICATED|AccessDenied/i],
+  ["not_found", /not_found_error/],
+  ["bad_request", /invalid_request|INVALID_ARGUMENT|validationException/i],
+  ["server", /server_?(error|exception)| api_error| INTERNAL |model(Stream)?Error/i],
+];
+
+export const STATUSLESS_WORDING: Rules = [
+  ["timeout", /timed out|^timeout/im],
+  ["aborted", /(request|operation) (was )?aborted/i],
+  [
+    "network",
+    /fetch failed|failed to fetch|^load failed|network ?error|connection error|socket hang up|^terminated|premature close|ended without|missing finish_reason|did not receive done/im,
+  ],
+  ["rate_limit", /rate limit|too many requests/i],
+  ["server", /server (had an )?error|while running the model/i],
+];
+
+/** Why a model stopped, in every provider's spelling. */
+export const FINISH_REASONS: Rules = [
+  ["incomplete_output", /^(length|max_(output_)?tokens)$/i],
+  ["token_limit", /^model_(length|context)/],
+  ["content_policy", /content.filter|refusal|safety|recitation|prohibited|blocklist|spii|guardrail|toxic/i],
+  ["format", /malformed|schema_enforcement|unexpected_tool/i],
+  ["server", /^error$/i],
+  ["timeout", /^timeout$/i],
+];
+
+export function matchKind(rules: Rules, text: unknown): FailureKind | undefined {
+  return typeof text === "string" ? rules.find(([, pattern]) => pattern.test(text))?.[0] : undefined;
+}

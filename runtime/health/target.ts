@@ -1,0 +1,167 @@
+import { delayAfter } from "../backoff.js";
+import { isOutage } from "../classify/kinds.js";
+import { startTimer, stopTimer } from "../clock.js";
+import type { BreakerState, StopReason } from "../log/records.js";
+import type { RunFailure } from "../run/types.js";
+import type { Settings } from "../settings.js";
+import { Breaker } from "./breaker.js";
+import { Cooldown } from "./cooldown.js";
+
+/** With no other tier to go to, a call waits this long for a probe to be due. */
+const PROBE_PATIENCE_MS = 5000;
+
+/** Permission to send one request. It must be handed back to `release`. */
+export interface Pass {
+  /** The breaker's period when the request left. A result from an earlier one is stale. */
+  period: number;
+  isProbe: boolean;
+  paced: boolean;
+}
+
+export interface Waiter {
+  hasNextTier: boolean;
+  /** The time by which it must have been let in. */
+  limit: number;
+  wake(verdict: Pass | StopReason): void;
+}
+
+/** The health of one target and tier, and the queue of calls that wait for it. */
+export class Target {
+  /** Runs that hold this target. While there are any, it is not forgotten. */
+  users = 0;
+  lastUsed = 0;
+  /** The provider's error that last counted against the target. */
+  lastError: unknown;
+  readonly breaker = new Breaker();
+  readonly cooldown = new Cooldown();
+  #inFlight = 0;
+  #period = 0;
+  #probing = false;
+  /** The provider asked for more than `maxRetryAfterMs`, so nobody with an alternative should wait. */
+  #benchedUntil = 0;
+  #queue: Set<Waiter> | undefined;
+  #sleepers: Set<Waiter> | undefined;
+  #timer: unknown;
+  readonly #settings: Settings;
+
+  constructor(
+    settings: Settings,
+    readonly name: string,
+    readonly tier: string,
+  ) {
+    this.#settings = settings;
+  }
+
+  /** Why a call should not even wait for this target. */
+  refusal(now: number, hasNextTier: boolean, limit: number): StopReason | undefined {
+    const { state, probeAt } = this.breaker;
+    if (state !== "closed" && (this.#probing || now < probeAt)) {
+      if (hasNextTier || probeAt > Math.min(limit, now + PROBE_PATIENCE_MS)) return "circuit_open";
+    }
+    if (hasNextTier && now < this.#benchedUntil) return "hint_too_long";
+    return this.cooldown.until > Math.max(now, limit) ? "wait_limit" : undefined;
+  }
+
+  /** A pass, if a request may go now without jumping the queue. */
+  tryEnter(now: number): Pass | undefined {
+    return this.#queue?.size || this.#readyAt() > now ? undefined : this.#admit(now);
+  }
+
+  enqueue(waiter: Waiter): void {
+    if ((this.#queue ??= new Set()).add(waiter).size === 1) this.#pump();
+  }
+
+  /** Registers a call that is in its backoff, to be woken if waiting has become pointless. */
+  watch(waiter: Waiter): void {
+    (this.#sleepers ??= new Set()).add(waiter);
+  }
+
+  forget(waiter: Waiter): void {
+    this.#sleepers?.delete(waiter);
+    if (this.#queue?.delete(waiter) && !this.#queue.size) this.#pump();
+  }
+
+  /** Takes a request's result: no `failure` is a success, and `inconclusive` says nothing either way. */
+  release(pass: Pass, now: number, failure?: RunFailure, inconclusive?: boolean): void {
+    const { breaker: options, backoff, random, maxRetryAfterMs } = this.#settings;
+    const { breaker } = this;
+    this.#inFlight--;
+    if (failure?.kind === "rate_limit") {
+      const hintMs = failure.retryAfterMs;
+      const firstPauseMs = Math.min(maxRetryAfterMs, delayAfter(1, backoff, random));
+      this.cooldown.reject(now, pass.paced, hintMs && Math.min(hintMs, maxRetryAfterMs), firstPauseMs);
+      this.lastError = failure.error;
+      if (hintMs! > maxRetryAfterMs) {
+        this.#benchedUntil = this.cooldown.until;
+        this.#dismiss(now);
+      }
+    }
+    if (pass.period === this.#period) {
+      if (pass.isProbe) this.#probing = false;
+      if (!options || inconclusive) {
+        // Nothing was learnt. If this was the probe, its slot is free again.
+      } else if (failure && isOutage(failure.kind)) {
+        this.lastError = failure.error;
+        if (pass.isProbe || breaker.tripsOn(this.#inFlight, options)) {
+          this.#open(now, breaker.nextOpenMs(options, random));
+        }
+      } else if (pass.isProbe || !failure) {
+        breaker.reset();
+        this.lastError = undefined;
+        if (pass.isProbe) this.#enterState("closed", now);
+      }
+    }
+    if (this.#queue?.size) this.#pump();
+  }
+
+  #open(now: number, openForMs: number): void {
+    this.breaker.probeAt = now + openForMs;
+    this.#enterState("open", now, openForMs);
+    this.#dismiss(now);
+  }
+
+  #enterState(state: BreakerState, time: number, openForMs?: number): void {
+    const { name: policy, emit } = this.#settings;
+    this.breaker.state = state;
+    this.#period++;
+    emit?.({ v: 1, type: "breaker", time, policy, target: this.name, tier: this.tier, state, openForMs });
+  }
+
+  /** Sends away those for whom waiting has become pointless. */
+  #dismiss(now: number): void {
+    for (const waiter of [...(this.#sleepers ?? []), ...(this.#queue ?? [])]) {
+      const refusal = this.refusal(now, waiter.hasNextTier, waiter.limit);
+      if (refusal) waiter.wake(refusal);
+    }
+  }
+
+  #readyAt(): number {
+    if (this.#probing) return Infinity;
+    return Math.max(this.cooldown.readyAt, this.breaker.state === "closed" ? 0 : this.breaker.probeAt);
+  }
+
+  #admit(now: number): Pass {
+    const isProbe = this.breaker.state !== "closed";
+    this.#inFlight++;
+    this.#probing = isProbe;
+    if (this.breaker.state === "open") this.#enterState("half_open", now);
+    return { period: this.#period, isProbe, paced: this.cooldown.admit(now) };
+  }
+
+  /** Lets waiters in, first come first served. A timer runs only while somebody is waiting. */
+  #pump(): void {
+    const { clock } = this.#settings;
+    const now = clock.now();
+    stopTimer(clock, this.#timer);
+    this.#timer = undefined;
+    for (const waiter of this.#queue!) {
+      const waitMs = this.#readyAt() - now;
+      if (waitMs > 0) {
+        this.#timer = startTimer(clock, () => this.#pump(), Math.ceil(waitMs));
+        return;
+      }
+      this.#queue!.delete(waiter);
+      waiter.wake(this.#admit(now));
+    }
+  }
+}

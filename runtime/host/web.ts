@@ -1,0 +1,5 @@
+import type { HostLog } from "./host.js";
+
+export function hostLog(): HostLog | undefined {
+  return undefined;
+}

@@ -1,0 +1,10 @@
+export { backoffDelay, type BackoffOptions, withJitter } from "./backoff.js";
+export { classify, isPermanent, isRetryable } from "./classify/classify.js";
+export type { Failure, FailureKind } from "./classify/kinds.js";
+export type { Clock } from "./clock.js";
+export type { RecourseError } from "./errors.js";
+export type { Attempt, LogRecord } from "./log/records.js";
+export { policy, type Policy } from "./policy.js";
+export { attemptsOf } from "./run/run.js";
+export type { CacheStore, CallContext, Outcome, RunFailure, RunOptions } from "./run/types.js";
+export type { PolicyOptions } from "./settings.js";

@@ -1,0 +1,104 @@
+import type { FailureKind } from "../classify/kinds.js";
+
+// These types are the log's allow-list: no field may hold a prompt, an output, a key or an error's text.
+
+export type RunStatus = "success" | "fallback" | "cached" | "degraded" | "failed" | "aborted";
+
+/** Why a tier was given up. */
+export type StopReason =
+  | "not_retryable"
+  | "exhausted"
+  | "hint_too_long"
+  | "wait_limit"
+  | "deadline"
+  | "circuit_open"
+  | "adapt_failed"
+  | "interrupted"
+  | "aborted";
+
+export interface Attempt {
+  /** Counts from 1, across all tiers of the run. */
+  number: number;
+  /** The model, the fallback's name, or "primary". */
+  tier: string;
+  status: "success" | "failed" | "aborted";
+  /** On a success, it marks an answer that was cut short or refused and was returned all the same. */
+  kind?: FailureKind;
+  httpStatus?: number;
+  /** Milliseconds since the epoch. */
+  startedAt: number;
+  durationMs: number;
+  /** The wait chosen after this attempt. */
+  delayMs: number;
+  delaySource?: "backoff" | "retry_after";
+  /** What happened next, or why the tier ended here. */
+  reason: "ok" | "retry" | "adapt" | StopReason;
+  /** The provider's hint, whether or not it was short enough to obey. */
+  retryAfterMs?: number;
+  /** Time spent before this attempt waiting for the target, and what for. */
+  queuedMs?: number;
+  queuedFor?: "cooldown" | "breaker";
+  requestId?: string;
+  inputTokens?: number;
+  outputTokens?: number;
+  /** The failure came from `RECOURSE_FAULTS`; nothing was sent. */
+  simulated?: true;
+}
+
+/** A tier that was left between attempts, or never tried. */
+export interface Skip {
+  tier: string;
+  reason: StopReason;
+}
+
+export interface Site {
+  file: string;
+  line: number;
+  column: number;
+}
+
+interface Stamp {
+  v: 1;
+  /** Milliseconds since the epoch. */
+  time: number;
+  policy: string;
+}
+
+interface RunStamp extends Stamp {
+  runId: string;
+  /** The caller. Present only while `RECOURSE_LOG_DIR` is set. */
+  site?: Site;
+}
+
+export interface StartRecord extends RunStamp {
+  type: "start";
+}
+
+export interface AttemptRecord extends RunStamp, Attempt {
+  type: "attempt";
+}
+
+export interface RunRecord extends RunStamp {
+  type: "run";
+  status: RunStatus;
+  /** How many attempts were made. */
+  attempts: number;
+  durationMs: number;
+  /** The failure that ended the run, or that the cache or `degrade` covered. */
+  kind?: FailureKind;
+  skipped?: Skip[];
+  cacheAgeMs?: number;
+}
+
+export type BreakerState = "closed" | "open" | "half_open";
+
+export interface BreakerRecord extends Stamp {
+  type: "breaker";
+  target: string;
+  tier: string;
+  state: BreakerState;
+  /** While open: the time until the next probe. */
+  openForMs?: number;
+}
+
+export type LogRecord = StartRecord | AttemptRecord | RunRecord | BreakerRecord;

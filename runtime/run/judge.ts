@@ -1,0 +1,75 @@
+import { flawOf, isErrorBody, readBody } from "../classify/answer.js";
+import { failureOf } from "../classify/classify.js";
+import { type FailureKind, isTransient } from "../classify/kinds.js";
+import { recourseError } from "../errors.js";
+import type { Attempt } from "../log/records.js";
+import { noteUsage } from "../log/usage.js";
+import { isObject, isResponse } from "../shape.js";
+import { remedyFor } from "./decide.js";
+import type { Run } from "./run.js";
+import type { Awaitable, RunFailure } from "./types.js";
+
+type Verdict = RunFailure | undefined;
+
+/** Whether the failure is a `Response` or an error body, which `run` returns rather than throws. */
+export function isReturned(failure: RunFailure): boolean {
+  return "value" in failure && failure.error === failure.value;
+}
+
+function returned(failure: RunFailure, value: unknown): RunFailure {
+  return { ...failure, value, error: value };
+}
+
+function rejected(kind: FailureKind, value: unknown, error?: unknown): RunFailure {
+  error ??= recourseError("INVALID_OUTPUT", kind, `the answer was rejected (${kind})`);
+  return { ...failureOf(kind), value, error };
+}
+
+/** A flawed 200 is a failure only if the run asked for that. Otherwise it is noted and let through. */
+export function judgeFlaw({ options }: Run, attempt: Attempt, flaw: FailureKind, value: unknown): Verdict {
+  if (isTransient(flaw)) return returned(failureOf(flaw), value);
+  if (remedyFor(options, flaw) || options.reject?.includes(flaw)) return rejected(flaw, value);
+  attempt.kind = flaw;
+  return undefined;
+}
+
+function judgeBody(run: Run, attempt: Attempt, body: unknown, value: unknown): Verdict {
+  if (!isObject(body)) return undefined;
+  try {
+    noteUsage(attempt, body);
+    if (isErrorBody(body)) return returned(run.classify(body, "server"), value);
+    const flaw = flawOf(body);
+    return flaw && judgeFlaw(run, attempt, flaw, value);
+  } catch {
+    // Some SDK results have getters that throw. They are no reason to lose the answer.
+    return undefined;
+  }
+}
+
+async function judgeResponse(run: Run, attempt: Attempt, response: Response): Promise<Verdict> {
+  const { status, headers } = response;
+  const body = await readBody(response);
+  attempt.httpStatus = status;
+  noteUsage(attempt, response);
+  if (status >= 400) return returned(run.classify({ status, headers, body }), response);
+  return response.ok ? judgeBody(run, attempt, body, response) : returned(failureOf("unknown"), response);
+}
+
+async function judgeFully(run: Run, attempt: Attempt, value: unknown): Promise<Verdict> {
+  const failure = isResponse(value)
+    ? await judgeResponse(run, attempt, value)
+    : judgeBody(run, attempt, value, value);
+  if (failure) return failure;
+  try {
+    return (await run.options.validate?.(value)) === false ? rejected("format", value) : undefined;
+  } catch (error) {
+    const { kind } = run.classify(error);
+    return rejected(kind === "incomplete_output" || kind === "token_limit" ? kind : "format", value, error);
+  }
+}
+
+/** Decides whether what a call returned is a failure. The usual case needs no promise. */
+export function judge(run: Run, attempt: Attempt, value: unknown): Awaitable<Verdict> {
+  const needsReading = run.options.validate || isResponse(value);
+  return needsReading ? judgeFully(run, attempt, value) : judgeBody(run, attempt, value, value);
+}

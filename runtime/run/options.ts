@@ -1,0 +1,47 @@
+import {
+  aFunction,
+  aName,
+  anything,
+  atLeast,
+  type Check,
+  expecting,
+  fields,
+  listOf,
+  oneOf,
+  withMethods,
+} from "../check.js";
+import { KINDS } from "../classify/kinds.js";
+import { checkMaxAttempts, checkTimeout, perKind } from "../settings.js";
+import type { AnyOptions } from "./types.js";
+
+const kinds = listOf(oneOf(KINDS));
+const aTarget = expecting(
+  "a string or an object",
+  (value) => typeof value === "string" || Object(value) === value,
+);
+const aSignal = withMethods("addEventListener");
+const modelNames = listOf(aName);
+const someModels = expecting("at least one model", (models) => (models as string[]).length);
+
+export const runChecks: Record<keyof AnyOptions, Check> = {
+  input: anything,
+  validate: aFunction,
+  adapt: fields({ ...perKind(aFunction), any: aFunction }),
+  models: (value, path) => {
+    modelNames(value, path);
+    someModels(value, path);
+  },
+  fallbacks: listOf(
+    fields({ call: aFunction, name: aName, maxAttempts: checkMaxAttempts, target: aTarget }, "call"),
+  ),
+  fallbackOn: kinds,
+  reject: kinds,
+  cache: fields({ store: withMethods("get", "set"), key: anything, ttlMs: atLeast(1) }, "store"),
+  degrade: aFunction,
+  signal: (value, path) => value === null || aSignal(value, path),
+  target: aTarget,
+  maxAttempts: checkMaxAttempts,
+  timeout: checkTimeout,
+};
+
+export const checkRunOptions: Check = fields(runChecks);

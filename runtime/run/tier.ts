@@ -1,0 +1,242 @@
+import { failureOf } from "../classify/classify.js";
+import { recourseError } from "../errors.js";
+import type { Pass, Target } from "../health/target.js";
+import type { Attempt, StopReason } from "../log/records.js";
+import { noteUsage } from "../log/usage.js";
+import type { MaxAttempts } from "../settings.js";
+import { detach } from "../shape.js";
+import { linkStream } from "./abort.js";
+import { Context } from "./context.js";
+import { attemptLimit, leadsToNextTier, nextWait, remedyFor } from "./decide.js";
+import { drawFault } from "./faults.js";
+import { judge } from "./judge.js";
+import type { Run } from "./run.js";
+import { type Ending, Task } from "./task.js";
+import type { AnyCall, RunFailure } from "./types.js";
+import { Wait } from "./wait.js";
+
+export function tierCount({ options: { models, fallbacks } }: Run): number {
+  return (models?.length ?? 1) + (fallbacks?.length ?? 0);
+}
+
+/** One model or fallback of a run: its attempts, and the waits between them. */
+export class Tier {
+  /** The accepted answer, with the attempt that gave it. That attempt is not yet logged. */
+  value: unknown;
+  winner: Attempt | undefined;
+  /** The last attempt's failure. */
+  failure: RunFailure | undefined;
+  /** Why the tier was given up. */
+  stop: StopReason | undefined;
+  readonly target: Target;
+  #tries = 0;
+  #input: unknown;
+  #waitLeftMs: number;
+  #lastDelayMs = 0;
+  readonly #run: Run;
+  readonly #call: AnyCall;
+  readonly #model: string | undefined;
+  readonly #maxAttempts: MaxAttempts | undefined;
+  readonly #hasNext: boolean;
+  readonly #signal: AbortSignal | undefined;
+
+  constructor(run: Run, index: number, signal: AbortSignal | undefined) {
+    const { models, fallbacks, target, input } = run.options;
+    const fallbackIndex = index - (models?.length ?? 1);
+    const fallback = fallbackIndex < 0 ? undefined : fallbacks![fallbackIndex];
+    this.#run = run;
+    this.#signal = signal;
+    this.#call = (fallback?.call as AnyCall | undefined) ?? run.call;
+    this.#model = models?.[index];
+    this.#maxAttempts = fallback?.maxAttempts;
+    this.#hasNext = index + 1 < tierCount(run) && leadsToNextTier(run.options, "overloaded");
+    this.#input = input;
+    this.#waitLeftMs = run.timeout.waitMs;
+    const name = fallback ? (fallback.name ?? `fallback ${fallbackIndex + 1}`) : (this.#model ?? "primary");
+    this.target = run.targets.get(fallback?.target ?? target, name, run.startedAt);
+  }
+
+  /** Tries until there is a `winner` or a reason to `stop`. Never rejects. */
+  async play(): Promise<void> {
+    const run = this.#run;
+    this.target.users++;
+    while (!this.winner && !this.stop) {
+      const arrivedAt = run.settings.clock.now();
+      const queuedFor = this.target.breaker.state === "closed" ? "cooldown" : "breaker";
+      const entry = this.#enter(arrivedAt);
+      const pass = entry instanceof Wait ? ((await entry.ended) as Pass | StopReason) : entry;
+      if (typeof pass === "string") {
+        this.#skip(pass);
+        break;
+      }
+      const attempt = this.#open(entry === pass ? arrivedAt : run.settings.clock.now());
+      if (entry !== pass) {
+        this.#waitLeftMs -= attempt.queuedMs = attempt.startedAt - arrivedAt;
+        attempt.queuedFor = queuedFor;
+      }
+      const task = new Task(run.settings.clock, this.#signal);
+      let ending = await task.start(() => this.#send(task, attempt), this.#timeLeft(attempt.startedAt));
+      if (ending === "returned" && !attempt.simulated) {
+        this.value = task.result;
+        const verdict = judge(run, attempt, this.value);
+        if (verdict instanceof Promise) {
+          ending = await task.start(
+            () => verdict,
+            this.#timeLeft(attempt.startedAt, run.settings.clock.now()),
+          );
+        } else task.result = verdict;
+      }
+      if (this.#close(attempt, pass, task, ending)) await this.#recover(attempt);
+    }
+    this.target.users--;
+  }
+
+  #waitLimit(now: number): number {
+    return Math.min(now + this.#waitLeftMs, this.#run.deadline);
+  }
+
+  #timeLeft(startedAt: number, now: number = startedAt): number {
+    return Math.min(startedAt + this.#run.timeout.attemptMs, this.#run.deadline) - now;
+  }
+
+  #enter(now: number): Pass | StopReason | Wait {
+    const { target } = this;
+    const { deadline, settings } = this.#run;
+    if (this.#signal?.aborted) return "aborted";
+    if (now >= deadline) return "deadline";
+    const limit = this.#waitLimit(now);
+    const verdict = target.tryEnter(now) ?? target.refusal(now, this.#hasNext, limit);
+    if (verdict) return verdict;
+    const onTime = limit === deadline ? "deadline" : "wait_limit";
+    const wait = new Wait(settings.clock, target, this.#signal, this.#hasNext, limit, limit - now, onTime);
+    target.enqueue(wait);
+    return wait;
+  }
+
+  #skip(reason: StopReason): void {
+    this.stop = reason;
+    (this.#run.skipped ??= []).push({ tier: this.target.tier, reason });
+  }
+
+  #open(startedAt: number): Attempt {
+    const { attempts } = this.#run;
+    const attempt: Attempt = {
+      number: attempts.length + 1,
+      tier: this.target.tier,
+      status: "success",
+      kind: undefined,
+      httpStatus: undefined,
+      startedAt,
+      durationMs: 0,
+      delayMs: 0,
+      reason: "ok",
+    };
+    attempts.push(attempt);
+    this.#tries++;
+    return attempt;
+  }
+
+  /** Returns the call's answer, or for a simulated attempt its failure. */
+  #send(task: Task, attempt: Attempt): unknown {
+    const { settings, lastFailure } = this.#run;
+    const fault = settings.faults && drawFault(settings.faults, settings.random);
+    if (fault) {
+      attempt.simulated = true;
+      return fault;
+    }
+    const call = this.#call;
+    return call(new Context(task, this.#tries, this.#input, this.#model, lastFailure));
+  }
+
+  #failureOf(task: Task, ending: Ending, durationMs: number): RunFailure | undefined {
+    const { result } = task;
+    if (ending === "returned") return result as RunFailure | undefined;
+    if (ending === "timeout") {
+      const error = recourseError("TIMEOUT", "timeout", `no answer in ${durationMs} ms`, this.failure?.error);
+      task.cancel(error);
+      return { ...failureOf("timeout"), error };
+    }
+    const failure = this.#run.classify(result);
+    if (ending === "aborted") {
+      const isAbortError = failure.kind === "aborted" || failure.kind === "timeout";
+      return { ...failureOf("aborted"), error: isAbortError ? result : this.#signal!.reason };
+    }
+    // The call was given our signal and the caller's has not fired: some SDKs report their own timeout so.
+    const isSdkTimeout = failure.kind === "aborted" && this.#run.options.signal && task.controller;
+    return { ...(isSdkTimeout ? failureOf("timeout") : failure), error: result };
+  }
+
+  /** Records how an attempt ended, and says whether it failed. */
+  #close(attempt: Attempt, pass: Pass, task: Task, ending: Ending): boolean {
+    const run = this.#run;
+    const now = run.settings.clock.now();
+    attempt.durationMs = now - attempt.startedAt;
+    const failure = this.#failureOf(task, ending, attempt.durationMs);
+    if (!failure) {
+      this.target.release(pass, now);
+      this.winner = attempt;
+      if (this.#signal && task.controller) linkStream(this.value, this.#signal, task.controller);
+      return false;
+    }
+    const { kind, httpStatus, retryAfterMs, error } = failure;
+    // An attempt that got only the tail of the run's time says little about the provider.
+    const wasCutShort =
+      ending === "timeout" && now >= run.deadline && attempt.durationMs < run.timeout.totalMs / 2;
+    this.target.release(pass, now, failure, wasCutShort || kind === "aborted" || kind === "unknown");
+    this.failure = run.lastFailure = failure;
+    attempt.status = kind === "aborted" ? "aborted" : "failed";
+    attempt.kind = kind;
+    attempt.httpStatus = httpStatus ?? attempt.httpStatus;
+    if (retryAfterMs !== undefined) attempt.retryAfterMs = retryAfterMs;
+    detach(() => noteUsage(attempt, error));
+    return true;
+  }
+
+  /** Fills in the attempt's wait, or says why there is to be no further attempt. */
+  #plan(attempt: Attempt, failure: RunFailure, now: number): StopReason | undefined {
+    const { options, settings, deadline } = this.#run;
+    if (failure.kind === "aborted") return "aborted";
+    const limit = attemptLimit(failure, options, [
+      this.#maxAttempts,
+      options.maxAttempts,
+      settings.maxAttempts,
+    ]);
+    if (this.#tries >= limit) return limit > 1 || failure.retryable ? "exhausted" : "not_retryable";
+    const wait = nextWait(failure, this.#tries, this.#lastDelayMs, settings);
+    if (typeof wait === "string") return wait;
+    if (now + wait.delayMs >= deadline) return "deadline";
+    if (wait.delayMs > Math.max(0, this.#waitLeftMs)) return "wait_limit";
+    const refusal = this.target.refusal(now, this.#hasNext, this.#waitLimit(now));
+    if (!refusal) Object.assign(attempt, wait);
+    return refusal;
+  }
+
+  /** Logs a failed attempt and, if another is due, adapts the input and waits. */
+  async #recover(attempt: Attempt): Promise<void> {
+    const run = this.#run;
+    const { clock } = run.settings;
+    const failure = this.failure!;
+    this.stop = this.#plan(attempt, failure, clock.now());
+    const handler = this.stop ? undefined : (remedyFor(run.options, failure.kind) ?? run.options.adapt?.any);
+    if (handler) {
+      const task = new Task(clock, this.#signal);
+      const input = this.#input;
+      const ending = await task.start(() => handler(input, failure), this.#timeLeft(clock.now()));
+      // The same text cannot fit where it has just been refused.
+      const isFutile = failure.kind === "token_limit" && input !== undefined && task.result === input;
+      this.#input = task.result;
+      if (ending !== "returned" || isFutile) this.stop = ending === "aborted" ? ending : "adapt_failed";
+    }
+    attempt.reason = this.stop ?? (handler ? "adapt" : "retry");
+    if (this.stop) attempt.delayMs = 0;
+    run.logAttempt(attempt);
+    if (!attempt.delayMs || this.#signal?.aborted) return;
+
+    const limit = this.#waitLimit(clock.now());
+    const wait = new Wait(clock, this.target, this.#signal, this.#hasNext, limit, attempt.delayMs);
+    this.#waitLeftMs -= this.#lastDelayMs = attempt.delayMs;
+    this.target.watch(wait);
+    const interruption = (await wait.ended) as StopReason | undefined;
+    if (interruption) this.#skip(interruption);
+  }
+}

@@ -1,0 +1,73 @@
+import { failureOf } from "../classify/classify.js";
+import { recourseError } from "../errors.js";
+import { type CacheEntry, CacheSlot } from "./cache.js";
+import { leadsToNextTier } from "./decide.js";
+import { isReturned } from "./judge.js";
+import type { Run } from "./run.js";
+import { Task } from "./task.js";
+import { Tier, tierCount } from "./tier.js";
+import type { Outcome, RunFailure } from "./types.js";
+
+const CACHE_READ_MS = 1000;
+
+/** The failure of a run in which nothing could be sent. */
+function neverSent({ stop, target }: Tier): RunFailure {
+  const isOpen = stop === "circuit_open" || target.breaker.state !== "closed";
+  const kind = isOpen ? "overloaded" : stop === "deadline" ? "timeout" : "rate_limit";
+  const message = `${target.tier} was not tried (${stop})`;
+  const error = recourseError(isOpen ? "CIRCUIT_OPEN" : "TIMEOUT", kind, message, target.lastError);
+  return { ...failureOf(kind), error };
+}
+
+/** When no tier has answered: the cache, then `degrade`, then the failure itself. */
+async function lastResort(run: Run, tiers: Tier[], cache: CacheSlot | undefined): Promise<Outcome<unknown>> {
+  const { clock } = run.settings;
+  const { degrade } = run.options;
+  const signal = run.options.signal ?? undefined;
+  if (run.lastFailure?.kind === "aborted")
+    return run.finish("aborted", undefined, run.lastFailure.error, "aborted");
+
+  const failure = tiers.find((tier) => tier.failure)?.failure ?? neverSent(tiers[0]!);
+  const { kind, error } = failure;
+  if (cache) {
+    const task = new Task(clock, signal);
+    const ending = await task.start(() => cache.read(clock.now()), CACHE_READ_MS);
+    const entry = ending === "returned" && (task.result as CacheEntry | undefined);
+    if (entry) {
+      run.cacheAgeMs = Math.max(0, clock.now() - entry.storedAt);
+      return run.finish("cached", entry.value, undefined, kind);
+    }
+  }
+  if (degrade) {
+    const task = new Task(clock, signal);
+    const ending = await task.start(() => degrade(failure), Infinity);
+    if (ending === "returned") return run.finish("degraded", task.result, undefined, kind);
+    if (ending === "threw") return run.finish("failed", undefined, task.result, kind);
+  }
+  if (signal?.aborted) return run.finish("aborted", undefined, signal.reason, "aborted");
+  return run.finish("failed", isReturned(failure) ? failure.value : undefined, error, kind);
+}
+
+/** Logs the answer of a tier and ends the run with it. */
+export function acceptAnswer(run: Run, { winner, value }: Tier, isFirst: boolean): Outcome<unknown> {
+  run.logAttempt(winner!);
+  return run.finish(isFirst ? "success" : "fallback", value);
+}
+
+/** The decision tree: each tier in turn, then the last resorts. Never rejects. */
+export async function playRun(run: Run): Promise<Outcome<unknown>> {
+  const { options, settings } = run;
+  const cache = options.cache && new CacheSlot(settings.name, options.cache);
+  const lost: Tier[] = [];
+  while (lost.length < tierCount(run)) {
+    const tier = new Tier(run, lost.length, options.signal ?? undefined);
+    await tier.play();
+    if (tier.winner) {
+      if (cache && !tier.winner.kind) await cache.write(tier.value, settings.clock.now());
+      return acceptAnswer(run, tier, !lost.length);
+    }
+    lost.push(tier);
+    if (tier.stop === "aborted" || (tier.failure && !leadsToNextTier(options, tier.failure.kind))) break;
+  }
+  return lastResort(run, lost, cache);
+}

@@ -1,0 +1,98 @@
+import type { Failure, FailureKind } from "../classify/kinds.js";
+import type { Attempt } from "../log/records.js";
+import type { MaxAttempts, TimeoutOptions } from "../settings.js";
+
+export type Awaitable<T> = T | PromiseLike<T>;
+
+/** `NoInfer`, for compilers older than 5.4. */
+export type Fixed<T> = [T][T extends unknown ? 0 : never];
+
+/** A failure as callbacks see it. Neither `error` nor `value` is ever logged. */
+export interface RunFailure<T = unknown> extends Failure {
+  /** What was thrown. */
+  error?: unknown;
+  /** What came back and was rejected, such as an answer that was cut short. */
+  value?: T;
+}
+
+export interface CallContext<I = undefined, M = undefined> {
+  /** Hand this to the SDK. It fires on the caller's abort and on a timeout. */
+  readonly signal: AbortSignal;
+  /** Counts from 1 in each tier. */
+  readonly attempt: number;
+  /** The run's `input`, as changed by `adapt` in this tier. */
+  readonly input: I;
+  /** This tier's entry in `models`. */
+  readonly model: M;
+  readonly lastFailure: RunFailure | undefined;
+}
+
+export type Call<T, I = undefined, M = undefined> = (context: CallContext<I, M>) => Awaitable<T>;
+
+export interface Fallback<T, I = undefined> {
+  call: Call<T, I>;
+  /** Names the tier in the log and keeps its health apart. Default "fallback 1", "fallback 2" and so on. */
+  name?: string;
+  /** Default: the run's. */
+  maxAttempts?: MaxAttempts;
+  /** Default: the run's. */
+  target?: string | object;
+}
+
+export type AdaptHandler<I, T = unknown> = (input: I, failure: RunFailure<T>) => Awaitable<I>;
+
+/** A `Map`, Keyv and `memoryCache()` all fit. */
+export interface CacheStore {
+  get(key: string): unknown;
+  set(key: string, entry: never, ttlMs?: number): unknown;
+}
+
+export interface CacheOptions {
+  store: CacheStore;
+  /** Everything that decides who may see the answer. With an `undefined` part, the cache is skipped. */
+  key: unknown;
+  /** Older entries are not served. Default: the store decides. */
+  ttlMs?: number;
+}
+
+/** The options that `run` and `stream` share. `R` is what a call returns. */
+export interface TierOptions<R, I, M> {
+  /** Handed to each call, and to `adapt`. */
+  input?: I;
+  /** Changes the input before the next attempt, by kind of failure. `any` serves every retried kind. */
+  adapt?: Partial<Record<Exclude<FailureKind, "aborted"> | "any", AdaptHandler<Fixed<I>, Fixed<R>>>>;
+  /** One tier each, in order. */
+  models?: readonly M[];
+  /** Further tiers, after the models. */
+  fallbacks?: readonly Fallback<Fixed<R>, Fixed<I>>[];
+  /** The kinds that lead to the next tier. Default: all but `content_policy`. */
+  fallbackOn?: readonly FailureKind[];
+  /** Answers to count as failures although they arrive as a 200, such as `incomplete_output`. */
+  reject?: readonly FailureKind[];
+  /** Written on success, and read when every tier has failed. */
+  cache?: CacheOptions;
+  /** The caller's signal. Once it fires, nothing else runs. */
+  signal?: AbortSignal | null;
+  /** Whose health this run shares. A string appears in the log. Default: one per policy. */
+  target?: string | object;
+  /** Default: the policy's. */
+  maxAttempts?: MaxAttempts;
+  /** Default: the policy's. */
+  timeout?: TimeoutOptions;
+}
+
+export interface RunOptions<T, I = undefined, M = undefined> extends TierOptions<T, I, M> {
+  /** Returning `false`, or throwing, is a `format` failure. */
+  validate?: (value: Fixed<T>) => unknown;
+  /** The answer of last resort. */
+  degrade?: (failure: RunFailure<Fixed<T>>) => Awaitable<Fixed<T>>;
+}
+
+export type Outcome<T> = { attempts: Attempt[] } & (
+  | { status: "success" | "fallback" | "cached" | "degraded"; value: T; error?: undefined }
+  /** `value` is the failing `Response` or error body, where that is what `run` would return. */
+  | { status: "failed" | "aborted"; value?: T; error: unknown }
+);
+
+export type AnyOptions = RunOptions<unknown, unknown, string | undefined>;
+export type AnyCall = Call<unknown, unknown, string | undefined>;

@@ -1,0 +1,126 @@
+import { hostLog } from "#host";
+import { backoffChecks, type BackoffOptions } from "./backoff.js";
+import { aCount, aFunction, aName, atLeast, type Check, expecting, fields, withMethods } from "./check.js";
+import { type Failure, type FailureKind, KINDS } from "./classify/kinds.js";
+import { type Clock, systemClock } from "./clock.js";
+import type { BreakerOptions } from "./health/breaker.js";
+import type { HostLog } from "./host/host.js";
+import type { LogRecord } from "./log/records.js";
+import { type Faults, faultsFromEnvironment } from "./run/faults.js";
+import { detach, isObject } from "./shape.js";
+
+/** Attempts per tier, counting the first call. A number sets every kind that is retried by default. */
+export type MaxAttempts = number | Partial<Record<Exclude<FailureKind, "aborted">, number>>;
+
+/** Any of these may be `Infinity`. */
+export interface TimeoutOptions {
+  /** One attempt, up to a stream's first content. Default 600,000. */
+  attemptMs?: number;
+  /** Silence after a stream's first content, while the reader waits. Default 300,000. */
+  idleMs?: number;
+  /** All of one tier's waiting. Default 120,000. */
+  waitMs?: number;
+  /** The whole run. The cache and `degrade` still run after it. Default: none. */
+  totalMs?: number;
+}
+
+export interface PolicyOptions {
+  /** Shown in the log. Default "default". */
+  name?: string;
+  /** Default: 5 for a rate limit, 3 for overload, server and network errors, 2 for a timeout, else 1. */
+  maxAttempts?: MaxAttempts;
+  backoff?: BackoffOptions;
+  /** A shorter hint from the provider is obeyed; a longer one ends the tier. Default 60,000. */
+  maxRetryAfterMs?: number;
+  timeout?: TimeoutOptions;
+  /** `false` turns the breaker off. */
+  breaker?: BreakerOptions | false;
+  /** Gets each log record. A listener that throws never fails a call. */
+  onEvent?: (record: LogRecord) => unknown;
+  /** Corrects the built-in verdict: return a kind, the fields to change, or nothing to keep it. */
+  classify?: (error: unknown, builtIn: Failure) => FailureKind | Partial<Failure> | undefined | void;
+  /** Default: the system's. */
+  clock?: Clock;
+  /** Returns a number from 0 up to, but not including, 1. Default `Math.random`. */
+  random?: () => number;
+}
+
+export function perKind(check: Check): Record<string, Check> {
+  return Object.fromEntries(KINDS.filter((kind) => kind !== "aborted").map((kind) => [kind, check]));
+}
+
+const countPerKind = fields(perKind(aCount));
+export const checkMaxAttempts: Check = (value, path) =>
+  (isObject(value) ? countPerKind : aCount)(value, path);
+
+const aDuration = expecting("milliseconds above 0, or Infinity", (ms) => typeof ms === "number" && ms > 0);
+export const checkTimeout: Check = fields({
+  attemptMs: aDuration,
+  idleMs: aDuration,
+  waitMs: atLeast(0),
+  totalMs: aDuration,
+});
+
+const checkBreaker = fields({ threshold: aCount, resetAfterMs: atLeast(0) });
+const checkOptions = fields({
+  name: aName,
+  maxAttempts: checkMaxAttempts,
+  backoff: fields(backoffChecks),
+  maxRetryAfterMs: atLeast(0),
+  timeout: checkTimeout,
+  breaker: (value, path) => value === false || checkBreaker(value, path),
+  onEvent: aFunction,
+  classify: aFunction,
+  clock: withMethods("now", "setTimeout", "clearTimeout"),
+  random: aFunction,
+} satisfies Record<keyof PolicyOptions, Check>);
+
+export type Timeouts = Required<TimeoutOptions>;
+
+export function mergeTimeouts(base: Timeouts, given: TimeoutOptions = {}): Timeouts {
+  const { attemptMs = base.attemptMs, idleMs = base.idleMs, waitMs = base.waitMs } = given;
+  return { attemptMs, idleMs, waitMs, totalMs: given.totalMs ?? base.totalMs };
+}
+
+const DEFAULT_TIMEOUTS = { attemptMs: 600_000, idleMs: 300_000, waitMs: 120_000, totalMs: Infinity };
+
+/** A policy's options, checked and with defaults filled in. */
+export interface Settings extends PolicyOptions {
+  name: string;
+  backoff: BackoffOptions;
+  maxRetryAfterMs: number;
+  timeout: Timeouts;
+  breaker: BreakerOptions | false;
+  clock: Clock;
+  random: () => number;
+  log?: HostLog;
+  faults?: Faults;
+  /** Absent when nobody listens, so that no record is built. */
+  emit?: (record: LogRecord) => void;
+}
+
+export function resolveSettings(options: PolicyOptions): Settings {
+  checkOptions(options, "policy");
+  return {
+    ...options,
+    name: options.name ?? "default",
+    backoff: options.backoff ?? {},
+    maxRetryAfterMs: options.maxRetryAfterMs ?? 60_000,
+    timeout: mergeTimeouts(DEFAULT_TIMEOUTS, options.timeout),
+    breaker: options.breaker ?? {},
+    clock: options.clock ?? systemClock,
+    random: options.random ?? (() => Math.random()),
+  };
+}
+
+/** Called at a policy's first run, because policies are often made before a `.env` file is loaded. */
+export function readEnvironment(settings: Settings): void {
+  const { onEvent } = settings;
+  const log = (settings.log = hostLog());
+  settings.faults = faultsFromEnvironment();
+  if (!log && !onEvent) return;
+  settings.emit = (record) => {
+    log?.write(record);
+    if (onEvent) detach(() => onEvent(record));
+  };
+}

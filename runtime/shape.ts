@@ -1,0 +1,39 @@
+/** An object from an SDK or a provider, whose fields are probed one by one rather than trusted. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export type Loose = Record<PropertyKey, any>;
+
+export function isObject(value: unknown): value is Loose {
+  return typeof value === "object" && value !== null;
+}
+
+/** By shape, because node-fetch, undici and other realms each have a class of their own. */
+export function isResponse(value: unknown): value is Response {
+  return isObject(value) && typeof value.ok === "boolean" && typeof value.clone === "function";
+}
+
+/** The part of a result that is still being read from the network, if there is one. */
+export function streamOf(value: unknown): AsyncIterable<unknown> | undefined {
+  if (!isObject(value)) return undefined;
+  const inner = value[Symbol.asyncIterator] ? value : (value.stream ?? value.data ?? value.body);
+  return inner?.[Symbol.asyncIterator] ? inner : undefined;
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function ignore(): void {}
+
+/** Calls code that must not be able to fail a run, whether it throws or rejects. */
+export function detach(task: () => unknown): void {
+  try {
+    const result = task();
+    if (isObject(result)) result.then?.(undefined, ignore);
+  } catch {
+    // The caller's answer matters more than a listener, a store or a clean-up.
+  }
+}
