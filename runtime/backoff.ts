@@ -48,8 +48,7 @@ export function backoffDelay(
 }
 
 export function addJitter(ms: number, random: () => number): number {
-  const wanted = Number(ms);
-  return wanted + Math.floor((wanted * random()) / 4);
+  return ms * (1 + random() / 4);
 }
 
 /** Adds up to a quarter to `ms`. It never subtracts, so a server's hint is not undercut. */

@@ -23,7 +23,8 @@ const INNER_FIELDS =
   "lastError error response $response rawResponse data body responseBody details errorDetails violations metadata raw innererror cause errors message detail".split(
     " ",
   );
-const QUOTED_STATUS = /(?:^|\[|\b(?:status(?: ?code)?|http|error)\W{1,3})([45]\d\d)(?![\w.,]\w)\b/i;
+const QUOTED_STATUS =
+  /(?:^|\[|\b(?:status(?: ?code)?|http|error|failed|returned|with)\W{1,3})([45]\d\d)(?![\w.,]\w)\b/i;
 const MAX_NODES = 60;
 const MAX_TEXT = 8000;
 

@@ -17,7 +17,7 @@ export class Targets {
     this.#settings = settings;
   }
 
-  get(owner: string | object | undefined, tier: string, now: number): Target {
+  get(owner: string | object | null | undefined, tier: string, now: number): Target {
     const name = typeof owner === "string" ? owner : owner ? this.#nameOf(owner) : "";
     const key = name ? `${name}\0${tier}` : tier;
     let target = this.#byKey.get(key);

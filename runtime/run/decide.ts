@@ -41,7 +41,7 @@ export function nextWait(
   if (!retryAfterMs)
     return { delayMs: delayAfter(attempt, backoff, random, previousMs), delaySource: "backoff" };
   if (retryAfterMs > maxRetryAfterMs) return "hint_too_long";
-  return { delayMs: addJitter(retryAfterMs, random), delaySource: "retry_after" };
+  return { delayMs: Math.ceil(addJitter(retryAfterMs, random)), delaySource: "retry_after" };
 }
 
 export function leadsToNextTier({ fallbackOn }: AnyOptions, kind: FailureKind): boolean {

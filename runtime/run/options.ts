@@ -15,10 +15,7 @@ import { checkMaxAttempts, checkTimeout, perKind } from "../settings.js";
 import type { AnyOptions } from "./types.js";
 
 const kinds = listOf(oneOf(KINDS));
-const aTarget = expecting(
-  "a string or an object",
-  (value) => typeof value === "string" || Object(value) === value,
-);
+const aTarget = expecting("a string or an object", (value) => /string|object|function/.test(typeof value));
 const aSignal = withMethods("addEventListener");
 const modelNames = listOf(aName);
 const someModels = expecting("at least one model", (models) => (models as string[]).length);

@@ -74,7 +74,7 @@ export interface TierOptions<R, I, M> {
   /** The caller's signal. Once it fires, nothing else runs. */
   signal?: AbortSignal | null;
   /** Whose health this run shares. A string appears in the log. Default: one per policy. */
-  target?: string | object;
+  target?: string | object | null;
   /** Default: the policy's. */
   maxAttempts?: MaxAttempts;
   /** Default: the policy's. */

@@ -1,0 +1,49 @@
+// Builds the npm package into dist/. With --extension, also builds the extension into extension/dist/.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import { build } from "esbuild";
+
+process.chdir(import.meta.dirname);
+const shared = { bundle: true, target: "es2022", logLevel: "warning" };
+const commonJs = { format: "cjs", define: { "import.meta.dirname": "__dirname" } };
+
+function write(file, ...lines) {
+  fs.writeFileSync(file, `${lines.join("\n")}\n`);
+}
+
+function buildTypes() {
+  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json"], { stdio: "inherit" });
+  // The same declarations read as CommonJS below dist/cjs, whose package.json says so.
+  fs.cpSync("dist/esm/types", "dist/cjs/types", { recursive: true });
+  const plugin = [
+    'import type { Plugin } from "./types/eslint-plugin/plugin.js";',
+    "declare const plugin: Plugin;",
+  ];
+  write("dist/esm/eslint-plugin.d.ts", ...plugin, "export default plugin;");
+  write("dist/cjs/eslint-plugin.d.ts", ...plugin, "export = plugin;");
+}
+
+async function buildPackage() {
+  fs.rmSync("dist", { recursive: true, force: true });
+  for (const [folder, format] of Object.entries({ esm: { format: "esm" }, cjs: commonJs })) {
+    const options = { ...shared, ...format, outdir: `dist/${folder}` };
+    await build({ ...options, platform: "node", entryPoints: { node: "runtime/index.ts" } });
+    await build({ ...options, platform: "neutral", entryPoints: { web: "runtime/index.ts" } });
+  }
+  await build({
+    ...shared,
+    ...commonJs,
+    platform: "node",
+    entryPoints: ["eslint-plugin/index.ts"],
+    outfile: "dist/cjs/eslint-plugin.js",
+    footer: { js: "module.exports = module.exports.default;" },
+  });
+  // One plugin object for both: ESLint refuses two different plugins under one name.
+  write("dist/esm/eslint-plugin.js", 'export { default } from "../cjs/eslint-plugin.js";');
+  write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }');
+  if (!process.argv.includes("--no-types")) buildTypes();
+}
+
+await buildPackage();

@@ -1,0 +1,24 @@
+import type { MethodShape, Sdk } from "../../sdks/sdk.js";
+import type { Call, CallLike } from "../ast.js";
+
+/** The SDK's own retries at one call. `attempts` counts the first request. */
+export interface SdkRetries {
+  /** `chosen`: the author has set them. `unknown`: they come from options that we cannot see. */
+  state: "default" | "off" | "chosen" | "unknown";
+  attempts?: number;
+}
+
+/** A call that reaches a model. */
+export interface LlmCall {
+  node: Call;
+  sdk: Sdk;
+  /** Its path in the SDK's table, such as `chat.completions.create`. */
+  method: string;
+  shape: MethodShape;
+  /** The `new` expressions and other calls that made the client. Empty when only its type is known. */
+  origins: readonly CallLike[];
+  /** For LangChain: the model is one step of a chain. */
+  isChain?: boolean;
+  /** For LangChain: the `withRetry` and `withFallbacks` calls between the model and here. */
+  guards?: readonly CallLike[];
+}

@@ -1,0 +1,27 @@
+import type { Node } from "../ast.js";
+import type { Project } from "../project.js";
+import { memberOf } from "../values/members.js";
+import { resolve } from "../values/resolve.js";
+import { isNullish, type Value } from "../values/value.js";
+
+/** What the option at a dotted `path` may be. Empty when it is certainly not set. */
+export function optionOf(project: Project, options: Node | undefined, path: string): Value[] {
+  const values = path
+    .split(".")
+    .reduce((owners, name) => memberOf(project, owners, name), resolve(project, options));
+  return values.filter((value) => !isNullish(value));
+}
+
+/** The one constant that all of `values` are, if they are. */
+export function soleConstant(values: Value[]): unknown {
+  const [first] = values;
+  return values.length === 1 && first?.kind === "constant" ? first.value : undefined;
+}
+
+/**
+ * Whether the values were read out of an object that we cannot see, so that the option may well be absent.
+ * An option that is written out with a computed value is not such a guess.
+ */
+export function isGuess(values: Value[], path: string): boolean {
+  return values.length > 0 && values.every((value) => value.kind === "external" && value.path.endsWith(path));
+}

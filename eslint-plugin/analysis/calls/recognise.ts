@@ -1,0 +1,90 @@
+import { bedrock, BEDROCK_COMMANDS } from "../../sdks/bedrock.js";
+import { SDKS } from "../../sdks/index.js";
+import { langchain } from "../../sdks/langchain.js";
+import { openai } from "../../sdks/openai.js";
+import { teamCall } from "../../sdks/others.js";
+import type { Sdk } from "../../sdks/sdk.js";
+import { type Call, dottedName, type Node, propertyOf, receiverOf, unwrap } from "../ast.js";
+import type { Project } from "../project.js";
+import { resolve } from "../values/resolve.js";
+import { type External, externalsIn, isOpaque } from "../values/value.js";
+import { mayBeLlmCall, originOf } from "./candidates.js";
+import { inferenceRequest } from "./http.js";
+import { langchainCall } from "./langchain.js";
+import type { LlmCall } from "./llm-call.js";
+
+/** Whether a callee is one of the functions that a setting lists, as "name" or as "object.name". */
+export function isListed(names: readonly string[], callee: Node): boolean {
+  if (!names.length) return false;
+  const written = `.${dottedName(callee)}`;
+  return names.some((name) => written.endsWith(`.${name}`) || originOf(unwrap(callee)).name === name);
+}
+
+function methodOn(sdk: Sdk, { module, path }: External): string | undefined {
+  if (!sdk.modules.test(module)) return undefined;
+  return Object.keys(sdk.methods).find((method) => {
+    if (path === method) return sdk.client.test("");
+    return path.endsWith(`.${method}`) && sdk.client.test(path.slice(0, -method.length - 1));
+  });
+}
+
+function tracedCall(node: Call, callees: External[]): LlmCall | undefined {
+  const matches = callees.flatMap((callee) =>
+    SDKS.flatMap((sdk) => {
+      const method = sdk === langchain ? undefined : methodOn(sdk, callee);
+      return method ? [{ sdk, method, callee }] : [];
+    }),
+  );
+  const [first] = matches;
+  if (!first) return undefined;
+  const { sdk, method } = first;
+  return {
+    node,
+    sdk,
+    method,
+    shape: sdk.methods[method]!,
+    origins: matches.flatMap(({ callee }) => callee.calls),
+  };
+}
+
+/** A call on a client that nobody can trace, known by a method path and arguments that only an SDK has. */
+function callBySignature(project: Project, node: Call): LlmCall | undefined {
+  const written = dottedName(node.callee);
+  const has = (field: string): boolean =>
+    resolve(project, node.arguments[0]).some(
+      (value) => value.kind === "object" && propertyOf(value.node, field),
+    );
+  for (const sdk of SDKS) {
+    for (const [method, fields] of Object.entries(sdk.signatures ?? {})) {
+      if (!written.endsWith(`.${method}`) || !fields.every(has)) continue;
+      // Several SDKs have these methods, with the same defaults and options.
+      const named = sdk === openai ? { ...openai, name: "An OpenAI-style SDK" } : sdk;
+      return { node, sdk: named, method, shape: sdk.methods[method]!, origins: [] };
+    }
+  }
+  return undefined;
+}
+
+function sendsInference(project: Project, node: Call): boolean {
+  return externalsIn(resolve(project, node.arguments[0])).some(
+    ({ module, path }) => bedrock.modules.test(module) && BEDROCK_COMMANDS.test(path),
+  );
+}
+
+function recognise(project: Project, node: Call): LlmCall | undefined {
+  if (isListed(project.settings.calls, node.callee))
+    return { node, sdk: teamCall, method: "", shape: "promise", origins: [] };
+  if (!mayBeLlmCall(node)) return undefined;
+  if (dottedName(node.callee).endsWith(".send") && !sendsInference(project, node)) return undefined;
+  const callees = resolve(project, node.callee);
+  return (
+    tracedCall(node, externalsIn(callees)) ??
+    langchainCall(project, node, resolve(project, receiverOf(node))) ??
+    inferenceRequest(project, node) ??
+    (callees.every(isOpaque) ? callBySignature(project, node) : undefined)
+  );
+}
+
+export function llmCallOf(project: Project, node: Call): LlmCall | undefined {
+  return project.once(llmCallOf, node, undefined, undefined, () => recognise(project, node));
+}

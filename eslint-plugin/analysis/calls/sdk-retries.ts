@@ -1,0 +1,66 @@
+import { type Node, propertyOf } from "../ast.js";
+import type { Project } from "../project.js";
+import { resolve } from "../values/resolve.js";
+import type { LlmCall, SdkRetries } from "./llm-call.js";
+import { isGuess, optionOf, soleConstant } from "./options.js";
+
+/** The argument in which a call takes its options. */
+export function optionsArgument({ node, sdk }: LlmCall): Node | undefined {
+  return node.arguments[sdk.options?.argument ?? 1];
+}
+
+function isWrittenOut(project: Project, options: Node | undefined, name: string): boolean {
+  return resolve(project, options).some((value) => value.kind === "object" && propertyOf(value.node, name));
+}
+
+function settingIn(
+  project: Project,
+  { sdk }: LlmCall,
+  options: Node | undefined,
+  path: string | undefined,
+): SdkRetries | undefined {
+  const values = path ? optionOf(project, options, path) : [];
+  const count = soleConstant(values);
+  if (typeof count === "number") {
+    const attempts = sdk.retries!.counts === "retries" ? count + 1 : count;
+    return attempts > 1 ? { state: "chosen", attempts } : { state: "off", attempts: 1 };
+  }
+  if (values.length)
+    return { state: isGuess(values, path!) && !isWrittenOut(project, options, path!) ? "unknown" : "chosen" };
+  for (const strategy of sdk.retries?.strategies ?? []) {
+    const given = optionOf(project, options, strategy);
+    if (!given.length || isGuess(given, strategy)) continue;
+    const isOff = soleConstant(optionOf(project, options, `${strategy}.strategy`)) === "none";
+    return isOff ? { state: "off", attempts: 1 } : { state: "chosen" };
+  }
+  return undefined;
+}
+
+/** The setting that the client was made with. `withOptions` comes later on its path, and wins. */
+export function clientRetries(project: Project, call: LlmCall): SdkRetries | undefined {
+  const read = (origin: LlmCall["origins"][number]): SdkRetries | undefined =>
+    settingIn(project, call, origin.arguments.at(-1), call.sdk.retries?.client);
+  const derived = call.origins
+    .filter((origin) => origin.type === "CallExpression")
+    .map(read)
+    .findLast(Boolean);
+  if (derived) return derived;
+  const settings = call.origins.filter((origin) => origin.type === "NewExpression").map(read);
+  // The client may be any of several. Unless they agree, no count can be claimed.
+  const first = settings.find(Boolean);
+  const agree = settings.every(
+    (setting) => setting?.state === first?.state && setting?.attempts === first?.attempts,
+  );
+  return agree
+    ? first
+    : { state: settings.some((setting) => setting && setting.state !== "off") ? "unknown" : "off" };
+}
+
+export function sdkRetriesOf(project: Project, call: LlmCall): SdkRetries {
+  const { retries, attempts } = call.sdk;
+  const chosen =
+    retries &&
+    (settingIn(project, call, optionsArgument(call), retries.call) ?? clientRetries(project, call));
+  // An SDK that does not retry by default is rarely told to by options that we cannot see.
+  return !chosen || (chosen.state === "unknown" && attempts === 1) ? { state: "default", attempts } : chosen;
+}

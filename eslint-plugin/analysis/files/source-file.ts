@@ -1,0 +1,92 @@
+import type { TSESLint, TSESTree } from "@typescript-eslint/utils";
+import {
+  addTo,
+  type Call,
+  descendants,
+  type FunctionNode,
+  isFunction,
+  isLoop,
+  keyOf,
+  type Loop,
+  type Node,
+} from "../ast.js";
+
+export type Variable = TSESLint.Scope.Variable;
+export type Scope = TSESLint.Scope.Scope;
+
+const files = new WeakMap<Node, SourceFile>();
+
+/** A parsed file: the one being linted, or one that it imports. */
+export class SourceFile {
+  readonly calls: Call[] = [];
+  readonly loops: Loop[] = [];
+  readonly functions: FunctionNode[] = [];
+  readonly #allMembers: TSESTree.MemberExpression[] = [];
+  #members: Map<string, TSESTree.MemberExpression[]> | undefined;
+
+  constructor(
+    readonly path: string,
+    readonly ast: TSESTree.Program,
+    readonly scopes: TSESLint.Scope.ScopeManager,
+  ) {
+    files.set(ast, this);
+    for (const node of descendants(ast)) {
+      if (node.type === "CallExpression") this.calls.push(node);
+      else if (node.type === "MemberExpression") this.#allMembers.push(node);
+      else if (isFunction(node)) this.functions.push(node);
+      else if (isLoop(node)) this.loops.push(node);
+    }
+  }
+
+  /** Every `something.name` in the file. */
+  membersNamed(name: string): TSESTree.MemberExpression[] {
+    if (!this.#members) {
+      this.#members = new Map();
+      for (const node of this.#allMembers) addTo(this.#members, keyOf(node) ?? "", node);
+    }
+    return this.#members.get(name) ?? [];
+  }
+}
+
+export function fileOf(node: Node): SourceFile {
+  while (node.parent) node = node.parent;
+  return files.get(node)!;
+}
+
+export function scopeOf(node: Node): Scope {
+  const { scopes } = fileOf(node);
+  for (let up: Node | undefined = node; up; up = up.parent) {
+    const scope = scopes.acquire(up, true);
+    if (scope) return scope;
+  }
+  return scopes.scopes[0]!;
+}
+
+/** The declaration that `name` refers to at `node`. A global has none. */
+export function lookUp(node: Node, name: string): Variable | undefined {
+  for (let scope: Scope | null = scopeOf(node); scope; scope = scope.upper) {
+    const variable = scope.set.get(name);
+    if (variable?.defs.length) return variable;
+  }
+  return undefined;
+}
+
+export function variableOf(node: Node): Variable | undefined {
+  return node.type === "Identifier" ? lookUp(node, node.name) : undefined;
+}
+
+/** Whether the identifier refers to a variable, rather than naming a property or a label. */
+export function isReference(node: Node): node is TSESTree.Identifier {
+  if (node.type !== "Identifier") return false;
+  const { parent } = node;
+  if (parent.type === "MemberExpression") return parent.object === node || parent.computed;
+  return parent.type !== "Property" || parent.value === node || parent.computed;
+}
+
+/** The places where a variable is read, leaving out `export { name }` and types. */
+export function readsOf(variable: Variable): Node[] {
+  return variable.references
+    .filter((reference) => reference.isRead())
+    .map((reference) => reference.identifier as Node)
+    .filter(({ parent }) => !/^(Export|TSType(Query|Reference)|TSQualifiedName)/.test(parent?.type ?? ""));
+}

@@ -1,0 +1,112 @@
+import type { FunctionNode } from "../ast.js";
+
+/** What an unknown value, or the way to a statement, depends on. These combine as bits. */
+export const FAILURE = 1;
+export const RESULT = 2;
+export const OTHER = 4;
+
+/** What is known about a value while a scenario is played. */
+export type Fact =
+  | { is: "known"; value: unknown }
+  | { is: "list"; items: Fact[] }
+  | { is: "record"; fields: Map<string, Fact> }
+  | { is: "closure"; node: FunctionNode }
+  /** The failure, or a part of it. `own` describes an error that the code itself has made. */
+  | { is: "error"; own?: { className: string; message: Fact } }
+  /** What the work returned. */
+  | { is: "result" }
+  /** The scenario's HTTP status. */
+  | { is: "status" }
+  /** The failure's message, name or code. */
+  | { is: "wording" }
+  /** A function that ends the retry, such as async-retry's `bail`. */
+  | { is: "bail" }
+  | { is: "unknown"; from: number };
+
+/** How the retried work behaves. Without a `status`, a failure is any failure. */
+export interface Scenario {
+  work: "succeeds" | "gives bad output" | "throws" | "returns a failure";
+  status?: number;
+}
+
+export function isFailing({ work }: Scenario): boolean {
+  return work === "throws" || work === "returns a failure";
+}
+
+export const known = (value: unknown): Fact => ({ is: "known", value });
+export const unknownFrom = (from: number): Fact => ({ is: "unknown", from: from || OTHER });
+export const NOTHING: Fact = known(undefined);
+
+export function taintOf(fact: Fact, scenario: Scenario): number {
+  switch (fact.is) {
+    case "unknown":
+      return fact.from;
+    case "list":
+      return taintOfAll(fact.items, scenario);
+    case "record":
+      return taintOfAll([...fact.fields.values()], scenario);
+    case "error":
+    case "wording":
+      return FAILURE;
+    case "result":
+    case "status":
+      return isFailing(scenario) ? FAILURE : RESULT;
+    default:
+      return 0;
+  }
+}
+
+export function taintOfAll(facts: Fact[], scenario: Scenario): number {
+  return facts.reduce((taint, fact) => taint | taintOf(fact, scenario), 0);
+}
+
+/** The fact that covers both, where `taint` is what decided between them. */
+export function either(a: Fact, b: Fact, taint: number, scenario: Scenario): Fact {
+  const isSame =
+    a === b ||
+    (a.is === "known"
+      ? b.is === "known" && a.value === b.value
+      : a.is === b.is && /^(result|status|wording)$/.test(a.is));
+  if (isSame) return a;
+  if (a.is === "error" && b.is === "error" && a.own?.className === b.own?.className) {
+    return a.own ? { is: "error", own: { ...a.own, message: unknownFrom(FAILURE) } } : a;
+  }
+  return unknownFrom(taint | taintOfAll([a, b], scenario));
+}
+
+/** The variables and history on one way through the code. */
+export interface State {
+  variables: Map<unknown, Fact>;
+  /** What the branches taken so far depended on. */
+  control: number;
+  /** The work has been reached. */
+  worked: boolean;
+  /** Since the work, something else has been awaited or its input has grown. */
+  movedOn: boolean;
+}
+
+export function copy(state: State, control = 0): State {
+  return { ...state, variables: new Map(state.variables), control: state.control | control };
+}
+
+export function merge(states: (State | undefined)[], scenario: Scenario): State | undefined {
+  const all = states.filter((state) => state !== undefined);
+  // A way that skips the work says nothing about how the work's outcome is handled.
+  const [first, ...rest] = all.some((state) => state.worked) ? all.filter((state) => state.worked) : all;
+  if (!first || !rest.length) return first;
+  const merged = copy(
+    first,
+    rest.reduce((control, state) => control | state.control, 0),
+  );
+  for (const state of rest) {
+    merged.movedOn ||= state.movedOn;
+    for (const key of new Set([...merged.variables.keys(), ...state.variables.keys()])) {
+      const [a = unknownFrom(OTHER), b = unknownFrom(OTHER)] = [
+        merged.variables.get(key),
+        state.variables.get(key),
+      ];
+      merged.variables.set(key, either(a, b, merged.control, scenario));
+    }
+  }
+  return merged;
+}

@@ -1,0 +1,92 @@
+import { PROTECTING_PACKAGES } from "../../sdks/retry-libraries.js";
+import {
+  type Call,
+  closest,
+  contains,
+  descendants,
+  type FunctionNode,
+  isCall,
+  isFunction,
+  isLoop,
+  lastName,
+  unwrap,
+} from "../ast.js";
+import { originOf } from "../calls/candidates.js";
+import { isListed } from "../calls/recognise.js";
+import { fileOf, readsOf, variableOf } from "../files/source-file.js";
+import type { Project } from "../project.js";
+import { resolve } from "../values/resolve.js";
+import { externalsIn, functionsIn } from "../values/value.js";
+import { llmCallsRunBy } from "./callbacks.js";
+import type { Cycle } from "./cycle.js";
+import { cycleOfLoop } from "./loops.js";
+import { isRun } from "./policies.js";
+import { cycleOfFunction } from "./recursion.js";
+import type { Retry } from "./retry.js";
+
+export const PROTECTING_NAME = /retr(y|ies|ied)|backoff|fallback|failover|resilien|breaker/i;
+
+/** The loop or recursion of a function in which its parameter number `index` is repeated. */
+function cycleOverParameter(project: Project, fn: FunctionNode, index: number): Cycle | undefined {
+  const parameter = fn.params[index] && variableOf(fn.params[index]);
+  const cycles = descendants(fn).map((node) =>
+    isLoop(node) ? cycleOfLoop(project, node) : isFunction(node) ? cycleOfFunction(project, node) : undefined,
+  );
+  return parameter && cycles.find((cycle) => cycle?.work.uses.has(parameter));
+}
+
+/** Whether a function hands its parameter number `index` on to something that protects it. */
+function handsOn(project: Project, fn: FunctionNode, index: number): boolean {
+  const parameter = fn.params[index] && variableOf(fn.params[index]);
+  return (parameter ? readsOf(parameter) : []).some((use) => {
+    for (let call = closest(use, isCall); call && contains(fn, call); call = closest(call, isCall)) {
+      const position = call.arguments.findIndex((argument) => contains(argument, use));
+      if (position >= 0 && protectsArgument(project, call, position)) return true;
+    }
+    return false;
+  });
+}
+
+/** Whether `call` retries, or falls back from, the function that it is given as argument number `index`. */
+export function protectsArgument(project: Project, call: Call, index: number): boolean {
+  const callee = unwrap(call.callee);
+  if (
+    isListed(project.settings.wrappers, callee) ||
+    PROTECTING_NAME.test(lastName(callee)) ||
+    PROTECTING_NAME.test(originOf(callee).name)
+  )
+    return true;
+  if (isRun(project, call)) return true;
+  const callees = resolve(project, callee);
+  if (externalsIn(callees).some(({ module }) => PROTECTING_PACKAGES.test(module))) return true;
+  const functions = functionsIn(callees);
+  // An executor that we cannot see into, such as a policy from a file that is not followed.
+  if (!functions.length)
+    return (
+      /^(run|track|execute|fire)$/.test(lastName(callee)) ||
+      (lastName(callee) === "stream" && isFunction(call.arguments[0]))
+    );
+  return functions.some((fn) =>
+    project.once(
+      fn,
+      index,
+      false,
+      false,
+      () => cycleOverParameter(project, fn, index) !== undefined || handsOn(project, fn, index),
+    ),
+  );
+}
+
+/** A call of a retry helper that another file defines. The helper's own faults are reported there. */
+export function helperRetry(project: Project, node: Call, index: number): Retry | undefined {
+  const [fn] = functionsIn(resolve(project, node.callee));
+  const inner = fn && fileOf(fn) !== project.file ? cycleOverParameter(project, fn, index)?.retry : undefined;
+  if (!inner) return undefined;
+  return {
+    node,
+    subject: `\`${lastName(node.callee)}\``,
+    isRemote: true,
+    wait: "unknown",
+    llmCalls: () => llmCallsRunBy(project, node.arguments[index]),
+  };
+}

@@ -1,0 +1,30 @@
+import type { RetryLibrary } from "../../sdks/retry-libraries.js";
+import type { Call, FunctionNode, Loop, Node } from "../ast.js";
+import type { LlmCall } from "../calls/llm-call.js";
+import type { Spread } from "./randomness.js";
+import type { Work } from "./work.js";
+
+/** A retry, however it is written. A field that is absent is either fine or not known. */
+export interface Retry {
+  /** The loop, the recursive call or the library's call. */
+  node: Node;
+  /** As messages name it: "This loop", "p-retry". */
+  subject: string;
+  /** Whether it repeats an LLM call, an HTTP call or a passed-in function. */
+  isRemote: boolean;
+  /** A status among 400, 401 and 403 that it certainly sends again. */
+  repeatsStatus?: number;
+  wait: Spread | "none";
+  /** It repeats only when it dislikes an answer, never after an error. */
+  isForBadOutput?: boolean;
+  isUnbounded?: boolean;
+  /** Attempts for a lasting failure, counting the first. */
+  attempts?: () => number | undefined;
+  /** The calls to a model whose own retries it multiplies, if they are on. */
+  llmCalls: () => LlmCall[];
+  /** For a loop or a recursion. */
+  written?: { scope: Loop | FunctionNode; work: Work; waits: Call[]; again: readonly Call[] };
+  library?: RetryLibrary;
+  /** For a call that is not in the table of libraries: the option that turns jitter on. */
+  jitterSetting?: { argument: number; path: string; code: string };
+}

@@ -1,0 +1,187 @@
+import {
+  type Call,
+  chainedCall,
+  contains,
+  descendants,
+  type FunctionNode,
+  isCall,
+  isFunction,
+  lastName,
+  type Node,
+  ownCode,
+  unwrap,
+  wrapped,
+} from "../ast.js";
+import { originOf } from "../calls/candidates.js";
+import { httpCallOf } from "../calls/http.js";
+import type { LlmCall } from "../calls/llm-call.js";
+import { llmCallOf } from "../calls/recognise.js";
+import { isReference, type Variable, variableOf } from "../files/source-file.js";
+import { isLogging } from "../paths/calls.js";
+import type { Project } from "../project.js";
+import { resolve } from "../values/resolve.js";
+import { functionsIn } from "../values/value.js";
+import { isWait } from "./waits.js";
+
+/** The call that a retry repeats. */
+export interface Work {
+  /** From the call written in the retry, through the project's own functions, to the one that can fail. */
+  path: Call[];
+  kind: "llm" | "http" | "passed-in" | "other";
+  /** `fetch` returns a failure; the rest throw it. */
+  isFetch: boolean;
+  /** The variables that the first call's callee and arguments are made from. */
+  uses: Set<Variable | undefined>;
+}
+
+type Reach = Pick<Work, "path" | "kind" | "isFetch">;
+
+const RANK = { llm: 0, http: 1, "passed-in": 2, other: 3 };
+const MAX_REACH = 4;
+const HOOK = /^(on|should|is|get|before|after)[A-Z]|^(resolve|reject|log\w*|callback|cb|done|next)$/;
+
+/** Whether the call's outcome is waited for, so that its failure is seen. */
+export function isConsumed(call: Call): boolean {
+  const { parent } = wrapped(call);
+  const next = chainedCall(call);
+  if (next) return /^(then|catch|finally|withResponse|asResponse|json|final\w+)$/.test(lastName(next.callee));
+  return (
+    /^(AwaitExpression|ArrowFunctionExpression)$/.test(parent!.type) ||
+    (parent!.type === "ArrayExpression" && isCall(parent!.parent) && isConsumed(parent!.parent))
+  );
+}
+
+function isPassedIn(call: Call): boolean {
+  const callee = unwrap(call.callee);
+  const target =
+    callee.type === "MemberExpression" && /^(call|apply)$/.test(lastName(callee)) ? callee.object : callee;
+  return variableOf(target)?.defs[0]?.type === "Parameter" && !HOOK.test(lastName(target));
+}
+
+function best<T extends Reach>(reaches: T[]): T | undefined {
+  return reaches.reduce<T | undefined>(
+    (chosen, reach) => (chosen && RANK[chosen.kind] <= RANK[reach.kind] ? chosen : reach),
+    undefined,
+  );
+}
+
+/** The functions that a call runs: its callee, if that is the project's own, and callbacks written in it. */
+function functionsRunBy(project: Project, call: Call): FunctionNode[] {
+  const callbacks = /^(then|catch|finally)$/.test(lastName(call.callee))
+    ? []
+    : (call.arguments as Node[]).filter(isFunction);
+  return [...callbacks, ...functionsIn(resolve(project, call.callee))];
+}
+
+/** The calls in a function that may be slow or fail: those that are awaited, chained or returned. */
+function promisesIn(fn: FunctionNode): Call[] {
+  return ownCode(fn.body).filter(
+    (node): node is Call =>
+      isCall(node) &&
+      !isLogging(node) &&
+      (isConsumed(node) || wrapped(node).parent!.type === "ReturnStatement"),
+  );
+}
+
+function reachOf(project: Project, call: Call, depth: number): Reach {
+  const llm = llmCallOf(project, call);
+  const mayBeHttp =
+    /fetch|axios|^(get|post|put|patch|delete|head|request)$/i.test(originOf(unwrap(call.callee)).name) ||
+    unwrap(call.callee).type === "Identifier";
+  const http = mayBeHttp ? httpCallOf(project, call) : undefined;
+  const isFetch = http?.client === "fetch";
+  if (llm || http) return { path: [call], kind: llm ? "llm" : "http", isFetch };
+  if (!depth && isPassedIn(call)) return { path: [call], kind: "passed-in", isFetch };
+  const plain: Reach = { path: [call], kind: "other", isFetch };
+  if (depth >= MAX_REACH) return plain;
+  return project.once(reachOf, call, plain, plain, () => {
+    const inner = best(
+      functionsRunBy(project, call).flatMap((fn) =>
+        promisesIn(fn).map((next) => reachOf(project, next, contains(call, fn) ? depth : depth + 1)),
+      ),
+    );
+    return inner && inner.kind !== "other" ? { ...inner, path: [call, ...inner.path] } : plain;
+  });
+}
+
+/** The variables that `node` is made from, following those that are set inside `scope`, and the code met. */
+export function sourcesOf(node: Node, scope: Node): { variables: Set<Variable>; code: Set<Node> } {
+  const variables = new Set<Variable>();
+  const code = new Set(descendants(node));
+  for (const part of code) {
+    const variable = isReference(part) ? variableOf(part) : undefined;
+    if (!variable || variables.has(variable)) continue;
+    variables.add(variable);
+    if (variable.defs[0]?.type === "ImportBinding" || variable.defs[0]?.type === "FunctionName") continue;
+    for (const { writeExpr } of variable.references) {
+      if (writeExpr && contains(scope, writeExpr))
+        for (const inner of descendants(writeExpr)) code.add(inner);
+    }
+  }
+  return { variables, code };
+}
+
+/** Whether `node` runs only after a failure: in a catch clause, a `finally` or a `.catch` handler. */
+export function isInHandler(node: Node, scope: Node): boolean {
+  for (let up = node; up !== scope && up.parent; up = up.parent) {
+    const { parent } = up;
+    if (up.type === "CatchClause" || (parent.type === "TryStatement" && parent.finalizer === up)) return true;
+    if (
+      isCall(parent) &&
+      parent.arguments[
+        lastName(parent.callee) === "catch" ? 0 : lastName(parent.callee) === "then" ? 1 : -1
+      ] === up
+    )
+      return true;
+  }
+  return false;
+}
+
+function isInTry(node: Node, scope: Node): boolean {
+  for (let up = node; up !== scope && up.parent; up = up.parent) {
+    if (up.parent.type === "TryStatement" && up.parent.block === up && up.parent.handler) return true;
+  }
+  return false;
+}
+
+/** The calls in `scope` that could be the work, found without looking at other files. */
+export function possibleWork(scope: Node, returnsCount = false): Call[] {
+  const runsHere = (node: Node): boolean =>
+    !isFunction(node) || (node.parent.type === "NewExpression" && lastName(node.parent.callee) === "Promise");
+  const calls = descendants(scope, runsHere).filter((node): node is Call => {
+    if (
+      !isCall(node) ||
+      isLogging(node) ||
+      /^(then|catch|finally|race|all|json|text)$/.test(lastName(node.callee))
+    )
+      return false;
+    return (
+      (isConsumed(node) || (returnsCount && wrapped(node).parent!.type === "ReturnStatement")) &&
+      !isInHandler(node, scope)
+    );
+  });
+  return [...calls.filter((call) => isInTry(call, scope)), ...calls.filter((call) => !isInTry(call, scope))];
+}
+
+export function chooseWork(project: Project, calls: Call[], scope: Node): Work | undefined {
+  const reach = best(calls.filter((call) => !isWait(project, call)).map((call) => reachOf(project, call, 0)));
+  return reach && { ...reach, uses: sourcesOf(reach.path[0]!, scope).variables };
+}
+
+/** The calls to a model that running `root` leads to, through callbacks and the project's own functions. */
+export function llmCallsReached(project: Project, root: Node): LlmCall[] {
+  const found: LlmCall[] = [];
+  const levels = new Map<Node, number>([[root, 0]]);
+  for (const [code, depth] of levels) {
+    for (const call of descendants(code).filter(isCall)) {
+      const llm = llmCallOf(project, call);
+      if (llm) found.push(llm);
+      const isFollowed =
+        call === root || isConsumed(call) || wrapped(call).parent!.type === "ReturnStatement";
+      if (llm || !isFollowed || depth >= MAX_REACH || isLogging(call)) continue;
+      for (const fn of functionsIn(resolve(project, call.callee)))
+        if (!levels.has(fn)) levels.set(fn, depth + 1);
+    }
+  }
+  return [...new Set(found)];
+}

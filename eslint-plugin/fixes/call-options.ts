@@ -1,0 +1,101 @@
+import { type CallLike, contains, type Node, propertyOf, unwrap } from "../analysis/ast.js";
+import type { Draft } from "./draft.js";
+import { type Edit, insert, replace, Unsafe } from "./edit.js";
+
+/** Options to set, by dotted path. */
+export type Settings = readonly (readonly [path: string, code: string])[];
+
+function groupByKey(settings: Settings): Map<string, Settings> {
+  const groups = new Map<string, Settings>();
+  for (const [path, code] of settings) {
+    const [key, ...rest] = path.split(".");
+    groups.set(key!, [...(groups.get(key!) ?? []), [rest.join("."), code]]);
+  }
+  return groups;
+}
+
+function propertyText(draft: Draft, key: string, inner: Settings, spreadFrom?: string): string {
+  const [path, code] = inner[0]!;
+  if (!path) return key === code ? key : `${key}: ${code}`;
+  return `${key}: ${objectText(draft, inner, spreadFrom && `${spreadFrom}.${key}`)}`;
+}
+
+export function objectText(draft: Draft, settings: Settings, spreadFrom?: string): string {
+  const properties = [...groupByKey(settings)].map(([key, inner]) =>
+    propertyText(draft, key, inner, spreadFrom),
+  );
+  return draft.braces(spreadFrom ? [`...${spreadFrom}`, ...properties] : properties);
+}
+
+/** Edits that make the options object `node` have `settings`. `renamed` holds parts that have been hoisted. */
+export function mergeInto(
+  draft: Draft,
+  node: Node,
+  settings: Settings,
+  renamed: ReadonlyMap<Node, string> = new Map(),
+): Edit[] {
+  const object = unwrap(node);
+  if (object.type === "Identifier" && object.name === "undefined")
+    return [replace(node, objectText(draft, settings))];
+  if (object.type !== "ObjectExpression" || renamed.has(object)) {
+    const isNested = settings.some(([path]) => path.includes("."));
+    if (isNested && object.type !== "Identifier")
+      throw new Unsafe("its options are computed, and would have to be read twice");
+    const added = [...groupByKey(settings)].map(([key, inner]) =>
+      propertyText(draft, key, inner, renamed.get(object) ?? draft.text(object)),
+    );
+    const key = node.parent?.type === "Property" && node.parent.shorthand ? `${draft.text(node)}: ` : "";
+    if (key && [...renamed.keys()].some((part) => contains(node, part)))
+      throw new Unsafe("its options are held in a variable that changes");
+    return [
+      insert(node.range[0], `${key}{${draft.style.pad}...`),
+      insert(node.range[1], `, ${added.join(", ")}${draft.style.pad}}`),
+    ];
+  }
+  const edits: Edit[] = [];
+  const added: string[] = [];
+  for (const [key, inner] of groupByKey(settings)) {
+    const property = propertyOf(object, key);
+    const isLeaf = !inner[0]![0];
+    if (property && isLeaf)
+      edits.push(
+        property.shorthand
+          ? replace(property, propertyText(draft, key, inner))
+          : replace(property.value, inner[0]![1]),
+      );
+    else if (property) edits.push(...mergeInto(draft, property.value, inner, renamed));
+    else if (!isLeaf && object.properties.some(({ type }) => type === "SpreadElement"))
+      throw new Unsafe(`its \`${key}\` may come from a spread`);
+    else added.push(propertyText(draft, key, inner));
+  }
+  return [...edits, ...draft.addProperties(object, added)];
+}
+
+/** Edits that give argument number `index` of a call these settings, adding the argument if it is the next. */
+export function setOptions(
+  draft: Draft,
+  call: CallLike,
+  index: number,
+  settings: Settings,
+  renamed?: ReadonlyMap<Node, string>,
+): Edit[] {
+  const { arguments: args } = call;
+  if (!settings.length) return [];
+  if (args.some(({ type }) => type === "SpreadElement") || args.length < index)
+    throw new Unsafe("its arguments are not written out");
+  if (args[index]) return mergeInto(draft, args[index], settings, renamed);
+  const text = objectText(draft, settings);
+  const close = draft.sourceCode.getLastToken(call)!;
+  if (!args.length)
+    return [close.value === ")" ? insert(close.range[0], text) : insert(call.range[1], `(${text})`)];
+  const before = draft.sourceCode.getTokenBefore(close)!;
+  const last = args.at(-1)!;
+  if (before.loc.end.line === close.loc.start.line)
+    return [insert(before.range[1], `${before.value === "," ? "" : ","} ${text}`)];
+  const indent = /^[ \t]*/.exec(draft.sourceCode.lines[last.loc.start.line - 1]!)![0];
+  const tail = draft.sourceCode.getTokenBefore(close, { includeComments: true })!;
+  const line = `${draft.style.newline}${indent}${text}`;
+  return before.value === ","
+    ? [insert(tail.range[1], `${line},`)]
+    : [insert(before.range[1], ","), insert(tail.range[1], line)];
+}

@@ -1,0 +1,150 @@
+import { lastName, type Node, type NodeOf } from "../analysis/ast.js";
+import { lookUp } from "../analysis/files/source-file.js";
+import type { Analysis } from "../analysis/index.js";
+import { PACKAGE } from "../settings.js";
+import { type Edit, inOrder, insert, type Offer } from "./edit.js";
+import { headerOf } from "./header.js";
+import { indentOf, isMultiline, type SourceCode, type Style, styleOf } from "./style.js";
+
+/** An offer being written: its edits, and the imports and declarations that they turn out to need. */
+export class Draft {
+  readonly edits: Edit[] = [];
+  readonly style: Style;
+  readonly sourceCode: SourceCode;
+  /** For each module, the local name of each thing to import. */
+  readonly #imports = new Map<string, Map<string, string>>();
+  readonly #declarations = new Map<string, string>();
+  readonly #taken = new Set<string>();
+
+  constructor(readonly analysis: Analysis) {
+    this.sourceCode = analysis.sourceCode;
+    this.style = styleOf(analysis.sourceCode);
+  }
+
+  get isTypeScript(): boolean {
+    return /\.[cm]?tsx?$/.test(this.analysis.project.file.path);
+  }
+
+  text(node: Node): string {
+    return this.sourceCode.getText(node);
+  }
+
+  quoted(text: string): string {
+    const escaped = JSON.stringify(text).slice(1, -1);
+    return this.style.quote === '"'
+      ? `"${escaped}"`
+      : `'${escaped.replaceAll('\\"', '"').replaceAll("'", "\\'")}'`;
+  }
+
+  braces(parts: readonly string[]): string {
+    return `{${this.style.pad}${parts.join(", ")}${this.style.pad}}`;
+  }
+
+  /** The first of `wishes` that the file does not use anywhere, or else the last with a number. */
+  freshName(...wishes: string[]): string {
+    const { names } = headerOf(this.analysis);
+    const isFree = (name: string): boolean => !names.has(name) && !this.#taken.has(name);
+    let name = wishes.find(isFree);
+    for (let number = 2; !name; number++) name = [`${wishes.at(-1)}${number}`].find(isFree);
+    this.#taken.add(name);
+    return name;
+  }
+
+  /** The name by which code at `place` can use an export, importing it if need be. */
+  use(name: string, place: Node, module: string = PACKAGE): string {
+    for (const part of headerOf(this.analysis).lists.get(module) ?? []) {
+      const [imported, local] =
+        part.type === "ImportSpecifier" ? [part.imported, part.local] : [part.key, part.value];
+      const isValue = !("importKind" in part && part.importKind === "type");
+      if (isValue && lastName(imported) === name && lookUp(place, lastName(local))?.identifiers[0] === local)
+        return lastName(local);
+    }
+    const wanted = this.#imports.get(module) ?? new Map<string, string>();
+    if (!wanted.has(name))
+      wanted.set(name, this.freshName(name, `recourse${name[0]!.toUpperCase()}${name.slice(1)}`));
+    this.#imports.set(module, wanted);
+    return wanted.get(name)!;
+  }
+
+  /** Declares a constant below the imports, once, and gives its name. */
+  declare(value: string, ...wishes: string[]): string {
+    if (!this.#declarations.has(value)) this.#declarations.set(value, this.freshName(...wishes));
+    return this.#declarations.get(value)!;
+  }
+
+  /** Adds items after the last one of a list, in the way that the list is laid out. */
+  append(last: Node, items: readonly string[]): Edit[] {
+    const { sourceCode, style } = this;
+    const next = sourceCode.getTokenAfter(last, ({ value }) => value !== ")")!;
+    const end = sourceCode.getTokenBefore(next)!;
+    const closer = next.value === "," ? sourceCode.getTokenAfter(next)! : next;
+    const startsLine = sourceCode.getTokenBefore(last)!.loc.end.line < last.loc.start.line;
+    if (!isMultiline(last.parent!) || (!startsLine && closer.loc.start.line === end.loc.end.line))
+      return [insert(end.range[1], `, ${items.join(", ")}`)];
+    const hasComma = next.value === ",";
+    const tail = sourceCode.getTokenBefore(closer, { includeComments: true })!;
+    const lines = items.map((item) => `${style.newline}${indentOf(sourceCode, last)}${item}`).join(",");
+    return [
+      ...(hasComma ? [] : [insert(end.range[1], ",")]),
+      insert(tail.range[1], hasComma ? `${lines},` : lines),
+    ];
+  }
+
+  /** Adds properties at the end of an object, where they override any spread. */
+  addProperties(object: NodeOf<"ObjectExpression">, properties: readonly string[]): Edit[] {
+    const last = object.properties.at(-1);
+    if (!properties.length) return [];
+    return last
+      ? this.append(last, properties)
+      : [insert(object.range[0] + 1, this.braces(properties).slice(1, -1))];
+  }
+
+  /** Puts statements on lines of their own ahead of `statement`, and of the comments above it. */
+  insertBefore(statement: Node, statements: readonly string[]): void {
+    const { sourceCode, style } = this;
+    const previous = sourceCode.getTokenBefore(statement);
+    const comment = sourceCode
+      .getCommentsBefore(statement)
+      .find(({ loc }) => loc.start.line !== previous?.loc.end.line);
+    const isOnItsOwnLine = previous?.loc.end.line !== statement.loc.start.line;
+    const needsSemicolon = !isOnItsOwnLine || /^[([`]/.test(this.sourceCode.text[statement.range[0]]!);
+    const ending = `${needsSemicolon ? ";" : style.semicolon}${isOnItsOwnLine ? style.newline + indentOf(sourceCode, statement) : " "}`;
+    const anchor = comment && statement.parent?.type !== "Program" ? comment : statement;
+    this.edits.push(insert(anchor.range[0], statements.map((text) => text + ending).join("")));
+  }
+
+  #headerEdits(): Edit[] {
+    if (!this.#imports.size && !this.#declarations.size) return [];
+    const { isCommonJs, after, before, lists } = headerOf(this.analysis);
+    const { newline, semicolon } = this.style;
+    const edits: Edit[] = [];
+    const imports: string[] = [];
+    for (const [module, wanted] of this.#imports) {
+      const parts = [...wanted].map(([name, local]) =>
+        name === local ? name : `${name}${isCommonJs ? ":" : " as"} ${local}`,
+      );
+      const existing = lists.get(module)?.at(-1);
+      const [list, source] = [this.braces(parts), this.quoted(module)];
+      if (existing) edits.push(...this.append(existing, parts));
+      else imports.push(isCommonJs ? `const ${list} = require(${source})` : `import ${list} from ${source}`);
+    }
+    const declarations = [...this.#declarations].map(([value, name]) => `const ${name} = ${value}`);
+    const blocks = [imports, declarations]
+      .filter(({ length }) => length)
+      .map((lines) => lines.map((line) => line + semicolon).join(newline));
+    const text = blocks.join(newline + newline);
+    if (!text) return edits;
+    if (after)
+      return [
+        ...edits,
+        insert(after.offset, newline.repeat(after.isImport && imports.length ? 1 : 2) + text),
+      ];
+    const guard =
+      !semicolon && /^[([`]/.test(this.sourceCode.getFirstToken(this.sourceCode.ast)!.value) ? ";" : "";
+    return [...edits, insert(before, text + guard + newline + newline)];
+  }
+
+  offer(title: string): Offer {
+    return { title, edits: inOrder([...this.#headerEdits(), ...this.edits]) };
+  }
+}

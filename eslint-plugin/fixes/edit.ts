@@ -1,0 +1,59 @@
+/** A change to the file's text. Offsets leave out a byte order mark, as ESLint's do. */
+export interface Edit {
+  range: readonly [number, number];
+  text: string;
+}
+
+/** One complete way to fix a finding, imports included. */
+export interface Offer {
+  title: string;
+  edits: readonly Edit[];
+}
+
+/** Thrown while building an edit that cannot be shown safe. It completes "No edit is offered, because ...". */
+export class Unsafe extends Error {}
+
+/** The offer that `build` makes, or why it made none. */
+export function attempt(build: () => Offer | undefined): Offer | Unsafe | undefined {
+  try {
+    return build();
+  } catch (error) {
+    if (error instanceof Unsafe) return error;
+    throw error;
+  }
+}
+
+export function insert(offset: number, text: string): Edit {
+  return { range: [offset, offset], text };
+}
+
+export function replace({ range }: { range: readonly [number, number] }, text: string): Edit {
+  return { range, text };
+}
+
+/** Edits in order. Insertions at one offset are joined, as they were listed. */
+export function inOrder(edits: readonly Edit[]): Edit[] {
+  const ordered: Edit[] = [];
+  for (const edit of edits.toSorted((a, b) => a.range[0] - b.range[0] || a.range[1] - b.range[1])) {
+    const last = ordered.at(-1);
+    if (last && last.range[1] > edit.range[0]) throw new Unsafe("its edits overlap");
+    if (last?.range[1] === edit.range[0])
+      ordered[ordered.length - 1] = { range: [last.range[0], edit.range[1]], text: last.text + edit.text };
+    else ordered.push(edit);
+  }
+  return ordered;
+}
+
+/** The part of `text` in `range`, with the edits made. */
+export function applyEdits(
+  text: string,
+  edits: readonly Edit[],
+  [start, end]: readonly [number, number] = [0, text.length],
+): string {
+  let result = "";
+  for (const { range, text: replacement } of inOrder(edits)) {
+    result += text.slice(start, range[0]) + replacement;
+    start = range[1];
+  }
+  return result + text.slice(start, end);
+}

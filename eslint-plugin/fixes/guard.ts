@@ -1,0 +1,185 @@
+import { isPermanent } from "../../runtime/classify/classify.js";
+import {
+  contains,
+  isCall,
+  isFunction,
+  isLoop,
+  lastName,
+  type Node,
+  type NodeOf,
+  ownCode,
+  chainedCall,
+  closest,
+} from "../analysis/ast.js";
+import type { Analysis } from "../analysis/index.js";
+import { isLogging } from "../analysis/paths/calls.js";
+import type { Retry } from "../analysis/retries/retry.js";
+import { setOptions } from "./call-options.js";
+import { Draft } from "./draft.js";
+import { insert, type Offer, Unsafe } from "./edit.js";
+import { indentOf } from "./style.js";
+
+type Written = NonNullable<Retry["written"]>;
+type Block = NodeOf<"BlockStatement">;
+
+const TITLE = "Stop retrying on a permanent error";
+
+/** The catch clause, or the `.catch` handler, that the work's failure reaches. */
+function handlerOf({
+  scope,
+  work,
+}: Written): { node: Node; param: Node | null | undefined; body: Node } | undefined {
+  const call = work.path[0]!;
+  for (let next = chainedCall(call); next; next = chainedCall(next)) {
+    const handler = next.arguments[lastName(next.callee) === "catch" ? 0 : 1];
+    if (isFunction(handler)) return { node: handler, param: handler.params[0], body: handler.body };
+  }
+  for (let up: Node = call; up !== scope; up = up.parent!) {
+    const parent: Node | undefined = up.parent;
+    if (parent?.type === "TryStatement" && parent.block === up && parent.handler)
+      return { node: parent.handler, param: parent.handler.param, body: parent.handler.body };
+  }
+  return undefined;
+}
+
+/** After a `fetch`, the error is the code's own. `isPermanent` knows it only if its message gives the status. */
+function throwsTellTheStatus({ scope, work }: Written): boolean {
+  const request = work.path.at(-1)!;
+  const code = work.path.length > 1 ? closest(request, isFunction)!.body : scope.body;
+  const mentionsStatus = (node: Node): boolean => /^status(Code)?$/.test(lastName(node));
+  const textOf = (node: Node): string => {
+    if (node.type === "TemplateLiteral")
+      return node.quasis
+        .map((quasi, index) => quasi.value.raw + (quasi.tail ? "" : textOf(node.expressions[index]!)))
+        .join("");
+    if (node.type === "BinaryExpression") return textOf(node.left) + textOf(node.right);
+    return node.type === "Literal" ? String(node.value) : mentionsStatus(node) ? "401" : "x";
+  };
+  return ownCode(code).some((node) => {
+    if (node.type === "Property" || node.type === "AssignmentExpression")
+      return mentionsStatus("key" in node ? node.key : node.left);
+    const message =
+      node.type === "NewExpression" && node.parent.type === "ThrowStatement" ? node.arguments[0] : undefined;
+    return message !== undefined && isPermanent(new Error(textOf(message)));
+  });
+}
+
+/** Adds a statement to a block, after those at its start that only log or remember the error. */
+export function addEarly(draft: Draft, block: Block, statement: string): void {
+  const isNote = (node: Node): boolean =>
+    node.type === "ExpressionStatement" &&
+    ((isCall(node.expression) && isLogging(node.expression)) ||
+      (node.expression.type === "AssignmentExpression" && node.expression.operator === "="));
+  const next =
+    (statement.endsWith("break") ? block.body.find((node) => !isNote(node)) : block.body[0]) ?? undefined;
+  if (next) return draft.insertBefore(next, [statement]);
+  const { sourceCode, style } = draft;
+  const close = sourceCode.getLastToken(block)!;
+  const tail = sourceCode.getTokenBefore(close, { includeComments: true })!;
+  const indent = style.newline + indentOf(sourceCode, close);
+  draft.edits.push(
+    insert(
+      tail.range[1],
+      `${indent}${style.indent}${statement}${style.semicolon}${tail.loc.end.line === close.loc.start.line ? indent : ""}`,
+    ),
+  );
+}
+
+/** Whether the code goes on after its last attempt, as with `return null`, so that a rethrow would be new. */
+function carriesOnAfter({ scope }: Written, handler: Node): boolean {
+  if (
+    !isLoop(scope) ||
+    handler.type !== "CatchClause" ||
+    ownCode(handler).some(({ type }) => type === "ThrowStatement")
+  )
+    return false;
+  const siblings =
+    "body" in scope.parent && Array.isArray(scope.parent.body) ? (scope.parent.body as Node[]) : [];
+  const following = siblings.slice(siblings.indexOf(scope) + 1);
+  return following.length > 0 && !following.some((node) => node.type === "ThrowStatement");
+}
+
+function guardResponse(draft: Draft, written: Written): Offer {
+  const declaration = closest(
+    written.work.path[0]!,
+    (node): node is NodeOf<"VariableDeclaration" | "ExpressionStatement"> =>
+      /^(VariableDeclaration|ExpressionStatement)$/.test(node.type),
+  );
+  const holder = written.work.path[0]!.parent.parent;
+  const name =
+    holder?.type === "VariableDeclarator"
+      ? holder.id
+      : holder?.type === "AssignmentExpression"
+        ? holder.left
+        : undefined;
+  const block = declaration?.parent;
+  const wait =
+    block?.type === "BlockStatement"
+      ? block.body.find(
+          (node) =>
+            node.range[0] > declaration!.range[0] && written.waits.some((call) => contains(node, call)),
+        )
+      : undefined;
+  if (
+    name?.type !== "Identifier" ||
+    !wait ||
+    !isLoop(written.scope) ||
+    closest(wait, isLoop) !== written.scope
+  )
+    throw new Unsafe("the failing response is not in reach of the loop");
+  draft.insertBefore(wait, [`if (${draft.use("isPermanent", wait)}(${name.name})) break`]);
+  return draft.offer(TITLE);
+}
+
+function guardWritten(draft: Draft, written: Written): Offer {
+  const handler = handlerOf(written);
+  if (written.work.isFetch && !(handler && throwsTellTheStatus(written)))
+    return guardResponse(draft, written);
+  if (handler?.body.type !== "BlockStatement") throw new Unsafe("it has no catch block to put the guard in");
+  const { node, param, body } = handler;
+  if (param ? param.type !== "Identifier" : node.type !== "CatchClause")
+    throw new Unsafe("the error has no name");
+  const error = param ? lastName(param) : draft.freshName("error", "failure");
+  if (!param) draft.edits.push(insert(body.range[0], `(${error}) `));
+  const test = `${draft.use("isPermanent", body)}(${error})`;
+
+  // Where the last attempt ends in a `return` or a `reject`, a permanent error takes the same way out.
+  const givesUp = (branch: Node | null): boolean =>
+    branch !== null &&
+    !ownCode(branch).some((part) => part.type === "ThrowStatement" || part.type === "ContinueStatement") &&
+    ![...written.waits, ...written.again].some((call) => contains(branch, call));
+  const leaves = (branch: Node): boolean =>
+    ownCode(branch).some(({ type }) => /^(Return|Break)Statement$/.test(type));
+  const cap = body.body.find(
+    (statement) =>
+      statement.type === "IfStatement" &&
+      statement.test.type === "BinaryExpression" &&
+      /attempt|retr|tries|^[in]\b/i.test(draft.text(statement.test)),
+  );
+  if (cap?.type === "IfStatement" && givesUp(cap.consequent) && (leaves(cap.consequent) || cap.alternate)) {
+    draft.edits.push(insert(cap.test.range[1], ` || ${test}`));
+  } else if (
+    cap?.type === "IfStatement" &&
+    (cap.alternate
+      ? givesUp(cap.alternate)
+      : written.again.some((call) => contains(cap.consequent, call)) &&
+        !ownCode(body).some(({ type }) => type === "ThrowStatement"))
+  ) {
+    draft.edits.push(insert(cap.test.range[1], ` && !${test}`));
+  } else {
+    addEarly(draft, body, `if (${test}) ${carriesOnAfter(written, node) ? "break" : `throw ${error}`}`);
+  }
+  return draft.offer(TITLE);
+}
+
+/** Makes a permanent error end the retry. Whatever else it retried before, it still does. */
+export function addGuard(analysis: Analysis, { written, library, node }: Retry): Offer | undefined {
+  const draft = new Draft(analysis);
+  if (written) return guardWritten(draft, written);
+  if (!library?.guard || !isCall(node)) return undefined;
+  const setting = library.guard(draft.use("isPermanent", node));
+  if (ownCode(node).some((part) => part.type === "Property" && lastName(part.key) === setting[0]))
+    throw new Unsafe("it has a predicate already");
+  draft.edits.push(...setOptions(draft, node, 1, [setting]));
+  return draft.offer(TITLE);
+}

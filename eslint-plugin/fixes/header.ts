@@ -1,0 +1,144 @@
+import fs from "node:fs";
+import path from "node:path";
+import { isCall, lastName, memoize, type Node, type NodeOf, unwrap } from "../analysis/ast.js";
+import type { Analysis } from "../analysis/index.js";
+import { Unsafe } from "./edit.js";
+
+/** The top of a file: what it imports, and where more can go. */
+export interface Header {
+  isCommonJs: boolean;
+  /** The end of the line that closes the leading directives and imports, if there are any. */
+  after?: { offset: number; isImport: boolean };
+  /** Otherwise: the start of the first statement, with the comments that belong to it. */
+  before: number;
+  /** The `{ ... }` lists that the file imports values through, by module. */
+  lists: Map<string, NodeOf<"ImportSpecifier" | "Property">[]>;
+  /** Every name that is declared or used. */
+  names: Set<string>;
+}
+
+const PRAGMA =
+  /^\s*(\/\s*<reference|@ts-(no)?check|@jsx|@flow|eslint(-disable|-env)?(\s|$)|global\s)|copyright|licen[sc]e/i;
+
+/** The module in `require("module")`, `require("module").part` or `require("module").config()`. */
+function requiredBy(expression: Node | null): string | undefined {
+  let node = expression && unwrap(expression);
+  while (node && !(isCall(node) && lastName(node.callee) === "require")) {
+    node =
+      node.type === "MemberExpression"
+        ? node.object
+        : isCall(node) && !node.arguments.length
+          ? node.callee
+          : null;
+  }
+  const source = isCall(node) ? node.arguments[0] : undefined;
+  return source?.type === "Literal" ? String(source.value) : undefined;
+}
+
+function isImport(statement: Node): boolean {
+  if (statement.type === "VariableDeclaration")
+    return statement.declarations.every(({ init }) => requiredBy(init));
+  if (statement.type === "ExpressionStatement") return requiredBy(statement.expression) !== undefined;
+  return statement.type === "ImportDeclaration" || statement.type === "TSImportEqualsDeclaration";
+}
+
+/** The `package.json` files above a file, nearest first. */
+export function manifestsAbove(file: string, inside = ""): Record<string, unknown>[] {
+  const manifests: Record<string, unknown>[] = [];
+  for (
+    let folder = path.dirname(path.resolve(file));
+    folder !== path.dirname(folder);
+    folder = path.dirname(folder)
+  ) {
+    const manifest = path.join(folder, inside, "package.json");
+    try {
+      if (fs.existsSync(manifest))
+        manifests.push(JSON.parse(new TextDecoder().decode(fs.readFileSync(manifest))));
+    } catch {
+      // A broken manifest says nothing.
+    }
+  }
+  return manifests;
+}
+
+function usesCommonJs({ project: { file }, sourceCode }: Analysis, names: Set<string>): boolean {
+  const statements = sourceCode.ast.body;
+  if (
+    statements.some(
+      (node) => node.type === "ImportDeclaration" && /^(npm|jsr|https?):/.test(node.source.value),
+    ) ||
+    names.has("Deno")
+  ) {
+    throw new Unsafe("this is a Deno module, which cannot import a package from a local tarball");
+  }
+  if (/\.(tsx?|m[jt]s|cts)$/.test(file.path) || statements.some(({ type }) => /^(Import|Export)/.test(type)))
+    return false;
+  if (file.path.endsWith(".cjs") || names.has("require") || names.has("module") || names.has("exports"))
+    return true;
+  if (names.has("document") || names.has("window") || names.has("chrome"))
+    throw new Unsafe("this is a browser script, which cannot import a package");
+  return manifestsAbove(file.path)[0]?.type !== "module";
+}
+
+function endOfLine({ sourceCode }: Analysis, statement: Node): number {
+  // In code without semicolons, one that guards the next line is parsed as the end of this statement.
+  const last = sourceCode.getLastToken(statement)!;
+  const previous = sourceCode.getTokenBefore(last);
+  const end = last.value === ";" && previous && previous.loc.end.line < last.loc.start.line ? previous : last;
+  const comments = sourceCode.getCommentsAfter(end).filter(({ loc }) => loc.start.line === end.loc.end.line);
+  const next = sourceCode.getTokenAfter(end);
+  if (next?.loc.start.line === end.loc.end.line && end.value !== ";")
+    throw new Unsafe("the file's imports share a line with other code");
+  return (comments.at(-1) ?? end).range[1];
+}
+
+function startOfFirst({ sourceCode }: Analysis): number {
+  let start: Pick<Node, "loc" | "range"> = sourceCode.getFirstToken(sourceCode.ast)!;
+  for (const comment of sourceCode.getCommentsBefore(start as Node).toReversed()) {
+    if (
+      comment.loc.end.line < start.loc.start.line - 1 ||
+      sourceCode.text.startsWith("#!", comment.range[0]) ||
+      PRAGMA.test(comment.value)
+    )
+      break;
+    start = comment;
+  }
+  return start.range[0];
+}
+
+export const headerOf: (analysis: Analysis) => Header = memoize((analysis) => {
+  const { ast, scopeManager } = analysis.sourceCode;
+  const names = new Set<string>();
+  for (const scope of scopeManager!.scopes) {
+    for (const { name, defs } of scope.variables) if (defs.length) names.add(name);
+    for (const { identifier } of scope.references) names.add(identifier.name);
+  }
+  const firstOther = ast.body.findIndex(
+    (statement) => !isImport(statement) && !("directive" in statement && statement.directive),
+  );
+  const leading = ast.body.slice(0, firstOther < 0 ? undefined : firstOther);
+  const lists: Header["lists"] = new Map();
+  for (const statement of ast.body) {
+    if (statement.type === "ImportDeclaration" && statement.importKind !== "type") {
+      const named = statement.specifiers.filter((specifier) => specifier.type === "ImportSpecifier");
+      if (named.length)
+        lists.set(statement.source.value, [...(lists.get(statement.source.value) ?? []), ...named]);
+    } else if (statement.type === "VariableDeclaration" && leading.includes(statement)) {
+      const [{ id, init }] = statement.declarations;
+      const parts =
+        id.type === "ObjectPattern" && isCall(init) && lastName(init.callee) === "require"
+          ? id.properties
+          : [];
+      if (parts.length && parts.every((part) => part.type === "Property"))
+        lists.set(requiredBy(init)!, parts);
+    }
+  }
+  const last = leading.at(-1);
+  return {
+    isCommonJs: usesCommonJs(analysis, names),
+    after: last && { offset: endOfLine(analysis, last), isImport: isImport(last) },
+    before: last ? 0 : startOfFirst(analysis),
+    lists,
+    names,
+  };
+});

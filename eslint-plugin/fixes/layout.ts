@@ -1,0 +1,51 @@
+import { descendants, type Node } from "../analysis/ast.js";
+import type { Draft } from "./draft.js";
+import { applyEdits, type Edit } from "./edit.js";
+import { indentOf } from "./style.js";
+
+const LINE_WIDTH = 100;
+/** Stands for a line break inside a string while the lines round it are indented. No source text has one. */
+const KEPT_BREAK = "\uFFFF";
+
+/** The text of `node` with `edits` made and its later lines indented, leaving the inside of strings alone. */
+export function movedText(draft: Draft, node: Node, edits: readonly Edit[], indent: string): string {
+  const { text } = draft.sourceCode;
+  const marks: Edit[] = [];
+  for (const { type, range } of descendants(node)) {
+    if (type !== "TemplateElement" && type !== "Literal" && type !== "JSXText") continue;
+    for (const { index } of text.slice(...range).matchAll(/\n/g)) {
+      const at = range[0] + index;
+      if (!edits.some((edit) => edit.range[0] <= at && at < edit.range[1]))
+        marks.push({ range: [at, at + 1], text: KEPT_BREAK });
+    }
+  }
+  return applyEdits(text, [...edits, ...marks], node.range)
+    .replace(/\n(?=[^\r\n])/g, `\n${indent}`)
+    .replaceAll(KEPT_BREAK, "\n");
+}
+
+export interface RunText {
+  /** Such as `llm.run`. */
+  callee: string;
+  /** Such as `({ signal }) =>`. */
+  head: string;
+  /** The wrapped code, given the extra indentation of its later lines. */
+  body: (indent: string, width: number) => string;
+  options: string | undefined;
+}
+
+/** A call of a policy, on one line if it fits where `replaced` stands, and otherwise as Prettier breaks it. */
+export function layOutRun(draft: Draft, replaced: Node, { callee, head, body, options }: RunText): string {
+  const { indent, newline, trailingComma } = draft.style;
+  const base = indentOf(draft.sourceCode, replaced);
+  const oneLine = `${callee}(${head} ${body("", Infinity)}${options ? `, ${options}` : ""})`;
+  if (!oneLine.includes("\n") && replaced.loc.start.column + oneLine.length < LINE_WIDTH) return oneLine;
+
+  const line = (depth: number): string => newline + base + indent.repeat(depth);
+  const room = (depth: number): number => LINE_WIDTH - (base + indent.repeat(depth)).length - 1;
+  if (!options) return `${callee}(${head}${line(1)}${body(indent, room(1))}${trailingComma}${line(0)})`;
+  const short = body(indent, Infinity);
+  const fits = !short.includes("\n") && head.length + 1 + short.length <= room(1);
+  const first = fits ? `${head} ${short}` : `${head}${line(2)}${body(indent.repeat(2), room(2))}`;
+  return `${callee}(${line(1)}${first},${line(1)}${options}${trailingComma}${line(0)})`;
+}

@@ -1,0 +1,69 @@
+import path from "node:path";
+import { isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
+import { originOf } from "../analysis/calls/candidates.js";
+import { lookUp, type Scope, scopeOf, type Variable } from "../analysis/files/source-file.js";
+import { policyOf } from "../analysis/retries/policies.js";
+import type { Draft } from "./draft.js";
+
+/** The variables of a scope whose declarations suggest a policy. Tracing them all would read every import. */
+const candidatesIn = memoize((scope: Scope): Variable[] =>
+  scope.variables.filter(({ name, defs: [definition], identifiers: [id] }) => {
+    const node: Node | undefined = definition?.node;
+    if (
+      !node ||
+      !id ||
+      definition!.type === "Type" ||
+      isFunction(node) !== (definition!.type === "Parameter")
+    )
+      return false;
+    if (
+      node.type === "VariableDeclarator" &&
+      isCall(node.init) &&
+      originOf(node.init.callee).name === "policy"
+    )
+      return true;
+    const type = id.typeAnnotation?.typeAnnotation;
+    return (
+      /llm|polic|recourse|retry|resilien/i.test(name) ||
+      (type?.type === "TSTypeReference" && lastName(type.typeName) === "Policy")
+    );
+  }),
+);
+
+function policyInScope({ analysis }: Draft, place: Node): string | undefined {
+  const here = scopeOf(place);
+  for (let scope: Scope | null = here; scope; scope = scope.upper) {
+    const found = candidatesIn(scope).find((variable) => {
+      const id = variable.identifiers[0]!;
+      const isReady = id.range[0] < place.range[0] || scope!.variableScope !== here.variableScope;
+      const isConstant =
+        variable.references.every((reference) => !reference.isWrite() || reference.init) && !id.optional;
+      return (
+        isReady && isConstant && lookUp(place, variable.name) === variable && policyOf(analysis.project, id)
+      );
+    });
+    if (found) return found.name;
+  }
+  return undefined;
+}
+
+/** The setting's `from` as this file has to spell it. Absent in the shared file itself. */
+function specifierFor({ analysis }: Draft, from: string): string | undefined {
+  if (!from.startsWith(".") && !path.isAbsolute(from)) return from;
+  const target = path.resolve(analysis.cwd, from);
+  const file = path.resolve(analysis.cwd, analysis.project.file.path);
+  const bare = (name: string): string => name.replace(/\.[cm]?[jt]sx?$/, "");
+  if (bare(target) === bare(file)) return undefined;
+  const relative = path.relative(path.dirname(file), target).split(path.sep).join("/");
+  return relative.startsWith("../") ? relative : `./${relative}`;
+}
+
+/** The policy for an edit at `place`: the one in scope, else the shared one, else one declared in the file. */
+export function policyName(draft: Draft, place: Node): string {
+  const inScope = policyInScope(draft, place);
+  if (inScope) return inScope;
+  const shared = draft.analysis.project.settings.policy;
+  const specifier = shared && specifierFor(draft, shared.from);
+  if (specifier) return draft.use(shared.name, place, specifier);
+  return draft.declare(`${draft.use("policy", draft.sourceCode.ast.body.at(-1)!)}()`, "llm", "llmPolicy");
+}

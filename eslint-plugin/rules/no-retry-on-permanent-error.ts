@@ -1,0 +1,28 @@
+import { addGuard } from "../fixes/guard.js";
+import { defineRule, type Rule } from "./rule.js";
+
+const EXAMPLES: Record<number, string> = {
+  400: "a malformed request",
+  401: "a bad key",
+  403: "a missing permission",
+};
+
+export const noRetryOnPermanentError: Rule = defineRule({
+  name: "no-retry-on-permanent-error",
+  description: "Disallow retries that repeat a 400, 401 or 403",
+  messages: {
+    permanent:
+      "{{subject}} retries a {{status}}, such as {{example}}. That fails the same way each time, and only delays the error. Stop when `isPermanent(error)`.{{refusal}}",
+  },
+  judge: (analysis) =>
+    analysis.retries.flatMap((retry) => {
+      const { node, subject, repeatsStatus: status } = retry;
+      if (!status) return [];
+      return {
+        node,
+        messageId: "permanent",
+        data: { subject, status, example: EXAMPLES[status]! },
+        fixes: [() => addGuard(analysis, retry)],
+      };
+    }),
+});

@@ -1,0 +1,38 @@
+import { aiSdk } from "../sdks/ai-sdk.js";
+import type { LlmCall } from "../analysis/calls/llm-call.js";
+import { sdkRetriesOf } from "../analysis/calls/sdk-retries.js";
+import type { Project } from "../analysis/project.js";
+import { defineRule, type Finding, type Rule } from "./rule.js";
+
+/** The requests that the SDK sends per call, if it is certain that its retries are on. */
+function sdkAttempts(project: Project, call: LlmCall): number | undefined {
+  const { state, attempts = 1 } = sdkRetriesOf(project, call);
+  // A client known only by its type may have been made with its retries off.
+  const isCertain = state === "chosen" || call.origins.length > 0 || call.sdk === aiSdk;
+  return isCertain && attempts > 1 ? attempts : undefined;
+}
+
+export const noStackedRetries: Rule = defineRule({
+  name: "no-stacked-retries",
+  description: "Disallow a retry on top of an SDK's own retries",
+  messages: {
+    multiplied:
+      "{{subject}} makes {{outer}} attempts. {{sdk}} makes {{inner}} of its own, so a lasting failure sends {{total}} requests. Turn the SDK's retries off with `{{off}}`.{{refusal}}",
+    stacked:
+      "{{subject}} retries. {{sdk}} makes {{inner}} attempts of its own, so a lasting failure sends {{inner}} times as many requests as intended. Turn the SDK's retries off with `{{off}}`.{{refusal}}",
+  },
+  judge: (analysis) =>
+    analysis.retries.flatMap((retry): Finding[] => {
+      const calls = retry.llmCalls().filter((call) => sdkAttempts(analysis.project, call));
+      const [call] = calls;
+      if (!call) return [];
+      const { name, retries } = call.sdk;
+      const inner = sdkAttempts(analysis.project, call)!;
+      const outer = retry.attempts?.() ?? Infinity;
+      const off = `${(retries!.client ?? retries!.call)!.split(".").at(-1)}: ${retries!.counts === "retries" ? 0 : 1}`;
+      const data = { subject: retry.subject, sdk: name, inner, outer, total: inner * outer, off };
+      return outer < 2
+        ? []
+        : [{ node: retry.node, messageId: outer === Infinity ? "stacked" : "multiplied", data, fixes: [] }];
+    }),
+});

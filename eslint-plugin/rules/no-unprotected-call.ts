@@ -1,0 +1,24 @@
+import { isProtected } from "../analysis/calls/protection.js";
+import { sdkRetriesOf } from "../analysis/calls/sdk-retries.js";
+import { wrapInPolicy } from "../fixes/wrap.js";
+import { defineRule, type Rule } from "./rule.js";
+
+export const noUnprotectedCall: Rule = defineRule({
+  name: "no-unprotected-call",
+  description: "Require a retry or a fallback, chosen by the author, for each LLM call",
+  messages: {
+    unprotected:
+      "This LLM call has no retry or fallback of your own. {{sdk}} {{alone}}. {{remedy}}{{refusal}}",
+    retriesOff:
+      "This LLM call has the SDK's retries turned off and nothing in their place, so one 429 or 503 fails the request. {{remedy}}{{refusal}}",
+  },
+  judge: (analysis) =>
+    analysis.llmCalls
+      .filter((call) => !isProtected(analysis.project, call))
+      .map((call) => ({
+        node: call.node,
+        messageId: sdkRetriesOf(analysis.project, call).state === "off" ? "retriesOff" : "unprotected",
+        data: { sdk: call.sdk.name, alone: call.sdk.alone, remedy: "Wrap it in a retry policy." },
+        fixes: [() => wrapInPolicy(analysis, call)],
+      })),
+});

@@ -1,0 +1,19 @@
+import { defineRule, type Rule } from "./rule.js";
+
+export const requireBackoff: Rule = defineRule({
+  name: "require-backoff",
+  description: "Require a wait between a retry's attempts",
+  messages: {
+    noBackoff:
+      "{{subject}} retries at once, so its attempts are spent before a rate limit or an outage can pass. Wait between them, longer each time.{{refusal}}",
+  },
+  judge: (analysis) =>
+    analysis.retries
+      .filter(({ wait, isRemote, isForBadOutput }) => wait === "none" && isRemote && !isForBadOutput)
+      .map((retry) => ({
+        node: retry.node,
+        messageId: "noBackoff",
+        data: { subject: retry.subject },
+        fixes: [],
+      })),
+});

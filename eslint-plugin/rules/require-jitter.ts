@@ -1,0 +1,20 @@
+import { addJitter } from "../fixes/jitter.js";
+import { defineRule, type Rule } from "./rule.js";
+
+export const requireJitter: Rule = defineRule({
+  name: "require-jitter",
+  description: "Require randomness in a retry's wait",
+  messages: {
+    noJitter:
+      "{{subject}} retries after a wait with no randomness in it, so callers that failed together all retry together. Add jitter.{{refusal}}",
+  },
+  judge: (analysis) =>
+    analysis.retries
+      .filter(({ wait }) => wait === "fixed")
+      .map((retry) => ({
+        node: retry.node,
+        messageId: "noJitter",
+        data: { subject: retry.subject },
+        fixes: [() => addJitter(analysis, retry)],
+      })),
+});

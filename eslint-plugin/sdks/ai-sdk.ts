@@ -1,0 +1,26 @@
+import { methods, type Sdk } from "./sdk.js";
+
+export const aiSdk: Sdk = {
+  name: "The AI SDK",
+  modules: /^ai$/,
+  client: /^$/,
+  methods: {
+    ...methods(
+      "promise",
+      `generateText generateObject embed embedMany rerank generateImage generateSpeech transcribe
+       experimental_generateImage experimental_generateSpeech experimental_transcribe`,
+    ),
+    ...methods("quiet-stream", "streamText streamObject"),
+  },
+  attempts: 3,
+  alone: "retries twice by itself, with no jitter and even an exhausted quota, then fails with no fallback",
+  retries: { call: "maxRetries", counts: "retries" },
+  options: { argument: 0, signal: "abortSignal", timeout: "timeout" },
+};
+
+export const aiSdkAgent: Sdk = {
+  ...aiSdk,
+  client: /^(ToolLoopAgent|Experimental_Agent)\(\)$/,
+  methods: methods("agent", "generate stream"),
+  retries: { client: "maxRetries", counts: "retries" },
+};

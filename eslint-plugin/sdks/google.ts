@@ -1,0 +1,62 @@
+import { methods, NO_RETRY, type Sdk } from "./sdk.js";
+
+const RETRY_ATTEMPTS = "httpOptions.retryOptions.attempts";
+
+export const genai: Sdk = {
+  name: "The @google/genai SDK",
+  modules: /^@google\/genai(\/\w+)?$/,
+  client: /^GoogleGenAI\(\)$/,
+  methods: {
+    ...methods("promise", "models.generateContent models.embedContent models.generateImages"),
+    ...methods("stream", "models.generateContentStream"),
+  },
+  signatures: {
+    "models.generateContent": ["model", "contents"],
+    "models.generateContentStream": ["model", "contents"],
+    "models.embedContent": ["model", "contents"],
+  },
+  attempts: 1,
+  alone: "does not retry unless asked to, so one 429 or 503 fails the request",
+  retries: {
+    client: RETRY_ATTEMPTS,
+    call: `config.${RETRY_ATTEMPTS}`,
+    counts: "attempts",
+    strategies: ["httpOptions.retryOptions", "config.httpOptions.retryOptions"],
+  },
+  options: { argument: 0, signal: "config.abortSignal", timeout: "config.httpOptions.timeout" },
+};
+
+export const genaiChat: Sdk = {
+  ...genai,
+  client: /^(GoogleGenAI\(\)\.chats\.create|Chat)\(\)$/,
+  methods: { sendMessage: "promise", sendMessageStream: "stream" },
+  signatures: undefined,
+  // A message's `config` replaces the chat's whole, so adding a signal there would drop the system prompt.
+  options: undefined,
+  wrapsWithoutSignal: true,
+};
+
+export const genaiInteractions: Sdk = {
+  name: "The @google/genai interactions client",
+  modules: genai.modules,
+  client: genai.client,
+  methods: { "interactions.create": "promise" },
+  attempts: 5,
+  alone: "retries four times by itself, then throws with no fallback",
+  retries: { call: "maxRetries", counts: "retries" },
+  options: { argument: 1, signal: "signal" },
+};
+
+export const generativeAi: Sdk = {
+  name: "The @google/generative-ai SDK",
+  modules: /^@google\/generative-ai$/,
+  client:
+    /^(GoogleGenerativeAI\(\)\.getGenerativeModel\w*|GenerativeModel|ChatSession)\(\)(\.startChat\(\))?$/,
+  methods: methods(
+    "promise",
+    "generateContent generateContentStream embedContent batchEmbedContents sendMessage sendMessageStream",
+  ),
+  attempts: 1,
+  alone: NO_RETRY,
+  options: { argument: 1, signal: "signal", timeout: "timeout" },
+};

@@ -1,0 +1,40 @@
+import { NO_RETRY, type Sdk } from "./sdk.js";
+
+export const fetchApi: Sdk = {
+  name: "fetch",
+  modules: /^(<global>|node-fetch|cross-fetch|undici|isomorphic-(un)?fetch)$/,
+  client: /^$/,
+  methods: { fetch: "promise" },
+  attempts: 1,
+  alone: NO_RETRY,
+  options: { argument: 1, signal: "signal" },
+};
+
+export const axios: Sdk = {
+  name: "axios",
+  modules: /^axios$/,
+  client: /^((create|AxiosInstance|Axios)\(\))?$/,
+  methods: { post: "promise", request: "promise" },
+  attempts: 1,
+  alone: NO_RETRY,
+  options: { argument: 2, signal: "signal", timeout: "timeout" },
+};
+
+/** URLs that are inference whoever hosts them. */
+export const INFERENCE_URLS: readonly RegExp[] = [
+  /\/chat\/completions\/?(\?|$)/,
+  /:(generateContent|streamGenerateContent|embedContent|batchEmbedContents)\b/,
+  /\/v1\/+(completions|embeddings|images\/(generations|edits)|audio\/(speech|transcriptions|translations))\/?(\?|$)/,
+  /\/(deployments|engines)\/[^/]+\/(completions|embeddings)/,
+  /api\.anthropic\.com\/+v1\/+(messages|complete)\/?(\?|$)/,
+  /(openai|openrouter|x\.ai|groq)[^ ]*\/v1\/+(responses|moderations)\/?$/,
+  /api\.cohere\.(ai|com)\/+(v\d\/)?(chat|generate|embed|rerank)$/,
+  /(:11434|ollama[^/]*)\/+api\/(chat|generate|embed|embeddings)$/,
+  /(api-inference|router)\.huggingface\.co\/.*(models|pipeline)\//,
+  /bedrock-runtime\.[^/]+\/model\/.+\/(invoke|converse)/,
+  /api\.cloudflare\.com\/.+\/ai\/run\//,
+];
+
+/** Paths that other services use too. They count only with a `model` in the request. */
+export const AMBIGUOUS_URLS =
+  /\/(v\d\/+(messages|responses|chat|rerank|embed)|api\/(chat|generate|embed)|completions|embeddings)\/?(\?|$)/;

@@ -1,0 +1,19 @@
+import { methods, type Sdk } from "./sdk.js";
+
+export const mistral: Sdk = {
+  name: "The Mistral SDK",
+  modules: /^@mistralai\/mistralai$/,
+  client: /^Mistral\(\)$/,
+  methods: {
+    ...methods(
+      "promise",
+      "chat.complete chat.parse fim.complete agents.complete embeddings.create ocr.process",
+    ),
+    ...methods("stream", "chat.stream chat.parseStream fim.stream agents.stream"),
+  },
+  signatures: { "chat.complete": ["model", "messages"] },
+  attempts: 1,
+  alone: "does not retry unless asked to, so one 429 or 503 fails the request",
+  retries: { counts: "retries", strategies: ["retryConfig", "retries"] },
+  options: { argument: 1, signal: "signal", timeout: "timeoutMs" },
+};

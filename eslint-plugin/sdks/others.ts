@@ -1,0 +1,68 @@
+import { openai } from "./openai.js";
+import { methods, type Sdk } from "./sdk.js";
+
+// These are recognised, but their retries have not been measured: no count is claimed and no edit offered.
+function unmeasured(name: string, modules: RegExp, client: RegExp, paths: Sdk["methods"]): Sdk {
+  const retries = {
+    client: "maxRetries",
+    call: "maxRetries",
+    counts: "retries",
+    strategies: ["retryOptions"],
+  } as const;
+  return {
+    name,
+    modules,
+    client,
+    methods: paths,
+    retries,
+    alone: "is left to its defaults, with no fallback",
+  };
+}
+
+export const others: readonly Sdk[] = [
+  unmeasured(
+    "This OpenAI-compatible SDK",
+    /^(together-ai|@cerebras\/cerebras_cloud_sdk|portkey-ai)$/,
+    /^(Together|Cerebras|Portkey)?\(\)$/,
+    openai.methods,
+  ),
+  unmeasured(
+    "The Azure OpenAI SDK",
+    /^@azure\/openai$/,
+    /^OpenAIClient\(\)$/,
+    methods("promise", "getChatCompletions streamChatCompletions getCompletions getEmbeddings"),
+  ),
+  unmeasured(
+    "The Vertex AI SDK",
+    /^@google-cloud\/vertexai$/,
+    /\.getGenerativeModel\(\)(\.startChat\(\))?$/,
+    methods("promise", "generateContent generateContentStream sendMessage sendMessageStream"),
+  ),
+  unmeasured(
+    "The early Mistral SDK",
+    /^@mistralai\/mistralai$/,
+    /^\(\)$/,
+    methods("promise", "chat chatStream embeddings"),
+  ),
+  unmeasured(
+    "The Hugging Face SDK",
+    /^@huggingface\/inference$/,
+    /^(HfInference|InferenceClient)\(\)$/,
+    methods(
+      "promise",
+      "chatCompletion chatCompletionStream textGeneration textGenerationStream featureExtraction",
+    ),
+  ),
+  unmeasured("The Replicate SDK", /^replicate$/, /^\(\)$/, methods("promise", "run stream")),
+  unmeasured("The chatgpt package", /^chatgpt$/, /^ChatGPTAPI\(\)$/, methods("promise", "sendMessage")),
+];
+
+/** A function that the team has listed in the `calls` setting. */
+export const teamCall: Sdk = {
+  name: "The function",
+  modules: /^$/,
+  client: /^$/,
+  methods: {},
+  alone: "is listed in the `calls` setting as one that reaches a model",
+  wrapsWithoutSignal: true,
+};

@@ -1,0 +1,67 @@
+/**
+ * How a method hands over its result.
+ * - `promise`: failures reject it.
+ * - `stream`: a promise of an async iterable.
+ * - `helper`: returns at once, and fails later through its own events or `final...()` methods.
+ * - `quiet-stream`: returns at once, and never throws: errors arrive inside the stream.
+ * - `agent`: runs tools between model calls, so repeating it repeats what they did.
+ */
+export type MethodShape = "promise" | "stream" | "helper" | "quiet-stream" | "agent";
+
+/** Where an SDK's own retries are set. Paths lead into an options object. */
+export interface RetrySwitch {
+  /** On the client's constructor. */
+  client?: string;
+  /** In a call's options. */
+  call?: string;
+  /** Whether the number counts retries or, with the first call, attempts. */
+  counts: "retries" | "attempts";
+  /** Options that choose a retry strategy without giving a count that we can read. */
+  strategies?: readonly string[];
+}
+
+/** All that the rules and the fixes know about one SDK. */
+export interface Sdk {
+  /** As messages name it. */
+  name: string;
+  modules: RegExp;
+  /** Matches the path from the module to a client: what precedes the method's own path. */
+  client: RegExp;
+  methods: Readonly<Record<string, MethodShape>>;
+  /**
+   * For a client that cannot be traced: the methods distinctive enough to be recognised anyway, with the
+   * fields that their first argument must have.
+   */
+  signatures?: Readonly<Record<string, readonly string[]>>;
+  /** Requests sent for a lasting 503 with default settings. Absent where that has not been checked. */
+  attempts?: number;
+  /** What it does when left alone, and what that lacks. It completes "<name> ...". */
+  alone: string;
+  retries?: RetrySwitch;
+  /** Where a call takes options: which argument, and the paths of the signal and the timeout in it. */
+  options?: { argument: number; signal: string; timeout?: string };
+  /** Whether a call can be wrapped although it takes no signal. */
+  wrapsWithoutSignal?: boolean;
+  /** Whether the client's constructor takes a `fetch`. */
+  takesFetch?: boolean;
+}
+
+export const NO_RETRY = "does not retry, so one 429 or 503 fails the request";
+
+/** What SDKs made by the Stainless generator share. */
+export const STAINLESS = {
+  attempts: 3,
+  alone: "retries twice by itself, even an exhausted quota, then throws with no fallback",
+  retries: { client: "maxRetries", call: "maxRetries", counts: "retries" },
+  options: { argument: 1, signal: "signal", timeout: "timeout" },
+  takesFetch: true,
+} as const satisfies Partial<Sdk>;
+
+export function methods(shape: MethodShape, paths: string): Record<string, MethodShape> {
+  return Object.fromEntries(
+    paths
+      .trim()
+      .split(/\s+/)
+      .map((path) => [path, shape]),
+  );
+}
