@@ -43,7 +43,28 @@ async function buildPackage() {
   // One plugin object for both: ESLint refuses two different plugins under one name.
   write("dist/esm/eslint-plugin.js", 'export { default } from "../cjs/eslint-plugin.js";');
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }');
-  if (!process.argv.includes("--no-types")) buildTypes();
+  buildTypes();
+}
+
+async function buildExtension() {
+  fs.rmSync("extension/dist", { recursive: true, force: true });
+  const node = {
+    ...shared,
+    ...commonJs,
+    platform: "node",
+    outdir: "extension/dist",
+    outExtension: { ".js": ".cjs" },
+  };
+  await build({ ...node, external: ["vscode"], entryPoints: { "host/extension": "extension/extension.ts" } });
+  // ESLint and TypeScript are in this bundle alone, which only the worker thread loads.
+  await build({ ...node, minify: true, entryPoints: { "lint/worker/worker": "extension/lint/worker.ts" } });
+  await build({
+    ...shared,
+    outdir: "extension/dist/page",
+    entryPoints: ["extension/panel/page/main.ts", "extension/panel/page/styles.css"],
+  });
+  fs.cpSync("docs/rules", "extension/dist/docs/rules", { recursive: true });
 }
 
 await buildPackage();
+if (process.argv.includes("--extension")) await buildExtension();

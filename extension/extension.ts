@@ -1,0 +1,30 @@
+import * as vscode from "vscode";
+import { registerInstallCommand } from "./install/install.js";
+import { registerCodeActions } from "./lint/code-actions.js";
+import { Diagnostics } from "./lint/diagnostics.js";
+import { WorkerClient } from "./lint/worker-client.js";
+import { captureAttempts, logFolderOf } from "./log/capture.js";
+import { LogStore } from "./log/store.js";
+import { AttemptsView, VIEW_ID } from "./panel/attempts-view.js";
+
+export function activate(context: vscode.ExtensionContext): void {
+  const output = vscode.window.createOutputChannel("LLM Recourse", { log: true });
+  const worker = new WorkerClient(context.asAbsolutePath("dist/lint/worker/worker.cjs"));
+  const diagnostics = new Diagnostics(
+    worker,
+    vscode.Uri.joinPath(context.extensionUri, "dist", "docs"),
+    output,
+  );
+  const store = new LogStore(logFolderOf(context), 0);
+  const view = new AttemptsView(context.extensionUri, store);
+  context.subscriptions.push(
+    output,
+    worker,
+    diagnostics,
+    store,
+    registerCodeActions(context, diagnostics),
+    registerInstallCommand(context),
+    captureAttempts(context),
+    vscode.window.registerWebviewViewProvider(VIEW_ID, view),
+  );
+}

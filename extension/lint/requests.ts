@@ -1,0 +1,49 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import type { LintRequest } from "./protocol.js";
+
+const EXTENSIONS: Record<string, string> = {
+  javascript: ".js",
+  javascriptreact: ".jsx",
+  typescript: ".ts",
+  typescriptreact: ".tsx",
+};
+
+export const SELECTOR: vscode.DocumentFilter[] = Object.keys(EXTENSIONS).flatMap((language) => [
+  { language, scheme: "file" },
+  { language, scheme: "untitled" },
+]);
+
+export function isLintable(document: vscode.TextDocument): boolean {
+  return (
+    vscode.languages.match(SELECTOR, document) > 0 &&
+    !/[\\/]node_modules[\\/]|\.d\.[cm]?ts$/.test(document.uri.fsPath)
+  );
+}
+
+/** A request with the settings of the workspace folder that `uri` is in. */
+export function requestFor(uri: vscode.Uri, text: string, languageId = "javascript"): LintRequest {
+  const config = vscode.workspace.getConfiguration("llmRecourse", uri);
+  const folder =
+    vscode.workspace.getWorkspaceFolder(uri) ??
+    (uri.scheme === "untitled" ? vscode.workspace.workspaceFolders?.[0] : undefined);
+  const cwd = folder?.uri.fsPath ?? path.resolve(path.dirname(uri.fsPath));
+  const name = /\.[cm]?[jt]sx?$/.test(uri.fsPath) ? uri.fsPath : uri.fsPath + EXTENSIONS[languageId];
+  const settings = {
+    wrappers: config.get("wrappers"),
+    calls: config.get("calls"),
+    policy: config.get("policy") ?? undefined,
+    followImports: config.get("followImports"),
+  };
+  // Settings are proxies, which cannot be sent to a worker.
+  return {
+    text,
+    file: path.resolve(cwd, name),
+    cwd,
+    ...JSON.parse(JSON.stringify({ severities: config.get("rules"), settings })),
+  };
+}
+
+export function requestOf(document: vscode.TextDocument): LintRequest {
+  return requestFor(document.uri, document.getText(), document.languageId);
+}

@@ -1,0 +1,15 @@
+import { parentPort } from "node:worker_threads";
+import { lint } from "./engine.js";
+import type { FromWorker, LintService, ToWorker } from "./protocol.js";
+
+const service: LintService = { lint };
+
+parentPort!.on("message", async ({ method, argument }: ToWorker) => {
+  let reply: FromWorker;
+  try {
+    reply = { result: await service[method](argument as never) };
+  } catch (error) {
+    reply = { error: error instanceof Error ? error.message : String(error) };
+  }
+  parentPort!.postMessage(reply);
+});

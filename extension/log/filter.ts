@@ -1,0 +1,43 @@
+import { outcomeOf, type Run } from "./run.js";
+
+/** An empty field lets everything through. */
+export interface Filter {
+  text?: string;
+  outcome?: string;
+  kind?: string;
+  policy?: string;
+  /** Set from a CodeLens: the runs of one line of one file. */
+  site?: { label: string; keys: string[] };
+}
+
+export function siteKey({ site }: Run): string {
+  return site ? `${site.file}:${site.line}` : "";
+}
+
+function wordsOf(run: Run): string {
+  const attempts = run.attempts.map(
+    ({ tier, kind = "", httpStatus = "", requestId = "", simulated }) =>
+      `${tier} ${kind} ${httpStatus} ${requestId} ${simulated ? "simulated" : ""}`,
+  );
+  return `${run.policy} ${siteKey(run)} ${outcomeOf(run)} ${run.id} ${attempts.join(" ")}`.toLowerCase();
+}
+
+export function applyFilter(
+  runs: readonly Run[],
+  { text = "", outcome, kind, policy, site }: Filter,
+): readonly Run[] {
+  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  if (!words.length && !outcome && !kind && !policy && !site) return runs;
+  return runs.filter((run) => {
+    if (
+      (outcome && outcomeOf(run) !== outcome) ||
+      (policy && run.policy !== policy) ||
+      (site && !site.keys.includes(siteKey(run)))
+    )
+      return false;
+    if (kind && run.end?.kind !== kind && !run.attempts.some((attempt) => attempt.kind === kind))
+      return false;
+    const haystack = words.length ? wordsOf(run) : "";
+    return words.every((word) => haystack.includes(word));
+  });
+}

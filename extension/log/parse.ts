@@ -1,0 +1,92 @@
+import type { Attempt, BreakerRecord, RunRecord, Site, Skip } from "../../runtime/log/records.js";
+import { isObject, type Loose } from "../../runtime/shape.js";
+
+// A log may come from anywhere. Only known fields are kept, each of the right type and of bounded size.
+
+const MAX_TEXT = 200;
+const MAX_PATH = 1000;
+const MAX_SKIPS = 20;
+/** The latest time that a `Date` can hold. */
+const MAX_NUMBER = 8.64e15;
+
+export function textOf<T extends string>(value: unknown, limit: number = MAX_TEXT): T | undefined {
+  if (typeof value !== "string") return undefined;
+  return (value.length > limit ? `${value.slice(0, limit)}…` : value) as T;
+}
+
+export function numberOf(value: unknown): number | undefined {
+  return typeof value === "number" && value >= 0 && value <= MAX_NUMBER ? value : undefined;
+}
+
+export function siteOf(site: unknown): Site | undefined {
+  if (!isObject(site) || typeof site.file !== "string" || !Number.isInteger(site.line) || site.line < 1)
+    return undefined;
+  return {
+    file: textOf(site.file, MAX_PATH)!,
+    line: site.line,
+    column: Math.floor(numberOf(site.column) || 1),
+  };
+}
+
+export function attemptOf(record: Loose): Attempt | undefined {
+  const number = numberOf(record.number);
+  const startedAt = numberOf(record.startedAt);
+  if (!number || startedAt === undefined || typeof record.status !== "string") return undefined;
+  return {
+    number,
+    tier: textOf(record.tier) ?? "",
+    status: textOf<Attempt["status"]>(record.status)!,
+    kind: textOf(record.kind),
+    httpStatus: numberOf(record.httpStatus),
+    startedAt,
+    durationMs: numberOf(record.durationMs) ?? 0,
+    delayMs: numberOf(record.delayMs) ?? 0,
+    delaySource: textOf(record.delaySource),
+    reason: textOf<Attempt["reason"]>(record.reason) ?? "ok",
+    retryAfterMs: numberOf(record.retryAfterMs),
+    queuedMs: numberOf(record.queuedMs),
+    queuedFor: textOf(record.queuedFor),
+    requestId: textOf(record.requestId),
+    inputTokens: numberOf(record.inputTokens),
+    outputTokens: numberOf(record.outputTokens),
+    simulated: record.simulated === true || undefined,
+  };
+}
+
+export type RunEnd = Omit<RunRecord, "v" | "type" | "policy" | "runId" | "site">;
+
+export function runEndOf(record: Loose, time: number): RunEnd | undefined {
+  if (typeof record.status !== "string") return undefined;
+  const skipped = Array.isArray(record.skipped)
+    ? record.skipped.filter(isObject).slice(0, MAX_SKIPS)
+    : undefined;
+  return {
+    time,
+    status: textOf<RunEnd["status"]>(record.status)!,
+    attempts: numberOf(record.attempts) ?? 0,
+    durationMs: numberOf(record.durationMs) ?? 0,
+    kind: textOf(record.kind),
+    skipped: skipped?.map(({ tier, reason }): Skip => ({
+      tier: textOf(tier) ?? "",
+      reason: textOf<Skip["reason"]>(reason) ?? "exhausted",
+    })),
+    cacheAgeMs: numberOf(record.cacheAgeMs),
+  };
+}
+
+export function breakerOf(record: Loose, time: number): BreakerRecord | undefined {
+  if (!/^(closed|open|half_open)$/.test(textOf(record.state) ?? "")) return undefined;
+  const [policy, target, tier] = [record.policy, record.target, record.tier].map(
+    (name) => textOf(name) ?? "default",
+  );
+  return {
+    v: 1,
+    type: "breaker",
+    time,
+    policy: policy!,
+    target: target!,
+    tier: tier!,
+    state: record.state,
+    openForMs: numberOf(record.openForMs),
+  };
+}

@@ -1,0 +1,37 @@
+import type { Attempt, Site } from "../../runtime/log/records.js";
+import type { RunEnd } from "./parse.js";
+
+export const OUTCOMES = [
+  "in flight",
+  "success",
+  "recovered",
+  "fallback",
+  "cached",
+  "degraded",
+  "failed",
+  "aborted",
+] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** One run, put together from its records. */
+export interface Run {
+  id: string;
+  policy: string;
+  startedAt: number;
+  site: Site | undefined;
+  attempts: Attempt[];
+  end: RunEnd | undefined;
+}
+
+export function outcomeOf({ end }: Run): Outcome {
+  if (!end) return "in flight";
+  if (end.status === "success" && end.attempts > 1) return "recovered";
+  return OUTCOMES.includes(end.status) ? end.status : "failed";
+}
+
+/** The time from the run's start until the attempt that gave the answer, or all of it if none did. */
+export function timeLost({ startedAt, attempts, end }: Run): number {
+  const winner = attempts.find(({ status }) => status === "success");
+  if (!end || end.status === "aborted" || (attempts.length < 2 && !attempts[0]?.queuedMs)) return 0;
+  return winner ? Math.max(0, winner.startedAt - startedAt) : end.durationMs;
+}

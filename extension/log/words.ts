@@ -1,0 +1,96 @@
+import type { Attempt, Skip, StopReason } from "../../runtime/log/records.js";
+import { type Run } from "./run.js";
+
+// The log's codes in plain words. A code from a later release is shown as it is.
+
+const KINDS: Record<string, string> = {
+  rate_limit: "rate limit",
+  server: "server error",
+  network: "network error",
+  format: "bad format",
+  incomplete_output: "cut short",
+  token_limit: "too many tokens",
+  auth: "auth error",
+  quota: "quota used up",
+  unknown: "unknown error",
+};
+
+const STOPS: Record<StopReason, string> = {
+  not_retryable: "sending the same request again cannot help",
+  exhausted: "its attempts were used up",
+  hint_too_long: "the provider asked for a longer wait than maxRetryAfterMs",
+  wait_limit: "more waiting would have passed timeout.waitMs",
+  deadline: "the run's timeout.totalMs left no more time",
+  circuit_open: "its circuit breaker was open",
+  adapt_failed: "the input could not be adapted any further",
+  interrupted: "the stream had already delivered content",
+  aborted: "the caller aborted",
+};
+
+const QUEUES: Record<string, string> = {
+  cooldown: "the shared cooldown after a 429",
+  breaker: "the breaker's probe",
+};
+
+function lookUp(table: Record<string, string>, code: string): string {
+  return Object.hasOwn(table, code) ? table[code]! : code.replaceAll("_", " ");
+}
+
+export function kindInWords(kind: string): string {
+  return lookUp(KINDS, kind);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
+  return ms < 3_600_000 ? `${(ms / 60_000).toFixed(1)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
+}
+
+/** What happened before an attempt was sent, if it had to wait its turn. */
+export function queueInWords({ queuedMs, queuedFor = "cooldown" }: Attempt): string | undefined {
+  return queuedMs ? `Waited ${duration(queuedMs)} for ${lookUp(QUEUES, queuedFor)}.` : undefined;
+}
+
+/** What followed an attempt, and why. */
+export function reasonInWords(attempt: Attempt, next: Attempt | undefined): string {
+  const { reason, delayMs, delaySource, retryAfterMs, kind } = attempt;
+  if (reason === "ok")
+    return kind ? `Answered, but flagged (${kindInWords(kind)}). It was returned as it came.` : "Answered.";
+  if (reason === "retry" || reason === "adapt") {
+    const source =
+      delaySource === "retry_after" ? `Retry-After ${duration(retryAfterMs ?? 0)}, plus jitter` : "backoff";
+    return `${reason === "adapt" ? "Adapted the input and retried" : "Retried"} ${delayMs ? `after ${duration(delayMs)} (${source})` : "at once"}.`;
+  }
+  const hint = reason === "hint_too_long" && retryAfterMs ? ` (${duration(retryAfterMs)})` : "";
+  return `${next && next.tier !== attempt.tier ? `Fell back to ${next.tier}` : "Stopped"}: ${lookUp(STOPS, reason)}${hint}.`;
+}
+
+export function skipInWords({ tier, reason }: Skip): string {
+  return `Left ${tier} without a further attempt: ${lookUp(STOPS, reason)}.`;
+}
+
+/** What the caller got. */
+export function servedInWords({ end, attempts }: Run): string {
+  const cause = end?.kind ? ` (${kindInWords(end.kind)})` : "";
+  const tier = attempts.find(({ status }) => status === "success")?.tier ?? "the provider";
+  switch (end?.status) {
+    case undefined:
+      return "No end has been logged yet.";
+    case "success":
+      return `Served a live answer from ${tier}.`;
+    case "fallback":
+      return `Served a live answer from the fallback ${tier}.`;
+    case "cached":
+      return `Every tier failed${cause}. Served a cached answer${end.cacheAgeMs === undefined ? "" : `, ${duration(end.cacheAgeMs)} old`}.`;
+    case "degraded":
+      return `Every tier failed${cause}. Served the degraded result.`;
+    case "aborted":
+      return "The caller aborted. Nothing more was served.";
+    default:
+      return `The caller got the error${cause}.`;
+  }
+}

@@ -1,0 +1,101 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import { isCapturing } from "../log/capture.js";
+import type { Filter } from "../log/filter.js";
+import type { LogStore } from "../log/store.js";
+import { pageHtml } from "./html.js";
+import type { Action, FromPanel, ToPanel, View } from "./protocol.js";
+import { revealSite } from "./reveal.js";
+import { Snapshots } from "./snapshot.js";
+
+export const VIEW_ID = "llmRecourse.attempts";
+const REFRESH_MS = 150;
+
+const COMMANDS: Record<Action, string> = {
+  clear: "llmRecourse.clearAttempts",
+  exportJsonl: "llmRecourse.exportJsonl",
+  exportCsv: "llmRecourse.exportCsv",
+  openLog: "llmRecourse.openLog",
+  closeLog: "llmRecourse.closeLog",
+  drill: "llmRecourse.runDrill",
+};
+
+/** The extension's side of the LLM Attempts panel. */
+export class AttemptsView implements vscode.WebviewViewProvider {
+  /** The filter that the page last had. */
+  filter: Filter = {};
+  #webview: vscode.WebviewView | undefined;
+  /** Absent until the page has said that it is ready, and while it is hidden. */
+  #page: { view: View; sequence: number } | undefined;
+  #pendingFilter: Filter | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  readonly #snapshots = new Snapshots();
+
+  constructor(
+    readonly extensionUri: vscode.Uri,
+    readonly store: LogStore,
+  ) {}
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    const { webview } = view;
+    const folder = vscode.Uri.joinPath(this.extensionUri, "dist", "page");
+    const asset = (name: string): string =>
+      webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
+    this.#webview = view;
+    webview.options = { enableScripts: true, localResourceRoots: [folder] };
+    const subscriptions = vscode.Disposable.from(
+      webview.onDidReceiveMessage((message: FromPanel) => this.#receive(message)),
+      view.onDidChangeVisibility(() => view.visible || (this.#page = undefined)),
+      this.store.onChange(() => (this.#timer ??= setTimeout(() => this.#refresh(), REFRESH_MS))),
+    );
+    view.onDidDispose(() => {
+      subscriptions.dispose();
+      this.#webview = this.#page = undefined;
+    });
+    webview.html = pageHtml(asset("main.js"), asset("styles.css"), webview.cspSource);
+  }
+
+  async show(filter?: Filter): Promise<void> {
+    this.#pendingFilter = filter;
+    await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
+    this.#refresh();
+  }
+
+  #receive(message: FromPanel): void {
+    if (message.kind === "view") {
+      this.#page = message;
+      this.filter = message.view.filter;
+      this.#refresh();
+    } else if (message.kind === "reveal") {
+      void revealSite(this.store.shown.run(message.runId)?.site);
+    } else if (Object.hasOwn(COMMANDS, message.action)) {
+      void vscode.commands.executeCommand(COMMANDS[message.action]);
+    }
+  }
+
+  #refresh(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (!this.#page) return;
+    if (this.#pendingFilter) {
+      this.#post({ kind: "filter", filter: this.#pendingFilter });
+      this.#pendingFilter = undefined;
+      return;
+    }
+    const { shown, opened, problem } = this.store;
+    const content = this.#snapshots.take(shown, this.#page.view);
+    const snapshot = {
+      ...content,
+      notices: problem && !opened ? [problem, ...content.notices] : content.notices,
+      sequence: this.#page.sequence,
+      fileName: opened && path.basename(opened.file),
+      roots: vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [],
+      isCapturing: isCapturing(),
+    };
+    this.#post({ kind: "snapshot", snapshot });
+  }
+
+  #post(message: ToPanel): void {
+    void this.#webview?.webview.postMessage(message);
+  }
+}

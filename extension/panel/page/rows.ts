@@ -1,0 +1,70 @@
+import type { Run } from "../../log/run.js";
+import { duration } from "../../log/words.js";
+import type { Snapshot } from "../protocol.js";
+import { byId, clockTime, element, redraw, sourceLink } from "./dom.js";
+import { attemptLabel, outcomeBadge, waterfall } from "./waterfall.js";
+
+export const ROW_HEIGHT = 24;
+const MAX_LABELS = 4;
+
+function trail({ attempts }: Run): string {
+  const labels = attempts.map(attemptLabel);
+  return (labels.length > MAX_LABELS ? [...labels.slice(0, 2), "…", labels.at(-1)] : labels).join(" → ");
+}
+
+function cells(run: Run, roots: readonly string[]): HTMLElement[] {
+  const cell = (name: string, ...content: Parameters<typeof element>[2][]): HTMLElement =>
+    element("span", { role: "gridcell", class: name }, ...content);
+  const isSimulated = run.attempts.some(({ simulated }) => simulated);
+  return [
+    cell("time", clockTime(run.startedAt)),
+    cell("policy", run.policy),
+    cell("source", sourceLink(run, roots, false)),
+    cell("outcome", outcomeBadge(run)),
+    cell("tries", String(run.end?.attempts ?? run.attempts.length)),
+    cell("total", run.end ? duration(run.end.durationMs) : ""),
+    cell(
+      "timeline",
+      waterfall(run),
+      element(
+        "span",
+        { class: "trail" },
+        isSimulated && element("span", { class: "tag" }, "simulated"),
+        trail(run),
+      ),
+    ),
+  ];
+}
+
+/** Rows are kept while they are in sight, so that a click is not lost to an update under the pointer. */
+let rowsById = new Map<string, HTMLElement>();
+let rowCount = 0;
+
+export function drawRows({ rows, first, matching, roots }: Snapshot, selectedId: string | undefined): void {
+  const container = byId("rows");
+  const grid = byId("grid");
+  const previous = rowsById;
+  rowsById = new Map(
+    rows.map((run) => [
+      run.id,
+      previous.get(run.id) ??
+        element("div", { id: `row-${rowCount++}`, class: "row", role: "row", "data-run": run.id }),
+    ]),
+  );
+  for (const child of [...container.children])
+    if (!rowsById.has((child as HTMLElement).dataset.run ?? "")) child.remove();
+  container.style.height = `${Math.max(1, matching) * ROW_HEIGHT}px`;
+  grid.setAttribute("aria-rowcount", String(matching + 1));
+  grid.removeAttribute("aria-activedescendant");
+
+  rows.forEach((run, index) => {
+    const row = rowsById.get(run.id)!;
+    redraw(row, run, () => cells(run, roots));
+    row.style.top = `${(first + index) * ROW_HEIGHT}px`;
+    row.setAttribute("aria-rowindex", String(first + index + 2));
+    row.setAttribute("aria-selected", String(run.id === selectedId));
+    if (run.id === selectedId) grid.setAttribute("aria-activedescendant", row.id);
+    if (container.children[index] !== row) container.insertBefore(row, container.children[index] ?? null);
+  });
+  if (!matching) container.append(element("p", { class: "quiet" }, "No run matches the filter."));
+}

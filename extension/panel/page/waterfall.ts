@@ -1,0 +1,63 @@
+import type { Attempt } from "../../../runtime/log/records.js";
+import { type Outcome, outcomeOf, type Run } from "../../log/run.js";
+import { duration, kindInWords } from "../../log/words.js";
+import { element } from "./dom.js";
+
+const GLYPHS: Record<Outcome, string> = {
+  "in flight": "…",
+  success: "✓",
+  recovered: "↻",
+  fallback: "↪",
+  cached: "▤",
+  degraded: "▽",
+  failed: "✕",
+  aborted: "■",
+};
+
+export function outcomeBadge(run: Run): HTMLElement {
+  const outcome = outcomeOf(run);
+  return element(
+    "span",
+    { class: `badge ${outcome.replace(" ", "-")}` },
+    element("span", { "aria-hidden": "true", class: "glyph" }, GLYPHS[outcome]),
+    outcome,
+  );
+}
+
+/** An attempt in a word: its HTTP status, its kind of failure, or "ok". */
+export function attemptLabel({ status, httpStatus, kind }: Attempt): string {
+  return status === "success"
+    ? "ok"
+    : String((httpStatus ?? 0) >= 400 ? httpStatus : kindInWords(kind ?? status));
+}
+
+/** Attempts as bars and waits as lines, on the run's own time scale. Shapes differ as well as colours. */
+export function waterfall({ startedAt, attempts, end }: Run): HTMLElement {
+  const total = Math.max(
+    1,
+    end?.durationMs ?? 0,
+    ...attempts.map(
+      (attempt) => attempt.startedAt + attempt.durationMs + (end ? 0 : attempt.delayMs) - startedAt,
+    ),
+  );
+  const segment = (kind: string, from: number, ms: number, title: string): HTMLElement => {
+    const node = element("span", { class: `segment ${kind}`, title });
+    const left = Math.max(0, Math.min(100, ((from - startedAt) / total) * 100));
+    node.style.left = `min(${left}%, 100% - 5px)`;
+    node.style.width = `${Math.min(100 - left, (ms / total) * 100)}%`;
+    return node;
+  };
+  const waits = attempts.flatMap(({ startedAt: at, durationMs, delayMs, queuedMs = 0 }) => [
+    queuedMs > 0 && segment("queue", at - queuedMs, queuedMs, `queued ${duration(queuedMs)}`),
+    delayMs > 0 && segment("wait", at + durationMs, delayMs, `waited ${duration(delayMs)}`),
+  ]);
+  const bars = attempts.map((attempt) =>
+    segment(
+      attempt.status === "success" ? "answer" : "failure",
+      attempt.startedAt,
+      attempt.durationMs,
+      `${attemptLabel(attempt)}, ${duration(attempt.durationMs)}`,
+    ),
+  );
+  return element("span", { class: "waterfall", "aria-hidden": "true" }, ...waits, ...bars);
+}

@@ -1,0 +1,96 @@
+import assert from "node:assert/strict";
+import * as vscode from "vscode";
+import {
+  actionsAt,
+  apply,
+  BARE_CALL,
+  diagnosticsOf,
+  insert,
+  open,
+  untilFindings,
+  withSetting,
+} from "./workspace.js";
+
+describe("diagnostics and quick-fixes", () => {
+  const EXTRA = {
+    js: "",
+    jsx: "export const view = <p />;\n",
+    ts: "export type Id = string;\n",
+    tsx: "export const view = <T,>(id: T) => <p>{id}</p>;\n",
+  };
+
+  for (const [extension, extra] of Object.entries(EXTRA)) {
+    it(`flag and fix a bare call in .${extension}, in a folder with no ESLint`, async () => {
+      const document = await open(`bare-${extension}.${extension}`, BARE_CALL + extra);
+      const [finding] = await untilFindings(document, 1);
+      assert.equal(finding.code.value, "no-unprotected-call");
+      assert.equal(document.getText(finding.range), "openai.chat.completions.create");
+
+      const [action] = await actionsAt(document, finding.range);
+      assert.equal(action.title, "Wrap the call in a retry policy");
+      await apply(action);
+      assert.match(
+        document.getText(),
+        /import \{ policy \} from "llm-recourse";[^]*llm\.run\([^]*\{ signal, maxRetries: 0 \}/,
+      );
+      await untilFindings(document, 0);
+    });
+  }
+
+  it("put edits in the right place in a file with a BOM and CRLF", async () => {
+    const clean = await open("clean.js", BARE_CALL);
+    const windows = await open("windows.js", `\uFEFF${BARE_CALL.replaceAll("\n", "\r\n")}`);
+    for (const document of [clean, windows])
+      await apply((await actionsAt(document, (await untilFindings(document, 1))[0].range))[0]);
+    assert.equal(windows.getText(), clean.getText().replaceAll("\n", "\r\n"));
+  });
+
+  it("never apply an edit that was built for older text", async () => {
+    const document = await open("stale.js", BARE_CALL);
+    const [action] = await actionsAt(document, (await untilFindings(document, 1))[0].range);
+    await insert(document, 0, "// moved\n");
+    assert.equal(await apply(action), false);
+    assert.equal(document.getText(), `// moved\n${BARE_CALL}`);
+  });
+
+  it("honour eslint-disable comments, and say nothing of other plugins' rules", async () => {
+    const document = await open("disabled.js", `/* eslint-disable other/rule */\n${BARE_CALL}`);
+    await untilFindings(document, 1);
+    await insert(document, 5, "// eslint-disable-next-line llm-recourse/no-unprotected-call\n");
+    await untilFindings(document, 0);
+  });
+
+  it("follow each workspace folder's own severities", async () => {
+    const [first] = await untilFindings(await open("severity.js", BARE_CALL, 0), 1);
+    const [second] = await untilFindings(await open("severity.js", BARE_CALL, 1), 1);
+    assert.deepEqual(
+      [first.severity, second.severity],
+      [vscode.DiagnosticSeverity.Error, vscode.DiagnosticSeverity.Warning],
+    );
+  });
+
+  it("follow a change of settings", async () => {
+    const document = await open(
+      "wrapped.js",
+      `${BARE_CALL.replace("=> openai", "=> guard(() => openai").replace("messages });", "messages }));")}`,
+    );
+    await untilFindings(document, 1);
+    await withSetting("wrappers", ["guard"], () => untilFindings(document, 0));
+  });
+
+  it("notice when a saved file protects the client", async () => {
+    const client = await open(
+      "shared-client.js",
+      'import OpenAI from "openai";\nexport const openai = new OpenAI({\n});\n',
+    );
+    const user = await open(
+      "user.js",
+      'import { openai } from "./shared-client.js";\nopenai.chat.completions.create({ model: "m" });\n',
+    );
+    await untilFindings(user, 1);
+    await insert(client, 2, "  maxRetries: 4,\n");
+    await client.save();
+    await untilFindings(user, 0);
+    assert.deepEqual(diagnosticsOf(client), []);
+  });
+});

@@ -1,0 +1,124 @@
+// What a user does in the editor, as Playwright steps.
+import path from "node:path";
+import { ROOT, VERSION } from "../../support/files.js";
+import { until } from "../../support/until.js";
+import { startEditor } from "../host.js";
+
+const VSIX = path.join(ROOT, "release", `llm-recourse-${VERSION}.vsix`);
+
+export class Workbench {
+  static async open({ extensions = [], ...options }) {
+    const { page, close } = await startEditor({ ...options, extensions: [VSIX, ...extensions] });
+    await page.locator(".explorer-folders-view").getByRole("treeitem").first().waitFor();
+    return Object.assign(new Workbench(), { page, close });
+  }
+
+  get panel() {
+    return this.page
+      .frameLocator('iframe.webview[src*="extensionId=llm-recourse.llm-recourse-vscode"]')
+      .frameLocator("#active-frame");
+  }
+
+  get rows() {
+    return this.panel.locator("#rows .row");
+  }
+
+  editor(name) {
+    return this.page.locator(`.editor-instance .monaco-editor[data-uri$="${name}"]`);
+  }
+
+  async openFile(name) {
+    await this.page
+      .locator(".explorer-folders-view")
+      .getByRole("treeitem", { name, exact: false })
+      .first()
+      .click();
+    await this.editor(name).waitFor();
+    return this.editor(name);
+  }
+
+  /** Repeats a gesture that the editor may swallow while it is busy, until its effect shows. */
+  async #insist(what, gesture, effect) {
+    await until(
+      what,
+      async () => {
+        await gesture();
+        await effect.waitFor({ timeout: 4000 });
+        return true;
+      },
+      60_000,
+    );
+  }
+
+  async pick(label) {
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+  }
+
+  async command(title) {
+    const row = this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first();
+    await this.#insist(
+      `the command ${title}`,
+      async () => {
+        await this.page.keyboard.press("F1");
+        await this.page.locator(".quick-input-box input").fill(`>${title}`, { timeout: 4000 });
+      },
+      row,
+    );
+    await row.click();
+  }
+
+  /** Clicks a word, presses Ctrl+. and waits for the menu to offer `title`. */
+  async openQuickFix(editor, word, title) {
+    const row = this.page.locator(".action-widget .monaco-list-row", { hasText: title });
+    await this.#insist(
+      `the action ${title}`,
+      async () => {
+        await this.page.keyboard.press("Escape");
+        await editor.locator(".view-line").getByText(word).first().click({ timeout: 4000 });
+        await this.page.keyboard.press("ControlOrMeta+.");
+      },
+      row,
+    );
+    return row;
+  }
+
+  notification(text) {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  async runInTerminal(commandLine) {
+    await this.command("Terminal: Create New Terminal");
+    const terminal = this.page.locator(".terminal-wrapper.active .xterm-rows");
+    await terminal
+      .getByText(/[$#%>]\s*$/)
+      .first()
+      .waitFor();
+    await this.page.keyboard.type(`${commandLine}\n`);
+    return terminal;
+  }
+
+  async showPanel() {
+    await this.command("Focus on LLM Attempts View");
+    await this.panel.locator("#empty:visible, #main:visible").waitFor();
+  }
+
+  async cursorLine() {
+    return Number(/Ln (\d+)/.exec(await this.page.locator('[id="status.editor.selection"]').innerText())[1]);
+  }
+
+  async screenshot(name) {
+    await this.page.screenshot({ path: path.join(ROOT, ".cache", "screenshots", `${name}.png`) });
+  }
+}
+
+/** Opens an editor for the tests of a suite, and keeps a screenshot of each one that fails. */
+export function useWorkbench(prepare) {
+  const holder = {};
+  before(async () => void (holder.workbench = await Workbench.open(await prepare())));
+  afterEach(async function () {
+    if (this.currentTest.state === "failed")
+      await holder.workbench.screenshot(`failed-${this.currentTest.title.replace(/\W+/g, "-")}`);
+  });
+  after(() => holder.workbench?.close());
+  return holder;
+}
