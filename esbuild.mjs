@@ -8,6 +8,8 @@ process.chdir(import.meta.dirname);
 const shared = { bundle: true, target: "es2022", logLevel: "warning" };
 const commonJs = { format: "cjs", define: { "import.meta.dirname": "__dirname" } };
 
+const adapters = Object.fromEntries(["ai-sdk"].map((name) => [name, `runtime/adapters/${name}.ts`]));
+
 function write(file, ...lines) {
   fs.writeFileSync(file, `${lines.join("\n")}\n`);
 }
@@ -30,7 +32,7 @@ async function buildPackage() {
   for (const [folder, format] of Object.entries({ esm: { format: "esm" }, cjs: commonJs })) {
     const options = { ...shared, ...format, outdir: `dist/${folder}` };
     await build({ ...options, platform: "node", entryPoints: { node: "runtime/index.ts" } });
-    await build({ ...options, platform: "neutral", entryPoints: { web: "runtime/index.ts" } });
+    await build({ ...options, platform: "neutral", entryPoints: { web: "runtime/index.ts", ...adapters } });
   }
   await build({
     ...shared,

@@ -37,7 +37,6 @@ export const aCount: Check = expecting(
   (value) => typeof value === "number" && value >= 1 && Math.floor(value) === value,
 );
 const anArray = expecting("an array", Array.isArray);
-const anObject = expecting("an object", (value) => isObject(value) && !Array.isArray(value));
 
 export function listOf(check: Check): Check {
   return (value, path) => {
@@ -48,15 +47,18 @@ export function listOf(check: Check): Check {
 
 /** An object with no keys but those of `checks`. A key that is `undefined` counts as left out. */
 export function fields(checks: Record<string, Check>, ...required: string[]): Check {
+  const names = Object.keys(checks).join(", ");
+  const anObject = expecting(
+    `an object with some of ${names}`,
+    (value) => isObject(value) && !Array.isArray(value),
+  );
   return (value, path) => {
     anObject(value, path);
     const given = value as Record<string, unknown>;
     for (const key in given) {
-      const check = checks[key];
+      const check = Object.hasOwn(checks, key) && checks[key];
       if (!check) {
-        const remedy = /retries$/i.test(key)
-          ? "maxAttempts, which counts the first call"
-          : `one of ${Object.keys(checks).join(", ")}`;
+        const remedy = /retries$/i.test(key) ? "maxAttempts, which counts the first call" : `one of ${names}`;
         refuse(`${path}.${key} is not an option. Use ${remedy}`);
       }
       if (given[key] !== undefined) check(given[key], `${path}.${key}`);

@@ -1,3 +1,4 @@
+export { protectedFetch } from "./adapters/fetch.js";
 export { backoffDelay, type BackoffOptions, withJitter } from "./backoff.js";
 export { classify, isPermanent, isRetryable } from "./classify/classify.js";
 export type { Failure, FailureKind } from "./classify/kinds.js";
@@ -5,6 +6,9 @@ export type { Clock } from "./clock.js";
 export type { RecourseError } from "./errors.js";
 export type { Attempt, LogRecord } from "./log/records.js";
 export { policy, type Policy } from "./policy.js";
+export { askForLess, stricterFormat } from "./recover/instruct.js";
+export { memoryCache } from "./recover/memory-cache.js";
+export { trimMessages } from "./recover/trim.js";
 export { attemptsOf } from "./run/run.js";
-export type { CacheStore, CallContext, Outcome, RunFailure, RunOptions } from "./run/types.js";
+export type { CacheStore, CallContext, Outcome, RunFailure, RunOptions, StreamOptions } from "./run/types.js";
 export type { PolicyOptions } from "./settings.js";

@@ -1,10 +1,14 @@
+import { hostLog } from "#host";
 import { aFunction } from "./check.js";
 import { Targets } from "./health/targets.js";
-import { checkRunOptions } from "./run/options.js";
+import type { Site } from "./log/records.js";
+import { SITE } from "./log/site-key.js";
+import { checkRunOptions, checkStreamOptions } from "./run/options.js";
 import { Run } from "./run/run.js";
 import { playRun } from "./run/tree.js";
-import type { AnyCall, AnyOptions, Call, Outcome, RunOptions } from "./run/types.js";
+import type { AnyCall, AnyOptions, Call, Outcome, RunOptions, Streamed, StreamOptions } from "./run/types.js";
 import { type PolicyOptions, readEnvironment, resolveSettings } from "./settings.js";
+import { playStream } from "./stream/stream.js";
 
 /** Says how hard to try, and remembers each target's health. Make one and share it. */
 export interface Policy {
@@ -18,6 +22,14 @@ export interface Policy {
     call: Call<T, I, M>,
     options?: RunOptions<T, I, M>,
   ): Promise<Outcome<T>>;
+  /**
+   * The SDK's own chunks. It retries or falls back only until content has been delivered; after that a
+   * failure throws an error with the code `STREAM_INTERRUPTED`. Nothing is sent until the first chunk is read.
+   */
+  stream<C, I = undefined, M extends string | undefined = undefined>(
+    call: Call<Streamed<C>, I, M>,
+    options?: StreamOptions<C, I, M>,
+  ): AsyncIterableIterator<C>;
 }
 
 const NO_OPTIONS: AnyOptions = {};
@@ -32,17 +44,22 @@ export function policy(options: PolicyOptions = {}): Policy {
   const targets = new Targets(settings);
   let hasRun = false;
 
-  function begin(entry: CallableFunction, call: AnyCall, runOptions: AnyOptions = NO_OPTIONS): Run {
+  /** Checks a run's arguments, and finds its caller while that is still on the stack. */
+  function prepare(entry: CallableFunction, call: AnyCall, runOptions: AnyOptions): Site | undefined {
     aFunction(call, "call");
-    if (runOptions !== NO_OPTIONS) checkRunOptions(runOptions, "run");
+    if (runOptions !== NO_OPTIONS)
+      (entry === stream ? checkStreamOptions : checkRunOptions)(runOptions, "options");
     if (!hasRun) readEnvironment(settings);
     hasRun = true;
-    return new Run(settings, targets, call, runOptions, settings.log?.callSite(entry));
+    return (
+      settings.log &&
+      (SITE in runOptions ? (runOptions[SITE] as Site | undefined) : settings.log.callSite(entry))
+    );
   }
 
-  function play(entry: CallableFunction, call: AnyCall, runOptions?: AnyOptions): Promise<Outcome<unknown>> {
+  function play(entry: CallableFunction, call: AnyCall, runOptions = NO_OPTIONS): Promise<Outcome<unknown>> {
     try {
-      return playRun(begin(entry, call, runOptions));
+      return playRun(new Run(settings, targets, call, runOptions, prepare(entry, call, runOptions)));
     } catch (wrongOption) {
       return Promise.reject(wrongOption);
     }
@@ -50,5 +67,9 @@ export function policy(options: PolicyOptions = {}): Policy {
 
   const run = (call: AnyCall, runOptions?: AnyOptions): unknown => play(run, call, runOptions).then(valueOf);
   const track = (call: AnyCall, runOptions?: AnyOptions): unknown => play(track, call, runOptions);
-  return { run, track } as Policy;
+  const stream = (call: AnyCall, runOptions = NO_OPTIONS): unknown => {
+    const site = prepare(stream, call, runOptions);
+    return playStream(() => new Run(settings, targets, call, runOptions, site));
+  };
+  return { run, track, stream, [SITE]: (entry: CallableFunction) => hostLog()?.callSite(entry) } as Policy;
 }

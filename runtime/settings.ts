@@ -45,8 +45,8 @@ export interface PolicyOptions {
   random?: () => number;
 }
 
-export function perKind(check: Check): Record<string, Check> {
-  return Object.fromEntries(KINDS.filter((kind) => kind !== "aborted").map((kind) => [kind, check]));
+export function perKind<T>(value: T): Record<string, T> {
+  return Object.fromEntries(KINDS.filter((kind) => kind !== "aborted").map((kind) => [kind, value]));
 }
 
 const countPerKind = fields(perKind(aCount));

@@ -11,10 +11,17 @@ export function isResponse(value: unknown): value is Response {
   return isObject(value) && typeof value.ok === "boolean" && typeof value.clone === "function";
 }
 
+/** A field that is not a class's getter. Gemini's `data` prints a warning, and the AI SDK's start reading. */
+export function own(value: Loose, name: string): Loose | undefined {
+  return Object.hasOwn(value, name) ? value[name] : undefined;
+}
+
 /** The part of a result that is still being read from the network, if there is one. */
 export function streamOf(value: unknown): AsyncIterable<unknown> | undefined {
   if (!isObject(value)) return undefined;
-  const inner = value[Symbol.asyncIterator] ? value : (value.stream ?? value.data ?? value.body);
+  const inner = value[Symbol.asyncIterator]
+    ? value
+    : (own(value, "stream") ?? own(value, "data") ?? value.body);
   return inner?.[Symbol.asyncIterator] ? inner : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { isObject, type Loose, parseJson } from "../shape.js";
+import { isObject, isResponse, type Loose, own, parseJson } from "../shape.js";
 import { headerOf } from "./evidence.js";
 import type { FailureKind } from "./kinds.js";
 import { FINISH_REASONS, matchKind } from "./rules.js";
@@ -8,6 +8,8 @@ export function finishReasonOf(answer: Loose): unknown {
   const part = answer.choices?.[0] ?? answer.candidates?.[0] ?? answer.response_metadata ?? answer;
   if (part.message?.refusal || answer.promptFeedback?.blockReason) return "refusal";
   const reason =
+    // The AI SDK says "other" for reasons that it does not know, and keeps the provider's own word beside it.
+    (part.finishReason === "other" ? part.rawFinishReason : undefined) ??
     part.finish_reason ??
     part.finishReason ??
     part.stop_reason ??
@@ -15,6 +17,16 @@ export function finishReasonOf(answer: Loose): unknown {
     part.done_reason ??
     part.incomplete_details?.reason;
   return reason?.unified ?? reason;
+}
+
+/** The provider's answer inside the wrappers of axios, `withResponse()` and the older Google SDK. */
+export function answerIn(result: Loose): Loose {
+  const isWrapped = isObject(own(result, "data")) && (result.config ?? result.response);
+  return isWrapped
+    ? result.data
+    : typeof result.response?.text === "function" && !isResponse(result.response)
+      ? result.response
+      : result;
 }
 
 /** What is wrong with an answer that arrived as a 200: cut short, refused or malformed. */
@@ -40,12 +52,21 @@ export function isErrorBody(answer: Loose): boolean {
 
 const MAX_ERROR_BODY = 65_536;
 
-/** The body of a JSON or error response, read from a copy. Any other body is left to stream. */
+/** Whether a response is read whole before it is returned. Any other is left to stream. */
+export function isBuffered(response: Response): boolean {
+  return !response.ok || /[/+]json\b/.test(headerOf(response.headers, "content-type") ?? "");
+}
+
+// Some releases of Node's fetch cancel a response's body when its copy is collected.
+const copies = new WeakMap<Response, Response>();
+
+/** The body of a JSON or error response, read from a copy. */
 export async function readBody(response: Response): Promise<unknown> {
-  const isJson = /[/+]json\b/.test(headerOf(response.headers, "content-type") ?? "");
-  if (response.bodyUsed || (response.ok && !isJson)) return undefined;
   // node-fetch's copy stalls once its unread twin has buffered a few kilobytes.
-  if (response.body && !response.body.getReader) return undefined;
-  const text = response.clone().text();
-  return response.ok ? parseJson(await text) : (await text.catch(() => "")).slice(0, MAX_ERROR_BODY);
+  if (response.bodyUsed || !isBuffered(response) || !response.body?.getReader) return undefined;
+  const copy = response.clone();
+  copies.set(response, copy);
+  return response.ok
+    ? parseJson(await copy.text())
+    : (await copy.text().catch(() => "")).slice(0, MAX_ERROR_BODY);
 }

@@ -12,16 +12,27 @@ import {
   WORDING,
 } from "./rules.js";
 
-function kindOf({ codes, text, status = 0, quotedStatus, finishReason }: Evidence): FailureKind | undefined {
+function kindOf({
+  codes,
+  text,
+  status = 0,
+  quotedStatus,
+  finishReason,
+  hidesErrorBody,
+}: Evidence): FailureKind | undefined {
   const hasErrorStatus = status >= 400;
-  const local = hasErrorStatus ? undefined : matchKind(LOCAL_CODES, codes);
+  const local = hasErrorStatus || hidesErrorBody ? undefined : matchKind(LOCAL_CODES, codes);
   if (local) return matchKind(FINISH_REASONS, finishReason) ?? local;
 
-  const stated = matchKind(SPECIFIC_CODES, codes) ?? matchKind(WORDING, text);
+  const stated = matchKind(SPECIFIC_CODES, codes) ?? matchKind(WORDING, text + codes);
   if (stated) return stated;
   if (hasErrorStatus) return kindOfStatus(status);
   if (quotedStatus) return kindOfStatus(quotedStatus);
-  return matchKind(STATUSLESS_CODES, codes) ?? matchKind(STATUSLESS_WORDING, text);
+  return (
+    matchKind(STATUSLESS_CODES, codes) ??
+    matchKind(STATUSLESS_WORDING, text) ??
+    (hidesErrorBody ? "server" : undefined)
+  );
 }
 
 export function failureOf(kind: FailureKind): Failure {

@@ -15,6 +15,8 @@ export interface Evidence {
   retryDelay?: string;
   /** Why the model stopped, on the AI SDK's error for a missing object. */
   finishReason?: unknown;
+  /** The SDK failed to read a 200 because its body was a provider's error. */
+  hidesErrorBody?: boolean;
 }
 
 // Fields that hold the prompt or the model's output are left out on purpose: their words are not evidence.
@@ -30,7 +32,8 @@ const MAX_TEXT = 8000;
 
 function asStatus(value: unknown, least: number): number | undefined {
   const status = typeof value === "string" ? Number(value) : value;
-  return typeof status === "number" && status >= least && status < 600 ? status : undefined;
+  // 499 is what Cohere makes up for a request that ended on this side.
+  return typeof status === "number" && status >= least && status < 600 && status !== 499 ? status : undefined;
 }
 
 export function headerOf(headers: Loose | undefined, name: string): string | undefined {
@@ -65,6 +68,10 @@ export function gatherEvidence(error: unknown): Evidence {
       found.headers ??= node.headers ?? node.responseHeaders ?? undefined;
       found.retryDelay ??= node.retryDelay;
       found.finishReason ??= node.finishReason;
+      // The AI SDK keeps that body. LangChain only trips over the missing answer.
+      found.hidesErrorBody ||=
+        /^\s*{\s*"error":\s*{/.test(node.responseBody) ||
+        /^TypeError.*'message'\)\n.*chat_models/.test(node.stack);
       for (const code of [node.constructor?.name, ...CODE_FIELDS.map((field) => node[field])]) {
         if (typeof code === "string") found.codes += `${code} `;
       }

@@ -36,7 +36,7 @@ export const WORDING: Rules = [
     "quota",
     /per[- ]day|\/ month|(daily|monthly) (\w+ )?(limit|quota)|limit: 0\b|credit balance|credits are depleted|insufficient (credits|balance)|API usage limits|spend(ing)? (limit|cap)|after \d{5,} seconds/i,
   ],
-  ["rate_limit", /per[- ]min|too many tokens, please wait|please retry in/i],
+  ["rate_limit", /per.?min|too many tokens, please wait|please retry in/i],
   ["quota", /exceeded your current quota/i],
   [
     "token_limit",

@@ -20,6 +20,8 @@ export interface Pass {
 
 export interface Waiter {
   hasNextTier: boolean;
+  /** The attempts that it has made on this target. */
+  tries: number;
   /** The time by which it must have been let in. */
   limit: number;
   wake(verdict: Pass | StopReason): void;
@@ -63,8 +65,8 @@ export class Target {
   }
 
   /** A pass, if a request may go now without jumping the queue. */
-  tryEnter(now: number): Pass | undefined {
-    return this.#queue?.size || this.#readyAt() > now ? undefined : this.#admit(now);
+  tryEnter(now: number, tries: number): Pass | undefined {
+    return this.#queue?.size || this.#readyAt(tries) > now ? undefined : this.#admit(now, tries);
   }
 
   enqueue(waiter: Waiter): void {
@@ -135,17 +137,17 @@ export class Target {
     }
   }
 
-  #readyAt(): number {
+  #readyAt(tries: number): number {
     if (this.#probing) return Infinity;
-    return Math.max(this.cooldown.readyAt, this.breaker.state === "closed" ? 0 : this.breaker.probeAt);
+    return Math.max(this.cooldown.readyAt(tries), this.breaker.state === "closed" ? 0 : this.breaker.probeAt);
   }
 
-  #admit(now: number): Pass {
+  #admit(now: number, tries: number): Pass {
     const isProbe = this.breaker.state !== "closed";
     this.#inFlight++;
     this.#probing = isProbe;
     if (this.breaker.state === "open") this.#enterState("half_open", now);
-    return { period: this.#period, isProbe, paced: this.cooldown.admit(now) };
+    return { period: this.#period, isProbe, paced: this.cooldown.admit(now, tries) };
   }
 
   /** Lets waiters in, first come first served. A timer runs only while somebody is waiting. */
@@ -155,13 +157,13 @@ export class Target {
     stopTimer(clock, this.#timer);
     this.#timer = undefined;
     for (const waiter of this.#queue!) {
-      const waitMs = this.#readyAt() - now;
+      const waitMs = this.#readyAt(waiter.tries) - now;
       if (waitMs > 0) {
         this.#timer = startTimer(clock, () => this.#pump(), Math.ceil(waitMs));
         return;
       }
       this.#queue!.delete(waiter);
-      waiter.wake(this.#admit(now));
+      waiter.wake(this.#admit(now, waiter.tries));
     }
   }
 }

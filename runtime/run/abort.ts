@@ -1,4 +1,5 @@
-import { streamOf } from "../shape.js";
+import { isBuffered } from "../classify/answer.js";
+import { isResponse, streamOf } from "../shape.js";
 
 export interface AbortListener {
   onAbort(reason: unknown): void;
@@ -34,7 +35,7 @@ let finishedStreams: FinalizationRegistry<[AbortSignal, AbortListener]> | undefi
  */
 export function linkStream(value: unknown, signal: AbortSignal, controller: AbortController): void {
   const stream = streamOf(value);
-  if (!stream) return;
+  if (!stream || (isResponse(value) && isBuffered(value))) return;
   const listener = { onAbort: controller.abort.bind(controller) };
   listen(signal, listener);
   if (typeof FinalizationRegistry === "undefined") return;

@@ -1,4 +1,4 @@
-import { flawOf, isErrorBody, readBody } from "../classify/answer.js";
+import { answerIn, flawOf, isErrorBody, readBody } from "../classify/answer.js";
 import { failureOf } from "../classify/classify.js";
 import { type FailureKind, isTransient } from "../classify/kinds.js";
 import { recourseError } from "../errors.js";
@@ -27,18 +27,21 @@ function rejected(kind: FailureKind, value: unknown, error?: unknown): RunFailur
 
 /** A flawed 200 is a failure only if the run asked for that. Otherwise it is noted and let through. */
 export function judgeFlaw({ options }: Run, attempt: Attempt, flaw: FailureKind, value: unknown): Verdict {
-  if (isTransient(flaw)) return returned(failureOf(flaw), value);
-  if (remedyFor(options, flaw) || options.reject?.includes(flaw)) return rejected(flaw, value);
+  if (isTransient(flaw) && value) return returned(failureOf(flaw), value);
+  if (isTransient(flaw) || remedyFor(options, flaw) || options.reject?.includes(flaw))
+    return rejected(flaw, value);
   attempt.kind = flaw;
   return undefined;
 }
 
 function judgeBody(run: Run, attempt: Attempt, body: unknown, value: unknown): Verdict {
-  if (!isObject(body)) return undefined;
+  // The fields of a `streamText` result are promises, and reading one consumes the stream.
+  if (!isObject(body) || "textStream" in body) return undefined;
   try {
-    noteUsage(attempt, body);
-    if (isErrorBody(body)) return returned(run.classify(body, "server"), value);
-    const flaw = flawOf(body);
+    const answer = answerIn(body);
+    noteUsage(attempt, answer);
+    if (isErrorBody(answer)) return returned(run.classify(answer, "server"), value);
+    const flaw = flawOf(answer);
     return flaw && judgeFlaw(run, attempt, flaw, value);
   } catch {
     // Some SDK results have getters that throw. They are no reason to lose the answer.

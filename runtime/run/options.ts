@@ -42,3 +42,7 @@ export const runChecks: Record<keyof AnyOptions, Check> = {
 };
 
 export const checkRunOptions: Check = fields(runChecks);
+export const checkStreamOptions: Check = fields({
+  ...runChecks,
+  validate: expecting("left out, since chunks are delivered as they come", () => false),
+});

@@ -4,6 +4,7 @@ import type { Targets } from "../health/targets.js";
 import type { Attempt, LogRecord, RunRecord, Site, Skip } from "../log/records.js";
 import { mergeTimeouts, type Settings, type Timeouts } from "../settings.js";
 import { detach } from "../shape.js";
+import type { Task } from "./task.js";
 import type { AnyCall, AnyOptions, Outcome, RunFailure } from "./types.js";
 
 let processId: string | undefined;
@@ -18,6 +19,8 @@ export class Run {
   lastFailure: RunFailure | undefined;
   skipped: Skip[] | undefined;
   cacheAgeMs: number | undefined;
+  /** For a stream: judges an attempt by reading up to its first content. */
+  openStream: ((attempt: Attempt, value: unknown, task: Task) => Promise<RunFailure | undefined>) | undefined;
   readonly #id: string | undefined;
   readonly #site: Site | undefined;
 
@@ -51,6 +54,15 @@ export class Run {
       if (KINDS.includes(kind)) failure = { ...failure, retryable, ...changes, kind };
     });
     return failure;
+  }
+
+  /** The call's own abort error if it gave one, since callers' catches expect that. Else the signal's reason. */
+  abortFailure(result: unknown, signal: AbortSignal): RunFailure {
+    const { kind } = this.classify(result);
+    return {
+      ...failureOf("aborted"),
+      error: kind === "aborted" || kind === "timeout" ? result : signal.reason,
+    };
   }
 
   logAttempt(attempt: Attempt): void {

@@ -78,7 +78,7 @@ export class Tier {
       let ending = await task.start(() => this.#send(task, attempt), this.#timeLeft(attempt.startedAt));
       if (ending === "returned" && !attempt.simulated) {
         this.value = task.result;
-        const verdict = judge(run, attempt, this.value);
+        const verdict = run.openStream?.(attempt, this.value, task) ?? judge(run, attempt, this.value);
         if (verdict instanceof Promise) {
           ending = await task.start(
             () => verdict,
@@ -105,10 +105,19 @@ export class Tier {
     if (this.#signal?.aborted) return "aborted";
     if (now >= deadline) return "deadline";
     const limit = this.#waitLimit(now);
-    const verdict = target.tryEnter(now) ?? target.refusal(now, this.#hasNext, limit);
+    const verdict = target.tryEnter(now, this.#tries) ?? target.refusal(now, this.#hasNext, limit);
     if (verdict) return verdict;
     const onTime = limit === deadline ? "deadline" : "wait_limit";
-    const wait = new Wait(settings.clock, target, this.#signal, this.#hasNext, limit, limit - now, onTime);
+    const wait = new Wait(
+      settings.clock,
+      target,
+      this.#signal,
+      this.#hasNext,
+      this.#tries,
+      limit,
+      limit - now,
+      onTime,
+    );
     target.enqueue(wait);
     return wait;
   }
@@ -156,11 +165,8 @@ export class Tier {
       task.cancel(error);
       return { ...failureOf("timeout"), error };
     }
+    if (ending === "aborted") return this.#run.abortFailure(result, this.#signal!);
     const failure = this.#run.classify(result);
-    if (ending === "aborted") {
-      const isAbortError = failure.kind === "aborted" || failure.kind === "timeout";
-      return { ...failureOf("aborted"), error: isAbortError ? result : this.#signal!.reason };
-    }
     // The call was given our signal and the caller's has not fired: some SDKs report their own timeout so.
     const isSdkTimeout = failure.kind === "aborted" && this.#run.options.signal && task.controller;
     return { ...(isSdkTimeout ? failureOf("timeout") : failure), error: result };
@@ -175,7 +181,8 @@ export class Tier {
     if (!failure) {
       this.target.release(pass, now);
       this.winner = attempt;
-      if (this.#signal && task.controller) linkStream(this.value, this.#signal, task.controller);
+      if (this.#signal && task.controller && !run.openStream)
+        linkStream(this.value, this.#signal, task.controller);
       return false;
     }
     const { kind, httpStatus, retryAfterMs, error } = failure;
@@ -233,7 +240,15 @@ export class Tier {
     if (!attempt.delayMs || this.#signal?.aborted) return;
 
     const limit = this.#waitLimit(clock.now());
-    const wait = new Wait(clock, this.target, this.#signal, this.#hasNext, limit, attempt.delayMs);
+    const wait = new Wait(
+      clock,
+      this.target,
+      this.#signal,
+      this.#hasNext,
+      this.#tries,
+      limit,
+      attempt.delayMs,
+    );
     this.#waitLeftMs -= this.#lastDelayMs = attempt.delayMs;
     this.target.watch(wait);
     const interruption = (await wait.ended) as StopReason | undefined;

@@ -6,7 +6,7 @@ import { isReturned } from "./judge.js";
 import type { Run } from "./run.js";
 import { Task } from "./task.js";
 import { Tier, tierCount } from "./tier.js";
-import type { Outcome, RunFailure } from "./types.js";
+import type { Awaitable, Outcome, RunFailure } from "./types.js";
 
 const CACHE_READ_MS = 1000;
 
@@ -48,24 +48,29 @@ async function lastResort(run: Run, tiers: Tier[], cache: CacheSlot | undefined)
   return run.finish("failed", isReturned(failure) ? failure.value : undefined, error, kind);
 }
 
-/** Logs the answer of a tier and ends the run with it. */
-export function acceptAnswer(run: Run, { winner, value }: Tier, isFirst: boolean): Outcome<unknown> {
+/** Ends the run with a tier's answer. A stream has an ending of its own, which comes later. */
+type Accept = (
+  run: Run,
+  tier: Tier,
+  status: "success" | "fallback",
+  cache: CacheSlot | undefined,
+) => Awaitable<Outcome<unknown>>;
+
+const acceptAnswer: Accept = (run, { winner, value }, status, cache) => {
   run.logAttempt(winner!);
-  return run.finish(isFirst ? "success" : "fallback", value);
-}
+  const outcome = run.finish(status, value);
+  return cache && !winner!.kind ? cache.write(value, run.settings.clock.now()).then(() => outcome) : outcome;
+};
 
 /** The decision tree: each tier in turn, then the last resorts. Never rejects. */
-export async function playRun(run: Run): Promise<Outcome<unknown>> {
+export async function playRun(run: Run, accept: Accept = acceptAnswer): Promise<Outcome<unknown>> {
   const { options, settings } = run;
   const cache = options.cache && new CacheSlot(settings.name, options.cache);
   const lost: Tier[] = [];
   while (lost.length < tierCount(run)) {
     const tier = new Tier(run, lost.length, options.signal ?? undefined);
     await tier.play();
-    if (tier.winner) {
-      if (cache && !tier.winner.kind) await cache.write(tier.value, settings.clock.now());
-      return acceptAnswer(run, tier, !lost.length);
-    }
+    if (tier.winner) return accept(run, tier, lost.length ? "fallback" : "success", cache);
     lost.push(tier);
     if (tier.stop === "aborted" || (tier.failure && !leadsToNextTier(options, tier.failure.kind))) break;
   }

@@ -88,6 +88,14 @@ export interface RunOptions<T, I = undefined, M = undefined> extends TierOptions
   degrade?: (failure: RunFailure<Fixed<T>>) => Awaitable<Fixed<T>>;
 }
 
+/** What a stream's call returns. Bedrock and the older Google SDK keep the chunks in `stream`. */
+export type Streamed<C> = AsyncIterable<C> | { stream?: AsyncIterable<C> };
+
+export interface StreamOptions<C, I = undefined, M = undefined> extends TierOptions<Streamed<C>, I, M> {
+  /** The chunks of last resort. They are used only if no content has been delivered. */
+  degrade?: (failure: RunFailure) => Awaitable<Fixed<C> | Iterable<Fixed<C>> | AsyncIterable<Fixed<C>>>;
+}
+
 export type Outcome<T> = { attempts: Attempt[] } & (
   | { status: "success" | "fallback" | "cached" | "degraded"; value: T; error?: undefined }
   /** `value` is the failing `Response` or error body, where that is what `run` would return. */

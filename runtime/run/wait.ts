@@ -19,6 +19,7 @@ export class Wait implements Waiter, AbortListener {
     target: Target,
     signal: AbortSignal | undefined,
     readonly hasNextTier: boolean,
+    readonly tries: number,
     readonly limit: number,
     ms: number,
     onTime?: StopReason,

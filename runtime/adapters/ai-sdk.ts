@@ -1,0 +1,108 @@
+import { fields, listOf, withMethods } from "../check.js";
+import { siteOption } from "../log/site-key.js";
+import type { Policy } from "../policy.js";
+import type { CallContext } from "../run/types.js";
+import type { Loose } from "../shape.js";
+import { targetName } from "./credential.js";
+
+// The AI SDK's types are described by shape, since the package depends on nothing and they change each major.
+
+interface Model {
+  readonly provider: string;
+  readonly modelId: string;
+  doGenerate(params: never): PromiseLike<unknown>;
+  doStream(params: never): PromiseLike<unknown>;
+}
+
+interface Step {
+  model: Model;
+  params: { abortSignal?: AbortSignal };
+}
+
+export interface PolicyMiddleware {
+  readonly specificationVersion: never;
+  wrapGenerate<R>(step: Step & { doGenerate(): PromiseLike<R> }): Promise<R>;
+  wrapStream<R>(step: Step & { doStream(): PromiseLike<R> }): Promise<R>;
+}
+
+export interface PolicyMiddlewareOptions {
+  /** Provider models to try in order when the wrapped one fails. */
+  fallbackModels?: readonly Model[];
+}
+
+/** The model's key is not part of its interface, but the official providers keep it in `config`. */
+async function targetOf(model: Model & Loose, params: Loose): Promise<string> {
+  const headers = await (async () => model.config?.headers?.())().catch(() => undefined);
+  return targetName(model.provider, undefined, { ...headers, ...params.headers });
+}
+
+/** The arguments of a run that does one step with each model in turn. */
+async function runOf<R>(
+  { fallbackModels = [], ...site }: PolicyMiddlewareOptions,
+  { model: wrapped, params }: Step,
+  step: (model: Model, params: never) => PromiseLike<R>,
+) {
+  const models = [wrapped, ...fallbackModels];
+  const targets = await Promise.all(models.map((model) => targetOf(model, params)));
+  const [first, ...fallbacks] = models.map((model, index) => ({
+    name: model.modelId,
+    target: targets[index],
+    call: ({ signal }: Pick<CallContext, "signal">) =>
+      step(model, { ...params, abortSignal: signal } as never),
+  }));
+  return [
+    first!.call,
+    { ...site, models: [first!.name], target: first!.target, fallbacks, signal: params.abortSignal },
+  ] as const;
+}
+
+/**
+ * AI SDK middleware that retries one model step, so tools never run twice and `streamText` is covered.
+ * Use it with `maxRetries: 0`.
+ */
+export function policyMiddleware(llm: Policy, options: PolicyMiddlewareOptions = {}): PolicyMiddleware {
+  withMethods("run", "stream")(llm, "the policy given to policyMiddleware");
+  fields({ fallbackModels: listOf(withMethods("doGenerate", "doStream")) })(options, "policyMiddleware");
+  const settings = { ...options, ...siteOption(llm, policyMiddleware) };
+
+  return {
+    specificationVersion: "v3" as never,
+
+    async wrapGenerate<R>(step: Step): Promise<R> {
+      return llm.run(
+        ...(await runOf(settings, step, (model, params) => model.doGenerate(params) as PromiseLike<R>)),
+      );
+    },
+
+    async wrapStream<R>(step: Step): Promise<R> {
+      const resultOfPart = new WeakMap<object, Loose>();
+      async function* partsOf(result: Loose): AsyncGenerator<object> {
+        for await (const part of result.stream) {
+          resultOfPart.set(part, result);
+          yield part;
+        }
+      }
+      const parts = llm.stream(
+        ...(await runOf(settings, step, async (model, params) =>
+          partsOf((await model.doStream(params)) as Loose),
+        )),
+      );
+      // A failure before any content is thrown from here, as it is without the middleware.
+      const first = await parts.next();
+      const stream = new ReadableStream({
+        start: (controller) => (first.done ? controller.close() : controller.enqueue(first.value)),
+        async pull(controller) {
+          try {
+            const { done, value } = await parts.next();
+            return done ? controller.close() : controller.enqueue(value);
+          } catch (error) {
+            if (step.params.abortSignal?.aborted) throw error;
+            controller.enqueue({ type: "error", error });
+          }
+        },
+        cancel: () => void parts.return?.(),
+      });
+      return { ...resultOfPart.get(first.value), stream } as R;
+    },
+  };
+}

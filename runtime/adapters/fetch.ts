@@ -1,0 +1,56 @@
+import { aFunction, fields, withMethods } from "../check.js";
+import { siteOption } from "../log/site-key.js";
+import type { Policy } from "../policy.js";
+import { runChecks } from "../run/options.js";
+import type { RunOptions } from "../run/types.js";
+import { perKind } from "../settings.js";
+import { isObject, type Loose, parseJson } from "../shape.js";
+import { targetName } from "./credential.js";
+
+export interface ProtectedFetchOptions extends Pick<
+  RunOptions<Response>,
+  "target" | "maxAttempts" | "timeout"
+> {
+  /** The `fetch` that sends each attempt. Default: the global one. */
+  fetch?: typeof fetch;
+}
+
+const MODEL_IN_PATH = /\/(?:models?|deployments)\/([^/:]+)/;
+
+const SEND_ONCE = /* @__PURE__ */ perKind(1);
+
+function isOneShot(body: unknown): boolean {
+  return isObject(body) && Boolean(body[Symbol.asyncIterator] ?? body.getReader ?? body.pipe);
+}
+
+/**
+ * A `fetch` to hand an SDK client, together with `maxRetries: 0`. When no attempt succeeds, the last
+ * response is returned, so that the SDK throws its own error.
+ */
+export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {}): typeof fetch {
+  const { target, maxAttempts, timeout } = runChecks;
+  withMethods("run")(llm, "the policy given to protectedFetch");
+  fields({ target, maxAttempts, timeout, fetch: aFunction })(options, "protectedFetch");
+  const { fetch: ownFetch, ...runOptions } = { ...options, ...siteOption(llm, protectedFetch) };
+
+  return async (input, init) => {
+    const send = ownFetch ?? fetch;
+    const request = isObject(input) && "clone" in input ? input : undefined;
+    const url = new URL(request?.url ?? String(input), globalThis.location?.href);
+    // SDKs probe their `fetch` with a data: URL.
+    if (!url.protocol.startsWith("http")) return send(input, init);
+
+    const headers = new Headers(init?.headers ?? request?.headers);
+    const isJson = headers.get("content-type")?.includes("json");
+    const body = init?.body ?? (isJson && (await request?.clone().text()));
+    const model =
+      MODEL_IN_PATH.exec(url.pathname)?.[1] ??
+      (typeof body === "string" && (parseJson(body) as Loose | undefined)?.model);
+    return llm.run(({ signal }) => send(request?.clone() ?? input, { ...init, signal }), {
+      ...runOptions,
+      target: runOptions.target ?? targetName(url.host, model, headers, url.searchParams.get("key")),
+      signal: init?.signal ?? request?.signal,
+      maxAttempts: isOneShot(init?.body) ? SEND_ONCE : runOptions.maxAttempts,
+    });
+  };
+}

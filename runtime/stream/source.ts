@@ -1,0 +1,66 @@
+import { FINISH_REASONS, matchKind } from "../classify/rules.js";
+import type { FailureKind } from "../classify/kinds.js";
+import { recourseError } from "../errors.js";
+import type { Attempt } from "../log/records.js";
+import { noteUsage } from "../log/usage.js";
+import type { Task } from "../run/task.js";
+import { detach, type Loose } from "../shape.js";
+import { readChunk } from "./chunks.js";
+
+/** An error that arrived as a chunk, rather than being thrown by the SDK. */
+export class ErrorChunk {
+  constructor(readonly error: unknown) {}
+}
+
+/** One attempt's stream. It turns error chunks and an early end into throws. */
+export class Source {
+  /** Chunks that have been read but not yet delivered. */
+  readonly pending: unknown[] = [];
+  hasContent = false;
+  isDone = false;
+  /** The answer was cut short or refused. */
+  flaw: FailureKind | undefined;
+  /** Absent while it is not known whether this kind of stream has a finish marker. */
+  #hasEnded: boolean | undefined;
+  #isSilentSdkStream: boolean;
+  readonly #iterator: AsyncIterator<unknown>;
+
+  constructor(
+    stream: AsyncIterable<unknown>,
+    readonly attempt: Attempt,
+    readonly task: Task,
+  ) {
+    this.#iterator = stream[Symbol.asyncIterator]();
+    // The streams of openai, Anthropic and Groq. One that sends nothing at all has been cut off too.
+    this.#isSilentSdkStream = (stream as Loose).controller instanceof AbortController;
+    task.signal.addEventListener("abort", () => this.close());
+  }
+
+  /** Reads one more chunk into `pending`, or finds the end. */
+  async pull(): Promise<void> {
+    const { done, value } = (await this.#iterator.next()) as IteratorResult<Loose | undefined, undefined>;
+    if (done) {
+      this.isDone = true;
+      if (this.#hasEnded !== false && !this.#isSilentSdkStream) return;
+      throw recourseError("STREAM_INTERRUPTED", "network", "the stream ended without its finish marker");
+    }
+    const { hasContent, promisesEnd, isEnd, finishReason, error } = readChunk(value);
+    if (error) throw new ErrorChunk(error);
+    this.#isSilentSdkStream = false;
+    this.#hasEnded ||= isEnd || (promisesEnd ? false : this.#hasEnded);
+    this.hasContent ||= hasContent;
+    this.flaw ??= matchKind(FINISH_REASONS, finishReason);
+    detach(() =>
+      noteUsage(
+        this.attempt,
+        value?.message?.usage ? value.message : (value?.response ?? value?.metadata ?? value),
+      ),
+    );
+    this.pending.push(value);
+  }
+
+  close(): void {
+    if (!this.isDone) detach(() => this.#iterator.return?.());
+    this.isDone = true;
+  }
+}

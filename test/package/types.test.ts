@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { scratchApp } from "../support/files.js";
+import { typeErrors } from "../support/type-check.js";
+
+// An unused @ts-expect-error is itself an error, so each of those lines must fail to compile.
+const USAGE = `import OpenAI from "openai";
+import { wrapLanguageModel } from "ai";
+import { wrapLanguageModel as wrapV6 } from "ai-v6";
+import { createOpenAI } from "@ai-sdk/openai";
+import { createOpenAI as createV6 } from "ai-openai-v6";
+import { BedrockRuntimeClient, ConverseStreamCommand, type ConverseStreamOutput } from "@aws-sdk/client-bedrock-runtime";
+import Keyv from "keyv";
+import { askForLess, memoryCache, policy, protectedFetch, stricterFormat, trimMessages } from "llm-recourse";
+import { policyMiddleware } from "llm-recourse/ai-sdk";
+
+type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
+declare function typeOf<A>(value: A): { is<B>(...proof: Same<A, B> extends true ? [] : [never]): void };
+declare const messages: OpenAI.ChatCompletionMessageParam[];
+declare const bedrock: BedrockRuntimeClient;
+declare const provider: ReturnType<typeof createOpenAI>;
+declare const providerV6: ReturnType<typeof createV6>;
+
+const llm = policy();
+const openai = new OpenAI({ baseURL: "http://127.0.0.1:9", apiKey: "fake", fetch: protectedFetch(llm) });
+
+const completion = await llm.run(
+  ({ input, model, signal }) => {
+    typeOf(input).is<OpenAI.ChatCompletionMessageParam[]>();
+    typeOf(model).is<"large" | "small">();
+    return openai.chat.completions.create({ model, messages: input }, { signal });
+  },
+  {
+    input: messages,
+    models: ["large", "small"],
+    validate: (answer) => answer.choices.length > 0,
+    adapt: { format: stricterFormat(), incomplete_output: askForLess(), token_limit: trimMessages(), any: (input) => input.slice(1) },
+    fallbacks: [{ call: ({ input }) => openai.chat.completions.create({ model: "tiny", messages: input }) }],
+    cache: { store: memoryCache(), key: [messages] },
+  },
+);
+typeOf(completion.choices).is<OpenAI.ChatCompletion.Choice[]>();
+
+const outcome = await llm.track(async ({ input }) => input.length, { input: "text", degrade: () => 0, cache: { store: new Keyv(), key: 1 } });
+if (outcome.status === "degraded") typeOf(outcome.value).is<number>();
+typeOf(await llm.run(async ({ input }) => input, { input: "text", adapt: { any: (text) => text + "!" }, cache: { store: new Map(), key: 1 } })).is<string>();
+
+for await (const chunk of llm.stream(() => openai.chat.completions.create({ model: "m", messages, stream: true }))) typeOf(chunk).is<OpenAI.ChatCompletionChunk>();
+for await (const chunk of llm.stream(() => bedrock.send(new ConverseStreamCommand({ modelId: "m" })))) typeOf(chunk).is<ConverseStreamOutput>();
+
+wrapLanguageModel({ model: provider("m"), middleware: policyMiddleware(llm, { fallbackModels: [provider("n")] }) });
+wrapV6({ model: providerV6("m"), middleware: policyMiddleware(llm) });
+
+// @ts-expect-error a fallback of the wrong type
+await llm.run(async () => "text", { fallbacks: [{ call: async () => 1 }] });
+// @ts-expect-error a degraded result of the wrong type
+await llm.run(async () => "text", { degrade: () => null });
+// @ts-expect-error a handler that changes the type of the input
+await llm.run(async () => "text", { input: "text", adapt: { format: () => 1 } });
+// @ts-expect-error no model without models
+await llm.run(({ model }) => model.length);
+// @ts-expect-error not an option
+policy({ maxRetries: 2 });
+`;
+
+describe("the types", () => {
+  it("infer input, model and result, and refuse what does not fit", function () {
+    this.timeout(120_000);
+    assert.deepEqual(typeErrors(scratchApp({ "usage.ts": USAGE }), ["usage.ts"]), []);
+  });
+});

@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { askForLess, stricterFormat, trimMessages } from "../../runtime/index.js";
+
+function frozen(value) {
+  if (typeof value === "object" && value) Object.values(Object.freeze(value)).forEach(frozen);
+  return value;
+}
+
+/** A user message, an answer, and a tool call with its result, in each provider's form. */
+const FORMS = {
+  openai: {
+    user: (text) => ({ role: "user", content: text }),
+    call: (id) => ({ role: "assistant", tool_calls: [{ id }] }),
+    result: (id) => ({ role: "tool", tool_call_id: id }),
+  },
+  anthropic: {
+    user: (text) => ({ role: "user", content: text }),
+    call: (id) => ({ role: "assistant", content: [{ type: "tool_use", id }] }),
+    result: (id) => ({ role: "user", content: [{ type: "tool_result", tool_use_id: id }] }),
+  },
+  gemini: {
+    user: (text) => ({ role: "user", parts: [{ text }] }),
+    call: (id) => ({ role: "model", parts: [{ functionCall: { id } }] }),
+    result: (id) => ({ role: "user", parts: [{ functionResponse: { id } }] }),
+  },
+  bedrock: {
+    user: (text) => ({ role: "user", content: [{ text }] }),
+    call: (id) => ({ role: "assistant", content: [{ toolUse: { id } }] }),
+    result: (id) => ({ role: "user", content: [{ toolResult: { id } }] }),
+  },
+};
+
+describe("the built-in adapt handlers", () => {
+  for (const [name, form] of Object.entries(FORMS)) {
+    it(`trimMessages drops only whole, oldest turns (${name})`, () => {
+      const turn = fc.record({ text: fc.string(), tools: fc.nat(2) });
+      fc.assert(
+        fc.property(fc.array(turn, { minLength: 2, maxLength: 8 }), (plans) => {
+          const turns = plans.map(({ text, tools }, index) => [
+            form.user(text),
+            ...Array.from({ length: tools }, (_, tool) => [
+              form.call(`${index}.${tool}`),
+              form.result(`${index}.${tool}`),
+            ]).flat(),
+          ]);
+          const system = { role: "system", content: "rules" };
+          const [first, ...rest] = trimMessages()(frozen([system, ...turns.flat()]));
+          const start = turns.findIndex(([opening]) => opening === rest[0]);
+          assert.ok(first === system && start > 0);
+          assert.deepEqual(rest, turns.slice(start).flat());
+        }),
+        { seed: 2 },
+      );
+    });
+
+    it(`an instruction is added once, in the same form (${name})`, () => {
+      const handler = stricterFormat("JSON only.");
+      assert.deepEqual(handler(handler(frozen([form.user("hi")]))), [
+        form.user("hi"),
+        form.user("JSON only."),
+      ]);
+    });
+  }
+
+  it("an instruction goes ahead of a started answer, and into a request's messages", () => {
+    const start = { role: "assistant", content: "{" };
+    assert.deepEqual(askForLess("Less.")(frozen({ model: "m", messages: [start] })), {
+      model: "m",
+      messages: [{ role: "user", content: "Less." }, start],
+    });
+  });
+
+  it("work on strings, and never split a character", () => {
+    assert.equal(askForLess("Less.")("Tell me."), "Tell me.\n\nLess.");
+    const trimmed = trimMessages()(`start${"😀".repeat(51)}the end`);
+    assert.ok(
+      trimmed.startsWith("start") &&
+        trimmed.endsWith("the end") &&
+        trimmed.length <= 57 &&
+        trimmed.isWellFormed(),
+    );
+  });
+
+  it("say what they need", () => {
+    assert.throws(
+      () => trimMessages()(7),
+      /trimMessages\(\) needs the run's input to be a string, chat messages/,
+    );
+    assert.throws(() => trimMessages({ keep: 2 }), /trimMessages\.keep must be a number between 0 and 1/);
+  });
+});

@@ -1,0 +1,291 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { classify, isPermanent, isRetryable } from "../../runtime/index.js";
+import { CLIENTS } from "../support/clients.js";
+import { answerBody } from "../support/dialects.js";
+import { answer, failure, noAnswer } from "../support/fake-provider.js";
+import { httpError, quick, useProviders } from "../support/policies.js";
+
+const openai = (status, fields, headers) => ({
+  speaks: "openai",
+  status,
+  headers,
+  body: { error: { message: "No.", ...fields } },
+});
+const anthropic = (status, type, message, details) => ({
+  speaks: "anthropic",
+  status,
+  body: { type: "error", error: { type, message, details } },
+});
+const gemini = (code, status, message, ...details) => ({
+  speaks: "gemini",
+  status: code,
+  body: { error: { code, status, message, details } },
+});
+const bedrock = (status, name, message) => ({
+  speaks: "bedrock",
+  status,
+  headers: { "x-amzn-errortype": name },
+  body: { message },
+});
+const plain = (speaks, status, body) => ({ speaks, status, body });
+const quota = (quotaId) => ({
+  "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+  violations: [{ quotaId }],
+});
+const retryInfo = (retryDelay) => ({ "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay });
+
+/** A 200 whose usual body has `from` replaced. */
+function finishing(speaks, path, from, to) {
+  return {
+    speaks,
+    status: 200,
+    body: JSON.parse(JSON.stringify(answerBody({ path }, "half an ans")).replace(from, to)),
+  };
+}
+
+/** Kind, reply, and the hint if there is one. */
+const CASES = [
+  [
+    "rate_limit",
+    openai(429, {
+      code: "rate_limit_exceeded",
+      message: "Too fast on requests per min. Please try again in 1m2.5s. See billing to upgrade.",
+    }),
+    62_500,
+  ],
+  ["rate_limit", openai(429, { message: "Please try again in 120ms." }), 120],
+  [
+    "rate_limit",
+    openai(402, { metadata: { limit_source: "openrouter_in_flight_budget" } }, { "retry-after": "4" }),
+    4000,
+  ],
+  ["quota", openai(429, { type: "insufficient_quota" })],
+  ["quota", openai(429, { code: "organization_usage_limit_exceeded" })],
+  [
+    "quota",
+    openai(429, {
+      code: "rate_limit_exceeded",
+      message: "Limit hit on tokens per day (TPD). Please try again in 7m.",
+    }),
+  ],
+  [
+    "quota",
+    openai(429, {
+      code: "429",
+      message: "Over the call rate of this tier. Please retry after 86400 seconds.",
+    }),
+  ],
+  [
+    "token_limit",
+    openai(429, { code: "rate_limit_exceeded", message: "Request too large for m on tokens per min." }),
+  ],
+  ["token_limit", openai(400, { code: "context_length_exceeded" })],
+  ["token_limit", openai(500, { type: "server_error", message: "Context size has been exceeded." })],
+  ["content_policy", openai(400, { code: "content_filter" })],
+  ["content_policy", openai(403, { message: "m requires moderation. Your input was flagged." })],
+  [
+    "format",
+    openai(400, { code: "json_validate_failed", failed_generation: "rate limit, per day, flagged" }),
+  ],
+  ["not_found", openai(400, { code: "model_decommissioned" })],
+  ["auth", openai(401, { type: "invalid_request_error" })],
+  ["bad_request", openai(400, { type: "api_error", message: "Unknown parameter: timeout." })],
+  ["overloaded", openai(503, { type: "invalid_request_error" })],
+  ["server", { ...plain("openai", 502, "<h1>Bad gateway</h1>"), headers: { "content-type": "text/html" } }],
+  ["server", openai(200, { code: 502, message: "The upstream provider broke." })],
+  ["incomplete_output", finishing("openai", "/chat/completions", '"stop"', '"length"')],
+  ["content_policy", finishing("openai", "/chat/completions", '"stop"', '"content_filter"')],
+  [
+    "incomplete_output",
+    finishing(
+      "responses",
+      "/responses",
+      '"status":"completed"',
+      '"status":"incomplete","incomplete_details":{"reason":"max_output_tokens"}',
+    ),
+  ],
+  [
+    "rate_limit",
+    anthropic(
+      429,
+      "rate_limit_error",
+      "Over 9,000 input tokens per minute. Reduce the prompt length or the maximum tokens requested.",
+    ),
+  ],
+  ["quota", anthropic(429, "rate_limit_error", "No.", { error_code: "workspace_spend_limit_reached" })],
+  ["quota", anthropic(400, "invalid_request_error", "You have reached your specified API usage limits.")],
+  [
+    "token_limit",
+    anthropic(400, "invalid_request_error", "input length and max_tokens exceed context limit: 9 + 9 > 10"),
+  ],
+  ["overloaded", anthropic(529, "overloaded_error", "Busy")],
+  ["content_policy", finishing("anthropic", "/messages", "end_turn", "refusal")],
+  ["format", finishing("anthropic", "/messages", "end_turn", "schema_enforcement_failed")],
+  [undefined, finishing("anthropic", "/messages", "end_turn", "pause_turn")],
+  [
+    "rate_limit",
+    gemini(
+      429,
+      "RESOURCE_EXHAUSTED",
+      "You exceeded your current quota.",
+      quota("TokensPerMinutePerModel"),
+      retryInfo("12.5s"),
+    ),
+    12_500,
+  ],
+  [
+    "quota",
+    gemini(
+      429,
+      "RESOURCE_EXHAUSTED",
+      "You exceeded your current quota.",
+      quota("TokensPerMinutePerModel"),
+      quota("RequestsPerDayPerModel"),
+      retryInfo("9s"),
+    ),
+  ],
+  [
+    "quota",
+    gemini(
+      429,
+      "RESOURCE_EXHAUSTED",
+      "Quota exceeded for metric: x, limit: 0, model: m. Please retry in 5s.",
+    ),
+  ],
+  [
+    "auth",
+    gemini(400, "INVALID_ARGUMENT", "No.", {
+      "@type": "type.googleapis.com/google.rpc.ErrorInfo",
+      reason: "API_KEY_INVALID",
+    }),
+  ],
+  [
+    "token_limit",
+    gemini(
+      400,
+      "INVALID_ARGUMENT",
+      "The input token count (9) exceeds the maximum number of tokens allowed (8).",
+    ),
+  ],
+  ["content_policy", plain("gemini", 200, { promptFeedback: { blockReason: "OTHER" } })],
+  ["format", finishing("gemini", "generateContent", "STOP", "MALFORMED_FUNCTION_CALL")],
+  ["rate_limit", bedrock(429, "ThrottlingException", "Too many tokens, please wait before trying again.")],
+  ["overloaded", bedrock(429, "ModelNotReadyException", "Soon.")],
+  ["not_found", bedrock(400, "ValidationException", "The provided model identifier is invalid.")],
+  ["server", { ...plain("bedrock", 502, "<h1>Bad gateway</h1>"), headers: { "content-type": "text/html" } }],
+  ["token_limit", finishing("bedrock", "/converse", "end_turn", "model_context_window_exceeded")],
+  ["not_found", plain("mistral", 400, { object: "error", type: "invalid_model", message: "No." })],
+  ["token_limit", plain("cohere", 400, { message: "too many tokens: the prompt is over the limit" })],
+  ["quota", plain("cohere", 429, { message: "This key is limited to 5 API calls / month." })],
+  ["server", finishing("cohere", "/v2/chat", "COMPLETE", "ERROR")],
+  ["not_found", plain("ollama", 404, { error: "model 'm' not found" })],
+  [
+    "bad_request",
+    plain("ollama", 500, { error: "model requires more system memory (9 GiB) than is available (8 GiB)" }),
+  ],
+];
+
+describe("classification through the real SDKs", () => {
+  const provide = useProviders();
+
+  async function firstAttempt(client, reply) {
+    const provider = await provide([reply], client.protocol);
+    return (await quick({ maxAttempts: 1 }).track(({ signal }) => client.call(provider.url, signal)))
+      .attempts[0];
+  }
+
+  for (const [kind, reply, retryAfterMs] of CASES) {
+    it(`${reply.speaks} ${reply.status} ${JSON.stringify(reply.body).slice(-70)} is ${kind}`, async () => {
+      for (const [name, client] of Object.entries(CLIENTS).filter(
+        ([, { speaks }]) => speaks === "any" || speaks === reply.speaks,
+      )) {
+        const attempt = await firstAttempt(client, reply);
+        assert.deepEqual([name, attempt.kind, attempt.retryAfterMs], [name, kind, retryAfterMs]);
+      }
+    });
+  }
+
+  for (const [name, client] of Object.entries(CLIENTS)) {
+    it(`${name} recovers from a 503, sends a 401 once, and knows a refused connection`, async () => {
+      const outcomeOf = (provider) => quick().track(({ signal }) => client.call(provider.url, signal));
+      const flaky = await provide([failure(503), answer()], client.protocol);
+      assert.deepEqual([(await outcomeOf(flaky)).status, flaky.requests.length], ["success", 2]);
+      const locked = await provide([failure(401)], client.protocol);
+      assert.deepEqual([classify((await outcomeOf(locked)).error).kind, locked.requests.length], ["auth", 1]);
+      const gone = await provide([], client.protocol);
+      await gone.close();
+      assert.deepEqual(
+        (await outcomeOf(gone)).attempts.map(({ kind }) => kind),
+        ["network", "network", "network"],
+      );
+    });
+
+    if (client.takesNoSignal) continue;
+    it(`${name}'s abort error is an abort`, async () => {
+      const controller = new AbortController();
+      const provider = await provide(() => (controller.abort(), noAnswer), client.protocol);
+      assert.equal(
+        classify(await client.call(provider.url, controller.signal).catch((error) => error)).kind,
+        "aborted",
+      );
+    });
+  }
+});
+
+describe("classify", () => {
+  const KINDS = [
+    [{ type: "FORMAT_ERROR" }, "format"],
+    [{ type: "INCOMPLETE_OUTPUT" }, "incomplete_output"],
+    [new SyntaxError('Unexpected token, "rate limit per day" is not valid JSON'), "format"],
+    [{ name: "AI_NoObjectGeneratedError", finishReason: "length" }, "incomplete_output"],
+    [{ name: "AI_RetryError", lastError: { statusCode: 429 } }, "rate_limit"],
+    [{ type: "api_error" }, "server"],
+    [new Error("Request failed with status code 401"), "auth"],
+    [new Error("OpenAI API error: 503 - busy"), "overloaded"],
+    [new Error("Expected 404 rows but 500 came"), "unknown"],
+    [new Error("empty reply"), "unknown"],
+    [new TypeError("x is not a function"), "unknown"],
+    [new Response("insufficient_quota", { status: 429 }), "rate_limit"],
+  ];
+  for (const [error, kind] of KINDS)
+    it(`takes ${error.message ?? JSON.stringify(error)} for ${kind}`, () =>
+      assert.equal(classify(error).kind, kind));
+
+  it("calls an unknown error neither retryable nor permanent", () => {
+    const verdicts = [httpError(503), httpError(401), new Error("x")].map((error) => [
+      isRetryable(error),
+      isPermanent(error),
+    ]);
+    assert.deepEqual(verdicts, [
+      [true, false],
+      [false, true],
+      [false, false],
+    ]);
+  });
+
+  it("never throws", () => {
+    const loop = {};
+    loop.cause = loop;
+    for (const odd of [loop, new Proxy({}, { get: () => assert.fail() }), Object.create(null), Symbol("x")])
+      assert.equal(classify(odd).kind, "unknown");
+    const field = fc.constantFrom(
+      "status",
+      "headers",
+      "error",
+      "message",
+      "code",
+      "cause",
+      "body",
+      "name",
+      "kind",
+    );
+    fc.assert(
+      fc.property(
+        fc.anything({ key: field, withBigInt: true, withMap: true }),
+        (value) => typeof classify(value).retryable === "boolean",
+      ),
+      { seed: 1, numRuns: 500 },
+    );
+  });
+});
