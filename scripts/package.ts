@@ -8,7 +8,7 @@ const release = path.join(ROOT, "release");
 const extension = path.join(ROOT, "extension");
 const name = `${manifest.name}-${manifest.version}`;
 
-ensurePackages("extension");
+ensurePackages("scripts/vsce");
 fs.rmSync(release, { recursive: true, force: true });
 fs.mkdirSync(release);
 run(process.execPath, ["esbuild.mjs", "--extension"]);
@@ -23,7 +23,13 @@ const flags = [
 ];
 run(
   process.execPath,
-  ["node_modules/@vscode/vsce/vsce", "package", ...flags, "--out", path.join(release, `${name}.vsix`)],
+  [
+    path.join(ROOT, "scripts/vsce/node_modules/@vscode/vsce/vsce"),
+    "package",
+    ...flags,
+    "--out",
+    path.join(release, `${name}.vsix`),
+  ],
   { cwd: extension, stdio: ["ignore", "ignore", "inherit"] },
 );
 console.log(`Wrote release/${name}.tgz and release/${name}.vsix`);

@@ -1,5 +1,5 @@
 import type { TSESTree } from "@typescript-eslint/utils";
-import { getKeys } from "eslint-visitor-keys";
+import { getKeys, KEYS } from "eslint-visitor-keys";
 
 // Node types are compared as strings: the enum lives in a package that loads ESLint itself.
 export type Node = TSESTree.Node;
@@ -61,11 +61,29 @@ export function wrapped(node: Node): Node {
   return node;
 }
 
-export function childrenOf(node: Node): Node[] {
-  const children: Node[] = [];
-  for (const key of getKeys(node)) {
-    if (key === "tokens" || key === "comments" || key === "range" || key === "loc") continue;
-    const value = (node as unknown as Record<string, Node | (Node | null)[] | null>)[key];
+type Fields = Record<string, Node | (Node | null)[] | null | undefined>;
+
+/** The table of ESTree's keys lacks TypeScript's nodes, and the annotations that it adds to the others. */
+const TYPE_KEYS = ["typeAnnotation", "returnType"];
+const keysByType = new Map<string, readonly string[]>();
+
+function keysOf(node: Node): readonly string[] {
+  const standard = KEYS[node.type];
+  if (!standard) return getKeys(node).filter((key) => key !== "range" && key !== "loc");
+  let keys = keysByType.get(node.type);
+  if (!keys)
+    keysByType.set(
+      node.type,
+      (keys = /Identifier|Function|Pattern|Definition|Rest/.test(node.type)
+        ? [...standard, ...TYPE_KEYS]
+        : standard),
+    );
+  return keys;
+}
+
+export function childrenOf(node: Node, children: Node[] = []): Node[] {
+  for (const key of keysOf(node)) {
+    const value = (node as unknown as Fields)[key];
     if (Array.isArray(value)) {
       for (const item of value) if (item?.type) children.push(item);
     } else if (typeof value?.type === "string") children.push(value);
@@ -80,8 +98,12 @@ export function descendants(root: Node, enters: (node: Node) => boolean = () => 
   for (let node = stack.pop(); node; node = stack.pop()) {
     found.push(node);
     if (node !== root && !enters(node)) continue;
-    const children = childrenOf(node);
-    for (let index = children.length; index--;) stack.push(children[index]!);
+    // The children go on the stack in reverse, to come off it in order.
+    for (let low = stack.length, high = childrenOf(node, stack).length - 1; low < high; low++, high--) {
+      const child = stack[low]!;
+      stack[low] = stack[high]!;
+      stack[high] = child;
+    }
   }
   return found;
 }

@@ -5,6 +5,8 @@ import { lookUp, type Scope, scopeOf, type Variable } from "../analysis/files/so
 import { policyOf } from "../analysis/retries/policies.js";
 import type { Draft } from "./draft.js";
 
+const POLICY_NAME = /^(llm|recourse|retry|resilience|(\w*P|p)olicy)$/;
+
 /** The variables of a scope whose declarations suggest a policy. Tracing them all would read every import. */
 const candidatesIn = memoize((scope: Scope): Variable[] =>
   scope.variables.filter(({ name, defs: [definition], identifiers: [id] }) => {
@@ -24,8 +26,7 @@ const candidatesIn = memoize((scope: Scope): Variable[] =>
       return true;
     const type = id.typeAnnotation?.typeAnnotation;
     return (
-      /llm|polic|recourse|retry|resilien/i.test(name) ||
-      (type?.type === "TSTypeReference" && lastName(type.typeName) === "Policy")
+      POLICY_NAME.test(name) || (type?.type === "TSTypeReference" && lastName(type.typeName) === "Policy")
     );
   }),
 );

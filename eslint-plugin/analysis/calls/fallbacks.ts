@@ -19,15 +19,20 @@ import { llmCallsReached } from "../retries/work.js";
 
 const APOLOGY = /error|sorry|fail|unable|could ?n|can ?not|can't|try again|unavailable|wrong|apolog|oops/i;
 
+/** `null`, `false`, `""`, `[]`, and objects that hold nothing else. */
+function isBlank(node: Node): boolean {
+  if (node.type === "Literal") return typeof node.value !== "string" || !node.value;
+  if (node.type === "Property") return isBlank(unwrap(node.value));
+  return /^(Array|Object)Expression$/.test(node.type)
+    ? childrenOf(node).every(isBlank)
+    : lastName(node) === "undefined";
+}
+
 /** Whether a value could stand in for the model's answer, rather than report that there is none. */
 function isUsable(expression: Node, error: Node | null | undefined): boolean {
   const node = unwrap(expression.type === "AwaitExpression" ? expression.argument : expression);
   const caught = error && variableOf(error);
-  if (node.type === "Literal")
-    return typeof node.value === "string" && node.value !== "" && !APOLOGY.test(node.value);
-  if (node.type === "Identifier" && node.name === "undefined") return false;
-  if ((node.type === "ArrayExpression" || node.type === "ObjectExpression") && !childrenOf(node).length)
-    return false;
+  if (isBlank(node)) return false;
   return !descendants(node).some((part) => {
     if (isReference(part))
       return (caught && variableOf(part) === caught) || /error|fail|^(reject|exit)$/i.test(part.name);

@@ -10,7 +10,7 @@ import {
   type Node,
   ownCode,
 } from "../ast.js";
-import type { Project } from "../project.js";
+import { MAX_DEPTH, type Project } from "../project.js";
 import { protectsArgument } from "../retries/helpers.js";
 import { cycleOfLoop, takesNextItem } from "../retries/loops.js";
 import { cycleOfFunction } from "../retries/recursion.js";
@@ -85,7 +85,8 @@ function isInsideProtection(project: Project, start: Node, canCatch: boolean): b
         return true;
     } else if (isFunction(parent)) {
       const fn = parent;
-      if (cycleOfFunction(project, fn)) return true;
+      // Further callers could not be traced, and one of them may protect it.
+      if (project.depth > MAX_DEPTH / 2 || cycleOfFunction(project, fn)) return true;
       const uses = usesOf(project, fn).filter((use) => !contains(fn, use));
       if (uses.length) return everyUseIsProtected(project, fn, uses, canCatch);
       call = undefined;

@@ -1,4 +1,4 @@
-import { type Node, propertyOf } from "../ast.js";
+import { lastName, type Node, propertyOf } from "../ast.js";
 import type { Project } from "../project.js";
 import { resolve } from "../values/resolve.js";
 import type { LlmCall, SdkRetries } from "./llm-call.js";
@@ -39,7 +39,12 @@ function settingIn(
 /** The setting that the client was made with. `withOptions` comes later on its path, and wins. */
 export function clientRetries(project: Project, call: LlmCall): SdkRetries | undefined {
   const read = (origin: LlmCall["origins"][number]): SdkRetries | undefined =>
-    settingIn(project, call, origin.arguments.at(-1), call.sdk.retries?.client);
+    settingIn(
+      project,
+      call,
+      origin.arguments[lastName(origin.callee) === "initChatModel" ? 1 : 0],
+      call.sdk.retries?.client,
+    );
   const derived = call.origins
     .filter((origin) => origin.type === "CallExpression")
     .map(read)
@@ -58,9 +63,14 @@ export function clientRetries(project: Project, call: LlmCall): SdkRetries | und
 
 export function sdkRetriesOf(project: Project, call: LlmCall): SdkRetries {
   const { retries, attempts } = call.sdk;
-  const chosen =
-    retries &&
-    (settingIn(project, call, optionsArgument(call), retries.call) ?? clientRetries(project, call));
+  const settings = retries
+    ? [settingIn(project, call, optionsArgument(call), retries.call), clientRetries(project, call)]
+    : [];
   // An SDK that does not retry by default is rarely told to by options that we cannot see.
-  return !chosen || (chosen.state === "unknown" && attempts === 1) ? { state: "default", attempts } : chosen;
+  return (
+    settings.find((setting) => setting && (setting.state !== "unknown" || attempts !== 1)) ?? {
+      state: "default",
+      attempts,
+    }
+  );
 }

@@ -87,6 +87,13 @@ function evaluateChain(machine: Machine, call: Call, name: string): Fact {
 
 function doWork(machine: Machine): Fact {
   Object.assign(machine.state!, { worked: true, movedOn: false });
+  // Structured helpers, such as generateObject, throw when they cannot parse the answer.
+  if (machine.scenario.work === "gives bad output")
+    machine.fork(
+      unknownFrom(RESULT),
+      () => machine.jump("throw", { is: "error" }),
+      () => NOTHING,
+    );
   return machine.scenario.work === "throws" ? machine.jump("throw", { is: "error" }) : { is: "result" };
 }
 
@@ -124,10 +131,13 @@ function evaluateOpaque(machine: Machine, call: Call, receiver: Fact | undefined
     );
   }
   const { state } = machine;
-  if (!state?.worked) return unknownFrom(taint);
   const readsResult = receiver !== undefined && machine.taint(receiver) & (FAILURE | RESULT);
   const isAwaited = wrapped(call).parent?.type === "AwaitExpression";
-  if (isAwaited && !readsResult) machine.mayWaitElsewhere = state.movedOn = true;
+  if (!state?.worked) {
+    machine.mayWaitElsewhere ||= isAwaited && !machine.insideWork;
+    return unknownFrom(taint);
+  }
+  state.movedOn ||= isAwaited && !readsResult;
   if (
     name === "push" &&
     !isFailing(machine.scenario) &&

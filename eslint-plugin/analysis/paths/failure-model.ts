@@ -34,6 +34,9 @@ const WORDING: Record<number, { says: string; might: RegExp; classes: RegExp }> 
 };
 const OTHER_CLASSES =
   /RateLimit|TooManyRequests|Throttl|Timeout|Connection|InternalServer|Unavailable|Overload|Abort|Cancel|^(Syntax|Type|Range|Zod)Error|DOMException|NoObjectGenerated|BadRequest|^Authentication|PermissionDenied|NotFound/;
+/** Words and classes that a failure to get any answer never has. */
+const ONLY_BAD_OUTPUT =
+  /^[\w .]*(json|pars(e|ing)|schema|NoObjectGenerated|SyntaxError|ZodError|TypeValidation)[\w .]*$/i;
 const BASE_CLASSES = /^(Error|API(Call)?Error|ApiError|AxiosError|OpenAIError|AnthropicError)$/;
 
 export function statusOf(scenario: Scenario): number | undefined {
@@ -48,7 +51,10 @@ export function truthOf(fact: Fact, resultIsObject: boolean): boolean | undefine
 export function fieldOf(owner: Fact, name: string, scenario: Scenario): Fact {
   const failing = isFailing(scenario);
   if (owner.is === "record") return owner.fields.get(name) ?? unknownFrom(taintOf(owner, scenario));
-  if (owner.is === "list" && name === "length") return known(owner.items.length);
+  if (owner.is === "list")
+    return name === "length" && owner.items.length
+      ? known(owner.items.length)
+      : unknownFrom(taintOf(owner, scenario));
   if (owner.is === "result") {
     if (name === "ok") return known(!failing);
     if (name === "error") return failing ? unknownFrom(FAILURE) : known(undefined);
@@ -69,7 +75,8 @@ export function fieldOf(owner: Fact, name: string, scenario: Scenario): Fact {
 export function mentions(pattern: unknown, scenario: Scenario): Fact {
   const wording = WORDING[scenario.status ?? 0];
   const text = pattern instanceof RegExp ? pattern.source : String(pattern);
-  if (!scenario.status) return unknownFrom(FAILURE);
+  if (!scenario.status)
+    return scenario.work === "throws" && ONLY_BAD_OUTPUT.test(text) ? known(false) : unknownFrom(FAILURE);
   const says = wording?.says ?? String(scenario.status);
   if (pattern instanceof RegExp ? new RegExp(text, "i").test(says) : says.includes(text.toLowerCase()))
     return known(true);
@@ -80,7 +87,10 @@ export function isInstance(fact: Fact, className: string, scenario: Scenario): F
   if (fact.is !== "error") return unknownFrom(taintOf(fact, scenario));
   if (className === "Error" || className === fact.own?.className) return known(true);
   if (fact.own) return fact.own.className === "Error" ? known(false) : unknownFrom(FAILURE);
-  if (!scenario.status) return unknownFrom(FAILURE);
+  if (!scenario.status)
+    return scenario.work === "throws" && ONLY_BAD_OUTPUT.test(className)
+      ? known(false)
+      : unknownFrom(FAILURE);
   if (BASE_CLASSES.test(className) || WORDING[scenario.status]?.classes.test(className)) return known(true);
   return OTHER_CLASSES.test(className) ? known(false) : unknownFrom(FAILURE);
 }

@@ -26,7 +26,7 @@ export class Machine {
   jumps: Jump[] = [];
   /** The waits met in the retry itself. */
   readonly waits = new Set<Call>();
-  /** There is a wait inside the work, or a hook that may be one. */
+  /** There is a wait inside the work, or something awaited ahead of it that may be one. */
   mayWaitElsewhere = false;
   /** The code looks at the result's `ok` or `status`. */
   readsStatus = false;

@@ -1,4 +1,13 @@
-import { closest, isFunction, nameOfFunction, type Node } from "../ast.js";
+import {
+  closest,
+  descendants,
+  isCall,
+  isFunction,
+  lastName,
+  nameOfFunction,
+  type Node,
+  propertyOf,
+} from "../ast.js";
 import { FAILURE, OTHER, type Scenario } from "../paths/facts.js";
 import { TooComplex } from "../paths/machine.js";
 import type { Turn } from "../paths/play.js";
@@ -21,7 +30,7 @@ type Play = (scenario: Scenario) => Turn;
 export const PERMANENT_STATUSES = [401, 403, 400];
 /** A 4xx that no guard names, to tell an open catch from deliberate handling. */
 const CONTROL_STATUS = 418;
-const WAITS_FOR_READINESS = /^_?(wait|poll|await|probe|ping|until|eventually)|ready|health|alive/i;
+const WAITS_FOR_READINESS = /^_?(wait|poll|await|probe|ping|until|eventually)|waitFor|ready|health|alive/i;
 
 /** Gives `undefined` for code that is too large or too deep to be played. */
 export function withinLimits<T>(analyse: () => T): T | undefined {
@@ -33,10 +42,23 @@ export function withinLimits<T>(analyse: () => T): T | undefined {
   }
 }
 
+/** Watching the clock without counting attempts is how code waits for something to appear. */
+function isTimedOnly(scope: Node): boolean {
+  const code = descendants(scope);
+  const counts = code.some(
+    (node) =>
+      node.type === "UpdateExpression" ||
+      (node.type === "AssignmentExpression" && node.operator !== "=") ||
+      (node.type === "Identifier" && /attempt|retr|tries/i.test(node.name)),
+  );
+  return !counts && code.some((node) => isCall(node) && lastName(node.callee) === "now");
+}
+
 /** A start-up wait has the form of a retry, but there "failure" only means "not yet". */
 function isReadinessProbe(project: Project, scope: Node, { kind, path }: Work): boolean {
   const fn = isFunction(scope) ? scope : closest(scope, isFunction);
   if (kind === "llm") return false;
+  if (kind !== "http" && isTimedOnly(scope)) return true;
   if (fn && WAITS_FOR_READINESS.test(nameOfFunction(fn))) return true;
   const [url, options] = path.at(-1)!.arguments;
   return (
@@ -44,6 +66,14 @@ function isReadinessProbe(project: Project, scope: Node, { kind, path }: Work): 
     textsIn(resolve(project, url)).some(
       (text) => /health|ready|ping/.test(text) || (!options && /localhost|127\.0/.test(text)),
     )
+  );
+}
+
+/** A call that we cannot trace to an SDK, but that is plainly given a model's request. */
+function takesPrompt({ path: [call] }: Work): boolean {
+  return (
+    propertyOf(call!.arguments[0], "messages") !== undefined &&
+    ["model", "modelId"].some((name) => propertyOf(call!.arguments[0], name))
   );
 }
 
@@ -79,14 +109,17 @@ export function judgeCycle(
     play({ work: "throws" }),
     ...(returnsFailures ? [play({ work: "returns a failure" })] : []),
   ].filter((turn) => turn.repeats);
-  const badOutput = !failures.length && work.kind === "llm" ? play({ work: "gives bad output" }) : undefined;
+  const badOutput =
+    !failures.length && (work.kind === "llm" || takesPrompt(work))
+      ? play({ work: "gives bad output" })
+      : undefined;
   const turns = badOutput?.repeats && !success.repeats?.movedOn ? [badOutput] : failures;
   if (!turns.length) return undefined;
   if (success.repeats && (work.kind !== "llm" || success.repeats.movedOn)) return { work };
   if (isReadinessProbe(project, base.scope, work)) return { work };
 
   const waits = [...new Set(turns.flatMap(({ machine }) => [...machine.waits]))];
-  const mayWait = turns.some(({ machine }) => machine.mayWaitElsewhere);
+  const mayWait = turns.some(({ machine, repeats }) => machine.mayWaitElsewhere || repeats!.movedOn);
   const isRemote = work.kind !== "other";
   const retry: Retry = {
     node: base.node,

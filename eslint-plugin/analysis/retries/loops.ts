@@ -3,7 +3,7 @@ import { isReference, type Variable, variableOf } from "../files/source-file.js"
 import { countAttempts, playLoop } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { type Cycle, judgeCycle, withinLimits } from "./cycle.js";
-import { chooseWork, possibleWork, sourcesOf } from "./work.js";
+import { chooseWork, noticesFailure, possibleWork, sourcesOf } from "./work.js";
 
 const TAKES_NEXT = /^(shift|pop|next|splice|dequeue|read)$/;
 export const COUNTER_NAME = /attempt|retr|tries/i;
@@ -60,7 +60,8 @@ function canEndEarly(loop: Loop): boolean {
 function analyse(project: Project, loop: Loop): Cycle | undefined {
   if (!canEndEarly(loop) || (loop.type === "ForOfStatement" && loop.await)) return undefined;
   const calls = possibleWork(loop.body);
-  if (calls.every((call) => takesNextItem(loop, call))) return undefined;
+  if (!calls.length || !noticesFailure(project, loop) || calls.every((call) => takesNextItem(loop, call)))
+    return undefined;
   const work = chooseWork(project, calls, loop);
   if (!work || takesNextItem(loop, work.path[0]!)) return undefined;
   // Local work on a value that the loop changes is a search: the next port, the parent folder.
@@ -69,7 +70,9 @@ function analyse(project: Project, loop: Loop): Cycle | undefined {
     [...work.uses].some(
       (variable) => variable && changesIn(loop, variable) && !COUNTER_NAME.test(variable.name),
     );
-  if (searches) return undefined;
+  const url = work.kind === "http" ? work.path[0]!.arguments[0] : undefined;
+  const address = url && variableOf(url);
+  if (searches || (address && changesIn(loop, address))) return undefined;
 
   const cycle = judgeCycle(project, work, (scenario) => playLoop(project, loop, work, scenario), {
     node: loop,

@@ -21,7 +21,7 @@ import { usesOf } from "../values/uses.js";
 import { functionsIn } from "../values/value.js";
 import { type Cycle, judgeCycle, withinLimits } from "./cycle.js";
 import { picksByIndex } from "./loops.js";
-import { chooseWork, isInHandler, possibleWork, sourcesOf } from "./work.js";
+import { chooseWork, isInHandler, noticesFailure, possibleWork, sourcesOf } from "./work.js";
 
 /** The call that a mention of a function amounts to: a call of it, or a timer that is handed it. */
 function restartBy(use: Node): Call | undefined {
@@ -79,7 +79,7 @@ function repeatsRequest(fn: FunctionNode, restart: Call, work: Call): boolean {
 }
 
 function analyse(project: Project, fn: FunctionNode): Cycle | undefined {
-  const restarts = restartsOf(project, fn);
+  const restarts = possibleWork(fn.body).length && noticesFailure(project, fn) ? restartsOf(project, fn) : [];
   if (!restarts.length) return undefined;
   const calls = possibleWork(fn.body).filter(
     (call) => !restarts.includes(call) && !functionsIn(resolve(project, call.callee)).includes(fn),

@@ -6,6 +6,7 @@ import {
   type FunctionNode,
   isCall,
   isFunction,
+  keyOf,
   lastName,
   type Node,
   ownCode,
@@ -44,7 +45,12 @@ const HOOK = /^(on|should|is|get|before|after)[A-Z]|^(resolve|reject|log\w*|call
 export function isConsumed(call: Call): boolean {
   const { parent } = wrapped(call);
   const next = chainedCall(call);
-  if (next) return /^(then|catch|finally|withResponse|asResponse|json|final\w+)$/.test(lastName(next.callee));
+  const method = next && lastName(next.callee);
+  if (next)
+    return (
+      /^(then|catch)$/.test(method!) ||
+      (/^(withResponse|asResponse|json|final\w+)$/.test(method!) && isConsumed(next))
+    );
   return (
     /^(AwaitExpression|ArrowFunctionExpression)$/.test(parent!.type) ||
     (parent!.type === "ArrayExpression" && isCall(parent!.parent) && isConsumed(parent!.parent))
@@ -142,6 +148,17 @@ function isInTry(node: Node, scope: Node): boolean {
     if (up.parent.type === "TryStatement" && up.parent.block === up && up.parent.handler) return true;
   }
   return false;
+}
+
+/** A cheap first test: code that neither catches, nor looks at a status, nor calls a model, is no retry. */
+export function noticesFailure(project: Project, scope: Node): boolean {
+  return descendants(scope).some(
+    (node) =>
+      node.type === "CatchClause" ||
+      (isCall(node)
+        ? llmCallOf(project, node)
+        : /^(catch|then|ok|status|statusCode)$/.test(keyOf(node) ?? "")),
+  );
 }
 
 /** The calls in `scope` that could be the work, found without looking at other files. */

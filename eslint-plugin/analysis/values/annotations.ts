@@ -40,7 +40,10 @@ export function valuesOfType(project: Project, type: Node | undefined): Value[] 
       case "TSTypeLiteral":
         return [{ kind: "shape", node: type }];
       case "TSTypeQuery":
-        return namedBy(project, type.exprName);
+        // A `typeof fetch` that is handed in may well be one that retries.
+        return namedBy(project, type.exprName).filter(
+          (value) => value.kind !== "external" || value.module !== GLOBAL,
+        );
       case "TSImportType": {
         const module = moduleOf(project, type.source.value, fileOf(type));
         return instancesOf(memberOf(project, module, type.qualifier ? lastName(type.qualifier) : "default"));

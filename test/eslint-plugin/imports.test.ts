@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { scratch, writeFiles } from "../support/files.js";
+import { rulesBroken, SLEEP } from "../support/lint.js";
+
+const client = (options = "") =>
+  `import OpenAI from "openai";\nexport const client = new OpenAI(${options});\n`;
+const uses = (from) => `import { client } from "${from}";\nclient.embeddings.create(request);`;
+const REPORTED = ["no-unprotected-call"];
+
+const PROJECTS = {
+  "a .js specifier for a .ts file": [uses("./client.js"), { "client.ts": client() }, REPORTED],
+  "a folder's index, through export *": [
+    uses("./lib"),
+    { "lib/index.ts": 'export * from "zod";\nexport * from "./client";', "lib/client.ts": client() },
+    REPORTED,
+  ],
+  "a renamed re-export of a default": [
+    uses("./a"),
+    {
+      "a.ts": 'export { default as client } from "./b";',
+      "b.ts": 'import OpenAI from "openai";\nexport default new OpenAI();',
+    },
+    REPORTED,
+  ],
+  "tsconfig paths, with comments, a BOM and extends": [
+    uses("@/client"),
+    {
+      "tsconfig.json": '\uFEFF{ // ours\r\n"extends": "./base.json", }',
+      "base.json": { compilerOptions: { paths: { "@/*": ["./src/*"] } } },
+      "src/client.ts": client(),
+    },
+    REPORTED,
+  ],
+  "package.json imports": [
+    uses("#client"),
+    { "package.json": { imports: { "#client": "./client.js" } }, "client.js": client() },
+    REPORTED,
+  ],
+  "CommonJS exports": [
+    'const { client } = require("./a");\nclient.embeddings.create(request);',
+    { "a.js": 'const OpenAI = require("openai");\nmodule.exports = { client: new OpenAI() };' },
+    REPORTED,
+  ],
+  "a file with a BOM, CRLF and a shebang": [
+    uses("./a"),
+    { "a.ts": `\uFEFF#!/usr/bin/env node\r\n${client().replaceAll("\n", "\r\n")}` },
+    REPORTED,
+  ],
+  "a base class": [
+    'import { Base } from "./a";\nexport class A extends Base {\n  ask() {\n    return this.api.embeddings.create(request);\n  }\n}',
+    { "a.ts": `${client()}export class Base {\n  api = client;\n}` },
+    REPORTED,
+  ],
+  "a client protected there": [uses("./a"), { "a.ts": client("{ maxRetries: 5 }") }, []],
+  "a cycle": [uses("./a"), { "a.ts": 'export * from "./b";', "b.ts": 'export * from "./a";' }, []],
+  "a file that does not parse": [uses("./a"), { "a.ts": "export const = ;" }, []],
+  "a file past the size limit": [uses("./a"), { "a.ts": `${client()}//${"x".repeat(1_000_000)}` }, []],
+  "a broken tsconfig": [uses("@/client"), { "tsconfig.json": '{ "extends": "missing" }' }, []],
+  "a helper that retries, whatever its name": [
+    `${client()}import { persist } from "./a";\npersist(() => client.embeddings.create(request));`,
+    {
+      "a.ts":
+        "export async function persist(work) {\n  for (let n = 0; n < 3; n++) {\n    try {\n      return await work();\n    } catch {}\n  }\n}",
+    },
+    ["no-stacked-retries"],
+  ],
+  "a helper that does not": [
+    `${client()}import { timed } from "./a";\ntimed(() => client.embeddings.create(request));`,
+    { "a.ts": "export const timed = (work) => work();" },
+    REPORTED,
+  ],
+  "a guard and a delay defined there": [
+    `${SLEEP}import { fatal, delayFor } from "./a";\nexport async function f(work) {\n  for (let n = 0; n < 3; n++) {\n    try {\n      return await work();\n    } catch (error) {\n      if (fatal(error)) throw error;\n      await sleep(delayFor(n));\n    }\n  }\n}`,
+    {
+      "a.ts":
+        "export const fatal = (error) => error.status === 404;\nexport const delayFor = (n) => n * 100;",
+    },
+    ["no-retry-on-permanent-error", "require-jitter"],
+  ],
+};
+
+describe("following imports", () => {
+  for (const [title, [code, files, expected]] of Object.entries(PROJECTS))
+    it(title, () => assert.deepEqual(rulesBroken(code, { cwd: scratch(files) }), expected));
+
+  it("works on espree, and can be turned off", () => {
+    const options = { cwd: scratch({ "a.js": client() }), file: "main.js", parser: null };
+    assert.deepEqual(
+      [
+        rulesBroken(uses("./a.js"), options),
+        rulesBroken(uses("./a.js"), { ...options, settings: { followImports: false } }),
+      ],
+      [REPORTED, []],
+    );
+  });
+
+  it("sees a file appear, and an edit of the same size, in one process", () => {
+    const cwd = scratch();
+    const after = (files) => rulesBroken(uses("./a"), { cwd: writeFiles(cwd, files) });
+    assert.deepEqual(
+      [
+        after({}),
+        after({ "a.ts": client("{ maxRetries: 0 }") }),
+        after({ "a.ts": client("{ maxRetries: 5 }") }),
+      ],
+      [[], REPORTED, []],
+    );
+  });
+});
