@@ -6,6 +6,7 @@ import { WorkerClient } from "./lint/worker-client.js";
 import { captureAttempts, logFolderOf } from "./log/capture.js";
 import { LogStore } from "./log/store.js";
 import { AttemptsView, VIEW_ID } from "./panel/attempts-view.js";
+import { CLEARED_AT, registerPanelCommands } from "./panel/commands.js";
 
 export function activate(context: vscode.ExtensionContext): void {
   const output = vscode.window.createOutputChannel("LLM Recourse", { log: true });
@@ -15,7 +16,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.Uri.joinPath(context.extensionUri, "dist", "docs"),
     output,
   );
-  const store = new LogStore(logFolderOf(context), 0);
+  const store = new LogStore(logFolderOf(context), context.workspaceState.get(CLEARED_AT, 0));
   const view = new AttemptsView(context.extensionUri, store);
   context.subscriptions.push(
     output,
@@ -25,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCodeActions(context, diagnostics),
     registerInstallCommand(context),
     captureAttempts(context),
+    registerPanelCommands(context, store, view),
     vscode.window.registerWebviewViewProvider(VIEW_ID, view),
   );
 }

@@ -106,6 +106,8 @@ export function expressionToWrap(project: Project, call: LlmCall): Node {
   if (call.shape === "agent" || runsTools(project, call))
     throw new Unsafe("it runs tools, and a retry of the whole call would run them again");
   if (call.shape === "quiet-stream") throw new Unsafe("its errors arrive inside the stream, past a policy");
+  if (call.sdk === langchain && !/^(invoke|stream)$/.test(call.method))
+    throw new Unsafe("this LangChain method takes its options in another way");
   if (hasCallback(project, call)) throw new Unsafe("it has a callback, whose effects a retry would repeat");
   if (readsOneShotBody(project, call)) throw new Unsafe("it uploads a stream, which can be read only once");
 

@@ -1,3 +1,4 @@
+import { langchain } from "../sdks/langchain.js";
 import { axios } from "../sdks/http.js";
 import { contains, descendants, type Node, propertyOf } from "../analysis/ast.js";
 import type { LlmCall } from "../analysis/calls/llm-call.js";
@@ -19,10 +20,13 @@ function optionsIndex({ sdk, node, method }: LlmCall): number | undefined {
 }
 
 /** The per-call setting that turns the SDK's own retries off, if they are on. */
-function retriesOff({ project }: Analysis, call: LlmCall): Settings {
+export function retriesOff({ project }: Analysis, call: LlmCall): Settings {
   const { sdk } = call;
   if (sdkRetriesOf(project, call).attempts === 1 || !sdk.retries) return [];
   if (!sdk.attempts) throw new Unsafe("how this SDK's own retries are turned off has not been checked");
+  // LangChain before 1.0 ignores the per-call option, and a chain may not hand it on.
+  if (sdk === langchain)
+    throw new Unsafe("LangChain's own retries have to be turned off on the model, with `maxRetries: 0`");
   if (!sdk.retries.call) throw new Unsafe("this SDK's own retries can be turned off only on the client");
   return [[sdk.retries.call, sdk.retries.counts === "retries" ? "0" : "1"]];
 }

@@ -2,6 +2,7 @@ import { aiSdk } from "../sdks/ai-sdk.js";
 import type { LlmCall } from "../analysis/calls/llm-call.js";
 import { sdkRetriesOf } from "../analysis/calls/sdk-retries.js";
 import type { Project } from "../analysis/project.js";
+import { turnSdkRetriesOff } from "../fixes/retries-off.js";
 import { defineRule, type Finding, type Rule } from "./rule.js";
 
 /** The requests that the SDK sends per call, if it is certain that its retries are on. */
@@ -33,6 +34,13 @@ export const noStackedRetries: Rule = defineRule({
       const data = { subject: retry.subject, sdk: name, inner, outer, total: inner * outer, off };
       return outer < 2
         ? []
-        : [{ node: retry.node, messageId: outer === Infinity ? "stacked" : "multiplied", data, fixes: [] }];
+        : [
+            {
+              node: retry.node,
+              messageId: outer === Infinity ? "stacked" : "multiplied",
+              data,
+              fixes: [() => turnSdkRetriesOff(analysis, retry, calls)],
+            },
+          ];
     }),
 });

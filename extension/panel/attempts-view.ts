@@ -4,21 +4,12 @@ import { isCapturing } from "../log/capture.js";
 import type { Filter } from "../log/filter.js";
 import type { LogStore } from "../log/store.js";
 import { pageHtml } from "./html.js";
-import type { Action, FromPanel, ToPanel, View } from "./protocol.js";
+import type { FromPanel, ToPanel, View } from "./protocol.js";
 import { revealSite } from "./reveal.js";
 import { Snapshots } from "./snapshot.js";
 
 export const VIEW_ID = "llmRecourse.attempts";
 const REFRESH_MS = 150;
-
-const COMMANDS: Record<Action, string> = {
-  clear: "llmRecourse.clearAttempts",
-  exportJsonl: "llmRecourse.exportJsonl",
-  exportCsv: "llmRecourse.exportCsv",
-  openLog: "llmRecourse.openLog",
-  closeLog: "llmRecourse.closeLog",
-  drill: "llmRecourse.runDrill",
-};
 
 /** The extension's side of the LLM Attempts panel. */
 export class AttemptsView implements vscode.WebviewViewProvider {
@@ -68,8 +59,10 @@ export class AttemptsView implements vscode.WebviewViewProvider {
       this.#refresh();
     } else if (message.kind === "reveal") {
       void revealSite(this.store.shown.run(message.runId)?.site);
-    } else if (Object.hasOwn(COMMANDS, message.action)) {
-      void vscode.commands.executeCommand(COMMANDS[message.action]);
+    } else if (message.action === "openLog") {
+      void vscode.commands.executeCommand("llmRecourse.openLog");
+    } else {
+      this.store.closeFile();
     }
   }
 

@@ -37,7 +37,7 @@ export interface Snapshot {
   isCapturing: boolean;
 }
 
-export type Action = "clear" | "exportJsonl" | "exportCsv" | "openLog" | "closeLog" | "drill";
+export type Action = "openLog" | "closeLog";
 
 export type ToPanel = { kind: "snapshot"; snapshot: Snapshot } | { kind: "filter"; filter: Filter };
 

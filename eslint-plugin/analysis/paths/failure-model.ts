@@ -52,9 +52,7 @@ export function fieldOf(owner: Fact, name: string, scenario: Scenario): Fact {
   const failing = isFailing(scenario);
   if (owner.is === "record") return owner.fields.get(name) ?? unknownFrom(taintOf(owner, scenario));
   if (owner.is === "list")
-    return name === "length" && owner.items.length
-      ? known(owner.items.length)
-      : unknownFrom(taintOf(owner, scenario));
+    return name === "length" ? known(owner.items.length) : unknownFrom(taintOf(owner, scenario));
   if (owner.is === "result") {
     if (name === "ok") return known(!failing);
     if (name === "error") return failing ? unknownFrom(FAILURE) : known(undefined);

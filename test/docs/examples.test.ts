@@ -1,0 +1,93 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import plugin from "../../eslint-plugin/index.js";
+import { answer, failure, noAnswer } from "../support/fake-provider.js";
+import { ROOT, scratchApp } from "../support/files.js";
+import { rulesBroken } from "../support/lint.js";
+import { useProviders } from "../support/policies.js";
+import { runNode } from "../support/processes.js";
+import { typeErrors } from "../support/type-check.js";
+
+/** The code block under each heading of a page. */
+function examplesIn(page) {
+  const sections = fs.readFileSync(path.join(ROOT, "docs", page), "utf8").split(/^## /m);
+  return Object.fromEntries(
+    sections
+      .filter((text) => text.includes("```"))
+      .map((text) => [text.split(/\r?\n/)[0], /```\w+\r?\n([^]*?)```/.exec(text)[1]]),
+  );
+}
+
+const PRELUDE = `import OpenAI from "openai";
+import { createOpenAI } from "@ai-sdk/openai";
+const connection = { baseURL: process.env.PROVIDER_URL + "/v1", apiKey: "fake" };
+const [openai, provider] = [new OpenAI(connection), createOpenAI(connection)];
+const messages = [{ role: "user" as const, content: "Hello" }];
+async function ask(model: string, content: string, signal: AbortSignal) {
+  const completion = await openai.chat.completions.create({ model, messages: [{ role: "user", content }] }, { signal, maxRetries: 0 });
+  return completion.choices[0].message.content!.trim();
+}
+`;
+const [busy, denied, hello] = [failure(503), failure(401), answer("hello")];
+
+/** The provider's replies, the recipe's answer, and the requests that it takes, where that is certain. */
+const EXPECTED = {
+  "Retry any error": [[{ body: { choices: [] } }, hello], "hello", 2],
+  "Exponential backoff": [[busy, busy, busy, hello], "hello", 4],
+  "Retry with a changed prompt": [({ text }) => (text.includes("Be brief") ? hello : busy), "hello", 2],
+  "Adapt to the kind of failure": [
+    ({ text }) => answer(text.includes("exactly the format") ? "[]" : "Sure!"),
+    "[]",
+    2,
+  ],
+  "Fall back to other models and prompts": [[busy, busy, busy, hello], "hello", 4],
+  "Fall back to the cache": [[hello, busy], "hello", 2],
+  "Degrade, within a deadline": [[noAnswer], "See the help pages."],
+  "Fail hard": [[denied], "Gave up after 1 attempt", 1],
+  "Breaker and cooldown": [[busy, hello], "hello", 2],
+  Stream: [[busy, hello], "hello", 2],
+  "Protect a whole client": [[busy, hello], "hello", 2],
+  "AI SDK middleware": [[denied, hello], "hello", 2],
+  "Run a drill": [[hello], "Degraded: overloaded", 0],
+  "The finished policy": [
+    [answer("Billing!"), denied, answer('{"queue":"billing"}')],
+    '{"queue":"billing"}',
+    3,
+  ],
+};
+
+describe("the recipes in the docs", () => {
+  const provide = useProviders();
+  const recipes = Object.entries({ ...examplesIn("recipes.md"), ...examplesIn("strategy.md") });
+  const files = Object.fromEntries(
+    recipes.map(([, code], index) => [`recipe-${index}.ts`, `${PRELUDE}${code}console.log(answer);`]),
+  );
+  const folder = scratchApp(files);
+
+  it("compile under strict", function () {
+    this.timeout(120_000);
+    assert.deepEqual(typeErrors(folder, Object.keys(files)), []);
+  });
+
+  recipes.forEach(([title], index) => {
+    it(title, async () => {
+      const [replies, printed, requests] = EXPECTED[title];
+      const provider = await provide(replies);
+      const { stdout } = await runNode(folder, `recipe-${index}.ts`, { PROVIDER_URL: provider.url }, [
+        "--import=tsx",
+      ]);
+      assert.equal(stdout.trim(), printed);
+      if (requests !== undefined) assert.equal(provider.requests.length, requests);
+    });
+  });
+});
+
+describe("the rule pages", () => {
+  for (const rule of Object.keys(plugin.rules)) {
+    it(`${rule} has an example that breaks it alone, and one that is clean`, () => {
+      const { Reported, Accepted } = examplesIn(`rules/${rule}.md`);
+      assert.deepEqual([rulesBroken(Reported), rulesBroken(Accepted)], [[rule], []]);
+    });
+  }
+});
