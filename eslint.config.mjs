@@ -11,7 +11,7 @@ const forbid = (...group) => ({
 });
 
 export default defineConfig(
-  globalIgnores(["**/dist", ".cache", "release"]),
+  globalIgnores(["**/dist", "**/.cache", "release"]),
   js.configs.recommended,
   ts.configs.recommended,
   { languageOptions: { globals: { process: "readonly", console: "readonly" } } },
