@@ -292,6 +292,9 @@ export const NOT_RETRIES = {
   polling: fn(
     'for (let attempt = 0; attempt < 9; attempt++) {\n  try {\n    const job = await (await fetch(url)).json();\n    if (job.status === "done") return job;\n  } catch {}\n  await sleep(500);\n}',
   ),
+  "polling on a 202": fn(
+    "while (true) {\n  const response = await fetch(url);\n  if (response.status !== 202) return response;\n  await sleep(500);\n}",
+  ),
   "polling a passed-in check": fn(
     "while (true) {\n  try {\n    if (await work()) return;\n  } catch {}\n  await sleep(500);\n}",
   ),

@@ -123,6 +123,9 @@ function equalsConstant(fact: Fact, value: unknown, scenario: Scenario): Fact | 
   if ((value ?? null) === null)
     return fact.is === "unknown" || fact.is === "result" ? undefined : known(false);
   if (fact.is === "wording" && typeof value === "string") return mentions(value, scenario);
+  // A 202 means "not yet", and is no failure.
+  if (fact.is === "status" && typeof value === "number" && value < 400 && isFailing(scenario))
+    return known(false);
   // A job's `status === "done"` is about the result, not about HTTP.
   return fact.is === "status" && typeof value === "string" && !isFailing(scenario)
     ? unknownFrom(RESULT)
