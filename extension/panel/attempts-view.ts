@@ -13,8 +13,6 @@ const REFRESH_MS = 150;
 
 /** The extension's side of the LLM Attempts panel. */
 export class AttemptsView implements vscode.WebviewViewProvider {
-  /** The filter that the page last had. */
-  filter: Filter = {};
   #webview: vscode.WebviewView | undefined;
   /** Absent until the page has said that it is ready, and while it is hidden. */
   #page: { view: View; sequence: number } | undefined;
@@ -55,7 +53,6 @@ export class AttemptsView implements vscode.WebviewViewProvider {
   #receive(message: FromPanel): void {
     if (message.kind === "view") {
       this.#page = message;
-      this.filter = message.view.filter;
       this.#refresh();
     } else if (message.kind === "reveal") {
       void revealSite(this.store.shown.run(message.runId)?.site);

@@ -27,6 +27,7 @@ export interface Cycle {
 
 type Play = (scenario: Scenario) => Turn;
 
+export const COUNTER_NAME = /attempt|retr|tries/i;
 export const PERMANENT_STATUSES = [401, 403, 400];
 /** A 4xx that no guard names, to tell an open catch from deliberate handling. */
 const CONTROL_STATUS = 418;
@@ -49,7 +50,7 @@ function isTimedOnly(scope: Node): boolean {
     (node) =>
       node.type === "UpdateExpression" ||
       (node.type === "AssignmentExpression" && node.operator !== "=") ||
-      (node.type === "Identifier" && /attempt|retr|tries/i.test(node.name)),
+      (node.type === "Identifier" && COUNTER_NAME.test(node.name)),
   );
   return !counts && code.some((node) => isCall(node) && lastName(node.callee) === "now");
 }

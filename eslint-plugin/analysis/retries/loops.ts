@@ -2,11 +2,10 @@ import { type Call, contains, descendants, isCall, lastName, type Loop, type Nod
 import { isReference, type Variable, variableOf } from "../files/source-file.js";
 import { countAttempts, playLoop } from "../paths/play.js";
 import type { Project } from "../project.js";
-import { type Cycle, judgeCycle, withinLimits } from "./cycle.js";
+import { COUNTER_NAME, type Cycle, judgeCycle, withinLimits } from "./cycle.js";
 import { chooseWork, noticesFailure, possibleWork, sourcesOf } from "./work.js";
 
 const TAKES_NEXT = /^(shift|pop|next|splice|dequeue|read)$/;
-export const COUNTER_NAME = /attempt|retr|tries/i;
 
 function changesIn(loop: Loop, variable: Variable): boolean {
   if (contains(loop.body, variable.identifiers[0]!)) return false;
