@@ -43,7 +43,12 @@ async function buildPackage() {
     footer: { js: "module.exports = module.exports.default;" },
   });
   // One plugin object for both: ESLint refuses two different plugins under one name.
-  write("dist/esm/eslint-plugin.js", 'export { default } from "../cjs/eslint-plugin.js";');
+  // An `import` of it would make Node scan the whole bundle for its exports first.
+  write(
+    "dist/esm/eslint-plugin.js",
+    'import { createRequire } from "node:module";',
+    'export default createRequire(import.meta.url)("../cjs/eslint-plugin.js");',
+  );
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }');
   buildTypes();
 }

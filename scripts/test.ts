@@ -23,6 +23,7 @@ try {
   process.env.CHROMIUM_PATH = findChromium() ?? "";
   if (process.argv[2] !== "editor") {
     step("Format", () => node("node_modules/prettier/bin/prettier.cjs", "--check", "."));
+    step("Rule table", () => node("--import=tsx", "scripts/rule-table.ts", "--check"));
     step("Lint", () => node("node_modules/eslint/bin/eslint.js", "--max-warnings=0", "."));
     step("Types", () => node("node_modules/typescript/bin/tsc"));
     step("Mocha", () => mocha("test/{runtime,eslint-plugin,extension,package,docs}/**/*.test.ts"));

@@ -1,4 +1,5 @@
 import { aiSdk } from "../sdks/ai-sdk.js";
+import { axios } from "../sdks/http.js";
 import { langchain } from "../sdks/langchain.js";
 import {
   chainedCall,
@@ -90,7 +91,13 @@ function hasCallback(project: Project, call: LlmCall): boolean {
 function readsOneShotBody(project: Project, call: LlmCall): boolean {
   return call.node.arguments.flatMap(ownCode).some((node) => {
     if (node.type === "Property" && lastName(node.key) === "duplex") return true;
+    const holder = node.parent!;
+    const isUpload =
+      holder.type === "Property"
+        ? holder.value === node && /^(file|image|mask|body|data)$/.test(lastName(holder.key))
+        : holder === call.node && call.sdk === axios;
     return (
+      isUpload &&
       isReference(node) &&
       externalsIn(resolve(project, node)).some(
         ({ module, path }) =>

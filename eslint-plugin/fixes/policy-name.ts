@@ -1,5 +1,5 @@
 import path from "node:path";
-import { isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
+import { callOf, isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
 import { originOf } from "../analysis/calls/candidates.js";
 import { lookUp, type Scope, scopeOf, type Variable } from "../analysis/files/source-file.js";
 import { policyOf } from "../analysis/retries/policies.js";
@@ -9,7 +9,7 @@ const POLICY_NAME = /^(llm|recourse|retry|resilience|(\w*P|p)olicy)$/;
 
 /** The variables of a scope whose declarations suggest a policy. Tracing them all would read every import. */
 const candidatesIn = memoize((scope: Scope): Variable[] =>
-  scope.variables.filter(({ name, defs: [definition], identifiers: [id] }) => {
+  scope.variables.filter(({ name, defs: [definition], identifiers: [id], references }) => {
     const node: Node | undefined = definition?.node;
     if (
       !node ||
@@ -24,6 +24,7 @@ const candidatesIn = memoize((scope: Scope): Variable[] =>
       originOf(node.init.callee).name === "policy"
     )
       return true;
+    if (references.some(({ identifier }) => callOf(identifier))) return false;
     const type = id.typeAnnotation?.typeAnnotation;
     return (
       POLICY_NAME.test(name) || (type?.type === "TSTypeReference" && lastName(type.typeName) === "Policy")

@@ -1,13 +1,12 @@
 // What the six rules add to a parse-only ESLint run, and how their time grows with a file.
 // LINT_BENCH_PROJECT=<folder> measures another project in place of this one.
 import { ESLint } from "eslint";
-import fs from "node:fs";
+import { execFileSync } from "node:child_process";
 import path from "node:path";
 import ts from "typescript-eslint";
 import recourse from "../../dist/esm/eslint-plugin.js";
-import { sourceFiles } from "../../extension/lint/files.js";
 import { ROOT } from "../support/files.js";
-import { check, interleave } from "./report.js";
+import { check, interleave, median } from "./report.js";
 
 const cwd = path.resolve(process.env.LINT_BENCH_PROJECT ?? ROOT);
 const base = [
@@ -19,24 +18,12 @@ const base = [
 const eslintWith = (overrideConfig) => new ESLint({ cwd, overrideConfigFile: true, overrideConfig });
 const [parseOnly, withRules] = [eslintWith(base), eslintWith([...base, recourse.configs.strict])];
 
-const files = (await sourceFiles({ folder: cwd })).map((file) => [fs.readFileSync(file, "utf8"), file]);
-const totals = { parseOnly: 0, withRules: 0 };
-// File by file, in alternating order: whole runs differ from each other by more than the rules cost.
-for (let round = -1; round < 4; round++) {
-  for (const [index, [text, file]] of files.entries()) {
-    const configs = Object.entries({ parseOnly, withRules });
-    for (const [name, eslint] of (index + round) % 2 ? configs : configs.reverse()) {
-      const startedAt = performance.now();
-      await eslint.lintText(text, { filePath: file });
-      // The first round warms both up.
-      if (round >= 0) totals[name] += performance.now() - startedAt;
-    }
-  }
-}
-const added = totals.withRules / totals.parseOnly - 1;
-console.log(
-  `${files.length} files: the rules add ${(added * 100).toFixed(1)}% to ${Math.round(totals.parseOnly / 4)} ms of parsing`,
+// Within one run, by ESLint's own timers: two whole runs differ by more than the rules cost.
+const runs = Array.from({ length: 5 }, () =>
+  JSON.parse(execFileSync(process.execPath, [path.join(import.meta.dirname, "lint-run.mjs"), cwd])),
 );
+const added = median(runs.map((run) => run.added));
+console.log(`${runs[0].files} files: the plugin adds ${(added * 100).toFixed(1)}% to the rest of a run`);
 check("the rules add at most 10%", added <= 0.1);
 
 /** Twenty lines for each call; every tenth call is in a retry loop. */

@@ -1,23 +1,12 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import path from "node:path";
 import plugin from "../../eslint-plugin/index.js";
+import { examplesIn } from "../support/docs.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
-import { ROOT, scratchApp } from "../support/files.js";
+import { scratchApp } from "../support/files.js";
 import { rulesBroken } from "../support/lint.js";
 import { useProviders } from "../support/policies.js";
 import { runNode } from "../support/processes.js";
 import { typeErrors } from "../support/type-check.js";
-
-/** The code block under each heading of a page. */
-function examplesIn(page) {
-  const sections = fs.readFileSync(path.join(ROOT, "docs", page), "utf8").split(/^## /m);
-  return Object.fromEntries(
-    sections
-      .filter((text) => text.includes("```"))
-      .map((text) => [text.split(/\r?\n/)[0], /```\w+\r?\n([^]*?)```/.exec(text)[1]]),
-  );
-}
 
 const PRELUDE = `import OpenAI from "openai";
 import { createOpenAI } from "@ai-sdk/openai";

@@ -14,6 +14,15 @@ const PROJECTS = {
     { "lib/index.ts": 'export * from "zod";\nexport * from "./client";', "lib/client.ts": client() },
     REPORTED,
   ],
+  "a client behind more `export *` than files are parsed": [
+    uses("./lib"),
+    {
+      "lib/index.ts": [...Array(120).keys(), "last"].map((name) => `export * from "./${name}";`).join("\n"),
+      ...Object.fromEntries([...Array(120).keys()].map((name) => [`lib/${name}.ts`, "export {};"])),
+      "lib/last.ts": client(),
+    },
+    REPORTED,
+  ],
   "a renamed re-export of a default": [
     uses("./a"),
     {

@@ -292,6 +292,12 @@ export const NOT_RETRIES = {
   polling: fn(
     'for (let attempt = 0; attempt < 9; attempt++) {\n  try {\n    const job = await (await fetch(url)).json();\n    if (job.status === "done") return job;\n  } catch {}\n  await sleep(500);\n}',
   ),
+  "acting on a page until a deadline": fn(
+    "const deadline = Date.now() + 900;\nwhile (Date.now() < deadline) {\n  try {\n    return await work();\n  } catch (error) {\n    const retryable = /detached/.test(error.message);\n    if (!retryable) throw error;\n  }\n  await sleep(50);\n}",
+  ),
+  "a wait for an element, which is no delay": fn(
+    'for (let n = 0; n < 3; n++) {\n  try {\n    await options.waitFor({ state: "visible" });\n    return await options.click();\n  } catch {}\n}',
+  ),
   "polling on a 202": fn(
     "while (true) {\n  const response = await fetch(url);\n  if (response.status !== 202) return response;\n  await sleep(500);\n}",
   ),

@@ -14,7 +14,7 @@ interface Parts {
 }
 
 const MAX_NESTING = 8;
-const RUNS_TOOLS = /Agent|createSupervisor|createSwarm|Graph/;
+const RUNS_TOOLS = /Agent|createSupervisor|createSwarm/;
 
 function gather(project: Project, value: Value, parts: Parts, depth: number, seen: Set<unknown>): boolean {
   if (depth > MAX_NESTING || seen.has(value)) return false;
@@ -33,7 +33,9 @@ function gather(project: Project, value: Value, parts: Parts, depth: number, see
 
   const isLangChain = langchain.modules.test(value.module);
   // A store or a retriever holds a model for embedding or rewriting, but calling it is a search.
-  if (isLangChain ? /Store|Retriever|Memory/.test(value.path) : !value.path.includes("pipe()")) return false;
+  // A graph's models are inside its nodes, and are judged there.
+  if (isLangChain ? /Store|Retriever|Memory|Graph\(/.test(value.path) : !value.path.includes("pipe()"))
+    return false;
   const isModel = isLangChain && langchain.client.test(value.path);
   if (isModel) parts.models.push(value);
   const links = value.calls.filter(

@@ -1,64 +1,15 @@
 import fs from "node:fs";
-import { isBuiltin } from "node:module";
-import path from "node:path";
 import type { TSESLint, TSESTree } from "@typescript-eslint/utils";
-import resolver from "enhanced-resolve";
 import { analyze } from "eslint-scope";
 import { KEYS } from "eslint-visitor-keys";
-import { createPathsMatcher, getTsconfig, type PathsMatcher } from "get-tsconfig";
 import type { Node } from "../ast.js";
+import { locate } from "./locate.js";
 import { SourceFile } from "./source-file.js";
 
-/** One lint reads at most this many other files, each of at most this size. */
-export const MAX_IMPORTED_FILES = 100;
-export const MAX_IMPORTED_BYTES = 1_000_000;
+/** One lint parses at most this many other files, each of at most this size. */
+const MAX_IMPORTED_FILES = 100;
+const MAX_IMPORTED_BYTES = 1_000_000;
 const MAX_CACHED_FILES = 300;
-const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
-
-const RESOLUTION = {
-  extensions: [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs"],
-  extensionAlias: {
-    ".js": [".ts", ".tsx", ".js"],
-    ".jsx": [".tsx", ".jsx"],
-    ".mjs": [".mts", ".mjs"],
-    ".cjs": [".cts", ".cjs"],
-  },
-  conditionNames: ["source", "import", "require", "node"],
-  // The library's own file system caches for seconds, which would hide a file that has just been saved.
-  fileSystem: fs as unknown as resolver.FileSystem,
-};
-const resolvePath = resolver.create.sync({
-  ...RESOLUTION,
-  descriptionFiles: [],
-  exportsFields: [],
-  importsFields: [],
-  symlinks: false,
-});
-const resolvePackage = resolver.create.sync(RESOLUTION);
-
-/** Searching node_modules is slow and its answer rarely changes, so it is remembered for a while. */
-const PACKAGE_MEMORY_MS = 30_000;
-const packages = { forgetAt: 0, files: new Map<string, string | undefined>() };
-
-function attemptResolve(resolve: typeof resolvePath, folder: string, request: string): string | undefined {
-  try {
-    const file = resolve(folder, request);
-    return file && SOURCE_FILE.test(file) && !file.split(path.sep).includes("node_modules")
-      ? file
-      : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** A workspace package, or an entry of `imports` in package.json. */
-function linkedPackage(folder: string, specifier: string): string | undefined {
-  if (Date.now() > packages.forgetAt)
-    Object.assign(packages, { forgetAt: Date.now() + PACKAGE_MEMORY_MS, files: new Map() });
-  const key = `${folder} ${specifier}`;
-  if (!packages.files.has(key)) packages.files.set(key, attemptResolve(resolvePackage, folder, specifier));
-  return packages.files.get(key);
-}
 
 type Parser = TSESLint.Parser.LooseParserModule;
 
@@ -82,6 +33,7 @@ function parse(file: string, text: string, parser: Parser): SourceFile | undefin
     range: true,
     jsDocParsingMode: "none",
     loc: true,
+    lib: [],
     sourceType: "module",
     ecmaVersion: "latest",
     ecmaFeatures: { jsx: !/\.[cm]?ts$/.test(file) },
@@ -130,11 +82,9 @@ function load(file: string, parser: Parser): SourceFile | undefined {
   return entry.file;
 }
 
-/** Finds and parses the project's own files that one linted file leads to. Packages are never read. */
+/** Parses the project's own files that one linted file leads to. */
 export class Imports {
   readonly #files = new Map<string, SourceFile | undefined>();
-  readonly #matchers = new Map<string, PathsMatcher | null>();
-  readonly #configCache = new Map<string, unknown>();
   readonly #parser: Parser | undefined;
 
   constructor(linted: SourceFile, parser: Parser | undefined) {
@@ -143,31 +93,16 @@ export class Imports {
   }
 
   follow(specifier: string, from: SourceFile): SourceFile | undefined {
-    const parser = this.#parser;
-    if (!parser || isBuiltin(specifier) || !path.isAbsolute(from.path)) return undefined;
-    const folder = path.dirname(from.path);
-    const isRelative = specifier.startsWith(".");
-    const requests = isRelative ? [specifier] : this.#aliases(specifier, folder);
-    const file =
-      requests.map((request) => attemptResolve(resolvePath, folder, request)).find(Boolean) ??
-      (isRelative ? undefined : linkedPackage(folder, specifier));
+    const file = this.#parser && locate(specifier, from.path);
     if (file && !this.#files.has(file) && this.#files.size <= MAX_IMPORTED_FILES)
-      this.#files.set(file, load(file, parser));
+      this.#files.set(file, load(file, this.#parser!));
     return file ? this.#files.get(file) : undefined;
   }
 
-  #aliases(specifier: string, folder: string): string[] {
-    if (!this.#matchers.has(folder)) {
-      try {
-        const config =
-          getTsconfig(folder, "tsconfig.json", this.#configCache) ??
-          getTsconfig(folder, "jsconfig.json", this.#configCache);
-        this.#matchers.set(folder, config && createPathsMatcher(config));
-      } catch {
-        // Such as a config that extends a package that is not installed.
-        this.#matchers.set(folder, null);
-      }
-    }
-    return this.#matchers.get(folder)?.(specifier) ?? [];
+  /** A test by text alone, which saves parsing every file behind a list of `export *`. */
+  cannotExport(specifier: string, from: SourceFile, name: string): boolean {
+    const file = locate(specifier, from.path);
+    const text = file && !this.#files.has(file) ? read(file) : undefined;
+    return text !== undefined && !text.includes(name) && !/export\s*(type\s*)?\*|exports/.test(text);
   }
 }

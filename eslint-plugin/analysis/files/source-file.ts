@@ -14,6 +14,13 @@ import {
 export type Variable = TSESLint.Scope.Variable;
 export type Scope = TSESLint.Scope.Scope;
 
+const HOLDS_NO_CODE = new Set([
+  "ImportDeclaration",
+  "TSTypeAnnotation",
+  "TSInterfaceDeclaration",
+  "TSTypeAliasDeclaration",
+  "TSTypeParameterInstantiation",
+]);
 const files = new WeakMap<Node, SourceFile>();
 
 /** A parsed file: the one being linted, or one that it imports. */
@@ -30,7 +37,7 @@ export class SourceFile {
     readonly scopes: TSESLint.Scope.ScopeManager,
   ) {
     files.set(ast, this);
-    for (const node of descendants(ast)) {
+    for (const node of descendants(ast, ({ type }) => !HOLDS_NO_CODE.has(type))) {
       if (node.type === "CallExpression") this.calls.push(node);
       else if (node.type === "MemberExpression") this.#allMembers.push(node);
       else if (isFunction(node)) this.functions.push(node);
@@ -73,6 +80,10 @@ export function lookUp(node: Node, name: string): Variable | undefined {
 
 export function variableOf(node: Node): Variable | undefined {
   return node.type === "Identifier" ? lookUp(node, node.name) : undefined;
+}
+
+export function isImported(node: Node): boolean {
+  return variableOf(node)?.defs[0]?.type === "ImportBinding";
 }
 
 /** Whether the identifier refers to a variable, rather than naming a property or a label. */

@@ -11,7 +11,7 @@ import {
   unwrap,
   wrapped,
 } from "../ast.js";
-import { variableOf } from "../files/source-file.js";
+import { isImported, variableOf } from "../files/source-file.js";
 import { isWait } from "../retries/waits.js";
 import { resolve } from "../values/resolve.js";
 import { externalsIn, functionsIn } from "../values/value.js";
@@ -168,7 +168,9 @@ export function evaluateCall(machine: Machine, call: Call): Fact {
   else if (waits) machine.waits.add(call);
   if (machine.again.includes(call)) return machine.jump("again");
 
-  const receiver = receiverNode && evaluate(machine, receiverNode);
+  // Reading an imported receiver means parsing its file, which only a list or a pattern is worth.
+  const isSkipped = !/^(includes|has|some|test)$/.test(name) && receiverNode && isImported(receiverNode);
+  const receiver = isSkipped ? unknownFrom(OTHER) : receiverNode && evaluate(machine, receiverNode);
   const args = call.arguments.map((argument) => evaluate(machine, argument));
   const [first] = args;
   if (!machine.state) return NOTHING;

@@ -27,7 +27,7 @@ export interface Cycle {
 
 type Play = (scenario: Scenario) => Turn;
 
-export const COUNTER_NAME = /attempt|retr|tries/i;
+export const COUNTER_NAME = /attempt|retr(?!\w*able)|tries/i;
 export const PERMANENT_STATUSES = [401, 403, 400];
 /** A 4xx that no guard names, to tell an open catch from deliberate handling. */
 const CONTROL_STATUS = 418;

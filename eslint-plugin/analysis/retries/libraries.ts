@@ -156,7 +156,13 @@ function langchainRetry(project: Project, node: Call): Retry | undefined {
 export function libraryRetry(project: Project, node: Call): Retry | undefined {
   if (lastName(node.callee) === "withRetry" && receiverOf(node)) return langchainRetry(project, node);
   const { module, name } = originOf(receiverOf(node) ?? node.callee);
-  if (!/retry|backoff|cockatiel/i.test(module ?? name)) return undefined;
+  const isFromPackage = module !== undefined && !/^(\.|[@~]\/|#)/.test(module);
+  if (
+    !(isFromPackage ? /retry|backoff|cockatiel/ : /^(p|async|axios)?retry$|^backoff$/i).test(
+      isFromPackage ? module : name,
+    )
+  )
+    return undefined;
   const [callee] = externalsIn(resolve(project, node.callee));
   // Options that we cannot see may hold anything.
   if (!callee || isGuess(optionOf(project, node.arguments[1], "unlisted"), "unlisted")) return undefined;

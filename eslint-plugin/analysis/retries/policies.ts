@@ -94,8 +94,13 @@ export function policyRetry(project: Project, node: Call): Retry | undefined {
       llmCallsRunBy(project, first),
     );
   }
-  const { name } = originOf(node.callee);
-  if (!/^(policy|protectedFetch)$/.test(name) || !oursIn(project, node.callee, /./)) return undefined;
+  const { name, module } = originOf(node.callee);
+  if (
+    !/^(policy|protectedFetch)$/.test(name) ||
+    module?.startsWith(".") ||
+    !oursIn(project, node.callee, /./)
+  )
+    return undefined;
   if (name === "protectedFetch") return fetchRetry(project, node);
   const option = (path: string): unknown => soleConstant(optionOf(project, first, path));
   return {

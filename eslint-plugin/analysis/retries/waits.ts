@@ -10,7 +10,7 @@ import {
   type Node,
   wrapped,
 } from "../ast.js";
-import { readsOf, variableOf } from "../files/source-file.js";
+import { isImported, readsOf, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { resolve } from "../values/resolve.js";
 import { externalsIn, functionsIn, GLOBAL } from "../values/value.js";
@@ -55,10 +55,11 @@ function isDelayingTimer(timer: Call): boolean {
 function findWait(project: Project, call: Call): Wait | undefined {
   const name = lastName(call.callee);
   const isAwaited = /Await|Return|Arrow/.test(wrapped(call).parent!.type) || chainedCall(call) !== undefined;
-  const isLocal =
-    variableOf(call.callee)?.defs[0]?.type !== "ImportBinding" && call.callee.type === "Identifier";
+  const isLocal = !isImported(call.callee) && call.callee.type === "Identifier";
   if (!MAY_WAIT.test(name) && !(isAwaited && (isLocal || call.arguments.length === 1))) return undefined;
 
+  // `element.waitFor({ state })` waits for something to happen, not for a time.
+  if (call.arguments[0]?.type === "ObjectExpression" && /waitFor/i.test(name)) return undefined;
   const callees = resolve(project, call.callee);
   for (const { module, path, calls } of externalsIn(callees)) {
     if (module === GLOBAL && path === "setTimeout")

@@ -73,6 +73,7 @@ export function exportOf(project: Project, file: SourceFile, name: string): Valu
   const fromPackages: Value[] = [];
   for (const statement of file.ast.body) {
     if (statement.type !== "ExportAllDeclaration" || statement.exported) continue;
+    if (project.imports?.cannotExport(statement.source.value, file, name)) continue;
     const module = moduleOf(project, statement.source.value, file);
     const values = memberOf(project, module, name);
     if (module[0]?.kind === "external") fromPackages.push(...values);

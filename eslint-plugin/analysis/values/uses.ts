@@ -9,7 +9,7 @@ import {
   type Node,
   wrapped,
 } from "../ast.js";
-import { fileOf, readsOf, type SourceFile, variableOf } from "../files/source-file.js";
+import { fileOf, isImported, readsOf, type SourceFile, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { resolve } from "./resolve.js";
 import { functionsIn } from "./value.js";
@@ -46,7 +46,7 @@ function methodUses(project: Project, file: SourceFile, name: string): Map<Node,
   const groups = new Map<Node, Node[]>();
   return project.once(methodUses, `${file.path} ${name}`, groups, groups, () => {
     for (const member of file.membersNamed(name)) {
-      if (isAssigned(member)) continue;
+      if (isAssigned(member) || isImported(member.object)) continue;
       for (const target of functionsIn(resolve(project, member))) addTo(groups, target, member);
     }
     return groups;

@@ -1,0 +1,87 @@
+import fs from "node:fs";
+import { isBuiltin } from "node:module";
+import path from "node:path";
+import resolver from "enhanced-resolve";
+import { createPathsMatcher, getTsconfig, type PathsMatcher } from "get-tsconfig";
+
+const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
+
+const RESOLUTION = {
+  extensions: [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs"],
+  extensionAlias: {
+    ".js": [".ts", ".tsx", ".js"],
+    ".jsx": [".tsx", ".jsx"],
+    ".mjs": [".mts", ".mjs"],
+    ".cjs": [".cts", ".cjs"],
+  },
+  conditionNames: ["source", "import", "require", "node"],
+  // The library's own file system caches for seconds, which would hide a file that has just been saved.
+  fileSystem: fs as unknown as resolver.FileSystem,
+};
+const resolvePath = resolver.create.sync({
+  ...RESOLUTION,
+  descriptionFiles: [],
+  exportsFields: [],
+  importsFields: [],
+  symlinks: false,
+});
+const resolvePackage = resolver.create.sync(RESOLUTION);
+
+/** Reading configs and searching node_modules is slow and the answers rarely change, so they last a while. */
+const MEMORY_MS = 30_000;
+let memory = {
+  forgetAt: 0,
+  packages: new Map<string, string | undefined>(),
+  matchers: new Map<string, PathsMatcher | null>(),
+  configs: new Map<string, unknown>(),
+};
+
+function attemptResolve(resolve: typeof resolvePath, folder: string, request: string): string | undefined {
+  try {
+    const file = resolve(folder, request);
+    return file && SOURCE_FILE.test(file) && !file.split(path.sep).includes("node_modules")
+      ? file
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A workspace package, or an entry of `imports` in package.json. */
+function linkedPackage(folder: string, specifier: string): string | undefined {
+  const key = `${folder} ${specifier}`;
+  if (!memory.packages.has(key)) memory.packages.set(key, attemptResolve(resolvePackage, folder, specifier));
+  return memory.packages.get(key);
+}
+
+function matcherFor(folder: string): PathsMatcher | null {
+  try {
+    const config =
+      getTsconfig(folder, "tsconfig.json", memory.configs) ??
+      getTsconfig(folder, "jsconfig.json", memory.configs);
+    return config && createPathsMatcher(config);
+  } catch {
+    // Such as a config that extends a package that is not installed.
+    return null;
+  }
+}
+
+/** The project's own source file that a specifier names in `importer`. Packages are never found. */
+export function locate(specifier: string, importer: string): string | undefined {
+  if (isBuiltin(specifier) || !path.isAbsolute(importer)) return undefined;
+  const folder = path.dirname(importer);
+  if (specifier.startsWith(".")) return attemptResolve(resolvePath, folder, specifier);
+  if (Date.now() > memory.forgetAt)
+    memory = {
+      forgetAt: Date.now() + MEMORY_MS,
+      packages: new Map(),
+      matchers: new Map(),
+      configs: new Map(),
+    };
+  if (!memory.matchers.has(folder)) memory.matchers.set(folder, matcherFor(folder));
+  const aliases = memory.matchers.get(folder)?.(specifier) ?? [];
+  return (
+    aliases.map((alias) => attemptResolve(resolvePath, folder, alias)).find(Boolean) ??
+    linkedPackage(folder, specifier)
+  );
+}
