@@ -9,8 +9,12 @@ import type { LogRecord } from "./log/records.js";
 import { type Faults, faultsFromEnvironment } from "./run/faults.js";
 import { detach, isObject } from "./shape.js";
 
-/** Attempts per tier, counting the first call. A number sets every kind that is retried by default. */
-export type MaxAttempts = number | Partial<Record<Exclude<FailureKind, "aborted">, number>>;
+/**
+ * Attempts per tier, counting the first call. A number sets every kind that is retried by default, and
+ * `unlessPermanent` every kind for which `isPermanent` is false, unknown errors included.
+ */
+export type MaxAttempts =
+  number | Partial<Record<Exclude<FailureKind, "aborted"> | "unlessPermanent", number>>;
 
 /** Any of these may be `Infinity`. */
 export interface TimeoutOptions {
@@ -49,7 +53,7 @@ export function perKind<T>(value: T): Record<string, T> {
   return Object.fromEntries(KINDS.filter((kind) => kind !== "aborted").map((kind) => [kind, value]));
 }
 
-const countPerKind = fields(perKind(aCount));
+const countPerKind = fields({ ...perKind(aCount), unlessPermanent: aCount });
 export const checkMaxAttempts: Check = (value, path) =>
   (isObject(value) ? countPerKind : aCount)(value, path);
 

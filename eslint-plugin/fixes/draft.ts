@@ -1,10 +1,27 @@
-import { lastName, type Node, type NodeOf } from "../analysis/ast.js";
-import { lookUp } from "../analysis/files/source-file.js";
+import { lastName, memoize, type Node, type NodeOf } from "../analysis/ast.js";
+import { lookUp, type Scope, scopeOf } from "../analysis/files/source-file.js";
 import type { Analysis } from "../analysis/index.js";
 import { PACKAGE } from "../settings.js";
 import { type Edit, inOrder, insert, type Offer } from "./edit.js";
 import { headerOf } from "./header.js";
-import { indentOf, isMultiline, type SourceCode, type Style, styleOf } from "./style.js";
+import { indentOf, isMultiline, LINE_WIDTH, type SourceCode, type Style, styleOf } from "./style.js";
+
+/** Every name used in or below a scope, and for those that edits have taken there, by whom. */
+const localNamesIn = memoize((scope: Scope) => {
+  const owners = new Map<string, Node>();
+  const scopes = [scope];
+  for (const inner of scopes) {
+    scopes.push(...inner.childScopes);
+    for (const { identifier } of inner.references) owners.set(identifier.name, identifier);
+  }
+  return owners;
+});
+
+function firstFree(wishes: readonly string[], isFree: (name: string) => boolean): string {
+  let name = wishes.find(isFree);
+  for (let number = 2; !name; number++) name = [`${wishes.at(-1)}${number}`].find(isFree);
+  return name;
+}
 
 /** An offer being written: its edits, and the imports and declarations that they turn out to need. */
 export class Draft {
@@ -15,6 +32,7 @@ export class Draft {
   readonly #imports = new Map<string, Map<string, string>>();
   readonly #declarations = new Map<string, string>();
   readonly #taken = new Set<string>();
+  readonly #locals: { name: string; scope: Scope }[] = [];
 
   constructor(readonly analysis: Analysis) {
     this.sourceCode = analysis.sourceCode;
@@ -44,10 +62,56 @@ export class Draft {
   freshName(...wishes: string[]): string {
     const { names } = headerOf(this.analysis);
     const isFree = (name: string): boolean => !names.has(name) && !this.#taken.has(name);
-    let name = wishes.find(isFree);
-    for (let number = 2; !name; number++) name = [`${wishes.at(-1)}${number}`].find(isFree);
+    const name = firstFree(wishes, isFree);
     this.#taken.add(name);
     return name;
+  }
+
+  /**
+   * A name for a new variable in the block round `place`. Edits for other places in that block may be applied
+   * together with this one, so they get other names.
+   */
+  localName(place: Node, ...wishes: string[]): string {
+    const scope = scopeOf(place.type === "BlockStatement" ? place : place.parent!);
+    const owners = localNamesIn(scope);
+    const isFree = (name: string): boolean =>
+      (owners.get(name) ?? place) === place &&
+      !lookUp(place, name) &&
+      !this.#locals.some((local) => local.name === name && local.scope === scope);
+    const name = firstFree(wishes, isFree);
+    owners.set(name, place);
+    this.#locals.push({ name, scope });
+    return name;
+  }
+
+  /** `if (test) statement` for the inside of `block`, with braces if one line would be long. */
+  when(block: Node, test: string, statement: string): string {
+    const { newline, indent, semicolon } = this.style;
+    const base = indentOf(this.sourceCode, block) + indent;
+    const line = `if (${test}) ${statement}`;
+    return (base + line).length < LINE_WIDTH
+      ? line
+      : `if (${test}) {${newline}${base}${indent}${statement}${semicolon}${newline}${base}}`;
+  }
+
+  /** Makes `statement` the first of a block, or the first after those that `skips` accepts. */
+  prepend(
+    block: NodeOf<"BlockStatement">,
+    statement: string,
+    skips: (node: Node) => boolean = () => false,
+  ): void {
+    const next = block.body.find((node) => !skips(node));
+    if (next) return this.insertBefore(next, [statement]);
+    const { sourceCode, style } = this;
+    const close = sourceCode.getLastToken(block)!;
+    const tail = sourceCode.getTokenBefore(close, { includeComments: true })!;
+    const indent = style.newline + indentOf(sourceCode, close);
+    this.edits.push(
+      insert(
+        tail.range[1],
+        `${indent}${style.indent}${statement}${style.semicolon}${tail.loc.end.line === close.loc.start.line ? indent : ""}`,
+      ),
+    );
   }
 
   /** The name by which code at `place` can use an export, importing it if need be. */
@@ -108,9 +172,11 @@ export class Draft {
       .find(({ loc }) => loc.start.line !== previous?.loc.end.line);
     const isOnItsOwnLine = previous?.loc.end.line !== statement.loc.start.line;
     const needsSemicolon = !isOnItsOwnLine || /^[([`]/.test(this.sourceCode.text[statement.range[0]]!);
-    const ending = `${needsSemicolon ? ";" : style.semicolon}${isOnItsOwnLine ? style.newline + indentOf(sourceCode, statement) : " "}`;
+    const gap = isOnItsOwnLine ? style.newline + indentOf(sourceCode, statement) : " ";
+    const end = (text: string): string =>
+      /^if .*\{\r?\n/.test(text) ? "" : needsSemicolon ? ";" : style.semicolon;
     const anchor = comment && statement.parent?.type !== "Program" ? comment : statement;
-    this.edits.push(insert(anchor.range[0], statements.map((text) => text + ending).join("")));
+    this.edits.push(insert(anchor.range[0], statements.map((text) => text + end(text) + gap).join("")));
   }
 
   #headerEdits(): Edit[] {
@@ -145,6 +211,8 @@ export class Draft {
   }
 
   offer(title: string): Offer {
-    return { title, edits: inOrder([...this.#headerEdits(), ...this.edits]) };
+    const edits = inOrder([...this.#headerEdits(), ...this.edits]);
+    if (!this.#imports.has(PACKAGE) || !headerOf(this.analysis).isDeno) return { title, edits };
+    return { title: `${title} (needs ${PACKAGE} in Deno's import map)`, edits, needsReview: true };
   }
 }

@@ -8,13 +8,21 @@ export interface Edit {
 export interface Offer {
   title: string;
   edits: readonly Edit[];
+  /** It may matter to code that we cannot see, so it is never applied in bulk. */
+  needsReview?: boolean;
 }
 
 /** Thrown while building an edit that cannot be shown safe. It completes "No edit is offered, because ...". */
 export class Unsafe extends Error {}
 
-/** The offer that `build` makes, or why it made none. */
-export function attempt(build: () => Offer | undefined): Offer | Unsafe | undefined {
+/** An offer, the reason why it is unsafe, or nothing where the edit does not apply. */
+export type Outcome = Offer | Unsafe | undefined;
+
+export function isOffer(outcome: Outcome): outcome is Offer {
+  return outcome !== undefined && !(outcome instanceof Unsafe);
+}
+
+export function attempt(build: () => Outcome): Outcome {
   try {
     return build();
   } catch (error) {

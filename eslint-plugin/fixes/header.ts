@@ -1,12 +1,13 @@
-import fs from "node:fs";
-import path from "node:path";
 import { isCall, lastName, memoize, type Node, type NodeOf, unwrap } from "../analysis/ast.js";
 import type { Analysis } from "../analysis/index.js";
 import { Unsafe } from "./edit.js";
+import { isInModulePackage } from "./manifests.js";
 
 /** The top of a file: what it imports, and where more can go. */
 export interface Header {
   isCommonJs: boolean;
+  /** Deno finds a package only through its import map. */
+  isDeno: boolean;
   /** The end of the line that closes the leading directives and imports, if there are any. */
   after?: { offset: number; isImport: boolean };
   /** Otherwise: the start of the first statement, with the comments that belong to it. */
@@ -42,42 +43,25 @@ function isImport(statement: Node): boolean {
   return statement.type === "ImportDeclaration" || statement.type === "TSImportEqualsDeclaration";
 }
 
-/** The `package.json` files above a file, nearest first. */
-export function manifestsAbove(file: string, inside = ""): Record<string, unknown>[] {
-  const manifests: Record<string, unknown>[] = [];
-  for (
-    let folder = path.dirname(path.resolve(file));
-    folder !== path.dirname(folder);
-    folder = path.dirname(folder)
-  ) {
-    const manifest = path.join(folder, inside, "package.json");
-    try {
-      if (fs.existsSync(manifest))
-        manifests.push(JSON.parse(new TextDecoder().decode(fs.readFileSync(manifest))));
-    } catch {
-      // A broken manifest says nothing.
-    }
-  }
-  return manifests;
+function isForDeno({ sourceCode }: Analysis, names: Set<string>): boolean {
+  return (
+    names.has("Deno") ||
+    sourceCode.ast.body.some(
+      (node) => node.type === "ImportDeclaration" && /^(npm|jsr|https?):/.test(node.source.value),
+    )
+  );
 }
 
-function usesCommonJs({ project: { file }, sourceCode }: Analysis, names: Set<string>): boolean {
-  const statements = sourceCode.ast.body;
-  if (
-    statements.some(
-      (node) => node.type === "ImportDeclaration" && /^(npm|jsr|https?):/.test(node.source.value),
-    ) ||
-    names.has("Deno")
-  ) {
-    throw new Unsafe("this is a Deno module, which cannot import a package from a local tarball");
-  }
+function usesCommonJs(analysis: Analysis, names: Set<string>): boolean {
+  const { file } = analysis.project;
+  const statements = file.ast.body;
   if (/\.(tsx?|m[jt]s|cts)$/.test(file.path) || statements.some(({ type }) => /^(Import|Export)/.test(type)))
     return false;
   if (file.path.endsWith(".cjs") || names.has("require") || names.has("module") || names.has("exports"))
     return true;
   if (names.has("document") || names.has("window") || names.has("chrome"))
     throw new Unsafe("this is a browser script, which cannot import a package");
-  return manifestsAbove(file.path)[0]?.type !== "module";
+  return !isInModulePackage(analysis);
 }
 
 function endOfLine({ sourceCode }: Analysis, statement: Node): number {
@@ -135,7 +119,8 @@ export const headerOf: (analysis: Analysis) => Header = memoize((analysis) => {
   }
   const last = leading.at(-1);
   return {
-    isCommonJs: usesCommonJs(analysis, names),
+    isCommonJs: !isForDeno(analysis, names) && usesCommonJs(analysis, names),
+    isDeno: isForDeno(analysis, names),
     after: last && { offset: endOfLine(analysis, last), isImport: isImport(last) },
     before: last ? 0 : startOfFirst(analysis),
     lists,

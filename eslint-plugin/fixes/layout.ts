@@ -1,9 +1,8 @@
 import { descendants, type Node } from "../analysis/ast.js";
 import type { Draft } from "./draft.js";
 import { applyEdits, type Edit } from "./edit.js";
-import { indentOf } from "./style.js";
+import { indentOf, LINE_WIDTH } from "./style.js";
 
-const LINE_WIDTH = 100;
 /** Stands for a line break inside a string while the lines round it are indented. No source text has one. */
 const KEPT_BREAK = "\uFFFF";
 
@@ -22,6 +21,29 @@ export function movedText(draft: Draft, node: Node, edits: readonly Edit[], inde
   return applyEdits(text, [...edits, ...marks], node.range)
     .replace(/\n(?=[^\r\n])/g, `\n${indent}`)
     .replaceAll(KEPT_BREAK, "\n");
+}
+
+/** An object to stand where `place` is, after `lead` more characters. `properties` takes their extra indent. */
+export function layOutObject(
+  draft: Draft,
+  place: Node,
+  lead: number,
+  properties: (indent: string) => string[],
+): string {
+  const { indent, newline, trailingComma } = draft.style;
+  const oneLine = draft.braces(properties(""));
+  const ownsLine = /^\s*[\w: ]*$/.test(
+    draft.sourceCode.lines[place.loc.start.line - 1]!.slice(0, place.loc.start.column),
+  );
+  if (
+    !ownsLine ||
+    (!oneLine.includes("\n") && place.loc.start.column + lead + oneLine.length + 3 < LINE_WIDTH)
+  )
+    return oneLine;
+  const line = newline + indentOf(draft.sourceCode, place);
+  return `{${properties(indent)
+    .map((text) => line + indent + text)
+    .join(",")}${trailingComma}${line}}`;
 }
 
 export interface RunText {

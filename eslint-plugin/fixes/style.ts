@@ -15,6 +15,7 @@ export interface Style {
   trailingComma: string;
 }
 
+export const LINE_WIDTH = 100;
 const SAMPLE_TOKENS = 4000;
 
 function indentUnit(lines: readonly string[]): string {

@@ -1,4 +1,5 @@
-import { addGuard } from "../fixes/guard.js";
+import { addGuard } from "../fixes/retries/guard.js";
+import { replaceLoop } from "../fixes/retries/replace-loop.js";
 import { defineRule, type Rule } from "./rule.js";
 
 const EXAMPLES: Record<number, string> = {
@@ -22,7 +23,7 @@ export const noRetryOnPermanentError: Rule = defineRule({
         node,
         messageId: "permanent",
         data: { subject, status, example: EXAMPLES[status]! },
-        fixes: [() => addGuard(analysis, retry)],
+        fixes: [() => addGuard(analysis, retry), () => replaceLoop(analysis, retry)],
       };
     }),
 });

@@ -2,7 +2,8 @@ import { aiSdk } from "../sdks/ai-sdk.js";
 import type { LlmCall } from "../analysis/calls/llm-call.js";
 import { sdkRetriesOf } from "../analysis/calls/sdk-retries.js";
 import type { Project } from "../analysis/project.js";
-import { turnSdkRetriesOff } from "../fixes/retries-off.js";
+import { turnSdkRetriesOff } from "../fixes/retries/sdk-retries.js";
+import { replaceLoop } from "../fixes/retries/replace-loop.js";
 import { defineRule, type Finding, type Rule } from "./rule.js";
 
 /** The requests that the SDK sends per call, if it is certain that its retries are on. */
@@ -39,7 +40,7 @@ export const noStackedRetries: Rule = defineRule({
               node: retry.node,
               messageId: outer === Infinity ? "stacked" : "multiplied",
               data,
-              fixes: [() => turnSdkRetriesOff(analysis, retry, calls)],
+              fixes: [() => turnSdkRetriesOff(analysis, retry, calls), () => replaceLoop(analysis, retry)],
             },
           ];
     }),

@@ -1,3 +1,5 @@
+import { addCap } from "../fixes/retries/cap.js";
+import { replaceLoop } from "../fixes/retries/replace-loop.js";
 import { defineRule, type Rule } from "./rule.js";
 
 export const noUnboundedRetry: Rule = defineRule({
@@ -14,6 +16,6 @@ export const noUnboundedRetry: Rule = defineRule({
         node: retry.node,
         messageId: "unbounded",
         data: { subject: retry.subject },
-        fixes: [],
+        fixes: [() => addCap(analysis, retry), () => replaceLoop(analysis, retry)],
       })),
 });

@@ -1,6 +1,6 @@
 import { isProtected } from "../analysis/calls/protection.js";
 import { sdkRetriesOf } from "../analysis/calls/sdk-retries.js";
-import { wrapInPolicy } from "../fixes/wrap.js";
+import { offersFor, remedyFor } from "../fixes/calls/offers.js";
 import { defineRule, type Rule } from "./rule.js";
 
 export const noUnprotectedCall: Rule = defineRule({
@@ -18,7 +18,7 @@ export const noUnprotectedCall: Rule = defineRule({
       .map((call) => ({
         node: call.node,
         messageId: sdkRetriesOf(analysis.project, call).state === "off" ? "retriesOff" : "unprotected",
-        data: { sdk: call.sdk.name, alone: call.sdk.alone, remedy: "Wrap it in a retry policy." },
-        fixes: [() => wrapInPolicy(analysis, call)],
+        data: { sdk: call.sdk.name, alone: call.sdk.alone, remedy: remedyFor(analysis, call) },
+        fixes: offersFor(analysis, call).map((outcome) => () => outcome),
       })),
 });

@@ -1,3 +1,5 @@
+import { addBackoff } from "../fixes/retries/backoff.js";
+import { replaceLoop } from "../fixes/retries/replace-loop.js";
 import { defineRule, type Rule } from "./rule.js";
 
 export const requireBackoff: Rule = defineRule({
@@ -14,6 +16,6 @@ export const requireBackoff: Rule = defineRule({
         node: retry.node,
         messageId: "noBackoff",
         data: { subject: retry.subject },
-        fixes: [],
+        fixes: [() => addBackoff(analysis, retry), () => replaceLoop(analysis, retry)],
       })),
 });

@@ -1,4 +1,5 @@
-import { addJitter } from "../fixes/jitter.js";
+import { addJitter } from "../fixes/retries/jitter.js";
+import { replaceLoop } from "../fixes/retries/replace-loop.js";
 import { defineRule, type Rule } from "./rule.js";
 
 export const requireJitter: Rule = defineRule({
@@ -15,6 +16,6 @@ export const requireJitter: Rule = defineRule({
         node: retry.node,
         messageId: "noJitter",
         data: { subject: retry.subject },
-        fixes: [() => addJitter(analysis, retry)],
+        fixes: [() => addJitter(analysis, retry), () => replaceLoop(analysis, retry)],
       })),
 });

@@ -1,7 +1,7 @@
 import type { TSESLint, TSESTree } from "@typescript-eslint/utils";
 import { isCall, isLoop, type Node, unwrap } from "../analysis/ast.js";
 import { analyse, type Analysis } from "../analysis/index.js";
-import { attempt, type Offer, Unsafe } from "../fixes/edit.js";
+import { attempt, isOffer, type Offer, type Outcome, Unsafe } from "../fixes/edit.js";
 import { docsUrl } from "./docs-url.js";
 
 /** A fault that a rule has found. */
@@ -10,7 +10,7 @@ export interface Finding {
   messageId: string;
   data?: Record<string, string | number>;
   /** Builders of edits, the preferred one first. Each may throw `Unsafe`. */
-  fixes: (() => Offer | undefined)[];
+  fixes: (() => Outcome)[];
 }
 
 /** What was reported, with its edits still in pieces: ESLint joins them into one that spans the file. */
@@ -74,9 +74,7 @@ export function defineRule({ name, description, messages, judge }: RuleDefinitio
         reports.set(ast, made);
         for (const { node, messageId, data, fixes } of judge(analysis)) {
           const outcomes = fixes.map(attempt);
-          const offers = outcomes.filter(
-            (outcome): outcome is Offer => outcome !== undefined && !(outcome instanceof Unsafe),
-          );
+          const offers = outcomes.filter(isOffer);
           const refusal = offers.length
             ? undefined
             : outcomes.find((outcome) => outcome instanceof Unsafe)?.message;
@@ -89,7 +87,7 @@ export function defineRule({ name, description, messages, judge }: RuleDefinitio
             loc,
             messageId,
             data: { ...data, refusal: refusal ? ` No edit is offered, because ${refusal}.` : "" },
-            fix: context.options[0]?.autofix && offers[0] ? fixOf(offers[0]) : null,
+            fix: context.options[0]?.autofix && offers[0] && !offers[0].needsReview ? fixOf(offers[0]) : null,
             suggest: offers.map((offer) => ({
               messageId: "edit",
               data: { title: offer.title },

@@ -9,6 +9,7 @@ export const cohere: Sdk = {
     ...methods("stream", "chatStream generateStream"),
   },
   attempts: 3,
+  takesFetch: true,
   alone: "retries a 429 or 5xx twice by itself, but no network error, then throws with no fallback",
   retries: { client: "maxRetries", call: "maxRetries", counts: "retries" },
   options: { argument: 1, signal: "abortSignal", timeout: "timeoutInSeconds" },

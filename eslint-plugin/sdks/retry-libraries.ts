@@ -9,7 +9,7 @@ export interface RetryLibrary {
   deadlines: readonly string[];
   firstWait: string;
   /** The option that adds jitter, the value that turns it on, and whether it is on by default. */
-  jitter: { option: string; on: string; byDefault: boolean };
+  jitter: { option: string; on: string | true; byDefault: boolean };
   /** Hooks that stop the retry by returning false, and hooks that stop it by throwing. */
   predicates: readonly string[];
   hooks: readonly string[];
@@ -25,7 +25,7 @@ export const RETRY_LIBRARIES: readonly RetryLibrary[] = [
     count: { option: "retries", counts: "retries", byDefault: 10 },
     deadlines: ["maxRetryTime", "signal"],
     firstWait: "minTimeout",
-    jitter: { option: "randomize", on: "true", byDefault: false },
+    jitter: { option: "randomize", on: true, byDefault: false },
     predicates: ["shouldRetry"],
     hooks: ["onFailedAttempt"],
     guard: (isPermanent) => ["shouldRetry", `(failure) => !${isPermanent}(failure)`],
@@ -37,7 +37,7 @@ export const RETRY_LIBRARIES: readonly RetryLibrary[] = [
     count: { option: "retries", counts: "retries", byDefault: 10 },
     deadlines: ["maxRetryTime"],
     firstWait: "minTimeout",
-    jitter: { option: "randomize", on: "true", byDefault: true },
+    jitter: { option: "randomize", on: true, byDefault: true },
     predicates: [],
     hooks: [],
   },
@@ -48,7 +48,7 @@ export const RETRY_LIBRARIES: readonly RetryLibrary[] = [
     count: { option: "numOfAttempts", counts: "attempts", byDefault: 10 },
     deadlines: [],
     firstWait: "startingDelay",
-    jitter: { option: "jitter", on: '"full"', byDefault: false },
+    jitter: { option: "jitter", on: "full", byDefault: false },
     predicates: ["retry"],
     hooks: [],
     guard: (isPermanent) => ["retry", `(error) => !${isPermanent}(error)`],

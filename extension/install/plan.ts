@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
+import { foldersAbove } from "../../eslint-plugin/fixes/manifests.js";
+import { PACKAGE } from "../../eslint-plugin/settings.js";
 
-const PACKAGE = "llm-recourse";
 const VENDOR_FOLDER = ".recourse";
 
 /** By lock file. Each `add` puts the package in `dependencies`. */
@@ -20,11 +21,6 @@ export interface InstallPlan {
   /** It is among the dev dependencies, which a production install leaves out. */
   isDevOnly: boolean;
   manager: { add: string; remove: string | undefined };
-}
-
-function foldersAbove(file: string): string[] {
-  const parent = path.dirname(file);
-  return parent === file ? [] : [parent, ...foldersAbove(parent)];
 }
 
 function readManifest(folder: string): { name?: string; dependencies?: object; devDependencies?: object } {

@@ -1,5 +1,11 @@
 import { addJitter, delayAfter } from "../backoff.js";
-import { ADAPTABLE, type FailureKind, isTransient, TRANSIENT_ATTEMPTS } from "../classify/kinds.js";
+import {
+  ADAPTABLE,
+  type FailureKind,
+  isTransient,
+  PERMANENT,
+  TRANSIENT_ATTEMPTS,
+} from "../classify/kinds.js";
 import type { Attempt, StopReason } from "../log/records.js";
 import type { MaxAttempts, Settings } from "../settings.js";
 import type { AdaptHandler, AnyOptions, RunFailure } from "./types.js";
@@ -23,7 +29,10 @@ export function attemptLimit(
   const canChange = remedyFor(options, kind) ?? (kind === "format" && options.validate);
   const byDefault = TRANSIENT_ATTEMPTS[kind] ?? (retryable || canChange ? ADAPTED_ATTEMPTS : 1);
   for (const limit of limits) {
-    const given = typeof limit === "object" ? limit[kind] : byDefault > 1 && limit;
+    const given =
+      typeof limit === "object"
+        ? (limit[kind] ?? (!PERMANENT.includes(kind) && limit.unlessPermanent))
+        : byDefault > 1 && limit;
     if (given) return given;
   }
   return byDefault;

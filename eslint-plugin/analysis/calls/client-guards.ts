@@ -36,6 +36,7 @@ function guardAmong(project: Project, calls: readonly CallLike[], depth: number)
       [
         ...option("fetch"),
         ...option("configuration.fetch"),
+        ...option("clientOptions.fetch"),
         ...middleware,
         ...elementsOf(project, lists),
         ...models,

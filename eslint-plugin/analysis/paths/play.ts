@@ -69,20 +69,25 @@ export function playLoop(project: Project, loop: Loop, work: Work, scenario: Sce
   return goRound(machine, loop);
 }
 
-/** How often a loop does its work when that always fails, found by following its counters. */
-export function countAttempts(
+/** How often a loop does work that always fails, found by following its counters, and whether it then throws. */
+export function playToEnd(
   project: Project,
   loop: Loop,
   work: Work,
   scenario: Scenario,
-): number | undefined {
+): { attempts: number; throws: boolean } | undefined {
   const machine = new Machine(project, scenario, work, [], true);
   initialise(machine, loop, loop);
   // A test such as `tries++ < 3` counts before the first attempt too.
   if (loop.type !== "DoWhileStatement" && "test" in loop) evaluate(machine, loop.test);
   for (let attempts = 1; attempts <= MAX_COUNTED_ATTEMPTS; attempts++) {
     const { repeats, exits } = goRound(machine, loop);
-    if (!repeats) return exits.some(({ state }) => state.worked) ? attempts : attempts - 1;
+    const last = exits.filter(({ state }) => state.worked);
+    if (!repeats)
+      return {
+        attempts: last.length ? attempts : attempts - 1,
+        throws: last.length > 0 && last.every(({ type }) => type === "throw"),
+      };
     if (exits.some(({ state }) => state.control & OTHER)) return undefined;
     Object.assign(repeats, { worked: false, control: 0 });
   }

@@ -96,6 +96,7 @@ function cockatielRetry(project: Project, node: Call): Retry {
   return {
     node,
     subject: "cockatiel's retry",
+    configured: "cockatiel",
     isRemote: repeated !== undefined,
     repeatsStatus: predicates && statusRepeatedBy(project, repeated, { predicates, hooks: [] }),
     wait: !backoffs.length ? "none" : isFixed ? "fixed" : "unknown",
@@ -114,6 +115,7 @@ function axiosRetry(project: Project, node: Call): Retry {
   return {
     node,
     subject: "axios-retry",
+    configured: "axios-retry",
     isRemote: true,
     // Its own condition admits only network errors, and 429 or 5xx on idempotent requests.
     repeatsStatus: predicates.length
@@ -139,6 +141,7 @@ function langchainRetry(project: Project, node: Call): Retry | undefined {
   return {
     node,
     subject: `${langchain.name}'s withRetry`,
+    configured: "withRetry",
     isRemote: true,
     repeatsStatus: statusRepeatedBy(
       project,

@@ -1,6 +1,6 @@
 import { type Call, contains, descendants, isCall, lastName, type Loop, type Node, ownCode } from "../ast.js";
 import { isReference, type Variable, variableOf } from "../files/source-file.js";
-import { countAttempts, playLoop } from "../paths/play.js";
+import { playLoop, playToEnd } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { COUNTER_NAME, type Cycle, judgeCycle, withinLimits } from "./cycle.js";
 import { chooseWork, noticesFailure, possibleWork, sourcesOf } from "./work.js";
@@ -79,7 +79,8 @@ function analyse(project: Project, loop: Loop): Cycle | undefined {
     scope: loop,
   });
   if (cycle?.retry)
-    cycle.retry.attempts = () => withinLimits(() => countAttempts(project, loop, work, { work: "throws" }));
+    cycle.retry.attempts = () =>
+      withinLimits(() => playToEnd(project, loop, work, { work: "throws" }))?.attempts;
   return cycle;
 }
 

@@ -1,4 +1,5 @@
 import { TRANSIENT_ATTEMPTS } from "../../../runtime/classify/kinds.js";
+import { aiSdk } from "../../sdks/ai-sdk.js";
 import { SDKS } from "../../sdks/index.js";
 import { PACKAGE } from "../../settings.js";
 import { type Call, type CallLike, isFunction, lastName, type Node, receiverOf } from "../ast.js";
@@ -49,7 +50,10 @@ function attemptsOf(project: Project, policy: Node | undefined, runOptions?: Nod
   const made = policyOf(project, policy)?.calls[0];
   for (const options of [runOptions, made?.arguments[0]]) {
     const given = optionOf(project, options, "maxAttempts");
-    const values = given[0]?.kind === "object" ? optionOf(project, options, "maxAttempts.overloaded") : given;
+    const byKind = ["overloaded", "unlessPermanent"].flatMap((key) =>
+      optionOf(project, options, `maxAttempts.${key}`),
+    );
+    const values = given[0]?.kind === "object" ? byKind.slice(0, 1) : given;
     if (values.length) return soleConstant(values) as number | undefined;
   }
   return made && TRANSIENT_ATTEMPTS.overloaded;
@@ -60,10 +64,11 @@ function onlyStacking(
   subject: string,
   attempts: number | undefined,
   llmCalls: () => LlmCall[],
+  clients?: readonly CallLike[],
 ): Retry | undefined {
   return attempts === 1
     ? undefined
-    : { node, subject, isRemote: true, wait: "unknown", attempts: () => attempts, llmCalls };
+    : { node, subject, isRemote: true, wait: "unknown", attempts: () => attempts, llmCalls, clients };
 }
 
 /** `new Client({ fetch: protectedFetch(llm) })`, judged as if every call of that client were made here. */
@@ -84,7 +89,7 @@ function fetchRetry(project: Project, node: Call): Retry | undefined {
     shape: "promise",
     origins: [made],
   };
-  return onlyStacking(node, "protectedFetch", attemptsOf(project, node.arguments[0]), () => [call]);
+  return onlyStacking(node, "protectedFetch", attemptsOf(project, node.arguments[0]), () => [call], [made]);
 }
 
 export function policyRetry(project: Project, node: Call): Retry | undefined {
@@ -116,7 +121,7 @@ export function policyRetry(project: Project, node: Call): Retry | undefined {
       option("timeout.waitMs") === Infinity &&
       !optionOf(project, first, "timeout.totalMs").length,
     llmCalls: () => [],
-    jitterSetting: { argument: 0, path: "backoff.jitter", code: '"equal"' },
+    configured: "policy",
   };
 }
 
@@ -132,5 +137,6 @@ export function innerPolicyRetry(
     "The policy inside this model",
     attemptsOf(project, guard.calls[0]?.arguments[0]),
     () => [call],
+    call.sdk === aiSdk ? undefined : call.origins,
   );
 }

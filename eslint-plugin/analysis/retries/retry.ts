@@ -1,5 +1,5 @@
 import type { RetryLibrary } from "../../sdks/retry-libraries.js";
-import type { Call, FunctionNode, Loop, Node } from "../ast.js";
+import type { Call, CallLike, FunctionNode, Loop, Node } from "../ast.js";
 import type { LlmCall } from "../calls/llm-call.js";
 import type { Spread } from "./randomness.js";
 import type { Work } from "./work.js";
@@ -25,6 +25,8 @@ export interface Retry {
   /** For a loop or a recursion. */
   written?: { scope: Loop | FunctionNode; work: Work; waits: Call[]; again: readonly Call[] };
   library?: RetryLibrary;
-  /** For a call that is not in the table of libraries: the option that turns jitter on. */
-  jitterSetting?: { argument: number; path: string; code: string };
+  /** For a call that is not in the table of libraries: whose options it takes. */
+  configured?: "cockatiel" | "axios-retry" | "withRetry" | "policy";
+  /** For a retry inside a client, which covers all its calls: where the client is made. */
+  clients?: readonly CallLike[];
 }

@@ -1,11 +1,11 @@
-import { type Call, isCall, lastName, type Node } from "../analysis/ast.js";
-import { fileOf } from "../analysis/files/source-file.js";
-import type { Analysis } from "../analysis/index.js";
-import type { Retry } from "../analysis/retries/retry.js";
-import { waitOf } from "../analysis/retries/waits.js";
-import { setOptions } from "./call-options.js";
-import { Draft } from "./draft.js";
-import { insert, type Offer, Unsafe } from "./edit.js";
+import { type Call, lastName, type Node } from "../../analysis/ast.js";
+import { fileOf } from "../../analysis/files/source-file.js";
+import type { Analysis } from "../../analysis/index.js";
+import type { Retry } from "../../analysis/retries/retry.js";
+import { waitOf } from "../../analysis/retries/waits.js";
+import { Draft } from "../draft.js";
+import { insert, type Offer, Unsafe } from "../edit.js";
+import { reconfigure } from "./configured.js";
 
 /** The expression nearest to the retry that is the length of the wait, or is in proportion to it. */
 function delayOf(analysis: Analysis, call: Call): Node | undefined {
@@ -26,18 +26,10 @@ function delayOf(analysis: Analysis, call: Call): Node | undefined {
   return call.arguments[index] ?? innerDelay;
 }
 
-export function addJitter(
-  analysis: Analysis,
-  { written, library, node, jitterSetting }: Retry,
-): Offer | undefined {
+export function addJitter(analysis: Analysis, retry: Retry): Offer | undefined {
   const draft = new Draft(analysis);
-  const setting = library
-    ? { argument: 1, path: library.jitter.option, code: library.jitter.on }
-    : jitterSetting;
-  if (setting && isCall(node)) {
-    const code = setting.code.startsWith('"') ? draft.quoted(setting.code.slice(1, -1)) : setting.code;
-    draft.edits.push(...setOptions(draft, node, setting.argument, [[setting.path, code]]));
-  } else if (written) {
+  const { written } = retry;
+  if (written) {
     for (const delay of new Set(written.waits.map((call) => delayOf(analysis, call)))) {
       if (
         !delay ||
@@ -52,6 +44,6 @@ export function addJitter(
         insert(delay.range[1], ")"),
       );
     }
-  } else return undefined;
+  } else if (!reconfigure(draft, retry, "jitter")) return undefined;
   return draft.offer("Add jitter to the wait");
 }

@@ -12,10 +12,10 @@ import {
   ownCode,
   unwrap,
   wrapped,
-} from "../analysis/ast.js";
-import { isReference, scopeOf, type Variable, variableOf } from "../analysis/files/source-file.js";
-import type { Draft } from "./draft.js";
-import { type Edit, replace, Unsafe } from "./edit.js";
+} from "../../analysis/ast.js";
+import { isReference, scopeOf, type Variable, variableOf } from "../../analysis/files/source-file.js";
+import type { Draft } from "../draft.js";
+import { type Edit, replace, Unsafe } from "../edit.js";
 
 // Code that moves into an arrow function runs later and more than once, and TypeScript forgets what it had
 // narrowed. What cannot bear that is given a name ahead of the statement.
@@ -174,7 +174,7 @@ function variableNeedsName(
 }
 
 /** The references in `moved` whose value or narrowed type would not survive inside an arrow function. */
-function fragileReferences(draft: Draft, moved: Node, isAwaited: boolean): Node[] {
+export function fragileReferences(draft: Draft, moved: Node, isAwaited: boolean): Node[] {
   const narrowed = narrowedIn(closest(moved, isFunction) ?? draft.sourceCode.ast);
   const isNarrowed = (node: Node): boolean => (narrowed.get(pathOf(node) ?? "") ?? Infinity) < moved.range[0];
   const isFragile = (node: Node): boolean => {
@@ -280,7 +280,7 @@ export function hoist(draft: Draft, moved: Node, isAwaited: boolean, extra: Node
   const edits = parts.map((part) => {
     const key = pathOf(part) ?? part;
     if (!byPath.has(key)) {
-      byPath.set(key, draft.freshName(...nameFor(part)));
+      byPath.set(key, draft.localName(statementFor(moved), ...nameFor(part)));
       statements.push(`const ${byPath.get(key)} = ${draft.text(part)}`);
     }
     const name = byPath.get(key)!;

@@ -1,6 +1,6 @@
-import { aiSdk } from "../sdks/ai-sdk.js";
-import { axios } from "../sdks/http.js";
-import { langchain } from "../sdks/langchain.js";
+import { aiSdk } from "../../sdks/ai-sdk.js";
+import { axios } from "../../sdks/http.js";
+import { langchain } from "../../sdks/langchain.js";
 import {
   chainedCall,
   closest,
@@ -11,15 +11,16 @@ import {
   type Node,
   ownCode,
   wrapped,
-} from "../analysis/ast.js";
-import type { LlmCall } from "../analysis/calls/llm-call.js";
-import { isGuess, optionOf } from "../analysis/calls/options.js";
-import { isReference, readsOf, variableOf } from "../analysis/files/source-file.js";
-import type { Project } from "../analysis/project.js";
-import { resolve } from "../analysis/values/resolve.js";
-import { callsOf } from "../analysis/values/uses.js";
-import { externalsIn } from "../analysis/values/value.js";
-import { Unsafe } from "./edit.js";
+} from "../../analysis/ast.js";
+import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { optionOf } from "../../analysis/calls/options.js";
+import { isReference, readsOf, variableOf } from "../../analysis/files/source-file.js";
+import type { Project } from "../../analysis/project.js";
+import { resolve } from "../../analysis/values/resolve.js";
+import { callsOf } from "../../analysis/values/uses.js";
+import { externalsIn } from "../../analysis/values/value.js";
+import { Unsafe } from "../edit.js";
+import { checkRunnable } from "./chains.js";
 
 /** Methods that exist only on the SDK's own promise or stream helper, and so have to move with the call. */
 const SDK_METHODS = /^(withResponse|asResponse|withRawResponse|final[A-Z]\w*)$/;
@@ -62,29 +63,11 @@ function usesSdkPromiseLater(project: Project, node: Node): boolean {
   return uses.some((use) => SDK_METHODS.test(lastName(chainedCall(use)?.callee ?? node)));
 }
 
-function hasCallback(project: Project, call: LlmCall): boolean {
+function hasCallback({ node: call }: LlmCall): boolean {
   const isHandler = (node: Node): boolean =>
-    isFunction(node) && (node.parent.type === "Property" || node.parent === call.node);
-  if (
-    call.node.arguments.some((argument) =>
-      descendants(argument, (node) => !isFunction(node) && !isCall(node)).some(isHandler),
-    )
-  )
-    return true;
-  if (call.sdk !== langchain) return false;
-  // A token callback would repeat what it has already shown.
-  const option = (options: Node | undefined, name: string): boolean => {
-    const values = optionOf(project, options, name);
-    return (
-      values.length > 0 &&
-      !isGuess(values, name) &&
-      !values.every((value) => value.kind === "constant" && !value.value)
-    );
-  };
-  const sets = [call.node.arguments[1], ...call.origins.map((origin) => origin.arguments[0])];
-  return (
-    sets.some((options) => option(options, "streaming")) &&
-    sets.some((options) => option(options, "callbacks") || option(options, "callbackManager"))
+    isFunction(node) && (node.parent.type === "Property" || node.parent === call);
+  return call.arguments.some((argument) =>
+    descendants(argument, (node) => !isFunction(node) && !isCall(node)).some(isHandler),
   );
 }
 
@@ -109,18 +92,17 @@ function readsOneShotBody(project: Project, call: LlmCall): boolean {
 }
 
 /** The expression to move into the policy. Throws when repeating it could do harm. */
-export function expressionToWrap(project: Project, call: LlmCall): Node {
+export function expressionToWrap(project: Project, call: LlmCall, isIterated = false): Node {
   if (call.shape === "agent" || runsTools(project, call))
     throw new Unsafe("it runs tools, and a retry of the whole call would run them again");
   if (call.shape === "quiet-stream") throw new Unsafe("its errors arrive inside the stream, past a policy");
-  if (call.sdk === langchain && !/^(invoke|stream)$/.test(call.method))
-    throw new Unsafe("this LangChain method takes its options in another way");
-  if (hasCallback(project, call)) throw new Unsafe("it has a callback, whose effects a retry would repeat");
+  if (call.sdk === langchain) checkRunnable(project, call);
+  if (hasCallback(call)) throw new Unsafe("it has a callback, whose effects a retry would repeat");
   if (readsOneShotBody(project, call)) throw new Unsafe("it uploads a stream, which can be read only once");
 
   const next = chainedCall(call.node);
   const node = next && SDK_METHODS.test(lastName(next.callee)) ? next : call.node;
-  if (call.shape === "helper" && node === call.node)
+  if (call.shape === "helper" && node === call.node && !isIterated)
     throw new Unsafe("it returns a stream helper at once and fails later, past a policy");
   if (usesSdkPromiseLater(project, node))
     throw new Unsafe("methods of the SDK's own promise are used on its result");

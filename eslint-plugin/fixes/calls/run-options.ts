@@ -1,11 +1,11 @@
-import { mistral } from "../sdks/mistral.js";
-import { closest, isCall, isFunction, lastName, type Node, propertyOf, unwrap } from "../analysis/ast.js";
-import type { LlmCall } from "../analysis/calls/llm-call.js";
-import { isGuess, optionOf, soleConstant } from "../analysis/calls/options.js";
-import { scopeOf, variableOf } from "../analysis/files/source-file.js";
-import { resolve } from "../analysis/values/resolve.js";
-import { externalsIn } from "../analysis/values/value.js";
-import type { Draft } from "./draft.js";
+import { mistral } from "../../sdks/mistral.js";
+import { closest, isCall, isFunction, lastName, type Node, propertyOf, unwrap } from "../../analysis/ast.js";
+import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { isGuess, optionOf, soleConstant } from "../../analysis/calls/options.js";
+import { scopeOf, variableOf } from "../../analysis/files/source-file.js";
+import { resolve } from "../../analysis/values/resolve.js";
+import { externalsIn } from "../../analysis/values/value.js";
+import type { Draft } from "../draft.js";
 import { isPure } from "./hoist.js";
 
 // What a wrapped call tells its run: whose health it shares, the caller's signal, and its timeout.

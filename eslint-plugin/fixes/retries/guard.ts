@@ -1,4 +1,4 @@
-import { isPermanent } from "../../runtime/classify/classify.js";
+import { isPermanent } from "../../../runtime/classify/classify.js";
 import {
   contains,
   isCall,
@@ -8,39 +8,17 @@ import {
   type Node,
   type NodeOf,
   ownCode,
-  chainedCall,
   closest,
-} from "../analysis/ast.js";
-import type { Analysis } from "../analysis/index.js";
-import { isLogging } from "../analysis/paths/calls.js";
-import type { Retry } from "../analysis/retries/retry.js";
-import { setOptions } from "./call-options.js";
-import { Draft } from "./draft.js";
-import { insert, type Offer, Unsafe } from "./edit.js";
-import { indentOf } from "./style.js";
-
-type Written = NonNullable<Retry["written"]>;
-type Block = NodeOf<"BlockStatement">;
+} from "../../analysis/ast.js";
+import type { Analysis } from "../../analysis/index.js";
+import { isLogging } from "../../analysis/paths/calls.js";
+import type { Retry } from "../../analysis/retries/retry.js";
+import { Draft } from "../draft.js";
+import { insert, type Offer, Unsafe } from "../edit.js";
+import { reconfigure } from "./configured.js";
+import { blockOf, errorName, handlerOf, type Written } from "./handler.js";
 
 const TITLE = "Stop retrying on a permanent error";
-
-/** The catch clause, or the `.catch` handler, that the work's failure reaches. */
-function handlerOf({
-  scope,
-  work,
-}: Written): { node: Node; param: Node | null | undefined; body: Node } | undefined {
-  const call = work.path[0]!;
-  for (let next = chainedCall(call); next; next = chainedCall(next)) {
-    const handler = next.arguments[lastName(next.callee) === "catch" ? 0 : 1];
-    if (isFunction(handler)) return { node: handler, param: handler.params[0], body: handler.body };
-  }
-  for (let up: Node = call; up !== scope; up = up.parent!) {
-    const parent: Node | undefined = up.parent;
-    if (parent?.type === "TryStatement" && parent.block === up && parent.handler)
-      return { node: parent.handler, param: parent.handler.param, body: parent.handler.body };
-  }
-  return undefined;
-}
 
 /** After a `fetch`, the error is the code's own. `isPermanent` knows it only if its message gives the status. */
 function throwsTellTheStatus({ scope, work }: Written): boolean {
@@ -64,24 +42,12 @@ function throwsTellTheStatus({ scope, work }: Written): boolean {
   });
 }
 
-/** Adds a statement to a block, after those at its start that only log or remember the error. */
-export function addEarly(draft: Draft, block: Block, statement: string): void {
-  const isNote = (node: Node): boolean =>
+/** A statement that only logs or remembers the error. */
+function isNote(node: Node): boolean {
+  return (
     node.type === "ExpressionStatement" &&
     ((isCall(node.expression) && isLogging(node.expression)) ||
-      (node.expression.type === "AssignmentExpression" && node.expression.operator === "="));
-  const next =
-    (statement.endsWith("break") ? block.body.find((node) => !isNote(node)) : block.body[0]) ?? undefined;
-  if (next) return draft.insertBefore(next, [statement]);
-  const { sourceCode, style } = draft;
-  const close = sourceCode.getLastToken(block)!;
-  const tail = sourceCode.getTokenBefore(close, { includeComments: true })!;
-  const indent = style.newline + indentOf(sourceCode, close);
-  draft.edits.push(
-    insert(
-      tail.range[1],
-      `${indent}${style.indent}${statement}${style.semicolon}${tail.loc.end.line === close.loc.start.line ? indent : ""}`,
-    ),
+      (node.expression.type === "AssignmentExpression" && node.expression.operator === "="))
   );
 }
 
@@ -135,12 +101,8 @@ function guardWritten(draft: Draft, written: Written): Offer {
   const handler = handlerOf(written);
   if (written.work.isFetch && !(handler && throwsTellTheStatus(written)))
     return guardResponse(draft, written);
-  if (handler?.body.type !== "BlockStatement") throw new Unsafe("it has no catch block to put the guard in");
-  const { node, param, body } = handler;
-  if (param ? param.type !== "Identifier" : node.type !== "CatchClause")
-    throw new Unsafe("the error has no name");
-  const error = param ? lastName(param) : draft.freshName("error", "failure");
-  if (!param) draft.edits.push(insert(body.range[0], `(${error}) `));
+  const body = blockOf(handler);
+  const error = errorName(draft, handler!);
   const test = `${draft.use("isPermanent", body)}(${error})`;
 
   // Where the last attempt ends in a `return` or a `reject`, a permanent error takes the same way out.
@@ -167,19 +129,15 @@ function guardWritten(draft: Draft, written: Written): Offer {
   ) {
     draft.edits.push(insert(cap.test.range[1], ` && !${test}`));
   } else {
-    addEarly(draft, body, `if (${test}) ${carriesOnAfter(written, node) ? "break" : `throw ${error}`}`);
+    if (carriesOnAfter(written, handler!.node)) draft.prepend(body, `if (${test}) break`, isNote);
+    else draft.prepend(body, `if (${test}) throw ${error}`);
   }
   return draft.offer(TITLE);
 }
 
 /** Makes a permanent error end the retry. Whatever else it retried before, it still does. */
-export function addGuard(analysis: Analysis, { written, library, node }: Retry): Offer | undefined {
+export function addGuard(analysis: Analysis, retry: Retry): Offer | undefined {
   const draft = new Draft(analysis);
-  if (written) return guardWritten(draft, written);
-  if (!library?.guard || !isCall(node)) return undefined;
-  const setting = library.guard(draft.use("isPermanent", node));
-  if (ownCode(node).some((part) => part.type === "Property" && lastName(part.key) === setting[0]))
-    throw new Unsafe("it has a predicate already");
-  draft.edits.push(...setOptions(draft, node, 1, [setting]));
-  return draft.offer(TITLE);
+  if (retry.written) return guardWritten(draft, retry.written);
+  return reconfigure(draft, retry, "guard") ? draft.offer(TITLE) : undefined;
 }

@@ -1,0 +1,54 @@
+import { langchain } from "../../sdks/langchain.js";
+import { type CallLike, lastName, type Node, receiverOf } from "../../analysis/ast.js";
+import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { isGuess, optionOf } from "../../analysis/calls/options.js";
+import type { Project } from "../../analysis/project.js";
+import { resolve } from "../../analysis/values/resolve.js";
+import { Unsafe } from "../edit.js";
+
+const HARMLESS = /Prompt|Parser|^Runnable(Sequence|Map|Parallel|Passthrough)|^LLMChain/;
+const MAX_NESTING = 8;
+
+function stepsOf(link: CallLike): (Node | undefined)[] {
+  if (lastName(link.callee) === "pipe") return [receiverOf(link), ...link.arguments];
+  return /^(from|assign|Runnable\w+|LLMChain)$/.test(lastName(link.callee)) ? link.arguments : [];
+}
+
+/** Whether a step is made of prompts, models and parsers alone. A function, a tool or a memory may act. */
+function isHarmless(project: Project, step: Node | null | undefined, depth = 0): boolean {
+  const all = (steps: (Node | null | undefined)[]): boolean =>
+    steps.every((inner) => isHarmless(project, inner, depth + 1));
+  return (
+    depth < MAX_NESTING &&
+    resolve(project, step).every((value) => {
+      if (value.kind === "array") return all(value.node.elements);
+      if (value.kind === "object")
+        return all(
+          value.node.properties.map((part) => (part.type === "Property" ? part.value : part.argument)),
+        );
+      if (value.kind !== "external") return value.kind === "constant";
+      const isKnown =
+        langchain.modules.test(value.module) &&
+        (HARMLESS.test(value.path) || langchain.client.test(value.path));
+      return (
+        isKnown &&
+        project.once(isHarmless, value.calls.at(-1), true, false, () => all(value.calls.flatMap(stepsOf)))
+      );
+    })
+  );
+}
+
+/** Throws if calling a LangChain runnable again could repeat more than the request. */
+export function checkRunnable(project: Project, call: LlmCall): void {
+  if (call.method === "batch" || call.method === "generate")
+    throw new Unsafe("a retry of the whole batch would repeat the items that succeeded");
+  const has = (options: Node | undefined, name: string): boolean => {
+    const values = optionOf(project, options, name);
+    return values.length > 0 && !isGuess(values, name);
+  };
+  const sets = [call.node.arguments[1], ...call.origins.map((origin) => origin.arguments[0])];
+  if (sets.some((options) => has(options, "callbacks") || has(options, "callbackManager")))
+    throw new Unsafe("its model has callbacks, which would see each attempt's tokens and errors");
+  if (call.isChain && !isHarmless(project, receiverOf(call.node)))
+    throw new Unsafe("the chain has steps that a retry of the whole would repeat");
+}

@@ -1,0 +1,178 @@
+import { CLIENT_ABILITIES, type ClientAbilities } from "../../sdks/clients.js";
+import { langchain } from "../../sdks/langchain.js";
+import {
+  addTo,
+  type CallLike,
+  callOf,
+  closest,
+  isAssigned,
+  isCall,
+  isClass,
+  isFunction,
+  keyOf,
+  lastName,
+  memoize,
+  type Node,
+  wrapped,
+} from "../../analysis/ast.js";
+import { langchainCall } from "../../analysis/calls/langchain.js";
+import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { llmCallOf } from "../../analysis/calls/recognise.js";
+import { fileOf, readsOf, type Variable, variableOf } from "../../analysis/files/source-file.js";
+import type { Analysis } from "../../analysis/index.js";
+import type { Project } from "../../analysis/project.js";
+import { resolve } from "../../analysis/values/resolve.js";
+import { usesOf } from "../../analysis/values/uses.js";
+import { externalsIn } from "../../analysis/values/value.js";
+import { Unsafe } from "../edit.js";
+
+/** A client as an edit sees it: where it is made, and who would feel a change to it. */
+export interface Client {
+  /** Its `new` expressions: several if it is made in several branches. */
+  origins: CallLike[];
+  /** Its calls to a model in this file. */
+  calls: LlmCall[];
+  /** It is exported, handed to other code, or used for something else too. */
+  isShared: boolean;
+}
+
+const PASSES_ON = /^(Await|Conditional|Logical)Expression$/;
+const ONLY_TESTS = /^(If|While|Expression)Statement$|^(Unary|Binary)Expression$/;
+
+function isExported({ defs, references }: Variable): boolean {
+  return [
+    ...defs.map(({ node }) => (node.type === "VariableDeclarator" ? node.parent : node)),
+    ...references.map(({ identifier }) => identifier),
+  ].some(({ parent }) => parent?.type.startsWith("Export"));
+}
+
+function readsOfLocal(id: Node): Node[] | undefined {
+  const variable = variableOf(id);
+  return variable && !isExported(variable) ? readsOf(variable) : undefined;
+}
+
+/** The reads of a class's field, if no code outside the file can reach it. */
+function readsOfField(place: Node, name: string | undefined): Node[] | undefined {
+  const owner = closest(place, isClass);
+  if (!owner || !name) return undefined;
+  const isPrivate =
+    name.startsWith("#") ||
+    owner.body.body.some(
+      (part) => keyOf(part) === name && "accessibility" in part && part.accessibility === "private",
+    );
+  const staysHere = (use: Node): boolean =>
+    use.parent?.type === "NewExpression" &&
+    closest(use, (node): node is Node => node.type.startsWith("Export") || isAssignedOut(node)) === undefined;
+  if (!isPrivate && !(owner.id && readsOfLocal(owner.id)?.every(staysHere))) return undefined;
+  return fileOf(place)
+    .membersNamed(name)
+    .filter((member) => !isAssigned(member) && closest(member, isClass) === owner);
+}
+
+function isAssignedOut(node: Node): boolean {
+  return node.type === "AssignmentExpression" && node.left.type === "MemberExpression";
+}
+
+/** The calls of the function round `place`, if they are all in this file. */
+export function callsOfLocal(project: Project, place: Node): Node[] | undefined {
+  const fn = closest(place, isFunction)!;
+  const { parent } = fn;
+  const uses =
+    parent.type === "MethodDefinition"
+      ? readsOfField(fn, keyOf(parent))
+      : (fn.id ?? (parent.type === "VariableDeclarator" ? parent.id : undefined)) &&
+        readsOfLocal(fn.id ?? (parent as { id: Node }).id) &&
+        usesOf(project, fn);
+  if (parent.type === "MethodDefinition" && parent.kind === "get") return uses;
+  const calls = uses?.map(callOf);
+  return calls?.every((call) => call !== undefined) ? calls : undefined;
+}
+
+function holdsModel(project: Project, call: CallLike): boolean {
+  return langchainCall(project, call as never, resolve(project, call), "invoke") !== undefined;
+}
+
+/** Where the value of `use` goes next. Absent where it leaves our sight. */
+function nextUses(project: Project, use: Node): Node[] | undefined {
+  const node = wrapped(use);
+  const parent = node.parent!;
+  if (ONLY_TESTS.test(parent.type) || ("test" in parent && parent.test === node)) return [];
+  if (PASSES_ON.test(parent.type)) return [parent];
+  if (parent.type === "VariableDeclarator") return readsOfLocal(parent.id);
+  if (parent.type === "PropertyDefinition") return readsOfField(parent, keyOf(parent));
+  if (parent.type === "ReturnStatement" || isFunction(parent)) return callsOfLocal(project, node);
+  if (parent.type === "AssignmentExpression") {
+    const { left } = parent;
+    const reads =
+      left.type === "MemberExpression" && left.object.type === "ThisExpression"
+        ? readsOfField(left, keyOf(left))
+        : readsOfLocal(left);
+    return reads && [parent, ...reads];
+  }
+  if (parent.type === "MemberExpression") return isAssigned(parent) ? [] : [parent];
+  if (
+    isCall(parent) &&
+    parent.callee === node &&
+    (llmCallOf(project, parent) || lastName(node) === "destroy")
+  )
+    return [];
+  // A LangChain model goes on inside the chain or agent that is built from it.
+  let built: Node = parent;
+  while (/^(ArrayExpression|ObjectExpression|Property)$/.test(built.type)) built = built.parent!;
+  return (isCall(built) || built.type === "NewExpression") && holdsModel(project, built)
+    ? [built]
+    : undefined;
+}
+
+function isShared(project: Project, origin: Node): boolean {
+  const uses = new Set([origin]);
+  for (const use of uses) {
+    const next = nextUses(project, use);
+    if (!next) return true;
+    for (const node of next) uses.add(node);
+  }
+  return false;
+}
+
+function constructorsOf({ origins }: LlmCall): CallLike[] {
+  return [...new Set(origins)].filter(({ type }) => type === "NewExpression");
+}
+
+const clientsIn = memoize((analysis: Analysis) => {
+  const callsByOrigin = new Map<Node, LlmCall[]>();
+  for (const call of analysis.llmCalls)
+    for (const origin of constructorsOf(call)) addTo(callsByOrigin, origin, call);
+  return { callsByOrigin, byOrigin: new Map<Node, Client>() };
+});
+
+/** The client that a call goes through. It is the same object for all that client's calls. */
+export function editableClient(analysis: Analysis, call: LlmCall): Client {
+  const { project } = analysis;
+  const { callsByOrigin, byOrigin } = clientsIn(analysis);
+  const origins = new Set(constructorsOf(call));
+  const known = byOrigin.get([...origins][0]!);
+  if (known) return known;
+  const calls = new Set<LlmCall>();
+  for (const origin of origins) {
+    for (const other of callsByOrigin.get(origin) ?? []) {
+      calls.add(other);
+      for (const more of constructorsOf(other)) origins.add(more);
+    }
+  }
+  if (!origins.size || [...origins].some((origin) => fileOf(origin) !== project.file))
+    throw new Unsafe("its client is made in another file");
+  if (call.sdk === langchain && call.origins.some(({ type }) => type !== "NewExpression"))
+    throw new Unsafe("its model is chosen by name");
+  const client = {
+    origins: [...origins],
+    calls: [...calls],
+    isShared: [...origins].some((origin) => isShared(project, origin)),
+  };
+  for (const origin of origins) byOrigin.set(origin, client);
+  return client;
+}
+
+export function abilitiesOf(project: Project, origin: CallLike): ClientAbilities | undefined {
+  const [made] = externalsIn(resolve(project, origin));
+  return CLIENT_ABILITIES.find((row) => row.package === made?.module && row.client.test(made.path));
+}

@@ -1,0 +1,98 @@
+import { aiSdk } from "../../sdks/ai-sdk.js";
+import {
+  type CallLike,
+  descendants,
+  isCall,
+  isFunction,
+  keyOf,
+  type Node,
+  propertyOf,
+  unwrap,
+} from "../../analysis/ast.js";
+import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { optionOf } from "../../analysis/calls/options.js";
+import { fileOf, lookUp, variableOf } from "../../analysis/files/source-file.js";
+import type { Analysis } from "../../analysis/index.js";
+import { externalsIn, isOpaque, type Value } from "../../analysis/values/value.js";
+import { PACKAGE } from "../../settings.js";
+import { mergeInto } from "../call-options.js";
+import { Draft } from "../draft.js";
+import { type Offer, Unsafe } from "../edit.js";
+import { layOutObject, movedText } from "../layout.js";
+import { hasRelease } from "../manifests.js";
+import { policyName } from "../policy-name.js";
+import { editableClient } from "./clients.js";
+
+const PROVIDER_PACKAGE = /^ai$|ai-sdk|ai-provider/;
+
+function isProviderModel(value: Value): boolean {
+  return (
+    value.kind === "external" &&
+    PROVIDER_PACKAGE.test(value.module) &&
+    /(?<!^LanguageModel)\(\)$/.test(value.path)
+  );
+}
+
+/** `provider(id)`, where the provider itself came from a factory. */
+function callsProvider(model: Node | undefined): boolean {
+  const definition =
+    isCall(model) && model.arguments.length === 1 ? variableOf(model.callee)?.defs[0]?.node : undefined;
+  const made = definition?.type === "VariableDeclarator" ? definition.init : undefined;
+  return isCall(made?.type === "AwaitExpression" ? made.argument : made);
+}
+
+function choosesModelPerStep({ project }: Analysis, options: Node): boolean {
+  return ["prepareStep", "prepareCall"]
+    .flatMap((name) => optionOf(project, options, name))
+    .some(
+      (value) =>
+        !("node" in value) ||
+        !isFunction(value.node) ||
+        descendants(value.node.body).some((node) => node.type === "Property" && keyOf(node) === "model"),
+    );
+}
+
+function wrapModel(draft: Draft, holder: CallLike): void {
+  const { project } = draft.analysis;
+  const [options] = holder.arguments;
+  const written = propertyOf(options, "model")?.value;
+  if (!options || (!written && options.type !== "Identifier"))
+    throw new Unsafe("its model is not written in the call");
+  if (choosesModelPerStep(draft.analysis, options))
+    throw new Unsafe("it may choose another model for each step");
+  const models = optionOf(project, options, "model");
+  const isTraced = models.length > 0 && models.every(isProviderModel);
+  if (!isTraced && !(models.every(isOpaque) && callsProvider(written && unwrap(written))))
+    throw new Unsafe("its model may be an id, and middleware needs a provider's model object");
+
+  const wrap = draft.use("wrapLanguageModel", holder, "ai");
+  // The type `LanguageModel` admits ids too, whatever the value is.
+  const files = [project.file, ...externalsIn(models).flatMap(({ calls }) => calls.map(fileOf))];
+  const needsCast = draft.isTypeScript && files.some(({ ast }) => lookUp(ast, "LanguageModel"));
+  const model = (indent: string): string => {
+    const text = written ? movedText(draft, written, [], indent) : `${draft.text(options)}.model`;
+    const operand = written && /Conditional|Logical/.test(written.type) ? `(${text})` : text;
+    return needsCast ? `${operand} as Parameters<typeof ${wrap}>[0][${draft.quoted("model")}]` : text;
+  };
+  const middleware = `middleware: ${draft.use("policyMiddleware", holder, `${PACKAGE}/ai-sdk`)}(${policyName(draft, holder)})`;
+  const argument = layOutObject(draft, written ?? options, wrap.length, (indent) => [
+    model(indent) === "model" ? "model" : `model: ${model(indent)}`,
+    middleware,
+  ]);
+  draft.edits.push(
+    ...mergeInto(draft, options, [
+      ["model", `${wrap}(${argument})`],
+      ["maxRetries", "0"],
+    ]),
+  );
+}
+
+/** Retries each model step by itself, so that no tool runs twice and a stream's errors are seen. */
+export function addMiddleware(analysis: Analysis, call: LlmCall): Offer {
+  if (hasRelease(analysis, "ai", "5") === false)
+    throw new Unsafe("the middleware needs release 5 or later of the AI SDK");
+  const draft = new Draft(analysis);
+  for (const holder of call.sdk === aiSdk ? [call.node] : editableClient(analysis, call).origins)
+    wrapModel(draft, holder);
+  return draft.offer("Retry each model step with the policy middleware");
+}

@@ -1,0 +1,79 @@
+import type { Node } from "../../analysis/ast.js";
+import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { objectText, type Settings } from "../call-options.js";
+import type { Draft } from "../draft.js";
+import { type Edit, replace } from "../edit.js";
+import { layOutRun, movedText } from "../layout.js";
+import { policyName } from "../policy-name.js";
+import { indentOf, isMultiline } from "../style.js";
+import { expressionToWrap, isAwaited } from "./hazards.js";
+import { hoist, isPure } from "./hoist.js";
+import { planRun } from "./run-plan.js";
+import { iteratedStream } from "./streams.js";
+
+/** The call with each argument on a line of its own, the new options last. */
+function brokenCall(draft: Draft, { node }: LlmCall, edits: Edit[], options: string, indent: string): string {
+  const { style, sourceCode } = draft;
+  const line = style.newline + indentOf(sourceCode, node) + indent;
+  const inside = (part: Node): Edit[] =>
+    edits.filter(({ range }) => part.range[0] <= range[0] && range[1] <= part.range[1]);
+  const args = [
+    ...node.arguments.map((part) => movedText(draft, part, inside(part), indent + style.indent)),
+    options,
+  ];
+  return `${movedText(draft, node.callee, inside(node.callee), indent)}(${args.map((text) => line + style.indent + text).join(",")}${style.trailingComma}${line})`;
+}
+
+/** Whether the call is written `callee(a, b)`, with nothing between its parts that re-laying it would lose. */
+function isPlainlyWritten({ sourceCode }: Draft, { node }: LlmCall): boolean {
+  const parts = [node.callee, ...node.arguments];
+  const gaps = parts.map((part, index) =>
+    sourceCode.text.slice(part.range[1], parts[index + 1]?.range[0] ?? node.range[1]),
+  );
+  return (
+    node.callee.range[0] === node.range[0] &&
+    !isMultiline(node.callee) &&
+    gaps.join("").replaceAll(", ", "") === "()"
+  );
+}
+
+/** Adds to `draft` the edits that put one call inside a policy. */
+export function wrapCall(draft: Draft, call: LlmCall, off: Settings): void {
+  const { project } = draft.analysis;
+  const stream = iteratedStream(project, call);
+  const moved = expressionToWrap(project, call, stream !== undefined);
+  const { parameters, settings, edits, renames, runOptions } = planRun(
+    draft,
+    call,
+    moved,
+    off,
+    (target, signal) =>
+      hoist(
+        draft,
+        moved,
+        stream !== undefined || isAwaited(moved),
+        typeof target === "object" && !isPure(target) ? [target] : [],
+        signal,
+      ),
+  );
+  const addsArgument = settings.length > 0 && call.sdk.options?.argument === call.node.arguments.length;
+  const canBreak = moved === call.node && addsArgument && isPlainlyWritten(draft, call);
+  // The `await` of a stream goes, unless a comment or a bracket stands between it and the call.
+  const replaced =
+    stream && /^(await\s+)?$/.test(draft.sourceCode.text.slice(stream.range[0], moved.range[0]))
+      ? stream
+      : moved;
+  const text = layOutRun(draft, replaced, {
+    callee: `${policyName(draft, moved)}.${stream ? "stream" : "run"}`,
+    head: `${parameters} =>`,
+    body: (indent, width) => {
+      const inline = movedText(draft, moved, edits, indent);
+      const isLong = width !== Infinity && (inline.includes("\n") || inline.length > width);
+      return canBreak && isLong
+        ? brokenCall(draft, call, renames, objectText(draft, settings), indent)
+        : inline;
+    },
+    options: objectText(draft, runOptions),
+  });
+  draft.edits.push(replace(replaced, text));
+}

@@ -1,0 +1,136 @@
+import {
+  contains,
+  descendants,
+  dottedName,
+  isCall,
+  isFunction,
+  isLoop,
+  isWritten,
+  lastName,
+  type Loop,
+  type Node,
+  type NodeOf,
+  ownCode,
+} from "../../analysis/ast.js";
+import { isReference, type Variable, variableOf } from "../../analysis/files/source-file.js";
+import type { Written } from "./handler.js";
+
+/** A loop that does nothing but retry its `try` block. */
+export interface PlainLoop {
+  loop: Loop;
+  block: NodeOf<"BlockStatement">;
+  /** The declarations ahead of the loop that only the retry uses: its counter, delay and last error. */
+  declarations: Node[];
+  /** The `throw` straight after the loop, and whether it throws the last error. */
+  finalThrow: Node | undefined;
+  rethrowsLast: boolean;
+  /** What the loop's counter is compared with, other than literals. */
+  bounds: Node[];
+}
+
+const HARMLESS_CALL = /^Math\.\w+$|(^|\.)(backoffDelay|withJitter|isPermanent|isRetryable|includes)$/;
+
+function hasNoEffect(node: Node | null | undefined, waits: readonly Node[] = []): boolean {
+  if (!node || waits.some((wait) => contains(node, wait) && node.type === "AwaitExpression")) return true;
+  return ownCode(node).every((part) =>
+    isCall(part)
+      ? HARMLESS_CALL.test(dottedName(part.callee))
+      : !/^(Await|Yield|New)Expression$/.test(part.type),
+  );
+}
+
+export function plainLoopOf({ scope: loop, work, waits }: Written): PlainLoop | undefined {
+  if (
+    !isLoop(loop) ||
+    "left" in loop ||
+    loop.body.type !== "BlockStatement" ||
+    !/^(BlockStatement|Program)$/.test(loop.parent.type)
+  )
+    return undefined;
+  const attempt = loop.body.body.find((node) => contains(node, work.path[0]!));
+  if (attempt?.type !== "TryStatement" || !attempt.handler || attempt.finalizer) return undefined;
+  const { block, handler } = attempt;
+  const siblings = (loop.parent as NodeOf<"BlockStatement">).body;
+  const next = siblings[siblings.indexOf(loop) + 1];
+  const finalThrow = next?.type === "ThrowStatement" ? next : undefined;
+
+  const head = [...("init" in loop ? [loop.init, loop.update] : []), loop.test];
+  const around = [...loop.body.body.filter((node) => node !== attempt), handler.body];
+  const code = [...head, ...around].flatMap((node) => (node ? descendants(node) : []));
+  const changed = new Set(code.filter(isWritten).map(variableOf));
+  const isPrivate = (variable: Variable | undefined): boolean =>
+    variable?.defs[0]?.type === "Variable" &&
+    variable.references.every(
+      ({ identifier, init }) =>
+        init ||
+        (contains(loop, identifier)
+          ? !contains(block, identifier)
+          : finalThrow && contains(finalThrow, identifier)),
+    );
+  const declarations = [...new Set([...changed].map((variable) => variable?.defs[0]?.node.parent))].filter(
+    (node) => !node || !contains(loop, node),
+  );
+  const canGo = (node: Node | undefined): node is Node =>
+    node?.type === "VariableDeclaration" &&
+    node.parent === loop.parent &&
+    node.declarations.every(({ id, init }) => changed.has(variableOf(id)) && hasNoEffect(init));
+  if (![...changed].every(isPrivate) || !declarations.every(canGo)) return undefined;
+
+  const caught = handler.param && variableOf(handler.param);
+  const isError = (node: Node | null | undefined): boolean => {
+    const variable =
+      node?.type === "TSAsExpression" || node?.type === "TSNonNullExpression"
+        ? variableOf(node.expression)
+        : node && variableOf(node);
+    const writes = variable?.references.filter((reference) => reference.isWrite() && !reference.init) ?? [];
+    return (
+      Boolean(variable) &&
+      (variable === caught ||
+        (writes.length === 1 && contains(handler, writes[0]!.identifier) && isError(writes[0]!.writeExpr)))
+    );
+  };
+  const rethrowsLast = isError(finalThrow?.argument);
+  const isBookkeeping = (node: Node | null): boolean => {
+    switch (node?.type) {
+      case undefined:
+      case "ContinueStatement":
+        return !node?.label;
+      case "BreakStatement":
+        return rethrowsLast && !node.label;
+      case "ThrowStatement":
+        return isError(node.argument);
+      case "BlockStatement":
+        return node.body.every(isBookkeeping);
+      case "IfStatement":
+        return hasNoEffect(node.test) && isBookkeeping(node.consequent) && isBookkeeping(node.alternate);
+      case "VariableDeclaration":
+        return hasNoEffect(node) && !descendants(node).some(isFunction);
+      default:
+        return node?.type === "ExpressionStatement" && hasNoEffect(node.expression, waits);
+    }
+  };
+  const usesLoopVariable = descendants(block).some(
+    (node) =>
+      isReference(node) &&
+      variableOf(node)?.defs.some(({ name }) => contains(loop, name) && !contains(block, name)),
+  );
+  if (usesLoopVariable || !head.every((node) => hasNoEffect(node)) || !around.every(isBookkeeping))
+    return undefined;
+
+  const isCounter = (node: Node): boolean =>
+    descendants(node).some((part) => isReference(part) && changed.has(variableOf(part)));
+  const starts = [...changed].flatMap((variable) =>
+    code.some((node) => node.type === "UpdateExpression" && variableOf(node.argument) === variable)
+      ? ((variable!.defs[0]!.node as NodeOf<"VariableDeclarator">).init ?? [])
+      : [],
+  );
+  const limits = code.flatMap((node) =>
+    node.type === "BinaryExpression" && /^[<>=!]/.test(node.operator) && isCounter(node)
+      ? [node.left, node.right].filter((side) => !isCounter(side))
+      : [],
+  );
+  const bounds = [...starts, ...limits]
+    .map((node) => (node.type === "BinaryExpression" && node.right.type === "Literal" ? node.left : node))
+    .filter((node) => node.type !== "Literal" && lastName(node) !== "undefined");
+  return { loop, block, declarations, finalThrow, rethrowsLast, bounds };
+}

@@ -1,0 +1,133 @@
+import { contains, descendants, isWritten, type Node, ownCode } from "../../analysis/ast.js";
+import { soleConstant } from "../../analysis/calls/options.js";
+import { llmCallOf } from "../../analysis/calls/recognise.js";
+import { isReference, variableOf } from "../../analysis/files/source-file.js";
+import type { Analysis } from "../../analysis/index.js";
+import { playToEnd } from "../../analysis/paths/play.js";
+import { withinLimits } from "../../analysis/retries/cycle.js";
+import type { Retry } from "../../analysis/retries/retry.js";
+import { resolve } from "../../analysis/values/resolve.js";
+import { objectText } from "../call-options.js";
+import { expressionToWrap } from "../calls/hazards.js";
+import { fragileReferences, isPure } from "../calls/hoist.js";
+import { offPerCall } from "../calls/retry-switch.js";
+import { planRun } from "../calls/run-plan.js";
+import { Draft } from "../draft.js";
+import { type Offer, Unsafe } from "../edit.js";
+import { movedText } from "../layout.js";
+import { policyName } from "../policy-name.js";
+import { indentOf } from "../style.js";
+import { CAP } from "./configured.js";
+import { plus } from "./counter.js";
+import { type PlainLoop, plainLoopOf } from "./plain-loop.js";
+
+function isDeclaredIn(block: Node, node: Node): boolean {
+  return isReference(node) && Boolean(variableOf(node)?.defs.some(({ name }) => contains(block, name)));
+}
+
+/** The loop's attempts, in terms of its own bound where that has a name. */
+function attemptsText(draft: Draft, { bounds }: PlainLoop, attempts: number): string {
+  const [bound] = bounds;
+  if (!bound) return String(attempts);
+  const value = soleConstant(resolve(draft.analysis.project, bound));
+  if (typeof value !== "number" || bounds.some((other) => draft.text(other) !== draft.text(bound)))
+    throw new Unsafe("its count of attempts is not plain");
+  return plus(draft.text(bound), attempts - value);
+}
+
+/** The code that the run repeats, and what is done with the run's value. */
+function shapeOf(draft: Draft, { block }: PlainLoop, call: Node): { moved: Node; lead: string } {
+  const [first, second] = block.body;
+  const isCallAlone = (node: Node | null): boolean =>
+    node?.type === "AwaitExpression" && node.argument === call;
+  if (first?.type === "ReturnStatement" && isCallAlone(first.argument))
+    return { moved: call, lead: "return await " };
+  if (
+    block.body.length === 2 &&
+    first?.type === "ExpressionStatement" &&
+    second?.type === "BreakStatement" &&
+    !second.label
+  ) {
+    const { expression } = first;
+    if (isCallAlone(expression)) return { moved: call, lead: "await " };
+    if (
+      expression.type === "AssignmentExpression" &&
+      expression.operator === "=" &&
+      isPure(expression.left) &&
+      isCallAlone(expression.right)
+    )
+      return { moved: call, lead: `${draft.text(expression.left)} = await ` };
+  }
+  const leaks = ownCode(block).some(
+    (node) =>
+      /^(Break|Continue)Statement$|^YieldExpression$/.test(node.type) ||
+      (node.type === "VariableDeclaration" && node.kind === "var") ||
+      (isWritten(node) && isReference(node) && !isDeclaredIn(block, node)),
+  );
+  if (leaks || block.body.at(-1)?.type !== "ReturnStatement")
+    throw new Unsafe("its attempts do more than return a value");
+  return { moved: block, lead: "return await " };
+}
+
+/** Deletes a statement, with its line if it has one to itself. */
+function remove(draft: Draft, statement: Node, isAfterLoop: boolean): void {
+  const { sourceCode } = draft;
+  const [before, after] = [
+    sourceCode.getTokenBefore(statement, { includeComments: true }),
+    sourceCode.getTokenAfter(statement, { includeComments: true }),
+  ];
+  draft.edits.push({
+    range: isAfterLoop ? [before!.range[1], statement.range[1]] : [statement.range[0], after!.range[0]],
+    text: "",
+  });
+}
+
+/** Swaps a loop that only retries one LLM call for a run that retries the same failures as often. */
+export function replaceLoop(analysis: Analysis, { written, isUnbounded }: Retry): Offer | undefined {
+  const { project, sourceCode } = analysis;
+  const plain = written && plainLoopOf(written);
+  const call = plain && llmCallOf(project, written.work.path[0]!);
+  if (!call || analysis.llmCalls.some((other) => other !== call && contains(plain.loop, other.node)))
+    return undefined;
+  const { loop, block, declarations, finalThrow, rethrowsLast } = plain;
+  const end = withinLimits(() => playToEnd(project, loop, written!.work, { work: "throws" }));
+  const off = offPerCall(analysis, call);
+  if (!off || !(isUnbounded || (end && (end.throws || rethrowsLast)))) return undefined;
+
+  const draft = new Draft(analysis);
+  const { moved, lead } = shapeOf(draft, plain, expressionToWrap(project, call));
+  const returns = lead.startsWith("return");
+  if (finalThrow && !returns) return undefined;
+  const plan = planRun(draft, call, moved, off, (target, signal) => {
+    const outside = [...(typeof target === "string" ? [] : [target]), ...signal];
+
+    const awaits = moved !== block && ownCode(moved).some(({ type }) => /Await|Yield/.test(type));
+    if (
+      awaits ||
+      fragileReferences(draft, moved, true).length ||
+      outside.some((node) => !isPure(node) || descendants(node).some((part) => isDeclaredIn(block, part)))
+    )
+      throw new Unsafe("its attempts depend on values that cannot move into a callback");
+    return { names: new Map(), edits: [] };
+  });
+  const attempts = end ? attemptsText(draft, plain, end.attempts) : String(CAP);
+  const options = objectText(draft, [...plan.runOptions, ["maxAttempts.unlessPermanent", attempts]]);
+
+  // The `try` block's code is two levels in, which is where the callback's goes too.
+  const { newline, indent, trailingComma, semicolon } = draft.style;
+  const line = (depth: number): string => newline + indentOf(sourceCode, loop) + indent.repeat(depth);
+  const body = movedText(draft, moved, plan.edits, "");
+  const callback =
+    moved === block ? `async ${plan.parameters} => ${body}` : `${plan.parameters} =>${line(2)}${body}`;
+  const dropped = [...declarations, loop, ...(finalThrow ? [finalThrow] : [])];
+  const comments = dropped
+    .flatMap((node) => sourceCode.getCommentsInside(node))
+    .filter(({ range }) => range[0] < moved.range[0] || range[1] > moved.range[1]);
+  const kept = comments.map(({ range }) => sourceCode.text.slice(...range) + line(0)).join("");
+  draft.edits.push({
+    range: loop.range,
+    text: `${kept}${lead}${policyName(draft, loop)}.run(${line(1)}${callback},${line(1)}${options}${trailingComma}${line(0)})${semicolon}`,
+  });
+  for (const node of dropped) if (node !== loop) remove(draft, node, node === finalThrow);
+  return draft.offer("Replace the loop by a retry policy");
+}

@@ -1,0 +1,51 @@
+import { closest, contains, isFunction, type Node } from "../../analysis/ast.js";
+import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { fileOf } from "../../analysis/files/source-file.js";
+import type { Analysis } from "../../analysis/index.js";
+import type { Retry } from "../../analysis/retries/retry.js";
+import { setOptions } from "../call-options.js";
+import { callsOfLocal, editableClient } from "../calls/clients.js";
+import { offPerCall, turnOffOnClient } from "../calls/retry-switch.js";
+import { Draft } from "../draft.js";
+import { type Offer, Unsafe } from "../edit.js";
+
+const ELSEWHERE = "the SDK's retries are set elsewhere, where other callers may rely on them";
+
+/** Whether the retry is the only way to `node`: written inside it, or in a local function that only it calls. */
+function isOnlyReachedBy(analysis: Analysis, scope: Node, node: Node): boolean {
+  if (contains(scope, node)) return true;
+  const callers =
+    fileOf(node) === analysis.project.file && closest(node, isFunction)
+      ? callsOfLocal(analysis.project, node)
+      : undefined;
+  return Boolean(callers?.length && callers.every((caller) => contains(scope, caller)));
+}
+
+/** Leaves the retry that the author chose as the only one. */
+export function turnSdkRetriesOff(analysis: Analysis, retry: Retry, calls: readonly LlmCall[]): Offer {
+  const draft = new Draft(analysis);
+  const scope = retry.written?.scope ?? retry.node;
+  const title = "Turn the SDK's own retries off";
+  if (retry.clients) {
+    if (!retry.clients.length || retry.clients.some((origin) => fileOf(origin) !== analysis.project.file))
+      throw new Unsafe(ELSEWHERE);
+    turnOffOnClient(draft, calls[0]!, retry.clients);
+    return draft.offer(title);
+  }
+  const isCovered = (call: LlmCall): boolean =>
+    analysis.llmCalls.includes(call) && isOnlyReachedBy(analysis, scope, call.node);
+  const edited = new Set<unknown>();
+  for (const call of calls) {
+    if (!isCovered(call)) throw new Unsafe(ELSEWHERE);
+    const off = offPerCall(analysis, call);
+    if (off && call.sdk.options) {
+      draft.edits.push(...setOptions(draft, call.node, call.sdk.options.argument, off));
+      continue;
+    }
+    const client = editableClient(analysis, call);
+    if (client.isShared || !client.calls.every(isCovered)) throw new Unsafe(ELSEWHERE);
+    if (!edited.has(client)) turnOffOnClient(draft, call, client.origins);
+    edited.add(client);
+  }
+  return draft.offer(title);
+}
