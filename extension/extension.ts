@@ -7,6 +7,8 @@ import { captureAttempts, logFolderOf } from "./log/capture.js";
 import { LogStore } from "./log/store.js";
 import { AttemptsView, VIEW_ID } from "./panel/attempts-view.js";
 import { CLEARED_AT, registerPanelCommands } from "./panel/commands.js";
+import { registerProtectCommands } from "./workspace/protect-all.js";
+import { registerScanCommand } from "./workspace/scan.js";
 
 export function activate(context: vscode.ExtensionContext): void {
   const output = vscode.window.createOutputChannel("LLM Recourse", { log: true });
@@ -24,6 +26,8 @@ export function activate(context: vscode.ExtensionContext): void {
     diagnostics,
     store,
     registerCodeActions(context, diagnostics),
+    registerScanCommand(diagnostics),
+    registerProtectCommands(context, diagnostics),
     registerInstallCommand(context),
     captureAttempts(context),
     registerPanelCommands(context, store, view),

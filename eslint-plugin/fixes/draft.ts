@@ -185,10 +185,10 @@ export class Draft {
     const { newline, semicolon } = this.style;
     const edits: Edit[] = [];
     const imports: string[] = [];
-    for (const [module, wanted] of this.#imports) {
-      const parts = [...wanted].map(([name, local]) =>
-        name === local ? name : `${name}${isCommonJs ? ":" : " as"} ${local}`,
-      );
+    for (const [module, wanted] of [...this.#imports].sort()) {
+      const parts = [...wanted]
+        .sort()
+        .map(([name, local]) => (name === local ? name : `${name}${isCommonJs ? ":" : " as"} ${local}`));
       const existing = lists.get(module)?.at(-1);
       const [list, source] = [this.braces(parts), this.quoted(module)];
       if (existing) edits.push(...this.append(existing, parts));

@@ -31,6 +31,13 @@ export function attempt(build: () => Outcome): Outcome {
   }
 }
 
+/** Stands on both sides of a part for the user to fill in. It is a noncharacter, so no source text has one. */
+export const TAB_STOP = "\uFDD0";
+
+export function tabStop(text: string): string {
+  return TAB_STOP + text + TAB_STOP;
+}
+
 export function insert(offset: number, text: string): Edit {
   return { range: [offset, offset], text };
 }

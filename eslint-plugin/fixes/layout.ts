@@ -7,7 +7,13 @@ import { indentOf, LINE_WIDTH } from "./style.js";
 const KEPT_BREAK = "\uFFFF";
 
 /** The text of `node` with `edits` made and its later lines indented, leaving the inside of strings alone. */
-export function movedText(draft: Draft, node: Node, edits: readonly Edit[], indent: string): string {
+export function movedText(
+  draft: Draft,
+  node: Node,
+  edits: readonly Edit[],
+  indent: string,
+  outdent = "",
+): string {
   const { text } = draft.sourceCode;
   const marks: Edit[] = [];
   for (const { type, range } of descendants(node)) {
@@ -19,8 +25,13 @@ export function movedText(draft: Draft, node: Node, edits: readonly Edit[], inde
     }
   }
   return applyEdits(text, [...edits, ...marks], node.range)
-    .replace(/\n(?=[^\r\n])/g, `\n${indent}`)
+    .replace(new RegExp(`\\n(?:${outdent})?(?=[^\\r\\n])`, "g"), `\n${indent}`)
     .replaceAll(KEPT_BREAK, "\n");
+}
+
+/** The text of `node`, to stand on a line that begins with the break `line`. */
+export function reindent(draft: Draft, node: Node, edits: readonly Edit[], line: string): string {
+  return movedText(draft, node, edits, line.replace(/\r?\n/, ""), indentOf(draft.sourceCode, node));
 }
 
 /** An object to stand where `place` is, after `lead` more characters. `properties` takes their extra indent. */

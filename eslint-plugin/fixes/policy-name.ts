@@ -2,6 +2,8 @@ import path from "node:path";
 import { callOf, isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
 import { originOf } from "../analysis/calls/candidates.js";
 import { lookUp, type Scope, scopeOf, type Variable } from "../analysis/files/source-file.js";
+import { compilerModuleFor } from "../analysis/files/locate.js";
+import type { Analysis } from "../analysis/index.js";
 import { policyOf } from "../analysis/retries/policies.js";
 import type { Draft } from "./draft.js";
 
@@ -49,6 +51,17 @@ function policyInScope({ analysis }: Draft, place: Node): string | undefined {
   return undefined;
 }
 
+/** How a file names another that is in TypeScript: as its own imports do, or else as its tsconfig demands. */
+function endingForTypeScript({ sourceCode }: Analysis, file: string): string {
+  const local = sourceCode.ast.body.flatMap((node) =>
+    node.type === "ImportDeclaration" && /^\.(?!.*\.(json|s?css|svg|png)$)/.test(node.source.value)
+      ? node.source.value
+      : [],
+  );
+  if (local.length) return /\.[jt]s(?=x?$)/.exec(local[0]!)?.[0] ?? "";
+  return /^node(1|2|next)/i.test(compilerModuleFor(file) ?? "") ? ".js" : "";
+}
+
 /** The setting's `from` as this file has to spell it. Absent in the shared file itself. */
 function specifierFor({ analysis }: Draft, from: string): string | undefined {
   if (!from.startsWith(".") && !path.isAbsolute(from)) return from;
@@ -57,7 +70,8 @@ function specifierFor({ analysis }: Draft, from: string): string | undefined {
   const bare = (name: string): string => name.replace(/\.[cm]?[jt]sx?$/, "");
   if (bare(target) === bare(file)) return undefined;
   const relative = path.relative(path.dirname(file), target).split(path.sep).join("/");
-  return relative.startsWith("../") ? relative : `./${relative}`;
+  const specifier = relative.startsWith("../") ? relative : `./${relative}`;
+  return /\.tsx?$/.test(from) ? bare(specifier) + endingForTypeScript(analysis, file) : specifier;
 }
 
 /** The policy for an edit at `place`: the one in scope, else the shared one, else one declared in the file. */

@@ -1,71 +1,75 @@
 import * as vscode from "vscode";
-import { offerRuntime } from "../install/install.js";
+import { applySteps } from "./apply.js";
 import { type Diagnostics, rangeOf } from "./diagnostics.js";
-import type { Edit, Offer } from "./protocol.js";
-import { SELECTOR } from "./requests.js";
+import type { LintResult, Refactoring } from "./protocol.js";
+import { requestOf, SELECTOR } from "./requests.js";
 
 const APPLY = "llmRecourse.applyFix";
-
-export function rangeOfEdit(document: vscode.TextDocument, { range }: Edit): vscode.Range {
-  return new vscode.Range(document.positionAt(range[0]), document.positionAt(range[1]));
-}
+const { QuickFix, RefactorRewrite } = vscode.CodeActionKind;
 
 /** An edit is made by a command, so that it can check that the text is still the one it was built for. */
 function actionFor(
-  document: vscode.TextDocument,
-  offer: Offer,
+  { uri }: vscode.TextDocument,
+  version: number,
+  { title, steps }: Refactoring,
   kind: vscode.CodeActionKind,
 ): vscode.CodeAction {
-  const action = new vscode.CodeAction(offer.title, kind);
-  action.command = { command: APPLY, title: offer.title, arguments: [document.uri, document.version, offer] };
+  const action = new vscode.CodeAction(title, kind);
+  action.command = { command: APPLY, title, arguments: [uri, version, steps] };
   return action;
-}
-
-async function applyOffer(
-  context: vscode.ExtensionContext,
-  uri: vscode.Uri,
-  version: number,
-  offer: Offer,
-): Promise<boolean> {
-  const document = await vscode.workspace.openTextDocument(uri);
-  if (document.version !== version) {
-    void vscode.window.showInformationMessage(
-      "The file has changed since this fix was offered. Ask for it again.",
-    );
-    return false;
-  }
-  const edit = new vscode.WorkspaceEdit();
-  edit.set(
-    uri,
-    offer.edits.map((part) => vscode.TextEdit.replace(rangeOfEdit(document, part), part.text)),
-  );
-  const isApplied = await vscode.workspace.applyEdit(edit);
-  if (isApplied) void offerRuntime(context, document);
-  return isApplied;
 }
 
 export function registerCodeActions(
   context: vscode.ExtensionContext,
   diagnostics: Diagnostics,
 ): vscode.Disposable {
-  const { QuickFix } = vscode.CodeActionKind;
+  function quickFixes(
+    document: vscode.TextDocument,
+    version: number,
+    { problems }: LintResult,
+    selection: vscode.Range,
+  ): vscode.CodeAction[] {
+    const actions = new Map<string, vscode.CodeAction>();
+    for (const problem of diagnostics.unclaimed(document.uri, problems)) {
+      if (!rangeOf(problem).intersection(selection)) continue;
+      problem.offers.forEach(({ title, edits }, index) => {
+        // Several findings on one loop offer the same replacement.
+        const key = JSON.stringify(edits);
+        const action = actions.get(key) ?? actionFor(document, version, { title, steps: [edits] }, QuickFix);
+        action.isPreferred ||= index === 0;
+        action.diagnostics = [...(action.diagnostics ?? []), diagnostics.toDiagnostic(problem)];
+        actions.set(key, action);
+      });
+    }
+    return [...actions.values()];
+  }
+
   const provider: vscode.CodeActionProvider = {
-    async provideCodeActions(document, selection) {
-      const problems = await diagnostics.problemsOf(document);
-      return problems
-        .filter((problem) => rangeOf(problem).intersection(selection))
-        .flatMap((problem) =>
-          problem.offers.map((offer, index) =>
-            Object.assign(actionFor(document, offer, QuickFix), {
-              isPreferred: index === 0,
-              diagnostics: [diagnostics.toDiagnostic(problem)],
-            }),
-          ),
-        );
+    async provideCodeActions(document, selection, { only }, token) {
+      const { version } = document;
+      const result = await diagnostics.resultOf(document);
+      const offset = document.offsetAt(selection.start);
+      const isWanted = (): boolean => !token.isCancellationRequested && document.version === version;
+      const canRefactor =
+        (!only || only.intersects(RefactorRewrite)) &&
+        result.spots.some(([start, end]) => start <= offset && offset <= end);
+      const refactorings = canRefactor
+        ? await diagnostics.worker.ask("refactorings", () =>
+            isWanted() ? { ...requestOf(document), offset } : undefined,
+          )
+        : [];
+      return [
+        ...quickFixes(document, version, result, selection),
+        ...(refactorings ?? []).map((refactoring) =>
+          actionFor(document, version, refactoring, RefactorRewrite),
+        ),
+      ];
     },
   };
   return vscode.Disposable.from(
-    vscode.languages.registerCodeActionsProvider(SELECTOR, provider, { providedCodeActionKinds: [QuickFix] }),
-    vscode.commands.registerCommand(APPLY, (uri, version, offer) => applyOffer(context, uri, version, offer)),
+    vscode.languages.registerCodeActionsProvider(SELECTOR, provider, {
+      providedCodeActionKinds: [QuickFix, RefactorRewrite],
+    }),
+    vscode.commands.registerCommand(APPLY, (uri, version, steps) => applySteps(context, uri, version, steps)),
   );
 }

@@ -1,10 +1,11 @@
 import * as vscode from "vscode";
-import type { Problem } from "./protocol.js";
+import type { LintResult, Problem } from "./protocol.js";
 import { isLintable, requestOf } from "./requests.js";
 import type { WorkerClient } from "./worker-client.js";
 
 export const SOURCE = "llm-recourse";
 const TYPING_PAUSE_MS = 300;
+const NOTHING: LintResult = { problems: [], spots: [] };
 
 export function rangeOf({ start, end }: Problem): vscode.Range {
   return new vscode.Range(start.line, start.character, end.line, end.character);
@@ -14,7 +15,10 @@ export function rangeOf({ start, end }: Problem): vscode.Range {
 export class Diagnostics implements vscode.Disposable {
   readonly #collection = vscode.languages.createDiagnosticCollection(SOURCE);
   /** The lint of each document's latest version, finished or not. */
-  readonly #lints = new Map<vscode.TextDocument, { version: number; problems: Promise<Problem[]> }>();
+  readonly #lints = new Map<vscode.TextDocument, { version: number; result: Promise<LintResult> }>();
+  readonly #shown = new Map<string, { uri: vscode.Uri; problems: Problem[]; visible: Problem[] }>();
+  /** The files in which the last scan found something. */
+  #scanned = new Set<string>();
   readonly #timers = new Map<vscode.TextDocument, NodeJS.Timeout>();
   readonly #subscriptions: vscode.Disposable[];
   #lastError = "";
@@ -32,6 +36,8 @@ export class Diagnostics implements vscode.Disposable {
         ({ document, contentChanges }) => contentChanges.length && this.#schedule(document, TYPING_PAUSE_MS),
       ),
       workspace.onDidCloseTextDocument((document) => this.#forget(document)),
+      workspace.onDidDeleteFiles(({ files }) => files.forEach((uri) => this.#show(uri, []))),
+      vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.forEach((uri) => this.#yieldToEslint(uri))),
       // A saved file may hold a client that the other open files import.
       workspace.onDidSaveTextDocument((saved) => isLintable(saved) && this.#lintAll()),
       workspace.onDidChangeConfiguration(
@@ -41,32 +47,67 @@ export class Diagnostics implements vscode.Disposable {
     this.#lintAll();
   }
 
-  /** The problems in the document as it is now. Empty if it changes before the lint is done. */
-  problemsOf(document: vscode.TextDocument): Promise<Problem[]> {
+  /** The lint of the document as it is now. Empty if it changes before the lint is done. */
+  resultOf(document: vscode.TextDocument): Promise<LintResult> {
     const { version } = document;
     const known = this.#lints.get(document);
-    if (known?.version === version) return known.problems;
-    if (!isLintable(document)) return Promise.resolve([]);
+    if (known?.version === version) return known.result;
+    if (!isLintable(document)) return Promise.resolve(NOTHING);
     const isCurrent = (): boolean => this.#lints.get(document) === lint && document.version === version;
-    const problems = this.worker
+    const result = this.worker
       .ask("lint", () => (isCurrent() ? requestOf(document) : undefined))
       .catch((error: Error) => this.#report(error))
-      .then((result) => {
-        if (!isCurrent()) return [];
-        if (result?.skipped) this.output.debug(`${document.uri.fsPath} was not linted: ${result.skipped}`);
-        this.show(document.uri, result?.problems ?? []);
-        return result?.problems ?? [];
+      .then((result = NOTHING) => {
+        if (!isCurrent()) return NOTHING;
+        if (result.skipped) this.output.debug(`${document.uri.fsPath} was not linted: ${result.skipped}`);
+        this.#show(document.uri, result.problems);
+        return result;
       });
-    const lint: { version: number; problems: Promise<Problem[]> } = { version, problems };
+    const lint: { version: number; result: Promise<LintResult> } = { version, result };
     this.#lints.set(document, lint);
-    return problems;
+    return result;
   }
 
-  show(uri: vscode.Uri, problems: Problem[]): void {
+  /** Replaces the findings of unopened files. From then on, closing a file keeps its findings. */
+  showScan(files: { uri: vscode.Uri; problems: Problem[] }[]): void {
+    const open = new Set([...this.#lints.keys()].map(({ uri }) => uri.toString()));
+    for (const [key, { uri }] of this.#shown) if (!open.has(key)) this.#show(uri, []);
+    this.#scanned = new Set(files.map(({ uri }) => uri.toString()));
+    for (const { uri, problems } of files) if (!open.has(uri.toString())) this.#show(uri, problems);
+  }
+
+  /** The problems that the ESLint extension is not showing, and so not offering fixes for. */
+  unclaimed(uri: vscode.Uri, problems: Problem[]): Problem[] {
+    const claimed = new Set(
+      vscode.languages
+        .getDiagnostics(uri)
+        .filter(({ source }) => source === "eslint")
+        .map(
+          ({ code, range }) =>
+            `${typeof code === "object" ? code.value : code} ${range.start.line}:${range.start.character}`,
+        ),
+    );
+    return problems.filter(
+      ({ rule, start }) => !claimed.has(`${SOURCE}/${rule} ${start.line}:${start.character}`),
+    );
+  }
+
+  #show(uri: vscode.Uri, problems: Problem[]): void {
+    const visible = this.unclaimed(uri, problems);
+    if (problems.length) this.#shown.set(uri.toString(), { uri, problems, visible });
+    else this.#shown.delete(uri.toString());
     this.#collection.set(
       uri,
-      problems.map((problem) => this.toDiagnostic(problem)),
+      visible.length ? visible.map((problem) => this.toDiagnostic(problem)) : undefined,
     );
+  }
+
+  /** Our own updates fire this event too, so nothing is set unless it differs. */
+  #yieldToEslint(uri: vscode.Uri): void {
+    const { problems = [], visible = [] } = this.#shown.get(uri.toString()) ?? {};
+    const wanted = problems.length ? this.unclaimed(uri, problems) : [];
+    if (wanted.length !== visible.length || wanted.some((problem, index) => problem !== visible[index]))
+      this.#show(uri, problems);
   }
 
   toDiagnostic(problem: Problem): vscode.Diagnostic {
@@ -107,13 +148,14 @@ export class Diagnostics implements vscode.Disposable {
     clearTimeout(this.#timers.get(document));
     this.#timers.set(
       document,
-      setTimeout(() => void this.problemsOf(document), delayMs),
+      setTimeout(() => void this.resultOf(document), delayMs),
     );
   }
 
   #forget(document: vscode.TextDocument): void {
     clearTimeout(this.#timers.get(document));
     this.#timers.delete(document);
-    if (this.#lints.delete(document)) this.#collection.delete(document.uri);
+    if (this.#lints.delete(document) && !this.#scanned.has(document.uri.toString()))
+      this.#show(document.uri, []);
   }
 }

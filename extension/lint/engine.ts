@@ -1,43 +1,39 @@
-import path from "node:path";
-import * as parser from "@typescript-eslint/parser";
-import { Linter } from "eslint/universal";
+import type { Analysis } from "../../eslint-plugin/analysis/index.js";
+import { isRun } from "../../eslint-plugin/analysis/retries/policies.js";
 import plugin from "../../eslint-plugin/index.js";
 import { reportsOf } from "../../eslint-plugin/rules/rule.js";
 import { PACKAGE } from "../../eslint-plugin/settings.js";
-import type { LintRequest, LintResult, Problem } from "./protocol.js";
+import { setUp } from "./linter.js";
+import type { LintRequest, LintResult, Problem, Spot } from "./protocol.js";
 
-export const MAX_FILE_CHARACTERS = 2_000_000;
+const MAX_FILE_CHARACTERS = 2_000_000;
 
-/** Lints one text with the bundled ESLint. No config, plugin or module of the workspace is loaded. */
-export function lint({ text, file, cwd, severities = {}, settings = {} }: LintRequest): LintResult {
+function spotsOf({ project, llmCalls }: Analysis): Spot[] {
+  const runs = project.file.calls.filter((call) => isRun(project, call));
+  return [...runs, ...llmCalls.map(({ node }) => node)].map(({ range }) => range);
+}
+
+export function lint(request: LintRequest): LintResult {
+  const { text, file, severities = {} } = request;
   if (text.length > MAX_FILE_CHARACTERS)
-    return { problems: [], skipped: "it is longer than 2,000,000 characters" };
-  const isInside = !path.relative(cwd, file).startsWith("..") && !path.isAbsolute(path.relative(cwd, file));
-  const linter = new Linter({ cwd: isInside ? cwd : path.dirname(file) });
-  const chosen = Object.entries(severities).filter(([rule]) => rule in plugin.rules);
-  const messages = linter.verify(
-    text,
-    [
-      { ...plugin.configs.recommended, files: ["**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}"] },
-      {
-        languageOptions: { parser, parserOptions: { tsconfigRootDir: cwd, jsDocParsingMode: "none" } },
-        linterOptions: { reportUnusedDisableDirectives: "off" },
-        settings: { [PACKAGE]: settings },
-        rules: Object.fromEntries(chosen.map(([rule, severity]) => [`${PACKAGE}/${rule}`, severity])),
-      },
-    ],
-    file,
-  );
-  const ast = linter.getSourceCode()?.ast;
-  const syntaxError = messages.find(({ fatal }) => fatal);
-  if (!ast)
+    return { problems: [], spots: [], skipped: "it is longer than 2,000,000 characters" };
+  const chosen = Object.entries(severities)
+    .filter(([rule]) => rule in plugin.rules)
+    .map(([rule, severity]) => [`${PACKAGE}/${rule}`, severity]);
+  const setup = setUp(request, { ...plugin.configs.recommended.rules, ...Object.fromEntries(chosen) });
+  const messages = setup.linter.verify(text, setup.config, file);
+  const analysis = setup.analysis();
+  if (!analysis) {
+    const syntaxError = messages.find(({ fatal }) => fatal);
     return {
       problems: [],
+      spots: [],
       skipped: syntaxError ? `line ${syntaxError.line}: ${syntaxError.message}` : "it is not a source file",
     };
+  }
 
   const reports = new Map(
-    reportsOf(ast).map((report) => [
+    reportsOf(analysis.sourceCode.ast).map((report) => [
       `${PACKAGE}/${report.rule} ${report.loc.start.line}:${report.loc.start.column + 1}`,
       report,
     ]),
@@ -60,5 +56,5 @@ export function lint({ text, file, cwd, severities = {}, settings = {} }: LintRe
       },
     ];
   });
-  return { problems };
+  return { problems, spots: spotsOf(analysis) };
 }

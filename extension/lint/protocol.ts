@@ -1,7 +1,9 @@
-import type { Offer } from "../../eslint-plugin/fixes/edit.js";
+import type { Edit, Offer } from "../../eslint-plugin/fixes/edit.js";
 import type { PluginSettings } from "../../eslint-plugin/settings.js";
 
 export type { Edit, Offer } from "../../eslint-plugin/fixes/edit.js";
+
+export const CALL_RULE = "no-unprotected-call";
 
 export type Severity = "error" | "warn" | "off";
 
@@ -32,8 +34,24 @@ export interface Problem {
   refusal?: string;
 }
 
+/** The offsets of a run or an LLM call, inside which refactorings may be on offer. */
+export type Spot = readonly [start: number, end: number];
+
+export interface Refactoring {
+  title: string;
+  /** Each step's edits are for the text that the step before it leaves. */
+  steps: (readonly Edit[])[];
+}
+
+export interface Protection {
+  edits: Edit[];
+  /** The calls that are still unprotected, at their places after the edits. */
+  left: Problem[];
+}
+
 export interface LintResult {
   problems: Problem[];
+  spots: Spot[];
   /** Why the file was not linted: a syntax error, or its size. */
   skipped?: string;
 }
@@ -41,6 +59,9 @@ export interface LintResult {
 /** What the worker can be asked. */
 export interface LintService {
   lint(request: LintRequest): LintResult;
+  refactorings(request: LintRequest & { offset: number }): Refactoring[];
+  protect(request: LintRequest): Protection;
+  sourceFiles(request: { folder: string; exclude: string[] }): Promise<string[]>;
 }
 
 export type Method = keyof LintService;

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import resolver from "enhanced-resolve";
-import { createPathsMatcher, getTsconfig, type PathsMatcher } from "get-tsconfig";
+import { createPathsMatcher, getTsconfig, type PathsMatcher, type TsConfigResult } from "get-tsconfig";
 
 const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
 
@@ -54,16 +54,30 @@ function linkedPackage(folder: string, specifier: string): string | undefined {
   return memory.packages.get(key);
 }
 
-function matcherFor(folder: string): PathsMatcher | null {
+function configFor(place: string): TsConfigResult | null {
   try {
-    const config =
-      getTsconfig(folder, "tsconfig.json", memory.configs) ??
-      getTsconfig(folder, "jsconfig.json", memory.configs);
-    return config && createPathsMatcher(config);
+    return (
+      getTsconfig(place, "tsconfig.json", memory.configs) ??
+      getTsconfig(place, "jsconfig.json", memory.configs)
+    );
   } catch {
     // Such as a config that extends a package that is not installed.
     return null;
   }
+}
+
+function matcherFor(folder: string): PathsMatcher | null {
+  try {
+    const config = configFor(folder);
+    return config && createPathsMatcher(config);
+  } catch {
+    // Its `paths` are not valid.
+    return null;
+  }
+}
+
+export function compilerModuleFor(file: string): string | undefined {
+  return configFor(path.dirname(file))?.config.compilerOptions?.module;
 }
 
 /** The project's own source file that a specifier names in `importer`. Packages are never found. */

@@ -1,5 +1,5 @@
 import { langchain } from "../../sdks/langchain.js";
-import { type CallLike, lastName, type Node, receiverOf } from "../../analysis/ast.js";
+import { type CallLike, descendants, keyOf, lastName, type Node, receiverOf } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { isGuess, optionOf } from "../../analysis/calls/options.js";
 import type { Project } from "../../analysis/project.js";
@@ -47,8 +47,17 @@ export function checkRunnable(project: Project, call: LlmCall): void {
     return values.length > 0 && !isGuess(values, name);
   };
   const sets = [call.node.arguments[1], ...call.origins.map((origin) => origin.arguments[0])];
-  if (sets.some((options) => has(options, "callbacks") || has(options, "callbackManager")))
-    throw new Unsafe("its model has callbacks, which would see each attempt's tokens and errors");
+  const callbacks = sets.flatMap((options) =>
+    ["callbacks", "callbackManager"]
+      .filter((name) => has(options, name))
+      .flatMap((name) => optionOf(project, options, name)),
+  );
+  const isStreamed = call.method === "stream" || sets.some((options) => has(options, "streaming"));
+  const hearsTokens = callbacks.some(
+    (value) => "node" in value && descendants(value.node).some((node) => keyOf(node) === "handleLLMNewToken"),
+  );
+  if (hearsTokens || (callbacks.length && isStreamed))
+    throw new Unsafe("its model has token callbacks, which a retry would make repeat themselves");
   if (call.isChain && !isHarmless(project, receiverOf(call.node)))
     throw new Unsafe("the chain has steps that a retry of the whole would repeat");
 }

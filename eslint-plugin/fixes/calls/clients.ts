@@ -41,7 +41,9 @@ const ONLY_TESTS = /^(If|While|Expression)Statement$|^(Unary|Binary)Expression$/
 
 function isExported({ defs, references }: Variable): boolean {
   return [
-    ...defs.map(({ node }) => (node.type === "VariableDeclarator" ? node.parent : node)),
+    ...defs
+      .filter(({ type }) => type !== "Parameter")
+      .map(({ node }) => (node.type === "VariableDeclarator" ? node.parent : node)),
     ...references.map(({ identifier }) => identifier),
   ].some(({ parent }) => parent?.type.startsWith("Export"));
 }
@@ -116,6 +118,12 @@ function nextUses(project: Project, use: Node): Node[] | undefined {
     (llmCallOf(project, parent) || lastName(node) === "destroy")
   )
     return [];
+  const [fn, other] = isCall(parent) ? resolve(project, parent.callee) : [];
+  const parameter =
+    isCall(parent) && fn?.kind === "function" && !other && fileOf(fn.node) === project.file
+      ? fn.node.params[parent.arguments.indexOf(node as never)]
+      : undefined;
+  if (parameter) return readsOfLocal(parameter);
   // A LangChain model goes on inside the chain or agent that is built from it.
   let built: Node = parent;
   while (/^(ArrayExpression|ObjectExpression|Property)$/.test(built.type)) built = built.parent!;

@@ -1,5 +1,14 @@
 import { mistral } from "../../sdks/mistral.js";
-import { closest, isCall, isFunction, lastName, type Node, propertyOf, unwrap } from "../../analysis/ast.js";
+import {
+  closest,
+  dottedName,
+  isCall,
+  isFunction,
+  lastName,
+  type Node,
+  propertyOf,
+  unwrap,
+} from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { isGuess, optionOf, soleConstant } from "../../analysis/calls/options.js";
 import { scopeOf, variableOf } from "../../analysis/files/source-file.js";
@@ -60,7 +69,8 @@ function modelOf(draft: Draft, call: LlmCall): Node | string | undefined {
     model &&
     isPure(model) &&
     model.type !== "SpreadElement" &&
-    (model === written || /Literal/.test(model.type))
+    soleConstant(resolve(project, model)) !== "" &&
+    (model === written || /Literal/.test(model.type) || /model(Id|Name)?$/i.test(lastName(model)))
   )
     return model;
 
@@ -72,7 +82,8 @@ function modelOf(draft: Draft, call: LlmCall): Node | string | undefined {
     ),
   );
   const [name] = names;
-  if (names.size === 1 && typeof name === "string" && !name.includes("\0")) return draft.quoted(name);
+  if (names.size === 1 && typeof name === "string" && name && !name.includes("\0")) return draft.quoted(name);
+  if (isCall(written) && !written.arguments.length) return draft.quoted(dottedName(written.callee));
   const hasModel =
     call.method.includes(".") && first?.type === "Identifier" && optionOf(project, first, "model").length > 0;
   return hasModel ? `${first.name}.model` : undefined;

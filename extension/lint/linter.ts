@@ -1,0 +1,39 @@
+import path from "node:path";
+import * as parser from "@typescript-eslint/parser";
+import type { Linter as LinterType } from "eslint";
+import { Linter } from "eslint/universal";
+import { analyse, type Analysis, type RuleContext } from "../../eslint-plugin/analysis/index.js";
+import plugin from "../../eslint-plugin/index.js";
+import { PACKAGE } from "../../eslint-plugin/settings.js";
+import type { LintRequest } from "./protocol.js";
+
+export interface Setup {
+  linter: LinterType;
+  config: LinterType.Config[];
+  /** What the rules have found in the text that was linted last. Absent if it did not parse. */
+  analysis(): Analysis | undefined;
+}
+
+/** The bundled ESLint with the given rules. No config, plugin or module of the workspace is loaded. */
+export function setUp({ file, cwd, settings = {} }: LintRequest, rules: LinterType.Config["rules"]): Setup {
+  const isInside = !path.relative(cwd, file).startsWith("..") && !path.isAbsolute(path.relative(cwd, file));
+  let analysis: Analysis | undefined;
+  const keepAnalysis = {
+    create: (context: unknown) => ({
+      "Program:exit": () => void (analysis = analyse(context as RuleContext)),
+    }),
+  };
+  const config = {
+    files: ["**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}"],
+    plugins: { [PACKAGE]: plugin, editor: { rules: { keepAnalysis } } },
+    languageOptions: { parser, parserOptions: { tsconfigRootDir: cwd, jsDocParsingMode: "none" } },
+    linterOptions: { reportUnusedDisableDirectives: "off" },
+    settings: { [PACKAGE]: settings },
+    rules: { ...rules, "editor/keepAnalysis": "warn" },
+  } satisfies LinterType.Config;
+  return {
+    linter: new Linter({ cwd: isInside ? cwd : path.dirname(file) }),
+    config: [config],
+    analysis: () => analysis,
+  };
+}

@@ -1,0 +1,42 @@
+import { type Call, closest, isCall, type Node } from "../../eslint-plugin/analysis/ast.js";
+import { isProtected } from "../../eslint-plugin/analysis/calls/protection.js";
+import type { Analysis } from "../../eslint-plugin/analysis/index.js";
+import { isRun } from "../../eslint-plugin/analysis/retries/policies.js";
+import { wrapInPolicy } from "../../eslint-plugin/fixes/calls/offers.js";
+import { applyEdits, isOffer } from "../../eslint-plugin/fixes/edit.js";
+import { refactoringsOf } from "../../eslint-plugin/fixes/refactors/index.js";
+import { setUp } from "./linter.js";
+import type { LintRequest, Refactoring } from "./protocol.js";
+
+function analyseText(request: LintRequest): Analysis | undefined {
+  const { linter, config, analysis } = setUp(request, {});
+  linter.verify(request.text, config, request.file);
+  return analysis();
+}
+
+/** What can be added to the run at `offset`. A bare call there is wrapped first, as a step of its own. */
+export function refactorings({ offset, ...request }: LintRequest & { offset: number }): Refactoring[] {
+  const analysis = analyseText(request);
+  if (!analysis) return [];
+  const { project, llmCalls } = analysis;
+  const isHere = ({ range }: Node): boolean => range[0] <= offset && offset <= range[1];
+  const run = project.file.calls.findLast((call) => isHere(call) && isRun(project, call));
+  if (run)
+    return refactoringsOf(analysis, run).map((offer) => ({ title: offer.title, steps: [offer.edits] }));
+
+  const index = llmCalls.findLastIndex(({ node }) => isHere(node));
+  const wrap =
+    index < 0 || isProtected(project, llmCalls[index]!)
+      ? undefined
+      : wrapInPolicy(analysis, llmCalls[index]!);
+  if (!isOffer(wrap)) return [];
+  const wrapped = analyseText({ ...request, text: applyEdits(request.text, wrap.edits) })!;
+  const newRun = closest(
+    wrapped.llmCalls[index]!.node,
+    (node): node is Call => isCall(node) && isRun(wrapped.project, node),
+  );
+  return (newRun ? refactoringsOf(wrapped, newRun) : []).map(({ title, edits }) => ({
+    title,
+    steps: [wrap.edits, edits],
+  }));
+}
