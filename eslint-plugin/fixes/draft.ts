@@ -1,4 +1,4 @@
-import { lastName, memoize, type Node, type NodeOf } from "../analysis/ast.js";
+import { isCall, lastName, memoize, type Node, type NodeOf } from "../analysis/ast.js";
 import { lookUp, type Scope, scopeOf } from "../analysis/files/source-file.js";
 import type { Analysis } from "../analysis/index.js";
 import { PACKAGE } from "../settings.js";
@@ -139,7 +139,11 @@ export class Draft {
   /** Adds items after the last one of a list, in the way that the list is laid out. */
   append(last: Node, items: readonly string[]): Edit[] {
     const { sourceCode, style } = this;
-    const next = sourceCode.getTokenAfter(last, ({ value }) => value !== ")")!;
+    // An argument may be in brackets of its own.
+    const listEnd = isCall(last.parent)
+      ? sourceCode.getLastToken(last.parent)
+      : sourceCode.getTokenAfter(last);
+    const next = sourceCode.getTokenAfter(last, (token) => token.value !== ")" || token === listEnd)!;
     const end = sourceCode.getTokenBefore(next)!;
     const closer = next.value === "," ? sourceCode.getTokenAfter(next)! : next;
     const startsLine = sourceCode.getTokenBefore(last)!.loc.end.line < last.loc.start.line;

@@ -19,9 +19,9 @@ export const LINE_WIDTH = 100;
 const SAMPLE_TOKENS = 4000;
 
 function indentUnit(lines: readonly string[]): string {
-  const leads = lines.flatMap((line) => /^[ \t]+(?=[^\s*])/.exec(line) ?? []);
+  const leads = lines.flatMap((line) => /^(?:\t| {2})[ \t]*(?=[^\s*])/.exec(line) ?? []);
   if (leads.filter((lead) => lead.startsWith("\t")).length * 2 > leads.length) return "\t";
-  const widths = leads.map((lead) => lead.length).filter((width) => width > 1);
+  const widths = leads.filter((lead) => lead.startsWith(" ")).map((lead) => lead.length);
   return " ".repeat(widths.length ? Math.min(4, ...new Set(widths)) : 2);
 }
 

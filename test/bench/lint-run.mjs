@@ -1,5 +1,6 @@
 // One ESLint run over a folder, as in CI. Prints the share that loading the plugin and its rules add to the rest.
 import { ESLint } from "eslint";
+import { performance } from "node:perf_hooks";
 import ts from "typescript-eslint";
 
 const cwd = process.argv[2];

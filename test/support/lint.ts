@@ -67,3 +67,17 @@ export function fixAll(code, options) {
   }
   throw new Error(`The fixes do not converge:\n${code}`);
 }
+
+/** What `eslint --fix` leaves, with `autofix` on for every rule. */
+export function autofix(code, { file = "file.ts", cwd = "/project", ...options } = {}) {
+  const rules = Object.fromEntries(
+    Object.keys(plugin.configs.strict.rules).map((rule) => [rule, ["error", { autofix: true }]]),
+  );
+  const { output, messages } = new Linter({ cwd }).verifyAndFix(
+    code,
+    configFor({ cwd, rules, ...options }),
+    path.resolve(cwd, file),
+  );
+  if (messages.some(({ fatal }) => fatal)) throw new Error(`The fixed code does not parse:\n${output}`);
+  return output;
+}

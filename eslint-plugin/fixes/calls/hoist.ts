@@ -70,7 +70,9 @@ function statementFor(expression: Node): Node {
   const outer = statement.parent?.type === "ExportNamedDeclaration" ? statement.parent : statement;
   const runsOnce = /^(Expression|Return|Throw|If|ForOf)Statement$|^VariableDeclaration$/.test(statement.type);
   const isFirst = ownCode(statement).every(
-    (node) => node.range[1] > expression.range[0] || !(hasEffect(node) || node.type === "VariableDeclarator"),
+    (node) =>
+      node.range[1] > expression.range[0] ||
+      !(hasEffect(node) || (node.type === "VariableDeclarator" && node.init)),
   );
   if (
     !runsOnce ||

@@ -1,7 +1,9 @@
 import { langchain } from "../../sdks/langchain.js";
-import type { CallLike } from "../../analysis/ast.js";
+import { type CallLike, receiverOf } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
+import { lookUp } from "../../analysis/files/source-file.js";
+import { resolve } from "../../analysis/values/resolve.js";
 import type { Analysis } from "../../analysis/index.js";
 import { setOptions, type Settings } from "../call-options.js";
 import type { Draft } from "../draft.js";
@@ -14,15 +16,22 @@ function setting({ sdk }: LlmCall, path: string): Settings {
 }
 
 /** Most LangChain models, and older releases of all, ignore `maxRetries` in a call's options. */
-function obeysPerCall(analysis: Analysis, { origins, method }: LlmCall): boolean {
+function obeysPerCall(analysis: Analysis, { node, origins, method }: LlmCall): boolean {
+  const { project } = analysis;
+  // The options of a chain, or of anything typed as a `Runnable`, have no such field.
+  const isModel =
+    !lookUp(node, "Runnable") &&
+    resolve(project, receiverOf(node)).every(
+      (value) => value.kind === "external" && /^\w+\(\)$/.test(value.path),
+    );
   const obeys = (origin: CallLike): boolean => {
-    const abilities = abilitiesOf(analysis.project, origin);
+    const abilities = abilitiesOf(project, origin);
     return Boolean(
       abilities?.perCallRetriesSince &&
       hasRelease(analysis, abilities.package, abilities.perCallRetriesSince),
     );
   };
-  return /^(invoke|stream)$/.test(method) && origins.length > 0 && origins.every(obeys);
+  return isModel && /^(invoke|stream)$/.test(method) && origins.length > 0 && origins.every(obeys);
 }
 
 /** What turns the SDK's own retries off in a call's options. Absent where only the client can be told. */

@@ -57,22 +57,19 @@ export function isClientPerCall(draft: Draft, call: LlmCall): boolean {
   );
 }
 
+/** The id in the AI SDK's `openai("gpt-4o")` or `openai(modelId)`. */
+export function idGivenToProvider(model: Node | undefined): Node | undefined {
+  const [id, more] = isCall(model) ? model.arguments : [];
+  return id && !more && (/Literal/.test(id.type) || /model(Id|Name)?$/i.test(lastName(id))) ? id : undefined;
+}
+
 function modelOf(draft: Draft, call: LlmCall): Node | string | undefined {
   const { project } = draft.analysis;
   const [first] = call.node.arguments;
   const request = first?.type === "NewExpression" ? first.arguments[0] : first;
   const written = (propertyOf(request, "model") ?? propertyOf(request, "modelId"))?.value;
-  // The AI SDK's `openai("gpt-4o")`.
-  const model =
-    written && isCall(written) && written.arguments.length === 1 ? written.arguments[0]! : written;
-  if (
-    model &&
-    isPure(model) &&
-    model.type !== "SpreadElement" &&
-    soleConstant(resolve(project, model)) !== "" &&
-    (model === written || /Literal/.test(model.type) || /model(Id|Name)?$/i.test(lastName(model)))
-  )
-    return model;
+  const model = isCall(written) ? idGivenToProvider(written) : written;
+  if (model && isPure(model) && soleConstant(resolve(project, model)) !== "") return model;
 
   const commands = externalsIn(resolve(project, first)).flatMap(({ calls }) => calls);
   const sets = [request, ...[...commands, ...call.origins].map((origin) => origin.arguments[0])];

@@ -12,7 +12,7 @@ import {
   receiverOf,
   wrapped,
 } from "../../analysis/ast.js";
-import { fileOf, isReference, variableOf } from "../../analysis/files/source-file.js";
+import { fileOf, isReference, readsOf, variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import { policyOf } from "../../analysis/retries/policies.js";
 import { setOptions } from "../call-options.js";
@@ -53,6 +53,26 @@ function withFirstModel(draft: Draft, site: RunSite): Edit[] {
   ];
 }
 
+/** Leaves out of the callback's parameter what only the replaced parts read. */
+function withoutUnused(
+  draft: Draft,
+  {
+    callback: {
+      params: [context],
+    },
+  }: RunSite,
+  edits: Edit[],
+): Edit[] {
+  if (context?.type !== "ObjectPattern") return [];
+  const isKept = ({ range }: Node): boolean =>
+    !edits.some((edit) => edit.range[0] <= range[0] && range[1] <= edit.range[1]);
+  const used = context.properties.filter((part) => {
+    const variable = part.type === "Property" ? variableOf(part.value) : undefined;
+    return !variable || readsOf(variable).some(isKept);
+  });
+  return [replace(context, used.length ? draft.braces(used.map((part) => draft.text(part))) : "")];
+}
+
 function addFallbackPrompt(draft: Draft, site: RunSite): void {
   const prompt = required(promptOf(site));
   const text = textToFill(draft, "A shorter prompt");
@@ -62,6 +82,7 @@ function addFallbackPrompt(draft: Draft, site: RunSite): void {
       ? `[${draft.braces([`role: ${draft.quoted("user")}`, `content: ${content}`])}]`
       : text;
   const edits = [replace(prompt, `${keyOf(prompt)}: ${value}`), ...withFirstModel(draft, site)];
+  edits.push(...withoutUnused(draft, site, edits));
   const { indent, trailingComma } = draft.style;
   addRunOptions(draft, site, (line) => {
     const inner = line + indent.repeat(2);

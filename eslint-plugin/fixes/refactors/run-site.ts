@@ -3,7 +3,6 @@ import {
   contains,
   descendants,
   type FunctionNode,
-  isCall,
   isFunction,
   keyOf,
   lastName,
@@ -16,6 +15,7 @@ import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { isReference, variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import { mergeInto, objectText, type Settings } from "../call-options.js";
+import { idGivenToProvider } from "../calls/run-options.js";
 import type { Draft } from "../draft.js";
 import { insert, replace, Unsafe } from "../edit.js";
 import { indentOf } from "../style.js";
@@ -50,9 +50,7 @@ export function runSiteOf({ llmCalls }: Analysis, run: Call): RunSite | undefine
 export function modelIdOf({ request, call }: RunSite): Node | undefined {
   const model = (propertyOf(request, "model") ?? propertyOf(request, "modelId"))?.value;
   if (call?.sdk.options?.argument !== 0 || call.method.includes(".")) return model;
-  return isCall(model) && model.arguments.length === 1 && /Literal/.test(model.arguments[0]!.type)
-    ? model.arguments[0]
-    : undefined;
+  return idGivenToProvider(model);
 }
 
 export function promptOf({ request }: RunSite): NodeOf<"Property"> | undefined {
@@ -86,7 +84,8 @@ export function takeFromContext(draft: Draft, site: RunSite, name: string, node:
         draft.braces([part]),
       ),
     );
-  else if (context.typeAnnotation) throw new Unsafe("the callback's parameter has a type of its own");
+  else if ("typeAnnotation" in context && context.typeAnnotation)
+    throw new Unsafe("the callback's parameter has a type of its own");
   else if (context.type === "Identifier") text = `${context.name}.${name}`;
   else if (
     context.type === "ObjectPattern" &&

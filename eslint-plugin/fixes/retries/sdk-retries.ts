@@ -1,8 +1,10 @@
-import { closest, contains, isFunction, type Node } from "../../analysis/ast.js";
+import { closest, contains, isCall, isFunction, type Node } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { fileOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import type { Retry } from "../../analysis/retries/retry.js";
+import { resolve } from "../../analysis/values/resolve.js";
+import { functionsIn } from "../../analysis/values/value.js";
 import { setOptions } from "../call-options.js";
 import { callsOfLocal, editableClient } from "../calls/clients.js";
 import { offPerCall, turnOffOnClient } from "../calls/retry-switch.js";
@@ -11,13 +13,15 @@ import { type Offer, Unsafe } from "../edit.js";
 
 const ELSEWHERE = "the SDK's retries are set elsewhere, where other callers may rely on them";
 
-/** Whether the retry is the only way to `node`: written inside it, or in a local function that only it calls. */
+/** Whether the retry is the only way to `node`: written in it, in its callback, or in a function that only it calls. */
 function isOnlyReachedBy(analysis: Analysis, scope: Node, node: Node): boolean {
-  if (contains(scope, node)) return true;
+  const callback = closest(node, isFunction);
+  const helpers = isCall(callback?.parent)
+    ? functionsIn(resolve(analysis.project, callback.parent.callee))
+    : [];
+  if (contains(scope, node) || (helpers.length === 1 && contains(helpers[0]!, scope))) return true;
   const callers =
-    fileOf(node) === analysis.project.file && closest(node, isFunction)
-      ? callsOfLocal(analysis.project, node)
-      : undefined;
+    fileOf(node) === analysis.project.file && callback ? callsOfLocal(analysis.project, node) : undefined;
   return Boolean(callers?.length && callers.every((caller) => contains(scope, caller)));
 }
 
@@ -33,7 +37,9 @@ export function turnSdkRetriesOff(analysis: Analysis, retry: Retry, calls: reado
     return draft.offer(title);
   }
   const isCovered = (call: LlmCall): boolean =>
-    analysis.llmCalls.includes(call) && isOnlyReachedBy(analysis, scope, call.node);
+    retry.configured === "withRetry"
+      ? Boolean(call.guards?.some((guard) => guard === retry.node)) || call.node === retry.node
+      : analysis.llmCalls.includes(call) && isOnlyReachedBy(analysis, scope, call.node);
   const edited = new Set<unknown>();
   for (const call of calls) {
     if (!isCovered(call)) throw new Unsafe(ELSEWHERE);

@@ -82,6 +82,17 @@ export class Workbench {
     return row;
   }
 
+  async chooseAction(editor, word, title) {
+    await this.openQuickFix(editor, word, title);
+    const focused = this.page.locator(".action-widget .monaco-list-row.focused");
+    await until(
+      `the focus to reach ${title}`,
+      async () =>
+        (await focused.innerText()).includes(title) || void (await this.page.keyboard.press("ArrowDown")),
+    );
+    await this.page.keyboard.press("Enter");
+  }
+
   notification(text) {
     return this.page.locator(".notification-toast", { hasText: text });
   }

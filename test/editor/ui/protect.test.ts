@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { scratch } from "../../support/files.js";
+import { until } from "../../support/until.js";
+import { useWorkbench } from "./workbench.js";
+
+const CLIENT =
+  'import OpenAI from "openai";\n\nexport const openai = new OpenAI({ baseURL: "http://127.0.0.1:9", apiKey: "fake" });\n';
+const caller = (from) => `import { openai } from "${from}";
+
+export async function ask(text: string) {
+  return openai.chat.completions.create({
+    model: "large",
+    messages: [{ role: "user", content: \`\${text} for $5\` }],
+  });
+}
+`;
+const AGENT =
+  'import { streamText } from "ai";\n\nexport const run = (model: string) => streamText({ model });\n';
+
+describe("refactorings, Scan Workspace and Protect All", () => {
+  let folder;
+  const read = (name) => fs.readFileSync(path.join(folder, name), "utf8");
+  const session = useWorkbench(async () => {
+    folder = scratch({
+      "package.json": { type: "module", dependencies: { "llm-recourse": "*" } },
+      ".gitignore": "generated\n",
+      "one.ts": caller("./src/client.js"),
+      "src/client.ts": CLIENT,
+      "src/two.ts": `\uFEFF${caller("./client.js").replaceAll("\n", "\r\n")}`,
+      "src/jobs/three.ts": caller("../client.js"),
+      "src/agent.ts": AGENT,
+      "generated/four.ts": caller("../src/client.js"),
+    });
+    return { folder };
+  });
+
+  it("adds fallback models to a bare call, with the new name selected for typing", async () => {
+    const { workbench } = session;
+    const editor = await workbench.openFile("one.ts");
+    await editor.locator(".squiggly-error").waitFor();
+    await workbench.chooseAction(editor, "completions", "Add fallback models");
+    await editor.locator(".snippet-placeholder, .finish-snippet-placeholder").first().waitFor();
+    await workbench.page.keyboard.type("small");
+    await workbench.page.keyboard.press("ControlOrMeta+s");
+    await until("the file to be saved", () => read("one.ts").includes("small"));
+    assert.equal(
+      read("one.ts").split("string) {\n")[1],
+      `  return llm.run(
+    ({ signal, model }) =>
+      openai.chat.completions.create(
+        {
+          model,
+          messages: [{ role: "user", content: \`\${text} for $5\` }],
+        },
+        { signal, maxRetries: 0 },
+      ),
+    {
+      target: "large",
+      models: ["large", "small"],
+    },
+  );
+}
+`,
+    );
+  });
+
+  it("lists the findings of unopened files, leaving out ignored ones", async () => {
+    const { workbench } = session;
+    await workbench.command("LLM Recourse: Scan Workspace");
+    await workbench.notification("Found 3 problems in 3 files").waitFor();
+    await workbench.page.locator(".markers-panel").getByText("three.ts").waitFor();
+  });
+
+  it("previews the edits, and changes nothing if they are discarded", async () => {
+    const { workbench } = session;
+    await workbench.command("Protect All LLM Calls in the Workspace");
+    await workbench.pick("Declare a policy in each file");
+    await workbench.page.locator(".bulk-edit-panel").getByRole("button", { name: "Discard" }).click();
+    await workbench.page.locator(".bulk-edit-panel .monaco-list-row").first().waitFor({ state: "hidden" });
+    assert.equal(read("src/jobs/three.ts"), caller("../client.js"));
+  });
+
+  it("creates the shared policy, protects the calls and says what it left alone", async () => {
+    const { workbench } = session;
+    await workbench.command("Protect All LLM Calls in the Workspace");
+    await workbench.pick("Create src/llm-policy.ts");
+    const preview = workbench.page.locator(".bulk-edit-panel");
+    await preview.getByText("three.ts").first().waitFor();
+    await workbench.screenshot("protect-all");
+    await preview.getByRole("button", { name: "Apply" }).click();
+    await workbench
+      .notification("Protected 2 LLM calls. Left 1 alone.")
+      .getByRole("button", { name: "Show why" })
+      .click();
+    await workbench.page
+      .locator(".output-view .view-lines")
+      .getByText(/may\sbe\san\sid/)
+      .waitFor({ state: "attached" });
+
+    await until(
+      "the files to be saved",
+      () => read("src/two.ts").includes("llm.run(") && read("src/jobs/three.ts").includes("llm.run("),
+    );
+    assert.match(
+      read("src/two.ts"),
+      /^\uFEFFimport .*\r\nimport \{ llm \} from "\.\/llm-policy\.js";\r\n(.*\r\n)+$/,
+    );
+    assert.match(read("src/jobs/three.ts"), /import \{ llm \} from "\.\.\/llm-policy\.js";/);
+    assert.match(read("src/llm-policy.ts"), /export const llm = policy\(\);/);
+    assert.deepEqual(JSON.parse(read(".vscode/settings.json"))["llmRecourse.policy"], {
+      name: "llm",
+      from: "./src/llm-policy.ts",
+    });
+    assert.deepEqual([read("src/agent.ts"), read("generated/four.ts")], [AGENT, caller("../src/client.js")]);
+  });
+});

@@ -1,0 +1,213 @@
+import assert from "node:assert/strict";
+import { scratch } from "../../support/files.js";
+import { autofix, fix, lint, OPENAI, rulesBroken } from "../../support/lint.js";
+
+const ASK = 'openai.embeddings.create({ model: "m", input })';
+const STREAM = 'await openai.chat.completions.create({ model: "m", stream: true })';
+const BEDROCK = 'import { BedrockRuntimeClient, ConverseCommand } from "@aws-sdk/client-bedrock-runtime";\n';
+const SEND = "send(new ConverseCommand(request))";
+const LANGCHAIN = 'import { ChatMistralAI } from "@langchain/mistralai";\n';
+const AI = 'import { generateText, streamText } from "ai";\nimport { openai } from "@ai-sdk/openai";\n';
+const titlesOf = (code, options) =>
+  lint(code, options).map(({ suggestions = [] }) => suggestions.map(({ desc }) => desc));
+const withPackages = (dependencies) => ({ cwd: scratch({ "package.json": { dependencies } }) });
+
+describe("a wrap", () => {
+  it("follows the file: require, quotes, no semicolons, CRLF, a shebang, a directive and a clashing name", () => {
+    const head = "#!/usr/bin/env node\n'use strict'\nconst OpenAI = require('openai')\n";
+    const crlf = (text) => text.replaceAll("\n", "\r\n");
+    assert.equal(
+      fix(crlf(`${head}\nconst llm = new OpenAI()\nllm.embeddings.create(b)\n`), /Wrap/, { file: "a.cjs" }),
+      crlf(
+        `${head}const { policy } = require('llm-recourse')\n\nconst llmPolicy = policy()\n\nconst llm = new OpenAI()\nllmPolicy.run(\n  ({ signal }) => llm.embeddings.create(b, { signal, maxRetries: 0 }),\n  { target: b.model }\n)\n`,
+      ),
+    );
+  });
+
+  const TARGETS = {
+    "a model's name": [`${OPENAI}await ${ASK};`, '"m"'],
+    "a client made per call": [
+      `import OpenAI from "openai";\nexport const f = (apiKey) => {\n  const openai = new OpenAI({ apiKey });\n  return ${ASK};\n};`,
+      "openai",
+    ],
+    "the client, for an empty name": [`${OPENAI}await openai.embeddings.create({ model: "" });`, "openai"],
+    "the id that a provider is given": [
+      `${AI}await generateText({ model: openai(job.modelId) });`,
+      "job.modelId",
+    ],
+    "a URL's host, without its key": [
+      'await fetch("https://llm.example/v1/chat/completions?key=secret", { method: "POST" });',
+      '"llm.example"',
+    ],
+  };
+  for (const [title, [code, target]] of Object.entries(TARGETS))
+    it(`takes as its target ${title}`, () =>
+      assert.ok(fix(code).includes(`{ target: ${target} }`), fix(code)));
+
+  it("evaluates awaited arguments once, in their order", () => {
+    assert.match(
+      fix(`${OPENAI}await openai.embeddings.create({ user: nextId(), input: await load(), model: "m" });`),
+      /const user = nextId\(\);\nconst input = await load\(\);\nawait llm\.run/,
+    );
+  });
+
+  it("uses llm.stream only where nothing can tell that the request is sent later", () => {
+    const read = "for await (const chunk of stream) show(chunk);";
+    const methods = [
+      `const stream = ${STREAM};\n${read}`,
+      `const stream = ${STREAM};\nres.writeHead(200);\n${read}`,
+      `const stream = ${STREAM};\ntry { ${read} } catch {}`,
+      `const stream = ${STREAM};\n${read}\nstream.controller.abort();`,
+      `const stream = ${STREAM};\nlater(async () => { ${read} });`,
+    ].map((code) => /llm\.(\w+)/.exec(fix(OPENAI + code))[1]);
+    assert.deepEqual(methods, ["stream", "run", "run", "run", "run"]);
+  });
+});
+
+describe("the policy that an edit uses", () => {
+  const shared = (from) => ({ settings: { policy: { name: "shared", from } }, file: "src/jobs/a.ts" });
+
+  it("is the one in scope, ahead of the shared one", () => {
+    const code = `import { policy } from "llm-recourse";\n${OPENAI}const mine = policy();\nawait ${ASK};`;
+    assert.match(fix(code, /Wrap/, shared("./src/llm.js")), /await mine\.run/);
+  });
+
+  it("is imported from the setting, spelled as the file spells its imports", () => {
+    const importOf = (head, from, cwd) =>
+      /import \{ shared \} from "(.*)"/.exec(
+        fix(`${head}${OPENAI}await ${ASK};`, /Wrap/, { ...shared(from), cwd }),
+      )[1];
+    const nodeNext = scratch({ "tsconfig.json": { compilerOptions: { module: "NodeNext" } } });
+    assert.deepEqual(
+      [
+        importOf("", "@/llm"),
+        importOf("", "./src/llm.js"),
+        importOf('import "./b.js";\n', "./src/llm.ts"),
+        importOf('import "./b";\n', "./src/llm.ts"),
+        importOf("", "./src/llm.ts", nodeNext),
+      ],
+      ["@/llm", "../llm.js", "../llm.js", "../llm", "../llm.js"],
+    );
+  });
+});
+
+describe("a client that alone can turn its retries off", () => {
+  const EDITED = {
+    "a local one": `const client = new BedrockRuntimeClient();\nawait client.${SEND};\nawait client.${SEND};\nclient.destroy();`,
+    "a private field": `export class A {\n  private client = new BedrockRuntimeClient();\n  a() { return this.client.${SEND}; }\n  b() { return this.client.${SEND}; }\n}`,
+    "one from a local factory, handed to a local function": `const make = () => new BedrockRuntimeClient();\nasync function ask(client) {\n  await client.${SEND};\n  await client.${SEND};\n}\nask(make());`,
+  };
+  for (const [title, code] of Object.entries(EDITED)) {
+    it(`is edited with all its calls: ${title}`, () => {
+      const fixed = fix(BEDROCK + code, /2 calls/);
+      assert.deepEqual(
+        [fixed.match(/maxAttempts: 1|llm\.run/g), rulesBroken(fixed)],
+        [["maxAttempts: 1", "llm.run", "llm.run"], []],
+      );
+    });
+  }
+
+  const made = "const client = new BedrockRuntimeClient();";
+  const LEFT = {
+    exported: `export ${made}\nawait client.${SEND};`,
+    "exported by name": `${made}\nawait client.${SEND};\nexport { client };`,
+    "in module.exports": `${made}\nawait client.${SEND};\nmodule.exports = { client };`,
+    "handed to other code": `${made}\nawait client.${SEND};\nregister(client);`,
+    "used for other commands": `${made}\nawait client.${SEND};\nawait client.send(other);`,
+    "a public field of an exported class": `export class A {\n  client = new BedrockRuntimeClient();\n  a() { return this.client.${SEND}; }\n}`,
+  };
+  for (const [title, code] of Object.entries(LEFT)) {
+    it(`is left alone, with advice, if it is ${title}`, () => {
+      const [{ suggestions = [], message }] = lint(BEDROCK + code);
+      assert.deepEqual(suggestions, []);
+      assert.match(message, /Set `maxAttempts: 1` on its client.*because other code may use its client/);
+    });
+  }
+
+  it("includes LangChain's, before the release that obeys a call's option", () => {
+    const code =
+      'import { ChatOpenAI } from "@langchain/openai";\nconst model = new ChatOpenAI();\nawait model.invoke(text);';
+    assert.match(
+      fix(code, /Wrap/, withPackages({ "@langchain/openai": "^0.3.1" })),
+      /new ChatOpenAI\(\{ maxRetries: 0 \}\)/,
+    );
+    assert.match(
+      fix(code, /Wrap/, withPackages({ "@langchain/openai": "^1.10.0" })),
+      /\{ signal, maxRetries: 0 \}/,
+    );
+  });
+});
+
+describe("no edit is offered", () => {
+  const REFUSED = {
+    "runs tools": `${LANGCHAIN}import { createAgent } from "langchain";\nawait createAgent({ model: new ChatMistralAI(), tools }).invoke(input);`,
+    "steps that a retry": `${LANGCHAIN}await new ChatMistralAI().pipe(sendEmail).invoke(input);`,
+    "token callbacks": `${LANGCHAIN}await new ChatMistralAI({ callbacks: [{ handleLLMNewToken: show }] }).invoke(input);`,
+    "may be an id": `${AI}streamText({ model: process.env.MODEL });`,
+    "another model for each step": `${AI}streamText({ model: openai("m"), prepareStep: () => ({ model: other }) });`,
+    "read only once": `import type OpenAI from "openai";\nimport fs from "fs";\nconst file = fs.createReadStream(name);\nexport const f = (api: OpenAI) => api.audio.transcriptions.create({ file });`,
+    "order of things": `import type OpenAI from "openai";\nexport const f = async (api: OpenAI) => cached ?? (await api.embeddings.create(await load(), {}));`,
+  };
+  for (const [reason, code] of Object.entries(REFUSED)) {
+    it(`with the reason "${reason}"`, () => {
+      const [{ suggestions = [], message }] = lint(code);
+      assert.deepEqual([suggestions, message.split("No edit is offered")[1]?.includes(reason)], [[], true]);
+    });
+  }
+
+  it("for a release that it would not suit", () => {
+    assert.deepEqual(titlesOf(`${AI}streamText({ model: openai("m") });`, withPackages({ ai: "^4.3.0" })), [
+      [],
+    ]);
+    assert.deepEqual(titlesOf(`${OPENAI}await ${ASK};`, withPackages({ openai: "4.104.0" })), [
+      ["Wrap the call in a retry policy"],
+    ]);
+  });
+
+  it("on a client that has a protected call already", () => {
+    assert.deepEqual(titlesOf(`${OPENAI}await ${ASK};\nawait withRetry(() => ${ASK});`), [
+      ["Wrap the call in a retry policy"],
+    ]);
+  });
+});
+
+describe("autofix", () => {
+  it("converges on 50 calls, with one import and one declaration", () => {
+    const calls = Array.from(
+      { length: 25 },
+      (_, n) =>
+        `export async function f${n}(load) {\n  await ${ASK.replace("input", "input: await load()")};\n  return ${ASK.replace("input", "input: await load()")};\n}\n`,
+    );
+    const fixed = autofix(OPENAI + calls.join("\n"));
+    const count = (pattern) => fixed.match(pattern).length;
+    assert.deepEqual(
+      [
+        count(/llm\.run/g),
+        count(/"llm-recourse"/g),
+        count(/= policy\(\)/g),
+        count(/const input =/g),
+        count(/const currentInput =/g),
+      ],
+      [50, 1, 1, 25, 25],
+    );
+    assert.deepEqual([rulesBroken(fixed), autofix(fixed)], [[], fixed]);
+  });
+
+  it("does not both wrap one call and protect its client for another", () => {
+    const fixed = autofix(`${OPENAI}await ${ASK};\nopenai.chat.completions.runTools(request);`);
+    assert.deepEqual(
+      [fixed.match(/llm\.run|protectedFetch\(/g), rulesBroken(fixed)],
+      [["protectedFetch("], []],
+    );
+  });
+
+  it("leaves an exported client, and a Deno module, to a suggestion", () => {
+    for (const code of [
+      `${OPENAI}openai.chat.completions.runTools(request);\nexport { openai };`,
+      `${OPENAI}Deno.serve(() => ${ASK});`,
+    ])
+      assert.deepEqual([autofix(code), titlesOf(code)[0].length > 0], [code, true]);
+  });
+
+  it("is off unless asked for", () => assert.equal(lint(`${OPENAI}await ${ASK};`)[0].fix, undefined));
+});

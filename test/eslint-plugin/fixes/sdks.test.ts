@@ -1,0 +1,96 @@
+import assert from "node:assert/strict";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { answer, failure, noAnswer, startProvider } from "../../support/fake-provider.js";
+import { scratchApp, writeFiles } from "../../support/files.js";
+import { fix, fixAll, rulesBroken } from "../../support/lint.js";
+import { typeErrors } from "../../support/type-check.js";
+import { until } from "../../support/until.js";
+import { APPS, sourceOf } from "./apps.js";
+
+const BUSY = failure(503, {
+  headers: { "retry-after-ms": "5", "x-amzn-errortype": "ServiceUnavailableException" },
+});
+const USED_UP = failure(429, {
+  code: "insufficient_quota",
+  message: "You exceeded your current quota.",
+  headers: { "x-amzn-errortype": "ThrottlingException" },
+});
+
+/** Plays each kind of trouble against one fixed program, and gives what its caller and the provider saw. */
+async function play({ ask }, provider, script, { takesNoSignal }) {
+  const meet = async (replies, stop = new AbortController().signal) => {
+    script.splice(0, Infinity, ...replies);
+    provider.requests.length = 0;
+    const outcome = await ask(stop).then(
+      () => "answered",
+      (error) => (error.isOwn ? "its own error" : error.cause),
+    );
+    return [outcome, provider.requests.length];
+  };
+  const seen = { blip: await meet([BUSY, answer()]), quota: await meet([USED_UP]) };
+  if (!takesNoSignal) {
+    const controller = new AbortController();
+    const ended = meet([noAnswer], controller.signal);
+    const [request] = await until("a request", () => provider.requests.length && provider.requests);
+    controller.abort();
+    const [outcome, requests] = await ended;
+    seen.cancelled = outcome !== "answered" && requests === 1 && (await request.wasCancelled);
+  }
+  return { ...seen, outage: await meet([BUSY]) };
+}
+
+describe("fixed code, on the real SDKs", function () {
+  this.timeout(180_000);
+  const cwd = scratchApp();
+  const fixed = {};
+  let results;
+
+  before(async () => {
+    const started = [];
+    for (const [index, [title, app]] of Object.entries(APPS).entries()) {
+      const script = [];
+      const provider = await startProvider(script, app.protocol);
+      const source = sourceOf(app).replaceAll("BASE", provider.url);
+      const code = app.fix ? fix(source, app.fix, { cwd }) : fixAll(source, { cwd });
+      const file = `app-${index}.ts`;
+      fixed[title] = { source, code, file };
+      writeFiles(cwd, { [file]: code.replace(/(?<=from ")[^"]+/g, (name) => app.aliases?.[name] ?? name) });
+      started.push([title, await import(pathToFileURL(path.join(cwd, file)).href), provider, script, app]);
+    }
+    // All at once, since the policies really wait.
+    results = Object.fromEntries(
+      await Promise.all(
+        started.map(async ([title, module, provider, ...rest]) => [
+          title,
+          await play(module, provider, ...rest).finally(provider.close),
+        ]),
+      ),
+    );
+  });
+
+  it("type-checks under strict", () => {
+    assert.deepEqual(
+      typeErrors(
+        cwd,
+        Object.values(fixed).map(({ file }) => file),
+      ),
+      [],
+    );
+  });
+
+  for (const [title, { has = /./, takesNoSignal, attempts = 3 }] of Object.entries(APPS)) {
+    it(title, () => {
+      const { source, code } = fixed[title];
+      assert.notEqual(code, source);
+      assert.match(code, has);
+      assert.deepEqual(rulesBroken(code, { cwd }), []);
+      assert.deepEqual(results[title], {
+        blip: ["answered", 2],
+        quota: ["its own error", 1],
+        outage: ["its own error", attempts],
+        ...(!takesNoSignal && { cancelled: true }),
+      });
+    });
+  }
+});
