@@ -70,7 +70,10 @@ async function buildExtension() {
     outdir: "extension/dist/page",
     entryPoints: ["extension/panel/page/main.ts", "extension/panel/page/styles.css"],
   });
-  fs.cpSync("docs/rules", "extension/dist/docs/rules", { recursive: true });
+  // The drill and the walkthrough's sample run on this copy.
+  await build({ ...node, entryPoints: { "runtime/index": "runtime/index.ts" } });
+  write("extension/dist/runtime/package.json", '{ "main": "index.cjs" }');
+  fs.cpSync("docs", "extension/dist/docs", { recursive: true, filter: (name) => !name.endsWith("images") });
 }
 
 await buildPackage();

@@ -14,7 +14,12 @@ export default defineConfig(
   globalIgnores(["**/dist", "**/.cache", "release"]),
   js.configs.recommended,
   ts.configs.recommended,
-  { languageOptions: { globals: { process: "readonly", console: "readonly" } } },
+  { languageOptions: { globals: { process: "readonly", console: "readonly", fetch: "readonly" } } },
+  {
+    files: ["**/*.cjs"],
+    languageOptions: { sourceType: "commonjs" },
+    rules: { "@typescript-eslint/no-require-imports": "off" },
+  },
   // The examples and fixtures are fragile on purpose, and tests make bare calls to compare with.
   {
     files: ["{runtime,eslint-plugin,extension,scripts}/**/*.ts"],

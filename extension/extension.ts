@@ -1,4 +1,7 @@
 import * as vscode from "vscode";
+import { registerCodeLens } from "./editor/code-lens.js";
+import { Places } from "./editor/places.js";
+import { showOpenBreakers } from "./editor/status-bar.js";
 import { registerInstallCommand } from "./install/install.js";
 import { registerCodeActions } from "./lint/code-actions.js";
 import { Diagnostics } from "./lint/diagnostics.js";
@@ -7,6 +10,8 @@ import { captureAttempts, logFolderOf } from "./log/capture.js";
 import { LogStore } from "./log/store.js";
 import { AttemptsView, VIEW_ID } from "./panel/attempts-view.js";
 import { CLEARED_AT, registerPanelCommands } from "./panel/commands.js";
+import { registerDrillCommands } from "./practice/drills.js";
+import { registerSampleCommands } from "./practice/sample.js";
 import { registerProtectCommands } from "./workspace/protect-all.js";
 import { registerScanCommand } from "./workspace/scan.js";
 
@@ -19,18 +24,24 @@ export function activate(context: vscode.ExtensionContext): void {
     output,
   );
   const store = new LogStore(logFolderOf(context), context.workspaceState.get(CLEARED_AT, 0));
-  const view = new AttemptsView(context.extensionUri, store);
+  const places = new Places();
+  const view = new AttemptsView(context.extensionUri, store, places);
   context.subscriptions.push(
     output,
     worker,
     diagnostics,
     store,
+    places,
     registerCodeActions(context, diagnostics),
     registerScanCommand(diagnostics),
     registerProtectCommands(context, diagnostics),
     registerInstallCommand(context),
     captureAttempts(context),
     registerPanelCommands(context, store, view),
+    registerCodeLens(store, places, view),
+    showOpenBreakers(store),
+    registerDrillCommands(context, view),
+    registerSampleCommands(context),
     vscode.window.registerWebviewViewProvider(VIEW_ID, view),
   );
 }

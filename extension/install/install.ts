@@ -1,5 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
+import { isTrustedTo } from "../practice/trust.js";
 import { type InstallPlan, planInstall, vendorTarball } from "./plan.js";
 
 const ADD = "Add to project";
@@ -39,12 +40,7 @@ async function succeeds(command: string, cwd: string): Promise<boolean> {
 }
 
 async function install(context: vscode.ExtensionContext, plan: InstallPlan): Promise<void> {
-  if (!vscode.workspace.isTrusted) {
-    void vscode.window.showWarningMessage(
-      "Nothing is installed in Restricted Mode. Trust this workspace to add llm-recourse to it.",
-    );
-    return;
-  }
+  if (!isTrustedTo("add llm-recourse to it")) return;
   const tarball = context.asAbsolutePath(`dist/llm-recourse-${context.extension.packageJSON.version}.tgz`);
   for (const command of vendorTarball(plan, tarball)) {
     if (await succeeds(command, plan.root)) continue;

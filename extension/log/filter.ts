@@ -1,4 +1,4 @@
-import { outcomeOf, type Run } from "./run.js";
+import { outcomeOf, type Run, siteKey } from "./run.js";
 
 /** An empty field lets everything through. */
 export interface Filter {
@@ -10,16 +10,12 @@ export interface Filter {
   site?: { label: string; keys: string[] };
 }
 
-export function siteKey({ site }: Run): string {
-  return site ? `${site.file}:${site.line}` : "";
-}
-
 function wordsOf(run: Run): string {
   const attempts = run.attempts.map(
     ({ tier, kind = "", httpStatus = "", requestId = "", simulated }) =>
       `${tier} ${kind} ${httpStatus} ${requestId} ${simulated ? "simulated" : ""}`,
   );
-  return `${run.policy} ${siteKey(run)} ${outcomeOf(run)} ${run.id} ${attempts.join(" ")}`.toLowerCase();
+  return `${run.policy} ${run.target ?? ""} ${siteKey(run)} ${outcomeOf(run)} ${run.id} ${attempts.join(" ")}`.toLowerCase();
 }
 
 export function applyFilter(

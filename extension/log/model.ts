@@ -101,6 +101,7 @@ export class LogModel implements LineSink {
       run = {
         id,
         policy: textOf(record.policy) ?? "default",
+        target: textOf(record.target),
         startedAt,
         site: siteOf(record.site),
         attempts: [],

@@ -53,7 +53,7 @@ export function attemptOf(record: Loose): Attempt | undefined {
   };
 }
 
-export type RunEnd = Omit<RunRecord, "v" | "type" | "policy" | "runId" | "site">;
+export type RunEnd = Omit<RunRecord, "v" | "type" | "policy" | "runId" | "target" | "site">;
 
 export function runEndOf(record: Loose, time: number): RunEnd | undefined {
   if (typeof record.status !== "string") return undefined;

@@ -17,10 +17,20 @@ export type Outcome = (typeof OUTCOMES)[number];
 export interface Run {
   id: string;
   policy: string;
+  target: string | undefined;
   startedAt: number;
   site: Site | undefined;
   attempts: Attempt[];
   end: RunEnd | undefined;
+}
+
+export function siteKey({ site }: Run): string {
+  return site ? `${site.file}:${site.line}` : "";
+}
+
+/** A run with no `models` has one nameless tier, which its target describes better. */
+export function tierName({ target }: Run, tier: string): string {
+  return tier === "primary" ? (target ?? tier) : tier;
 }
 
 export function outcomeOf({ end }: Run): Outcome {

@@ -5,6 +5,9 @@ import { fileURLToPath } from "node:url";
 import type { Site } from "../../runtime/log/records.js";
 
 const SOURCE_FILE = /\.([cm]?[jt]sx?|vue|svelte|astro)$/;
+/** Each site costs a few looks at the disk, and a log can name any number of them. */
+const MAX_LOOKUPS = 2000;
+const MAX_COLUMNS = 2 ** 26;
 const MAX_MAPPED_BYTES = 20 * 2 ** 20;
 
 function statOf(file: string): fs.Stats | undefined {
@@ -47,12 +50,23 @@ function readSourceMap(file: string): SourceMap | undefined {
 
 /** Turns the sites in a log into places in the source here, following source maps that Node did not apply. */
 export class Sites {
+  #lookups = 0;
   readonly #maps = new Map<string, SourceMap | undefined>();
+
+  readonly #places = new Map<string, Map<number, Site | undefined>>();
 
   constructor(readonly roots: readonly string[]) {}
 
   /** Absent when no such source file exists here. */
   resolve(site: Site): Site | undefined {
+    if (!this.#places.has(site.file)) this.#places.set(site.file, new Map());
+    const known = this.#places.get(site.file)!;
+    const key = site.line * MAX_COLUMNS + site.column;
+    if (!known.has(key)) known.set(key, this.#lookups++ < MAX_LOOKUPS ? this.#find(site) : undefined);
+    return known.get(key);
+  }
+
+  #find(site: Site): Site | undefined {
     const file = findFile(site.file, this.roots);
     if (!file) return undefined;
     if (!this.#maps.has(file))

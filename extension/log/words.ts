@@ -1,5 +1,5 @@
-import type { Attempt, Skip, StopReason } from "../../runtime/log/records.js";
-import { type Run } from "./run.js";
+import type { Attempt, BreakerRecord, Skip, StopReason } from "../../runtime/log/records.js";
+import { outcomeOf, OUTCOMES, type Run, tierName } from "./run.js";
 
 // The log's codes in plain words. A code from a later release is shown as it is.
 
@@ -69,14 +69,37 @@ export function reasonInWords(attempt: Attempt, next: Attempt | undefined): stri
   return `${next && next.tier !== attempt.tier ? `Fell back to ${next.tier}` : "Stopped"}: ${lookUp(STOPS, reason)}${hint}.`;
 }
 
-export function skipInWords({ tier, reason }: Skip): string {
-  return `Left ${tier} without a further attempt: ${lookUp(STOPS, reason)}.`;
+export function skipInWords(run: Run, { tier, reason }: Skip): string {
+  return `Left ${tierName(run, tier)} without a further attempt: ${lookUp(STOPS, reason)}.`;
+}
+
+/** Such as "24 runs · 3 recovered · 1 degraded". */
+export function tallyInWords(runs: readonly Run[]): string {
+  const outcomes = runs.map(outcomeOf);
+  const counts = OUTCOMES.filter((outcome) => outcome !== "success").map(
+    (outcome) => [outcomes.filter((other) => other === outcome).length, outcome] as const,
+  );
+  return [
+    plural(runs.length, "run"),
+    ...counts
+      .filter(([count]) => count)
+      .map(([count, outcome]) => `${count.toLocaleString("en")} ${outcome}`),
+  ].join(" · ");
+}
+
+export function breakerName({ policy, target, tier }: BreakerRecord): string {
+  return (
+    [target !== "default" && target, tier !== "primary" && tier !== target && tier]
+      .filter(Boolean)
+      .join(" / ") || policy
+  );
 }
 
 /** What the caller got. */
-export function servedInWords({ end, attempts }: Run): string {
+export function servedInWords(run: Run): string {
+  const { end, attempts } = run;
   const cause = end?.kind ? ` (${kindInWords(end.kind)})` : "";
-  const tier = attempts.find(({ status }) => status === "success")?.tier ?? "the provider";
+  const tier = tierName(run, attempts.find(({ status }) => status === "success")?.tier ?? "the provider");
   switch (end?.status) {
     case undefined:
       return "No end has been logged yet.";

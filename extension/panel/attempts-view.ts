@@ -1,11 +1,12 @@
 import path from "node:path";
 import * as vscode from "vscode";
+import type { Places } from "../editor/places.js";
 import { isCapturing } from "../log/capture.js";
-import type { Filter } from "../log/filter.js";
+import { applyFilter, type Filter } from "../log/filter.js";
+import type { Run } from "../log/run.js";
 import type { LogStore } from "../log/store.js";
 import { pageHtml } from "./html.js";
 import type { FromPanel, ToPanel, View } from "./protocol.js";
-import { revealSite } from "./reveal.js";
 import { Snapshots } from "./snapshot.js";
 
 export const VIEW_ID = "llmRecourse.attempts";
@@ -16,6 +17,7 @@ export class AttemptsView implements vscode.WebviewViewProvider {
   #webview: vscode.WebviewView | undefined;
   /** Absent until the page has said that it is ready, and while it is hidden. */
   #page: { view: View; sequence: number } | undefined;
+  #filter: Filter = {};
   #pendingFilter: Filter | undefined;
   #timer: NodeJS.Timeout | undefined;
   readonly #snapshots = new Snapshots();
@@ -23,6 +25,7 @@ export class AttemptsView implements vscode.WebviewViewProvider {
   constructor(
     readonly extensionUri: vscode.Uri,
     readonly store: LogStore,
+    readonly places: Places,
   ) {}
 
   resolveWebviewView(view: vscode.WebviewView): void {
@@ -50,16 +53,29 @@ export class AttemptsView implements vscode.WebviewViewProvider {
     this.#refresh();
   }
 
+  showLive(): Promise<void> {
+    this.store.closeFile();
+    return this.show({});
+  }
+
+  matchingRuns(): readonly Run[] {
+    return applyFilter(this.store.shown.runs, this.#filter);
+  }
+
   #receive(message: FromPanel): void {
     if (message.kind === "view") {
       this.#page = message;
+      this.#filter = message.view.filter;
       this.#refresh();
     } else if (message.kind === "reveal") {
-      void revealSite(this.store.shown.run(message.runId)?.site);
-    } else if (message.action === "openLog") {
-      void vscode.commands.executeCommand("llmRecourse.openLog");
-    } else {
+      void this.places.reveal(this.store.shown.run(message.runId));
+    } else if (message.action === "closeLog") {
       this.store.closeFile();
+    } else {
+      const command = message.action === "runDrill" ? "llmRecourse.runDrill" : "llmRecourse.openLog";
+      vscode.commands
+        .executeCommand(command)
+        .then(undefined, (error: Error) => vscode.window.showErrorMessage(error.message));
     }
   }
 

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { toCsv, toJsonLines } from "../log/export.js";
 import type { LogStore } from "../log/store.js";
 import type { AttemptsView } from "./attempts-view.js";
 
@@ -10,17 +11,42 @@ export function registerPanelCommands(
   store: LogStore,
   view: AttemptsView,
 ): vscode.Disposable {
+  const inFolder = (name: string): vscode.Uri | undefined => {
+    const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
+    return folder && vscode.Uri.joinPath(folder, name);
+  };
+
+  async function exportAs(extension: string, write: () => string): Promise<void> {
+    const file = await vscode.window.showSaveDialog({
+      title: "Export the runs that match the filter",
+      defaultUri: inFolder(`llm-attempts.${extension}`),
+    });
+    if (file) await vscode.workspace.fs.writeFile(file, Buffer.from(write()));
+  }
+
   return vscode.Disposable.from(
     vscode.commands.registerCommand("llmRecourse.clearAttempts", () => {
       const now = Date.now();
       store.clear(now);
       return context.workspaceState.update(CLEARED_AT, now);
     }),
-    vscode.commands.registerCommand("llmRecourse.openLog", async () => {
-      const [file] = (await vscode.window.showOpenDialog({ title: "Open an attempt log" })) ?? [];
+    vscode.commands.registerCommand("llmRecourse.openLog", async (given: unknown) => {
+      const [file] =
+        given instanceof vscode.Uri
+          ? [given]
+          : ((await vscode.window.showOpenDialog({ title: "Open an attempt log" })) ?? []);
       if (!file) return;
-      await store.open(file.fsPath);
+      await vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Window, title: "Reading the log" },
+        () => store.open(file.fsPath),
+      );
       await view.show({});
     }),
+    vscode.commands.registerCommand("llmRecourse.exportJsonl", () =>
+      exportAs("jsonl", () => toJsonLines(view.matchingRuns(), store.shown.breakers.values())),
+    ),
+    vscode.commands.registerCommand("llmRecourse.exportCsv", () =>
+      exportAs("csv", () => toCsv(view.matchingRuns())),
+    ),
   );
 }

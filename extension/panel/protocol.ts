@@ -37,7 +37,7 @@ export interface Snapshot {
   isCapturing: boolean;
 }
 
-export type Action = "openLog" | "closeLog";
+export type Action = "openLog" | "closeLog" | "runDrill";
 
 export type ToPanel = { kind: "snapshot"; snapshot: Snapshot } | { kind: "filter"; filter: Filter };
 

@@ -1,7 +1,7 @@
 import { delayAfter } from "../backoff.js";
 import { isOutage } from "../classify/kinds.js";
 import { startTimer, stopTimer } from "../clock.js";
-import type { BreakerState, StopReason } from "../log/records.js";
+import { type BreakerState, loggedName, type StopReason } from "../log/records.js";
 import type { RunFailure } from "../run/types.js";
 import type { Settings } from "../settings.js";
 import { Breaker } from "./breaker.js";
@@ -126,7 +126,16 @@ export class Target {
     const { name: policy, emit } = this.#settings;
     this.breaker.state = state;
     this.#period++;
-    emit?.({ v: 1, type: "breaker", time, policy, target: this.name, tier: this.tier, state, openForMs });
+    emit?.({
+      v: 1,
+      type: "breaker",
+      time,
+      policy,
+      target: loggedName(this.name),
+      tier: this.tier,
+      state,
+      openForMs,
+    });
   }
 
   /** Sends away those for whom waiting has become pointless. */

@@ -66,6 +66,8 @@ interface Stamp {
 
 interface RunStamp extends Stamp {
   runId: string;
+  /** The run's `target`, if that is a string. */
+  target?: string;
   /** The caller. Present only while `RECOURSE_LOG_DIR` is set. */
   site?: Site;
 }
@@ -99,6 +101,11 @@ export interface BreakerRecord extends Stamp {
   state: BreakerState;
   /** While open: the time until the next probe. */
   openForMs?: number;
+}
+
+/** A target's name for the log. A tenant's key makes a handy target, so anything like one is blanked. */
+export function loggedName(target: string): string {
+  return target.slice(0, 200).replace(/sk-[\w-]{8,}|[\w-]*\w{24}[\w-]*/g, "***");
 }
 
 export type LogRecord = StartRecord | AttemptRecord | RunRecord | BreakerRecord;

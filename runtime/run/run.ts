@@ -1,7 +1,14 @@
 import { classifyAt, failureOf } from "../classify/classify.js";
 import { type FailureKind, KINDS } from "../classify/kinds.js";
 import type { Targets } from "../health/targets.js";
-import type { Attempt, LogRecord, RunRecord, Site, Skip } from "../log/records.js";
+import {
+  type Attempt,
+  loggedName,
+  type LogRecord,
+  type RunRecord,
+  type Site,
+  type Skip,
+} from "../log/records.js";
 import { mergeTimeouts, type Settings, type Timeouts } from "../settings.js";
 import { detach } from "../shape.js";
 import type { Task } from "./task.js";
@@ -88,7 +95,16 @@ export class Run {
 
   #log(type: LogRecord["type"], fields: object): void {
     const { emit, clock, name } = this.settings;
-    const stamp = { v: 1, type, time: clock.now(), policy: name, runId: this.#id, site: this.#site };
+    const { target } = this.options;
+    const stamp = {
+      v: 1,
+      type,
+      time: clock.now(),
+      policy: name,
+      runId: this.#id,
+      target: typeof target === "string" ? loggedName(target) : undefined,
+      site: this.#site,
+    };
     emit!(Object.assign(stamp, fields) as LogRecord);
   }
 }

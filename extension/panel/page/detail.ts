@@ -1,5 +1,5 @@
 import type { Attempt } from "../../../runtime/log/records.js";
-import type { Run } from "../../log/run.js";
+import { type Run, tierName } from "../../log/run.js";
 import {
   duration,
   kindInWords,
@@ -23,7 +23,7 @@ function factsOf({ httpStatus, durationMs, inputTokens, outputTokens, requestId 
     .join(" · ");
 }
 
-function attemptItem(attempt: Attempt, next: Attempt | undefined): HTMLElement {
+function attemptItem(run: Run, attempt: Attempt, next: Attempt | undefined): HTMLElement {
   const isAnswer = attempt.status === "success";
   const queue = queueInWords(attempt);
   return element(
@@ -36,7 +36,7 @@ function attemptItem(attempt: Attempt, next: Attempt | undefined): HTMLElement {
       element(
         "strong",
         {},
-        `${attempt.number}. ${attempt.tier}: ${isAnswer ? "success" : kindInWords(attempt.kind ?? attempt.status)} `,
+        `${attempt.number}. ${tierName(run, attempt.tier)}: ${isAnswer ? "success" : kindInWords(attempt.kind ?? attempt.status)} `,
       ),
       attempt.simulated && element("span", { class: "tag" }, "simulated"),
       element("span", { class: "quiet" }, factsOf(attempt)),
@@ -58,8 +58,12 @@ export function drawDetail(run: Run | undefined, roots: readonly string[]): void
       element("button", { id: "close", "aria-label": "Close the details" }, "✕"),
     ),
     element("p", {}, servedInWords(run)),
-    element("ol", {}, ...run.attempts.map((attempt, index) => attemptItem(attempt, run.attempts[index + 1]))),
-    ...(run.end?.skipped ?? []).map((skip) => element("p", {}, skipInWords(skip))),
+    element(
+      "ol",
+      {},
+      ...run.attempts.map((attempt, index) => attemptItem(run, attempt, run.attempts[index + 1])),
+    ),
+    ...(run.end?.skipped ?? []).map((skip) => element("p", {}, skipInWords(run, skip))),
     element(
       "p",
       { class: "quiet" },

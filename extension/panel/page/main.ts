@@ -84,6 +84,7 @@ function closeDetail(): void {
 window.addEventListener("message", ({ data }: MessageEvent<ToPanel>) => {
   if (data.kind === "snapshot") return draw(data.snapshot);
   search.value = data.filter.text ?? "";
+  view.isPaused = false;
   setFilter(data.filter);
 });
 window.addEventListener("resize", () => request());

@@ -1,6 +1,6 @@
 import type { BreakerRecord } from "../../../runtime/log/records.js";
 import type { Band, Summary } from "../../log/summary.js";
-import { duration, kindInWords } from "../../log/words.js";
+import { breakerName, duration, kindInWords } from "../../log/words.js";
 import type { Snapshot } from "../protocol.js";
 import { byId, clockTime, element, redraw } from "./dom.js";
 
@@ -54,13 +54,12 @@ function chart({ chart: { from, to, buckets }, bands }: Summary): HTMLElement {
   );
 }
 
-function breakerChip({ policy, target, tier, state, time }: BreakerRecord): HTMLElement {
-  const name =
-    [target !== "default" && target, tier !== "primary" && tier].filter(Boolean).join(" / ") || policy;
+function breakerChip(breaker: BreakerRecord): HTMLElement {
+  const { policy, state, time } = breaker;
   return element(
     "span",
     { class: `breaker ${state}`, title: `Policy ${policy}, since ${clockTime(time)}` },
-    `${name} ${STATES[state]}`,
+    `${breakerName(breaker)} ${STATES[state]}`,
   );
 }
 

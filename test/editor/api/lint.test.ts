@@ -60,6 +60,28 @@ describe("diagnostics and quick-fixes", () => {
     await untilFindings(document, 0);
   });
 
+  it("give way to the ESLint extension where it reports the same thing, and return when it stops", async () => {
+    const document = await open("both.js", BARE_CALL);
+    const [{ range }] = await untilFindings(document, 1);
+    const eslint = vscode.languages.createDiagnosticCollection("eslint");
+    const code = { value: "llm-recourse/no-unprotected-call", target: document.uri };
+    eslint.set(document.uri, [
+      Object.assign(new vscode.Diagnostic(range, "The same."), { source: "eslint", code }),
+    ]);
+    await untilFindings(document, 0);
+    assert.deepEqual(await actionsAt(document, range), []);
+    eslint.dispose();
+    await untilFindings(document, 1);
+  });
+
+  it("change nothing on save", async () => {
+    const document = await open("saved.js", BARE_CALL);
+    await insert(document, 0, "// edited\n");
+    await untilFindings(document, 1);
+    await document.save();
+    assert.equal(document.getText(), `// edited\n${BARE_CALL}`);
+  });
+
   it("follow each workspace folder's own severities", async () => {
     const [first] = await untilFindings(await open("severity.js", BARE_CALL, 0), 1);
     const [second] = await untilFindings(await open("severity.js", BARE_CALL, 1), 1);

@@ -1,4 +1,5 @@
 // What a user does in the editor, as Playwright steps.
+import fs from "node:fs";
 import path from "node:path";
 import { ROOT, VERSION } from "../../support/files.js";
 import { until } from "../../support/until.js";
@@ -111,6 +112,41 @@ export class Workbench {
   async showPanel() {
     await this.command("Focus on LLM Attempts View");
     await this.panel.locator("#empty:visible, #main:visible").waitFor();
+  }
+
+  async dismissNotifications() {
+    await this.command("Notifications: Clear All Notifications");
+  }
+
+  /** Answers the open or save dialog of a remote window. */
+  async choosePath(file) {
+    const input = this.page.locator(".quick-input-box input");
+    await this.page.locator(".quick-input-action a", { hasText: "OK" }).waitFor();
+    await until("the dialog to show a path", async () => (await input.inputValue()).startsWith("/"));
+    await input.fill(file);
+    await until(
+      "the dialog to close",
+      async () =>
+        !(await input.isVisible()) ||
+        void (await this.page.keyboard.press("Enter")) ||
+        this.page.waitForTimeout(500),
+    );
+  }
+
+  /** Where the extension has terminals write their logs, found by asking one. */
+  async logFolder(folder) {
+    const answer = path.join(folder, "..", "log-folder.txt");
+    await this.runInTerminal(`node -p process.env.RECOURSE_LOG_DIR > "${answer}"`);
+    return until("the terminal's answer", () => fs.readFileSync(answer, "utf8").trim());
+  }
+
+  /** Drags the top of the panel to `top`. */
+  async resizePanel(top) {
+    const { x, y } = await this.page.locator(".part.panel").boundingBox();
+    await this.page.mouse.move(x + 300, y);
+    await this.page.mouse.down();
+    await this.page.mouse.move(x + 300, top, { steps: 3 });
+    await this.page.mouse.up();
   }
 
   async cursorLine() {

@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { scratch } from "../../support/files.js";
+import { useWorkbench } from "./workbench.js";
+
+const BARE =
+  'import OpenAI from "openai";\n\nawait new OpenAI({ baseURL: "http://127.0.0.1:9" }).embeddings.create({ model: "m" });\n';
+
+describe("the walkthrough", () => {
+  const filler = Object.fromEntries(Array.from({ length: 3000 }, (_, index) => [`lib/${index}.js`, BARE]));
+  const session = useWorkbench(async () => ({
+    folder: scratch({ "README.md": "", ...filler }),
+    builtIn: ["markdown-language-features"],
+  }));
+
+  it("leads from a bare call to a filled panel, with no key", async () => {
+    const { workbench } = session;
+    const { page } = workbench;
+    await workbench.command("Welcome: Open Walkthrough");
+    await workbench.pick("Keep LLM Calls Alive");
+    await page.getByRole("button", { name: "Open the sample" }).click();
+    const editor = workbench.editor("app.mjs");
+    await editor.locator(".squiggly-error").waitFor();
+    await workbench.chooseAction(editor, /^fetch$/, "Wrap the call in a retry policy");
+    await editor.locator(".squiggly-error").waitFor({ state: "detached" });
+    await page.locator(".getting-started-step", { hasText: "Watch it recover" }).click();
+    await page.getByRole("button", { name: "Run the sample" }).click();
+    await page
+      .locator(".terminal-wrapper.active .xterm-rows")
+      .getByText(/abroad\?\sAnswered/)
+      .waitFor();
+    await page.getByRole("button", { name: "Open the panel" }).click();
+    await workbench.rows.filter({ hasText: "503 → 503 → ok" }).waitFor();
+    await workbench.screenshot("walkthrough");
+  });
+
+  it("starts a terminal in which calls fail on purpose", async () => {
+    const { workbench } = session;
+    await workbench.command("LLM Recourse: Simulate Failures");
+    await workbench.pick("An outage");
+    const terminal = workbench.page.locator(".terminal-wrapper.active .xterm-rows");
+    await terminal.getByText(/fail\son\spurpose/).waitFor();
+    await terminal
+      .getByText(/[$#%>]\s*$/)
+      .first()
+      .waitFor();
+    await workbench.page.keyboard.type("node -p process.env.RECOURSE_FAULTS\n");
+    await terminal.getByText(/^overloaded:1\s*$/).waitFor();
+  });
+
+  it("can cancel Protect All in a large workspace, which then goes no further", async () => {
+    const { workbench } = session;
+    await workbench.command("Protect All LLM Calls in the Workspace");
+    const progress = workbench.notification(/of 3,000 files/);
+    await progress.getByRole("button", { name: "Cancel" }).click();
+    await progress.waitFor({ state: "hidden" });
+    await workbench.command("Protect All LLM Calls in This File");
+    await workbench
+      .notification("Found no unprotected LLM call")
+      .or(workbench.page.getByText("Open a JavaScript or TypeScript file first"))
+      .first()
+      .waitFor();
+    assert.equal(await workbench.page.getByText("Where should the retry policy live?").count(), 0);
+  });
+});
+
+describe("Restricted Mode", () => {
+  const session = useWorkbench(async () => ({
+    folder: scratch({ "app.js": BARE, "package.json": { type: "module" } }),
+    isTrusted: false,
+    settings: { "security.workspace.trust.startupPrompt": "never" },
+  }));
+
+  it("lints, and runs and installs nothing", async () => {
+    const { workbench } = session;
+    await (await workbench.openFile("app.js")).locator(".squiggly-error").waitFor();
+    const REFUSALS = {
+      "Run a Drill": "run the drill",
+      "Simulate Failures": "start a terminal",
+      "Run the Sample App": "run the sample",
+      "Add the Runtime to This Project": "add llm-recourse",
+    };
+    for (const [command, action] of Object.entries(REFUSALS)) {
+      await workbench.command(`LLM Recourse: ${command}`);
+      await workbench.notification(`Trust this workspace to ${action}`).waitFor();
+      await workbench.dismissNotifications();
+    }
+  });
+});

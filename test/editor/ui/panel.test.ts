@@ -1,0 +1,270 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { scratch } from "../../support/files.js";
+import { failedAttempt, runRecords, toLines } from "../../support/logs.js";
+import { until } from "../../support/until.js";
+import { useWorkbench } from "./workbench.js";
+
+const APP = `import { llm, openai, helpPages } from "./setup.js";
+
+export function answer(messages) {
+  return llm.run(
+    ({ signal, model }) => openai.chat.completions.create({ model, messages }, { signal, maxRetries: 0 }),
+    { models: ["gpt-4o", "gpt-4o-mini"], degrade: helpPages },
+  );
+}
+`;
+const MARKUP = '<img src=x onerror="document.title=1">';
+const overloaded = (more) => failedAttempt("overloaded", 503, { tier: "gpt-4o", ...more });
+const exhausted = { reason: "exhausted", delayMs: 0 };
+const answered = (tier, durationMs) => ({
+  tier,
+  durationMs,
+  inputTokens: 412,
+  outputTokens: 96,
+  requestId: "req_7f3a",
+});
+
+/** Twenty first-try answers, and one run each that recovers, falls back, is degraded and fails. */
+function aDay(file) {
+  const stamp = (index) => ({ at: Date.now() - 100_000 + index * 4000, site: { file, line: 4, column: 14 } });
+  const trouble = {
+    19: {
+      attempts: [
+        failedAttempt("rate_limit", 429, {
+          tier: "gpt-4o",
+          delayMs: 2200,
+          delaySource: "retry_after",
+          retryAfterMs: 2000,
+        }),
+        answered("gpt-4o", 900),
+      ],
+    },
+    20: {
+      status: "degraded",
+      attempts: [
+        overloaded(),
+        overloaded(exhausted),
+        failedAttempt("timeout", undefined, { tier: "gpt-4o-mini", durationMs: 3000, ...exhausted }),
+      ],
+      end: { kind: "overloaded" },
+    },
+    21: {
+      status: "fallback",
+      attempts: [
+        overloaded(),
+        overloaded({ delayMs: 1500 }),
+        overloaded(exhausted),
+        answered("gpt-4o-mini", 600),
+      ],
+    },
+    22: {
+      status: "failed",
+      policy: "billing",
+      site: { file: "/srv/jobs/invoice.js", line: 31, column: 1 },
+      attempts: [failedAttempt("auth", 401, { reason: "not_retryable", delayMs: 0 })],
+      end: { kind: "auth" },
+    },
+  };
+  return Array.from({ length: 24 }, (_, index) =>
+    runRecords(`run-${index}`, {
+      ...stamp(index),
+      attempts: [answered("gpt-4o", 600 + ((index * 137) % 700))],
+      ...trouble[index],
+    }),
+  ).flat();
+}
+
+describe("the panel", () => {
+  let folder, logs, workbench, panel;
+  const session = useWorkbench(async () => {
+    folder = path.join(
+      scratch({ "support-desk/answer.js": APP, "support-desk/package.json": {} }),
+      "support-desk",
+    );
+    return { folder };
+  });
+  const append = (text, name = "a.jsonl") => fs.appendFileSync(path.join(logs, name), text);
+  const count = (text) => panel.locator("#count").getByText(text, { exact: true }).waitFor();
+
+  before(async () => {
+    ({ workbench } = session);
+    ({ panel } = workbench);
+    await workbench.openFile("answer.js");
+    await workbench.showPanel();
+    logs = await workbench.logFolder(folder);
+  });
+
+  it("starts empty, and fills from a folder that appears later, as files really arrive", async () => {
+    await workbench.showPanel();
+    await panel.getByText("No LLM runs yet").waitFor();
+    const lines = toLines(aDay(path.join(folder, "answer.js"))).replaceAll("\n", "\r\n\r\n");
+    const [half, cut] = [lines.indexOf("\n", lines.length / 2) + 1, lines.length - 30];
+    fs.mkdirSync(logs, { recursive: true });
+    append(`\uFEFF${lines.slice(0, half)}`);
+    append(lines.slice(half, cut), "b.jsonl");
+    await workbench.rows.filter({ hasText: "in flight" }).waitFor();
+    append(lines.slice(cut), "b.jsonl");
+    await workbench.rows.filter({ hasText: "in flight" }).waitFor({ state: "detached" });
+    await count("24 runs");
+    assert.match(
+      await panel.locator("#summary").innerText(),
+      /Success rate\s+91\.6%\s+Recovered\s+8\.3%[^]*overloaded 5/,
+    );
+  });
+
+  it("counts a call's runs in a CodeLens, which follows edits and filters the panel", async () => {
+    const lens = workbench.editor("answer.js").locator(".codelens-decoration a");
+    await until(
+      "the lens",
+      async () =>
+        (await lens.innerText()).replace(/\s/g, " ") === "23 runs · 1 recovered · 1 fallback · 1 degraded",
+    );
+    await workbench.editor("answer.js").locator(".view-line").first().click();
+    await workbench.page.keyboard.type("\n");
+    await workbench.editor("answer.js").locator(".view-line").nth(9).waitFor();
+    await until(
+      "the filter",
+      async () => (await lens.click(), panel.getByRole("button", { name: /answer\.js:5/ }).isVisible()),
+    );
+    await count("23 of 24 runs");
+    await panel.locator("#site").click();
+    await workbench.command("File: Revert File");
+  });
+
+  it("filters by text, outcome, kind and policy", async () => {
+    for (const [id, value, expected] of [
+      ["outcome", "fallback", 1],
+      ["kind", "overloaded", 2],
+      ["policy", "support", 23],
+    ]) {
+      await panel.locator(`#${id}`).selectOption(value);
+      await count(`${expected} of 24 runs`);
+      await panel.locator(`#${id}`).selectOption("");
+    }
+    await panel.locator("#text").fill("MINI 503");
+    await count("2 of 24 runs");
+    await panel.locator("#text").fill("");
+  });
+
+  it("works by keyboard, and says when a site is not here", async () => {
+    await count("24 runs");
+    await panel.getByRole("grid").focus();
+    for (const expected of ["Served a live answer", "The caller got the error (auth error)"]) {
+      await workbench.page.keyboard.press("ArrowDown");
+      await panel.locator("#detail").getByText(expected).waitFor();
+    }
+    await workbench.page.keyboard.press("Enter");
+    await workbench.notification("source file was not found").waitFor();
+    await workbench.page.keyboard.press("ArrowDown");
+    await panel
+      .locator("#detail")
+      .getByText("Fell back to gpt-4o-mini: its attempts were used up.")
+      .waitFor();
+    assert.equal(
+      await panel.getByRole("row", { selected: true }).getAttribute("id"),
+      await panel.getByRole("grid").getAttribute("aria-activedescendant"),
+    );
+    await workbench.dismissNotifications();
+  });
+
+  it("shows an open breaker there and in the status bar, until it closes", async () => {
+    const breaker = (state) =>
+      toLines([
+        {
+          v: 1,
+          type: "breaker",
+          time: Date.now(),
+          policy: "support",
+          target: "default",
+          tier: "gpt-4o",
+          state,
+          openForMs: 60_000,
+        },
+      ]);
+    const item = workbench.page.locator(".statusbar").getByText("1 LLM breaker open");
+    append(breaker("open"));
+    await item.waitFor();
+    await panel.getByText("gpt-4o ✕ open").waitFor();
+
+    await workbench.resizePanel(330);
+    for (const [theme, name] of [
+      ["Light Modern", "light"],
+      ["Dark High Contrast", "high-contrast"],
+      ["Dark Modern", "dark"],
+    ]) {
+      await workbench.command("Preferences: Color Theme");
+      await workbench.page.locator(".quick-input-box input").fill(theme);
+      await workbench.pick(theme);
+      await panel.locator(`body.vscode-${name}`).waitFor();
+      await workbench.screenshot(`panel-${name}`);
+    }
+    append(breaker("closed"));
+    await item.waitFor({ state: "hidden" });
+  });
+
+  it("fits a narrow window", async () => {
+    await workbench.page.setViewportSize({ width: 660, height: 860 });
+    await panel.locator("#head .policy").waitFor({ state: "hidden" });
+    assert.ok(await panel.locator("html").evaluate((page) => page.scrollWidth <= page.clientWidth));
+    await workbench.screenshot("panel-narrow");
+    await workbench.page.setViewportSize({ width: 1360, height: 860 });
+  });
+
+  it("pauses, counts bad lines, and keeps log text as text", async () => {
+    await panel.getByRole("button", { name: "Pause" }).click();
+    await panel.getByRole("button", { name: "Resume" }).waitFor();
+    append(`npm warn\n${toLines(runRecords("late", { at: Date.now(), policy: MARKUP }))}`);
+    await workbench.page.waitForTimeout(1500);
+    assert.equal(await panel.locator("#count").innerText(), "24 runs");
+    await panel.getByRole("button", { name: "Resume" }).click();
+    await workbench.rows.filter({ hasText: MARKUP }).waitFor();
+    await panel.getByText("Skipped 1 line that is not a record").waitFor();
+    assert.equal(await panel.locator("img").count(), 0);
+  });
+
+  it("exports what matches the filter, clears, and opens the export", async () => {
+    await panel.locator("#kind").selectOption("overloaded");
+    await count("2 of 25 runs");
+    for (const format of ["CSV", "JSONL"]) {
+      const file = path.join(folder, `export.${format.toLowerCase()}`);
+      await workbench.command(`Export Attempts as ${format}`);
+      await workbench.choosePath(file);
+      await until(
+        `the ${format} file`,
+        () => fs.readFileSync(file, "utf8").trim().split("\n").length === (format === "CSV" ? 8 : 12),
+      );
+    }
+    await workbench.page.getByRole("button", { name: "Clear Attempts" }).click();
+    await panel.getByText("No LLM runs yet").waitFor();
+    await panel.getByRole("button", { name: "Open a log file" }).click();
+    await workbench.choosePath(path.join(folder, "export.jsonl"));
+    await count("2 runs");
+    await panel.getByRole("button", { name: /back to the live log/ }).click();
+  });
+
+  it("fills from the drill, whose failures are marked", async () => {
+    await panel.getByRole("button", { name: "Run a drill" }).click();
+    await count("24 runs");
+    for (const outcome of ["cached", "degraded", "failed"])
+      await workbench.rows.filter({ hasText: outcome }).first().waitFor();
+    await workbench.rows.filter({ hasText: "cached" }).filter({ hasText: "simulated" }).waitFor();
+    await workbench.screenshot("drill");
+  });
+
+  it("draws only the rows in sight of 100,000 records, also after being hidden", async () => {
+    const at = Date.now();
+    append(
+      toLines(Array.from({ length: 33_334 }, (_, index) => runRecords(`bulk-${index}`, { at })).flat()),
+      "c.jsonl",
+    );
+    await count("33,358 runs");
+    await workbench.command("Problems: Focus on Problems View");
+    await workbench.showPanel();
+    await count("33,358 runs");
+    await panel.getByRole("grid").press("End");
+    await workbench.rows.filter({ hasText: "drill" }).first().waitFor();
+    assert.ok((await workbench.rows.count()) < 60);
+  });
+});

@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { toCsv, toJsonLines } from "../../extension/log/export.js";
+import { LogModel } from "../../extension/log/model.js";
+import { failedAttempt, runRecords, toLines } from "../support/logs.js";
+
+function modelOf(text) {
+  const model = new LogModel();
+  for (const line of text.split("\n")) model.line(line);
+  return model;
+}
+
+describe("exports", () => {
+  const site = { file: "/app/a.js", line: 3, column: 1 };
+  const model = modelOf(
+    toLines([
+      ...runRecords("a", {
+        site,
+        target: "large",
+        prompt: "secret",
+        attempts: [failedAttempt("rate_limit", 429), { requestId: "@SUM(1)" }],
+      }),
+      ...runRecords("b", {
+        policy: '=HYPERLINK("x"),\n+1',
+        status: "failed",
+        attempts: [],
+        end: { kind: "overloaded" },
+      }),
+      runRecords("c")[0],
+      { v: 1, type: "breaker", time: 5, policy: "p", target: "t", tier: "primary", state: "open" },
+    ]),
+  );
+
+  it("JSONL opens as the same runs and breakers, without fields that were not understood", () => {
+    const text = toJsonLines(model.runs, model.breakers.values());
+    const copy = modelOf(text);
+    assert.deepEqual(
+      [copy.runs, copy.breakers, copy.losses.badLines, text.includes("secret")],
+      [model.runs, model.breakers, 0, false],
+    );
+  });
+
+  it("CSV has a row for each attempt, and no formula", () => {
+    assert.deepEqual(toCsv(model.runs).split("\r\n").slice(1), [
+      "2027-01-15T08:00:00.000Z,a,support,/app/a.js:3,recovered,1190,1,large,failed,rate_limit,429,90,700,backoff,retry,,,,",
+      "2027-01-15T08:00:00.790Z,a,support,/app/a.js:3,recovered,1190,2,large,success,,,400,0,,ok,,,'@SUM(1),",
+      `2027-01-15T08:00:00.000Z,b,"'=HYPERLINK(""x""),\n+1",,failed,0,,,,overloaded,,,,,,,,,`,
+      "2027-01-15T08:00:00.000Z,c,support,,in flight,,,,,,,,,,,,,,",
+      "",
+    ]);
+  });
+});
