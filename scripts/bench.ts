@@ -2,7 +2,7 @@
 import os from "node:os";
 import { ensurePackages, run } from "./tools.js";
 
-const BENCHMARKS = ["load", "lint"];
+const BENCHMARKS = ["load", "lint", "panel"];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 const unknown = chosen.find((name) => !BENCHMARKS.includes(name));
@@ -12,7 +12,7 @@ if (unknown) {
 }
 
 ensurePackages("test");
-run(process.execPath, ["esbuild.mjs"]);
+run(process.execPath, ["--import=tsx", "scripts/package.ts"]);
 console.log(`Node ${process.version}, ${os.availableParallelism()} cores, ${os.cpus()[0]?.model}`);
 for (const name of chosen) {
   console.log(`\n== ${name}`);

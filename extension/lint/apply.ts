@@ -44,6 +44,7 @@ export async function applySteps(
     );
     if (!(await vscode.workspace.applyEdit(edit))) return false;
   }
+  void vscode.commands.executeCommand("setContext", "llmRecourse.hasFixed", true);
   void offerRuntime(context, document);
   return true;
 }

@@ -66,7 +66,8 @@ export function reasonInWords(attempt: Attempt, next: Attempt | undefined): stri
     return `${reason === "adapt" ? "Adapted the input and retried" : "Retried"} ${delayMs ? `after ${duration(delayMs)} (${source})` : "at once"}.`;
   }
   const hint = reason === "hint_too_long" && retryAfterMs ? ` (${duration(retryAfterMs)})` : "";
-  return `${next && next.tier !== attempt.tier ? `Fell back to ${next.tier}` : "Stopped"}: ${lookUp(STOPS, reason)}${hint}.`;
+  const fallback = next && next.tier !== attempt.tier ? ` Fell back to ${next.tier}.` : "";
+  return `Stopped: ${lookUp(STOPS, reason)}${hint}.${fallback}`;
 }
 
 export function skipInWords(run: Run, { tier, reason }: Skip): string {

@@ -1,3 +1,4 @@
+import { axios, fetchApi } from "../../sdks/http.js";
 import { mistral } from "../../sdks/mistral.js";
 import {
   closest,
@@ -63,10 +64,23 @@ export function idGivenToProvider(model: Node | undefined): Node | undefined {
   return id && !more && (/Literal/.test(id.type) || /model(Id|Name)?$/i.test(lastName(id))) ? id : undefined;
 }
 
+/** The object that holds the model and the prompt: an argument, a Bedrock command's input or an HTTP body. */
+export function requestOf({
+  sdk,
+  node: {
+    arguments: [first, second],
+  },
+}: LlmCall): Node | undefined {
+  if (sdk === axios) return second;
+  const body = sdk === fetchApi ? propertyOf(second, "body")?.value : undefined;
+  if (isCall(body)) return body.arguments[0];
+  return first?.type === "NewExpression" ? first.arguments[0] : first;
+}
+
 function modelOf(draft: Draft, call: LlmCall): Node | string | undefined {
   const { project } = draft.analysis;
   const [first] = call.node.arguments;
-  const request = first?.type === "NewExpression" ? first.arguments[0] : first;
+  const request = requestOf(call);
   const written = (propertyOf(request, "model") ?? propertyOf(request, "modelId"))?.value;
   const model = isCall(written) ? idGivenToProvider(written) : written;
   if (model && isPure(model) && soleConstant(resolve(project, model)) !== "") return model;
@@ -92,7 +106,7 @@ export function targetOf(draft: Draft, call: LlmCall): Node | string {
   if (client && isClientPerCall(draft, call)) return client;
   const model = modelOf(draft, call);
   if (model) return model;
-  if (call.sdk.name === "fetch" || call.sdk.name === "axios") {
+  if (call.sdk === fetchApi || call.sdk === axios) {
     // Not the URL itself, which may hold a key and would then reach the log.
     const host = /\/\/([\w.:-]+)(\/|$)/.exec(
       String(soleConstant(resolve(draft.analysis.project, call.node.arguments[0]))),
@@ -103,7 +117,7 @@ export function targetOf(draft: Draft, call: LlmCall): Node | string {
     client !== undefined &&
     isPure(client) &&
     client.type !== "ThisExpression" &&
-    (call.origins.length > 0 || call.sdk.name !== "axios");
+    (call.origins.length > 0 || call.sdk !== axios);
   return isInstance
     ? client
     : draft.quoted(`${draft.analysis.project.file.path.split(/[\\/]/).at(-1)}:${call.node.loc.start.line}`);

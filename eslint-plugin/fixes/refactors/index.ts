@@ -110,8 +110,9 @@ function keepLiterals(draft: Draft, node: Node): Edit[] {
 
 function addAdaptiveRetry(draft: Draft, site: RunSite): void {
   const { value } = required(promptOf(site));
-  if (!/chat|messages|responses|generate(Text|Object|Content)|send|converse/i.test(site.call!.method))
-    throw new Unsafe("its input is not a prompt");
+  const isChat =
+    propertyOf(site.request, "messages") || /responses|generate(Text|Object|Content)/.test(site.call!.method);
+  if (!isChat) throw new Unsafe("its input is not a prompt");
   takeFromContext(draft, site, "input", value);
   const handler = (name: string, argument = ""): string => `${draft.use(name, site.run)}(${argument})`;
   const handlers = [

@@ -1,3 +1,4 @@
+import { aiSdk } from "../../sdks/ai-sdk.js";
 import {
   type Call,
   contains,
@@ -15,7 +16,7 @@ import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { isReference, variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import { mergeInto, objectText, type Settings } from "../call-options.js";
-import { idGivenToProvider } from "../calls/run-options.js";
+import { idGivenToProvider, requestOf } from "../calls/run-options.js";
 import type { Draft } from "../draft.js";
 import { insert, replace, Unsafe } from "../edit.js";
 import { indentOf } from "../style.js";
@@ -34,8 +35,7 @@ export function runSiteOf({ llmCalls }: Analysis, run: Call): RunSite | undefine
   const [callback, options] = run.arguments;
   if (!isFunction(callback)) return undefined;
   const [call, other] = llmCalls.filter(({ node }) => contains(callback, node));
-  const first = other ? undefined : call?.node.arguments[0];
-  const sent = first?.type === "NewExpression" ? first.arguments[0] : first;
+  const sent = call && !other ? requestOf(call) : undefined;
   const request = sent && unwrap(sent);
   return {
     run,
@@ -49,8 +49,7 @@ export function runSiteOf({ llmCalls }: Analysis, run: Call): RunSite | undefine
 /** The request's model id: `"gpt-4o"` in `model: "gpt-4o"`, and in the AI SDK's `model: openai("gpt-4o")`. */
 export function modelIdOf({ request, call }: RunSite): Node | undefined {
   const model = (propertyOf(request, "model") ?? propertyOf(request, "modelId"))?.value;
-  if (call?.sdk.options?.argument !== 0 || call.method.includes(".")) return model;
-  return idGivenToProvider(model);
+  return call?.sdk === aiSdk ? idGivenToProvider(model) : model;
 }
 
 export function promptOf({ request }: RunSite): NodeOf<"Property"> | undefined {

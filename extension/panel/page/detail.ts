@@ -39,8 +39,8 @@ function attemptItem(run: Run, attempt: Attempt, next: Attempt | undefined): HTM
         `${attempt.number}. ${tierName(run, attempt.tier)}: ${isAnswer ? "success" : kindInWords(attempt.kind ?? attempt.status)} `,
       ),
       attempt.simulated && element("span", { class: "tag" }, "simulated"),
-      element("span", { class: "quiet" }, factsOf(attempt)),
     ),
+    element("div", { class: "quiet" }, factsOf(attempt)),
     element("div", {}, reasonInWords(attempt, next)),
   );
 }

@@ -12,7 +12,7 @@ function trail({ attempts }: Run): string {
   return (labels.length > MAX_LABELS ? [...labels.slice(0, 2), "…", labels.at(-1)] : labels).join(" → ");
 }
 
-function cells(run: Run, roots: readonly string[]): HTMLElement[] {
+function cells(run: Run, roots: readonly string[], fullMs: number): HTMLElement[] {
   const cell = (name: string, ...content: Parameters<typeof element>[2][]): HTMLElement =>
     element("span", { role: "gridcell", class: name }, ...content);
   const isSimulated = run.attempts.some(({ simulated }) => simulated);
@@ -25,7 +25,7 @@ function cells(run: Run, roots: readonly string[]): HTMLElement[] {
     cell("total", run.end ? duration(run.end.durationMs) : ""),
     cell(
       "timeline",
-      waterfall(run),
+      waterfall(run, fullMs),
       element(
         "span",
         { class: "trail" },
@@ -40,9 +40,14 @@ function cells(run: Run, roots: readonly string[]): HTMLElement[] {
 let rowsById = new Map<string, HTMLElement>();
 let rowCount = 0;
 
-export function drawRows({ rows, first, matching, roots }: Snapshot, selectedId: string | undefined): void {
+export function drawRows(
+  { rows, first, matching, roots, summary }: Snapshot,
+  selectedId: string | undefined,
+): void {
   const container = byId("rows");
   const grid = byId("grid");
+  // In steps, so that the bars do not move with every new run.
+  const fullMs = 1.5 ** Math.ceil(Math.log(summary.p95Ms + 1) / Math.log(1.5));
   const previous = rowsById;
   rowsById = new Map(
     rows.map((run) => [
@@ -59,7 +64,7 @@ export function drawRows({ rows, first, matching, roots }: Snapshot, selectedId:
 
   rows.forEach((run, index) => {
     const row = rowsById.get(run.id)!;
-    redraw(row, run, () => cells(run, roots));
+    redraw(row, [run, fullMs], () => cells(run, roots, fullMs));
     row.style.top = `${(first + index) * ROW_HEIGHT}px`;
     row.setAttribute("aria-rowindex", String(first + index + 2));
     row.setAttribute("aria-selected", String(run.id === selectedId));

@@ -4,7 +4,6 @@ import { breakerName, duration, kindInWords } from "../../log/words.js";
 import type { Snapshot } from "../protocol.js";
 import { byId, clockTime, element, redraw } from "./dom.js";
 
-const MAX_KINDS = 4;
 const BAND_NAMES: Record<Band, string> = {
   clean: "first try",
   rescued: "recovered or fallback",
@@ -93,19 +92,14 @@ export function drawSummary({ summary, breakers, total }: Snapshot): void {
     ),
     figure(`${clockTime(span.from)} – ${clockTime(span.to)}`, "Outcomes over time.", chart(summary)),
     figure(
-      "Failed attempts",
-      kinds.join(", "),
-      element(
-        "span",
-        { class: "small" },
-        kinds.slice(0, MAX_KINDS).join(" · ") +
-          (kinds.length > MAX_KINDS ? ` · +${kinds.length - MAX_KINDS}` : "") || "none",
-      ),
-    ),
-    figure(
       "Breakers",
       "The last logged state of each breaker that has ever opened.",
       element("span", { class: "small" }, ...(breakers.length ? breakers.map(breakerChip) : ["all closed"])),
+    ),
+    figure(
+      "Failed attempts",
+      kinds.join(", "),
+      element("span", { class: "small" }, kinds.join(" · ") || "none"),
     ),
   ]);
 }

@@ -31,10 +31,10 @@ export function attemptLabel({ status, httpStatus, kind }: Attempt): string {
     : String((httpStatus ?? 0) >= 400 ? httpStatus : kindInWords(kind ?? status));
 }
 
-/** Attempts as bars and waits as lines, on the run's own time scale. Shapes differ as well as colours. */
-export function waterfall({ startedAt, attempts, end }: Run): HTMLElement {
+/** Attempts as bars and waits as lines. All rows share the scale `fullMs`, except those too long for it. */
+export function waterfall({ startedAt, attempts, end }: Run, fullMs: number): HTMLElement {
   const total = Math.max(
-    1,
+    fullMs,
     end?.durationMs ?? 0,
     ...attempts.map(
       (attempt) => attempt.startedAt + attempt.durationMs + (end ? 0 : attempt.delayMs) - startedAt,

@@ -22,6 +22,7 @@ describe("the walkthrough", () => {
     await editor.locator(".squiggly-error").waitFor();
     await workbench.chooseAction(editor, /^fetch$/, "Wrap the call in a retry policy");
     await editor.locator(".squiggly-error").waitFor({ state: "detached" });
+    await page.locator(".getting-started-step", { hasText: "Fix it" }).locator(".codicon.complete").waitFor();
     await page.locator(".getting-started-step", { hasText: "Watch it recover" }).click();
     await page.getByRole("button", { name: "Run the sample" }).click();
     await page

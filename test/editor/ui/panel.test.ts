@@ -124,10 +124,13 @@ describe("the panel", () => {
     await workbench.editor("answer.js").locator(".view-line").first().click();
     await workbench.page.keyboard.type("\n");
     await workbench.editor("answer.js").locator(".view-line").nth(9).waitFor();
-    await until(
-      "the filter",
-      async () => (await lens.click(), panel.getByRole("button", { name: /answer\.js:5/ }).isVisible()),
-    );
+    await until("the filter", async () => {
+      // The editor refreshes its lenses only while it has the focus.
+      await workbench.editor("answer.js").locator(".view-line").first().click();
+      await workbench.page.waitForTimeout(500);
+      await lens.click();
+      return panel.getByRole("button", { name: /answer\.js:5/ }).isVisible();
+    });
     await count("23 of 24 runs");
     await panel.locator("#site").click();
     await workbench.command("File: Revert File");
@@ -160,7 +163,7 @@ describe("the panel", () => {
     await workbench.page.keyboard.press("ArrowDown");
     await panel
       .locator("#detail")
-      .getByText("Fell back to gpt-4o-mini: its attempts were used up.")
+      .getByText("Stopped: its attempts were used up. Fell back to gpt-4o-mini.")
       .waitFor();
     assert.equal(
       await panel.getByRole("row", { selected: true }).getAttribute("id"),

@@ -97,11 +97,10 @@ describe("find, fix, watch, on the packaged extension", () => {
       .click();
     const attempts = workbench.panel.locator("#detail li");
     await attempts.nth(1).waitFor();
-    assert.match(await attempts.nth(0).innerText(), /rate limit HTTP 429[^]*Retry-After 1\.0 s/);
-    assert.match(await attempts.nth(1).innerText(), /success .*tokens 7 in, 3 out · req_fake/);
+    assert.match(await attempts.nth(0).innerText(), /rate limit\s+HTTP 429[^]*Retry-After 1\.0 s/);
+    assert.match(await attempts.nth(1).innerText(), /gpt-4o-mini: success[^]*tokens 7 in, 3 out · req_fake/);
     assert.equal(provider.requests.length, 2);
     assert.equal(git("status", "--porcelain"), "");
-    await workbench.screenshot("whole-loop");
   });
 
   it("goes from the run to its line", async () => {

@@ -123,14 +123,15 @@ export class Workbench {
     const input = this.page.locator(".quick-input-box input");
     await this.page.locator(".quick-input-action a", { hasText: "OK" }).waitFor();
     await until("the dialog to show a path", async () => (await input.inputValue()).startsWith("/"));
-    await input.fill(file);
-    await until(
-      "the dialog to close",
-      async () =>
-        !(await input.isVisible()) ||
-        void (await this.page.keyboard.press("Enter")) ||
-        this.page.waitForTimeout(500),
-    );
+    await until("the dialog to close", async () => {
+      // The dialog puts its own path back until it has listed the folder.
+      await input.fill(file, { timeout: 1000 });
+      await this.page.waitForTimeout(500);
+      if ((await input.inputValue()) !== file) return false;
+      await this.page.keyboard.press("Enter");
+      await input.waitFor({ state: "hidden", timeout: 5000 });
+      return true;
+    });
   }
 
   /** Where the extension has terminals write their logs, found by asking one. */

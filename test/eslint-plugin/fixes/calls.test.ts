@@ -35,6 +35,10 @@ describe("a wrap", () => {
       `${AI}await generateText({ model: openai(job.modelId) });`,
       "job.modelId",
     ],
+    "the model in an HTTP body": [
+      'await fetch(`${base}/v1/chat/completions`, { method: "POST", body: JSON.stringify({ model: "m" }) });',
+      '"m"',
+    ],
     "a URL's host, without its key": [
       'await fetch("https://llm.example/v1/chat/completions?key=secret", { method: "POST" });',
       '"llm.example"',
