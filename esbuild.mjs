@@ -8,7 +8,9 @@ process.chdir(import.meta.dirname);
 const shared = { bundle: true, target: "es2022", logLevel: "warning" };
 const commonJs = { format: "cjs", define: { "import.meta.dirname": "__dirname" } };
 
-const adapters = Object.fromEntries(["ai-sdk"].map((name) => [name, `runtime/adapters/${name}.ts`]));
+const adapters = Object.fromEntries(
+  ["ai-sdk", "otel", "redis"].map((name) => [name, `runtime/adapters/${name}.ts`]),
+);
 
 function write(file, ...lines) {
   fs.writeFileSync(file, `${lines.join("\n")}\n`);

@@ -4,6 +4,7 @@ export { classify, isPermanent, isRetryable } from "./classify/classify.js";
 export type { Failure, FailureKind } from "./classify/kinds.js";
 export type { Clock } from "./clock.js";
 export type { RecourseError } from "./errors.js";
+export type { SharedHealth } from "./health/shared.js";
 export type { Attempt, LogRecord } from "./log/records.js";
 export { policy, type Policy } from "./policy.js";
 export { askForLess, stricterFormat } from "./recover/instruct.js";

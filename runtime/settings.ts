@@ -4,6 +4,7 @@ import { aCount, aFunction, aName, atLeast, type Check, expecting, fields, withM
 import { type Failure, type FailureKind, KINDS } from "./classify/kinds.js";
 import { type Clock, systemClock } from "./clock.js";
 import type { BreakerOptions } from "./health/breaker.js";
+import type { HealthLink, SharedHealth } from "./health/shared.js";
 import type { HostLog } from "./host/host.js";
 import type { LogRecord } from "./log/records.js";
 import { type Faults, faultsFromEnvironment } from "./run/faults.js";
@@ -39,6 +40,16 @@ export interface PolicyOptions {
   timeout?: TimeoutOptions;
   /** `false` turns the breaker off. */
   breaker?: BreakerOptions | false;
+  /** Shares breakers and cooldowns with other instances: `redisHealth(client)`. Default: none. */
+  health?: SharedHealth;
+  /** Requests in flight for each target and tier. Further calls queue. Default: no limit. */
+  maxConcurrent?: number;
+  /** Calls that may queue for each target and tier. Default: 1000 with `maxConcurrent`, else no limit. */
+  maxQueued?: number;
+  /** Limits each target's retries to `burst` (10), plus `ratio` (0.1) for each success. Default: off. */
+  retryBudget?: { ratio?: number; burst?: number };
+  /** Starts the next tier beside one that has taken this long. Default: never. */
+  hedgeAfterMs?: number;
   /** Gets each log record. A listener that throws never fails a call. */
   onEvent?: (record: LogRecord) => unknown;
   /** Corrects the built-in verdict: return a kind, the fields to change, or nothing to keep it. */
@@ -73,6 +84,11 @@ const checkOptions = fields({
   maxRetryAfterMs: atLeast(0),
   timeout: checkTimeout,
   breaker: (value, path) => value === false || checkBreaker(value, path),
+  health: withMethods("join"),
+  maxConcurrent: aCount,
+  maxQueued: atLeast(0),
+  retryBudget: fields({ ratio: atLeast(0), burst: aCount }),
+  hedgeAfterMs: atLeast(0),
   onEvent: aFunction,
   classify: aFunction,
   clock: withMethods("now", "setTimeout", "clearTimeout"),
@@ -97,6 +113,7 @@ export interface Settings extends PolicyOptions {
   breaker: BreakerOptions | false;
   clock: Clock;
   random: () => number;
+  link?: HealthLink;
   log?: HostLog;
   faults?: Faults;
   /** Absent when nobody listens, so that no record is built. */

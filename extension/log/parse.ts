@@ -46,6 +46,8 @@ export function attemptOf(record: Loose): Attempt | undefined {
     retryAfterMs: numberOf(record.retryAfterMs),
     queuedMs: numberOf(record.queuedMs),
     queuedFor: textOf(record.queuedFor),
+    hedged: record.hedged === true || undefined,
+    model: textOf(record.model),
     requestId: textOf(record.requestId),
     inputTokens: numberOf(record.inputTokens),
     outputTokens: numberOf(record.outputTokens),

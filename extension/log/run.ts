@@ -33,15 +33,20 @@ export function tierName({ target }: Run, tier: string): string {
   return tier === "primary" ? (target ?? tier) : tier;
 }
 
-export function outcomeOf({ end }: Run): Outcome {
+export function outcomeOf({ end, attempts }: Run): Outcome {
   if (!end) return "in flight";
-  if (end.status === "success" && end.attempts > 1) return "recovered";
+  if (
+    end.status === "success" &&
+    end.attempts > 1 &&
+    end.attempts - attempts.filter(({ hedged }) => hedged).length > 1
+  )
+    return "recovered";
   return OUTCOMES.includes(end.status) ? end.status : "failed";
 }
 
 /** The time from the run's start until the attempt that gave the answer, or all of it if none did. */
 export function timeLost({ startedAt, attempts, end }: Run): number {
-  const winner = attempts.find(({ status }) => status === "success");
+  const winner = attempts.find(({ reason }) => reason === "ok");
   if (!end || end.status === "aborted" || (attempts.length < 2 && !attempts[0]?.queuedMs)) return 0;
   return winner ? Math.max(0, winner.startedAt - startedAt) : end.durationMs;
 }

@@ -22,6 +22,9 @@ const STOPS: Record<StopReason, string> = {
   wait_limit: "more waiting would have passed timeout.waitMs",
   deadline: "the run's timeout.totalMs left no more time",
   circuit_open: "its circuit breaker was open",
+  queue_full: "the queue for its target was full",
+  retry_budget: "the target's retry budget was spent",
+  outrun: "another tier answered first",
   adapt_failed: "the input could not be adapted any further",
   interrupted: "the stream had already delivered content",
   aborted: "the caller aborted",
@@ -30,6 +33,7 @@ const STOPS: Record<StopReason, string> = {
 const QUEUES: Record<string, string> = {
   cooldown: "the shared cooldown after a 429",
   breaker: "the breaker's probe",
+  concurrency: "a place under maxConcurrent",
 };
 
 function lookUp(table: Record<string, string>, code: string): string {
@@ -51,7 +55,8 @@ export function duration(ms: number): string {
 }
 
 /** What happened before an attempt was sent, if it had to wait its turn. */
-export function queueInWords({ queuedMs, queuedFor = "cooldown" }: Attempt): string | undefined {
+export function queueInWords({ queuedMs, queuedFor = "cooldown", hedged }: Attempt): string | undefined {
+  if (hedged && !queuedMs) return "Started beside a slow tier.";
   return queuedMs ? `Waited ${duration(queuedMs)} for ${lookUp(QUEUES, queuedFor)}.` : undefined;
 }
 
@@ -66,7 +71,10 @@ export function reasonInWords(attempt: Attempt, next: Attempt | undefined): stri
     return `${reason === "adapt" ? "Adapted the input and retried" : "Retried"} ${delayMs ? `after ${duration(delayMs)} (${source})` : "at once"}.`;
   }
   const hint = reason === "hint_too_long" && retryAfterMs ? ` (${duration(retryAfterMs)})` : "";
-  const fallback = next && next.tier !== attempt.tier ? ` Fell back to ${next.tier}.` : "";
+  const fallback =
+    next && next.tier !== attempt.tier && !next.hedged && !attempt.hedged
+      ? ` Fell back to ${next.tier}.`
+      : "";
   return `Stopped: ${lookUp(STOPS, reason)}${hint}.${fallback}`;
 }
 
@@ -100,7 +108,7 @@ export function breakerName({ policy, target, tier }: BreakerRecord): string {
 export function servedInWords(run: Run): string {
   const { end, attempts } = run;
   const cause = end?.kind ? ` (${kindInWords(end.kind)})` : "";
-  const tier = tierName(run, attempts.find(({ status }) => status === "success")?.tier ?? "the provider");
+  const tier = tierName(run, attempts.find(({ reason }) => reason === "ok")?.tier ?? "the provider");
   switch (end?.status) {
     case undefined:
       return "No end has been logged yet.";

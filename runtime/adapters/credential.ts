@@ -4,7 +4,7 @@ import type { Loose } from "../shape.js";
 const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 
 /** Forty bits of two FNV-1a hashes: enough to tell keys apart, and far too few to rebuild one. */
-function fingerprint(text: string): string {
+export function fingerprint(text: string): string {
   const hash = (seed: number): string => {
     for (const character of text) seed = Math.imul(seed ^ character.codePointAt(0)!, 0x01000193);
     return (seed >>> 12).toString(16).padStart(5, "0");

@@ -1,7 +1,7 @@
 import { delayAfter } from "../backoff.js";
 import { isOutage } from "../classify/kinds.js";
 import { startTimer, stopTimer } from "../clock.js";
-import { type BreakerState, loggedName, type StopReason } from "../log/records.js";
+import { type Attempt, type BreakerState, loggedName, type StopReason } from "../log/records.js";
 import type { RunFailure } from "../run/types.js";
 import type { Settings } from "../settings.js";
 import { Breaker } from "./breaker.js";
@@ -9,6 +9,7 @@ import { Cooldown } from "./cooldown.js";
 
 /** With no other tier to go to, a call waits this long for a probe to be due. */
 const PROBE_PATIENCE_MS = 5000;
+const DEFAULT_MAX_QUEUED = 1000;
 
 /** Permission to send one request. It must be handed back to `release`. */
 export interface Pass {
@@ -34,9 +35,12 @@ export class Target {
   lastUsed = 0;
   /** The provider's error that last counted against the target. */
   lastError: unknown;
+  /** Retries that successes have not yet paid for. */
+  retriesOwed = 0;
   readonly breaker = new Breaker();
   readonly cooldown = new Cooldown();
   #inFlight = 0;
+  #streams = 0;
   #period = 0;
   #probing = false;
   /** The provider asked for more than `maxRetryAfterMs`, so nobody with an alternative should wait. */
@@ -69,6 +73,16 @@ export class Target {
     return this.#queue?.size || this.#readyAt(tries) > now ? undefined : this.#admit(now, tries);
   }
 
+  /** What a call that cannot go now would be waiting for. */
+  get obstacle(): NonNullable<Attempt["queuedFor"]> {
+    return this.breaker.state !== "closed" ? "breaker" : this.#isFull() ? "concurrency" : "cooldown";
+  }
+
+  get hasRoomToWait(): boolean {
+    const { maxConcurrent, maxQueued = maxConcurrent ? DEFAULT_MAX_QUEUED : Infinity } = this.#settings;
+    return (this.#queue?.size ?? 0) < maxQueued;
+  }
+
   enqueue(waiter: Waiter): void {
     if ((this.#queue ??= new Set()).add(waiter).size === 1) this.#pump();
   }
@@ -85,18 +99,23 @@ export class Target {
 
   /** Takes a request's result: no `failure` is a success, and `inconclusive` says nothing either way. */
   release(pass: Pass, now: number, failure?: RunFailure, inconclusive?: boolean): void {
-    const { breaker: options, backoff, random, maxRetryAfterMs } = this.#settings;
+    const { breaker: options, backoff, random, maxRetryAfterMs, retryBudget, link } = this.#settings;
     const { breaker } = this;
+    const stateBefore = breaker.state;
     this.#inFlight--;
+    if (!failure && retryBudget)
+      this.retriesOwed = Math.max(0, this.retriesOwed - (retryBudget.ratio ?? 0.1));
     if (failure?.kind === "rate_limit") {
       const hintMs = failure.retryAfterMs;
       const firstPauseMs = Math.min(maxRetryAfterMs, delayAfter(1, backoff, random));
-      this.cooldown.reject(now, pass.paced, hintMs && Math.min(hintMs, maxRetryAfterMs), firstPauseMs);
       this.lastError = failure.error;
-      if (hintMs! > maxRetryAfterMs) {
-        this.#benchedUntil = this.cooldown.until;
-        this.#dismiss(now);
-      }
+      this.pause(
+        now,
+        hintMs && Math.min(hintMs, maxRetryAfterMs),
+        hintMs! > maxRetryAfterMs,
+        pass.paced,
+        firstPauseMs,
+      );
     }
     if (pass.period === this.#period) {
       if (pass.isProbe) this.#probing = false;
@@ -104,22 +123,62 @@ export class Target {
         // Nothing was learnt. If this was the probe, its slot is free again.
       } else if (failure && isOutage(failure.kind)) {
         this.lastError = failure.error;
-        if (pass.isProbe || breaker.tripsOn(this.#inFlight, options)) {
-          this.#open(now, breaker.nextOpenMs(options, random));
-        }
-      } else if (pass.isProbe || !failure) {
-        breaker.reset();
-        this.lastError = undefined;
-        if (pass.isProbe) this.#enterState("closed", now);
-      }
+        if (pass.isProbe || breaker.tripsOn(this.#inFlight, options))
+          this.open(now, breaker.nextOpenMs(options, random));
+      } else if (pass.isProbe || !failure) this.close(now);
     }
-    if (this.#queue?.size) this.#pump();
+    if (!inconclusive) link?.released(this, failure, stateBefore);
+    this.#pump();
   }
 
-  #open(now: number, openForMs: number): void {
+  /** A stream keeps its place under `maxConcurrent` past its first content. Gives the function that frees it. */
+  occupy(): () => void {
+    let count = 1;
+    this.#streams++;
+    this.users++;
+    return () => {
+      this.#streams -= count;
+      this.users -= count;
+      count = 0;
+      this.#pump();
+    };
+  }
+
+  /** Takes one retry from the budget, if there is one left. */
+  spendRetry(): boolean {
+    const { retryBudget } = this.#settings;
+    // Shares such as 0.1 do not add up exactly.
+    if (retryBudget && this.retriesOwed + 0.999 > (retryBudget.burst ?? 10)) return false;
+    if (retryBudget) this.retriesOwed++;
+    return true;
+  }
+
+  pause(
+    now: number,
+    hintMs: number | undefined,
+    isTooLong: boolean,
+    wasPaced = false,
+    firstPauseMs = 0,
+  ): void {
+    this.cooldown.reject(now, wasPaced, hintMs, firstPauseMs);
+    if (!isTooLong) return;
+    this.#benchedUntil = this.cooldown.until;
+    this.review(now);
+  }
+
+  open(now: number, openForMs: number): void {
     this.breaker.probeAt = now + openForMs;
     this.#enterState("open", now, openForMs);
-    this.#dismiss(now);
+    this.review(now);
+  }
+
+  close(now: number): void {
+    this.breaker.reset();
+    this.lastError = undefined;
+    if (this.breaker.state === "closed") return;
+    this.#probing = false;
+    this.#enterState("closed", now);
+    this.#pump();
   }
 
   #enterState(state: BreakerState, time: number, openForMs?: number): void {
@@ -138,16 +197,21 @@ export class Target {
     });
   }
 
-  /** Sends away those for whom waiting has become pointless. */
-  #dismiss(now: number): void {
+  /** After a change: sends away those for whom waiting has become pointless, and times the rest anew. */
+  review(now: number): void {
     for (const waiter of [...(this.#sleepers ?? []), ...(this.#queue ?? [])]) {
       const refusal = this.refusal(now, waiter.hasNextTier, waiter.limit);
       if (refusal) waiter.wake(refusal);
     }
+    this.#pump();
+  }
+
+  #isFull(): boolean {
+    return this.#inFlight + this.#streams >= (this.#settings.maxConcurrent ?? Infinity);
   }
 
   #readyAt(tries: number): number {
-    if (this.#probing) return Infinity;
+    if (this.#probing || this.#isFull()) return Infinity;
     return Math.max(this.cooldown.readyAt(tries), this.breaker.state === "closed" ? 0 : this.breaker.probeAt);
   }
 
@@ -161,17 +225,18 @@ export class Target {
 
   /** Lets waiters in, first come first served. A timer runs only while somebody is waiting. */
   #pump(): void {
+    if (!this.#queue) return;
     const { clock } = this.#settings;
     const now = clock.now();
     stopTimer(clock, this.#timer);
     this.#timer = undefined;
-    for (const waiter of this.#queue!) {
+    for (const waiter of this.#queue) {
       const waitMs = this.#readyAt(waiter.tries) - now;
       if (waitMs > 0) {
         this.#timer = startTimer(clock, () => this.#pump(), Math.ceil(waitMs));
         return;
       }
-      this.#queue!.delete(waiter);
+      this.#queue.delete(waiter);
       waiter.wake(this.#admit(now, waiter.tries));
     }
   }

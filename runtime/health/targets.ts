@@ -1,4 +1,5 @@
 import type { Settings } from "../settings.js";
+import type { Join } from "./shared.js";
 import { Target } from "./target.js";
 
 const FORGET_AFTER_MS = 300_000;
@@ -15,6 +16,7 @@ export class Targets {
 
   constructor(settings: Settings) {
     this.#settings = settings;
+    settings.link = (settings.health?.join as Join | undefined)?.(settings, this.#byKey);
   }
 
   get(owner: string | object | null | undefined, tier: string, now: number): Target {
@@ -24,6 +26,7 @@ export class Targets {
     if (!target || (!target.users && this.#isStale(target, now))) {
       if (this.#byKey.size >= this.#sweepAt) this.#sweep(now);
       this.#byKey.set(key, (target = new Target(this.#settings, name || "default", tier)));
+      this.#settings.link?.added(target);
     }
     target.lastUsed = now;
     return target;
@@ -43,7 +46,11 @@ export class Targets {
     idle.sort(([, a], [, b]) => b.lastUsed - a.lastUsed);
     let kept = 0;
     for (const [key, target] of idle) {
-      const hasNews = target.breaker.failures || target.breaker.probeAt > now || target.cooldown.until;
+      const hasNews =
+        target.breaker.failures ||
+        target.retriesOwed ||
+        target.breaker.probeAt > now ||
+        target.cooldown.until;
       if (!hasNews || this.#isStale(target, now) || ++kept > MAX_IDLE_TARGETS) this.#byKey.delete(key);
     }
     this.#sweepAt = Math.max(FIRST_SWEEP_AT, this.#byKey.size * 2);

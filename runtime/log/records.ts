@@ -12,6 +12,9 @@ export type StopReason =
   | "wait_limit"
   | "deadline"
   | "circuit_open"
+  | "queue_full"
+  | "retry_budget"
+  | "outrun"
   | "adapt_failed"
   | "interrupted"
   | "aborted";
@@ -37,7 +40,11 @@ export interface Attempt {
   retryAfterMs?: number;
   /** Time spent before this attempt waiting for the target, and what for. */
   queuedMs?: number;
-  queuedFor?: "cooldown" | "breaker";
+  queuedFor?: "cooldown" | "breaker" | "concurrency";
+  /** It began beside a slow tier, under `hedgeAfterMs`. */
+  hedged?: true;
+  /** The tier's entry in `models`, or else the model that the provider named beside its token counts. */
+  model?: string;
   requestId?: string;
   inputTokens?: number;
   outputTokens?: number;

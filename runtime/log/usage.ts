@@ -8,7 +8,12 @@ function tokenCount(usage: Loose, field: RegExp): number | undefined {
   return typeof count === "number" ? count : undefined;
 }
 
-/** Copies the request id and token counts from an answer, a chunk or an error, where it has them. */
+/** Only what looks like an id is kept, so that no sentence can reach the log this way. */
+function isId(text: unknown): text is string {
+  return typeof text === "string" && /^(?!sk-)[\w./:-]{1,80}$/.test(text);
+}
+
+/** Copies the request id, model and token counts from an answer, a chunk or an error, where it has them. */
 export function noteUsage(attempt: Attempt, source: unknown): void {
   if (!isObject(source)) return;
   const headers = source.headers ?? source.responseHeaders;
@@ -16,12 +21,12 @@ export function noteUsage(attempt: Attempt, source: unknown): void {
     source._request_id ??
     source.$metadata?.requestId ??
     (headers && (headerOf(headers, "x-request-id") ?? headerOf(headers, "request-id")));
-  // Only what looks like an id is kept, so that no sentence can reach the log this way.
-  if (typeof id === "string" && /^(?!sk-)[\w-]{1,80}$/.test(id)) attempt.requestId = id;
+  if (isId(id)) attempt.requestId = id;
 
   const usage = source.usage ?? source.usageMetadata ?? source.usage_metadata;
   if (!isObject(usage)) return;
   attempt.inputTokens = tokenCount(usage, /^(input|prompt)_?token(s|Count)$/i) ?? attempt.inputTokens;
   attempt.outputTokens =
     tokenCount(usage, /^(output|completion|candidates)_?token(s|Count)$/i) ?? attempt.outputTokens;
+  if (attempt.inputTokens && isId(source.model)) attempt.model ??= source.model;
 }

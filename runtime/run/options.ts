@@ -39,6 +39,7 @@ export const runChecks: Record<keyof AnyOptions, Check> = {
   target: aTarget,
   maxAttempts: checkMaxAttempts,
   timeout: checkTimeout,
+  hedgeAfterMs: atLeast(0),
 };
 
 export const checkRunOptions: Check = fields(runChecks);

@@ -19,7 +19,7 @@ let runCount = 0;
 
 /** Everything that belongs to one call of `run`, `track` or `stream`. None of it lives on the policy. */
 export class Run {
-  readonly attempts: Attempt[] = [];
+  attempts: Attempt[] = [];
   readonly startedAt: number;
   readonly timeout: Timeouts;
   readonly deadline: number;

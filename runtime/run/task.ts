@@ -17,11 +17,11 @@ export class Task implements AbortListener {
   #timer: unknown;
   #cancelled: [reason: unknown] | undefined;
   readonly #clock: Clock;
-  readonly #callerSignal: AbortSignal | undefined;
+  readonly callerSignal: AbortSignal | undefined;
 
   constructor(clock: Clock, callerSignal: AbortSignal | undefined) {
     this.#clock = clock;
-    this.#callerSignal = callerSignal;
+    this.callerSignal = callerSignal;
   }
 
   get signal(): AbortSignal {
@@ -32,7 +32,7 @@ export class Task implements AbortListener {
 
   /** Never rejects. A task may be started again once it has ended. */
   start(work: () => Awaitable<unknown>, limitMs: number): Promise<Ending> {
-    const signal = this.#callerSignal;
+    const signal = this.callerSignal;
     const ended = new Promise<Ending>((resolve) => (this.#resolve = resolve));
     if (signal?.aborted) {
       this.#end("aborted", signal.reason);
@@ -74,7 +74,7 @@ export class Task implements AbortListener {
 
   #end(ending: Ending, result: unknown): void {
     const resolve = this.#resolve;
-    const signal = this.#callerSignal;
+    const signal = this.callerSignal;
     if (!resolve) return;
     this.#resolve = undefined;
     stopTimer(this.#clock, this.#timer);

@@ -1,19 +1,24 @@
-import { failureOf } from "../classify/classify.js";
-import { recourseError } from "../errors.js";
 import type { Pass, Target } from "../health/target.js";
 import type { Attempt, StopReason } from "../log/records.js";
-import { noteUsage } from "../log/usage.js";
 import type { MaxAttempts } from "../settings.js";
-import { detach } from "../shape.js";
 import { linkStream } from "./abort.js";
 import { Context } from "./context.js";
 import { attemptLimit, leadsToNextTier, nextWait, remedyFor } from "./decide.js";
+import { failureAt, noteFailure } from "./ending.js";
 import { drawFault } from "./faults.js";
 import { judge } from "./judge.js";
 import type { Run } from "./run.js";
 import { type Ending, Task } from "./task.js";
 import type { AnyCall, RunFailure } from "./types.js";
 import { Wait } from "./wait.js";
+
+/** Why a hedged tier is cancelled. SDKs expect an abort's reason to be named so. */
+export const OUTRUN: Error = /* @__PURE__ */ Object.assign(
+  /* @__PURE__ */ new Error("llm-recourse: another tier answered first"),
+  {
+    name: "AbortError",
+  },
+);
 
 export function tierCount({ options: { models, fallbacks } }: Run): number {
   return (models?.length ?? 1) + (fallbacks?.length ?? 0);
@@ -28,7 +33,10 @@ export class Tier {
   failure: RunFailure | undefined;
   /** Why the tier was given up. */
   stop: StopReason | undefined;
+  /** For a stream: frees its place under `maxConcurrent`. */
+  vacate: (() => void) | undefined;
   readonly target: Target;
+  #task: Task | undefined;
   #tries = 0;
   #input: unknown;
   #waitLeftMs: number;
@@ -40,7 +48,12 @@ export class Tier {
   readonly #hasNext: boolean;
   readonly #signal: AbortSignal | undefined;
 
-  constructor(run: Run, index: number, signal: AbortSignal | undefined) {
+  constructor(
+    run: Run,
+    readonly index: number,
+    signal: AbortSignal | undefined,
+    readonly isHedge?: boolean,
+  ) {
     const { models, fallbacks, target, input } = run.options;
     const fallbackIndex = index - (models?.length ?? 1);
     const fallback = fallbackIndex < 0 ? undefined : fallbacks![fallbackIndex];
@@ -56,39 +69,81 @@ export class Tier {
     this.target = run.targets.get(fallback?.target ?? target, name, run.startedAt);
   }
 
-  /** Tries until there is a `winner` or a reason to `stop`. Never rejects. */
-  async play(): Promise<void> {
-    const run = this.#run;
+  /** Whether its end settles the run, so that no other tier is to be tried. */
+  get decides(): boolean {
+    const { winner, stop, failure } = this;
+    return Boolean(
+      winner ?? (stop === "aborted" || (failure && !leadsToNextTier(this.#run.options, failure.kind))),
+    );
+  }
+
+  /**
+   * Tries until there is a `winner` or a reason to `stop`. It is a chain of promises rather than a loop,
+   * since a suspended async function would be a fifth of what a pending call holds.
+   */
+  play(): Promise<Tier> {
     this.target.users++;
-    while (!this.winner && !this.stop) {
-      const arrivedAt = run.settings.clock.now();
-      const queuedFor = this.target.breaker.state === "closed" ? "cooldown" : "breaker";
-      const entry = this.#enter(arrivedAt);
-      const pass = entry instanceof Wait ? ((await entry.ended) as Pass | StopReason) : entry;
-      if (typeof pass === "string") {
-        this.#skip(pass);
-        break;
-      }
-      const attempt = this.#open(entry === pass ? arrivedAt : run.settings.clock.now());
-      if (entry !== pass) {
-        this.#waitLeftMs -= attempt.queuedMs = attempt.startedAt - arrivedAt;
-        attempt.queuedFor = queuedFor;
-      }
-      const task = new Task(run.settings.clock, this.#signal);
-      let ending = await task.start(() => this.#send(task, attempt), this.#timeLeft(attempt.startedAt));
-      if (ending === "returned" && !attempt.simulated) {
-        this.value = task.result;
-        const verdict = run.openStream?.(attempt, this.value, task) ?? judge(run, attempt, this.value);
-        if (verdict instanceof Promise) {
-          ending = await task.start(
-            () => verdict,
-            this.#timeLeft(attempt.startedAt, run.settings.clock.now()),
-          );
-        } else task.result = verdict;
-      }
-      if (this.#close(attempt, pass, task, ending)) await this.#recover(attempt);
+    return this.#next();
+  }
+
+  /** For a tier that answered just as another did: logs its answer, and lets go of it. */
+  discard(): void {
+    if (!this.winner) return;
+    this.winner.reason = "outrun";
+    this.#run.logAttempt(this.winner);
+    this.#task!.cancel(OUTRUN);
+    this.vacate?.();
+  }
+
+  #next(): Promise<Tier> {
+    const now = this.#run.settings.clock.now();
+    const entry = this.#enter(now);
+    return typeof entry === "string" || entry instanceof Wait
+      ? this.#queue(entry, now)
+      : this.#try(entry, this.#open(now));
+  }
+
+  async #queue(entry: Wait | StopReason, arrivedAt: number): Promise<Tier> {
+    const queuedFor = this.target.obstacle;
+    const pass = entry instanceof Wait ? ((await entry.ended) as Pass | StopReason) : entry;
+    if (typeof pass === "string") {
+      this.#skip(pass);
+      return this.#end();
     }
+    const attempt = this.#open(this.#run.settings.clock.now());
+    this.#waitLeftMs -= attempt.queuedMs = attempt.startedAt - arrivedAt;
+    attempt.queuedFor = queuedFor;
+    return this.#try(pass, attempt);
+  }
+
+  #try(pass: Pass, attempt: Attempt): Promise<Tier> {
+    const task = (this.#task = new Task(this.#run.settings.clock, this.#signal));
+    const ended = task.start(() => this.#send(task, attempt), this.#timeLeft(attempt.startedAt));
+    return ended.then(this.#settle.bind(this, pass, attempt));
+  }
+
+  async #settle(pass: Pass, attempt: Attempt, ending: Ending): Promise<Tier> {
+    const run = this.#run;
+    const task = this.#task!;
+    if (ending === "returned" && !attempt.simulated) {
+      this.value = task.result;
+      const verdict = run.openStream?.(attempt, this.value, task) ?? judge(run, attempt, this.value);
+      if (verdict instanceof Promise)
+        ending = await task.start(() => verdict, this.#timeLeft(attempt.startedAt, run.settings.clock.now()));
+      else task.result = verdict;
+    }
+    if (this.#close(attempt, pass, task, ending)) await this.#recover(attempt);
+    return this.winner || this.stop ? this.#end() : this.#next();
+  }
+
+  #end(): Tier {
     this.target.users--;
+    return this;
+  }
+
+  /** An abort that came from a faster tier, and not from the caller, is logged as that. */
+  #named(reason: StopReason): StopReason {
+    return reason === "aborted" && this.#signal?.reason === OUTRUN ? "outrun" : reason;
   }
 
   #waitLimit(now: number): number {
@@ -107,6 +162,7 @@ export class Tier {
     const limit = this.#waitLimit(now);
     const verdict = target.tryEnter(now, this.#tries) ?? target.refusal(now, this.#hasNext, limit);
     if (verdict) return verdict;
+    if (!target.hasRoomToWait) return "queue_full";
     const onTime = limit === deadline ? "deadline" : "wait_limit";
     const wait = new Wait(
       settings.clock,
@@ -124,13 +180,13 @@ export class Tier {
 
   #skip(reason: StopReason): void {
     this.stop = reason;
-    (this.#run.skipped ??= []).push({ tier: this.target.tier, reason });
+    (this.#run.skipped ??= []).push({ tier: this.target.tier, reason: this.#named(reason) });
   }
 
   #open(startedAt: number): Attempt {
-    const { attempts } = this.#run;
+    const run = this.#run;
     const attempt: Attempt = {
-      number: attempts.length + 1,
+      number: run.attempts.length + 1,
       tier: this.target.tier,
       status: "success",
       kind: undefined,
@@ -140,7 +196,10 @@ export class Tier {
       delayMs: 0,
       reason: "ok",
     };
-    attempts.push(attempt);
+    if (this.#model) attempt.model = this.#model;
+    if (this.isHedge) attempt.hedged = true;
+    // `push` would reserve room for sixteen more.
+    run.attempts = run.attempts.concat(attempt);
     this.#tries++;
     return attempt;
   }
@@ -157,45 +216,27 @@ export class Tier {
     return call(new Context(task, this.#tries, this.#input, this.#model, lastFailure));
   }
 
-  #failureOf(task: Task, ending: Ending, durationMs: number): RunFailure | undefined {
-    const { result } = task;
-    if (ending === "returned") return result as RunFailure | undefined;
-    if (ending === "timeout") {
-      const error = recourseError("TIMEOUT", "timeout", `no answer in ${durationMs} ms`, this.failure?.error);
-      task.cancel(error);
-      return { ...failureOf("timeout"), error };
-    }
-    if (ending === "aborted") return this.#run.abortFailure(result, this.#signal!);
-    const failure = this.#run.classify(result);
-    // The call was given our signal and the caller's has not fired: some SDKs report their own timeout so.
-    const isSdkTimeout = failure.kind === "aborted" && this.#run.options.signal && task.controller;
-    return { ...(isSdkTimeout ? failureOf("timeout") : failure), error: result };
-  }
-
   /** Records how an attempt ended, and says whether it failed. */
   #close(attempt: Attempt, pass: Pass, task: Task, ending: Ending): boolean {
     const run = this.#run;
     const now = run.settings.clock.now();
     attempt.durationMs = now - attempt.startedAt;
-    const failure = this.#failureOf(task, ending, attempt.durationMs);
+    const failure = failureAt(ending, run, task, attempt, this.failure?.error);
     if (!failure) {
+      const { signal } = run.options;
+      if (run.openStream && run.settings.maxConcurrent) this.vacate = this.target.occupy();
       this.target.release(pass, now);
       this.winner = attempt;
-      if (this.#signal && task.controller && !run.openStream)
-        linkStream(this.value, this.#signal, task.controller);
+      if (signal && task.controller && !run.openStream) linkStream(this.value, signal, task.controller);
       return false;
     }
-    const { kind, httpStatus, retryAfterMs, error } = failure;
+    const { kind } = failure;
     // An attempt that got only the tail of the run's time says little about the provider.
     const wasCutShort =
       ending === "timeout" && now >= run.deadline && attempt.durationMs < run.timeout.totalMs / 2;
     this.target.release(pass, now, failure, wasCutShort || kind === "aborted" || kind === "unknown");
     this.failure = run.lastFailure = failure;
-    attempt.status = kind === "aborted" ? "aborted" : "failed";
-    attempt.kind = kind;
-    attempt.httpStatus = httpStatus ?? attempt.httpStatus;
-    if (retryAfterMs !== undefined) attempt.retryAfterMs = retryAfterMs;
-    detach(() => noteUsage(attempt, error));
+    noteFailure(attempt, failure);
     return true;
   }
 
@@ -214,8 +255,10 @@ export class Tier {
     if (now + wait.delayMs >= deadline) return "deadline";
     if (wait.delayMs > Math.max(0, this.#waitLeftMs)) return "wait_limit";
     const refusal = this.target.refusal(now, this.#hasNext, this.#waitLimit(now));
-    if (!refusal) Object.assign(attempt, wait);
-    return refusal;
+    if (refusal) return refusal;
+    if (failure.retryable && !this.target.spendRetry()) return "retry_budget";
+    Object.assign(attempt, wait);
+    return undefined;
   }
 
   /** Logs a failed attempt and, if another is due, adapts the input and waits. */
@@ -234,7 +277,7 @@ export class Tier {
       this.#input = task.result;
       if (ending !== "returned" || isFutile) this.stop = ending === "aborted" ? ending : "adapt_failed";
     }
-    attempt.reason = this.stop ?? (handler ? "adapt" : "retry");
+    attempt.reason = this.stop ? this.#named(this.stop) : handler ? "adapt" : "retry";
     if (this.stop) attempt.delayMs = 0;
     run.logAttempt(attempt);
     if (!attempt.delayMs || this.#signal?.aborted) return;

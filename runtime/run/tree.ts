@@ -1,7 +1,7 @@
 import { failureOf } from "../classify/classify.js";
 import { recourseError } from "../errors.js";
 import { type CacheEntry, CacheSlot } from "./cache.js";
-import { leadsToNextTier } from "./decide.js";
+import { playHedged } from "./hedge.js";
 import { isReturned } from "./judge.js";
 import type { Run } from "./run.js";
 import { Task } from "./task.js";
@@ -15,7 +15,12 @@ function neverSent({ stop, target }: Tier): RunFailure {
   const isOpen = stop === "circuit_open" || target.breaker.state !== "closed";
   const kind = isOpen ? "overloaded" : stop === "deadline" ? "timeout" : "rate_limit";
   const message = `${target.tier} was not tried (${stop})`;
-  const error = recourseError(isOpen ? "CIRCUIT_OPEN" : "TIMEOUT", kind, message, target.lastError);
+  const error = recourseError(
+    isOpen ? "CIRCUIT_OPEN" : stop === "queue_full" ? "QUEUE_FULL" : "TIMEOUT",
+    kind,
+    message,
+    target.lastError,
+  );
   return { ...failureOf(kind), error };
 }
 
@@ -62,17 +67,34 @@ const acceptAnswer: Accept = (run, { winner, value }, status, cache) => {
   return cache && !winner!.kind ? cache.write(value, run.settings.clock.now()).then(() => outcome) : outcome;
 };
 
+function conclude(
+  run: Run,
+  tiers: Tier[],
+  cache: CacheSlot | undefined,
+  accept: Accept,
+): Awaitable<Outcome<unknown>> {
+  const tier = tiers.find(({ winner }) => winner);
+  return tier ? accept(run, tier, tier.index ? "fallback" : "success", cache) : lastResort(run, tiers, cache);
+}
+
+function playFrom(
+  run: Run,
+  lost: Tier[],
+  cache: CacheSlot | undefined,
+  accept: Accept,
+): Promise<Outcome<unknown>> {
+  return new Tier(run, lost.length, run.options.signal ?? undefined).play().then((tier) => {
+    const isLast = lost.push(tier) === tierCount(run) || tier.decides;
+    return (isLast ? conclude : playFrom)(run, lost, cache, accept);
+  });
+}
+
 /** The decision tree: each tier in turn, then the last resorts. Never rejects. */
-export async function playRun(run: Run, accept: Accept = acceptAnswer): Promise<Outcome<unknown>> {
+export function playRun(run: Run, accept: Accept = acceptAnswer): Promise<Outcome<unknown>> {
   const { options, settings } = run;
   const cache = options.cache && new CacheSlot(settings.name, options.cache);
-  const lost: Tier[] = [];
-  while (lost.length < tierCount(run)) {
-    const tier = new Tier(run, lost.length, options.signal ?? undefined);
-    await tier.play();
-    if (tier.winner) return accept(run, tier, lost.length ? "fallback" : "success", cache);
-    lost.push(tier);
-    if (tier.stop === "aborted" || (tier.failure && !leadsToNextTier(options, tier.failure.kind))) break;
-  }
-  return lastResort(run, lost, cache);
+  const hedgeAfterMs = options.hedgeAfterMs ?? settings.hedgeAfterMs ?? Infinity;
+  if (hedgeAfterMs === Infinity || tierCount(run) === 1 || options.signal?.aborted)
+    return playFrom(run, [], cache, accept);
+  return playHedged(run, hedgeAfterMs).then((tiers) => conclude(run, tiers, cache, accept));
 }

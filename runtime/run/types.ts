@@ -79,6 +79,8 @@ export interface TierOptions<R, I, M> {
   maxAttempts?: MaxAttempts;
   /** Default: the policy's. */
   timeout?: TimeoutOptions;
+  /** Default: the policy's. */
+  hedgeAfterMs?: number;
 }
 
 export interface RunOptions<T, I = undefined, M = undefined> extends TierOptions<T, I, M> {

@@ -86,11 +86,17 @@ async function* deliver(
   source: Source,
   status: "success" | "fallback",
   cache: CacheSlot | undefined,
+  vacate: (() => void) | undefined,
 ): AsyncGenerator<unknown> {
   const { attempt, task, pending } = source;
   const { signal } = run.options;
   const { clock } = run.settings;
-  const link = { onAbort: (reason: unknown) => task.cancel(reason) };
+  const link = {
+    onAbort(reason: unknown) {
+      task.cancel(reason);
+      vacate?.();
+    },
+  };
   const chunks: unknown[] = [];
   let failure: RunFailure | undefined;
   if (signal) listen(signal, link);
@@ -106,6 +112,7 @@ async function* deliver(
     if (failure) throw failure.error;
     if (!source.flaw) await cache?.write(chunks, clock.now());
   } finally {
+    vacate?.();
     if (signal) unlisten(signal, link);
     if (!source.isDone) task.cancel(failure?.error);
     const ending = failure && (failure.kind === "aborted" ? "aborted" : "failed");
@@ -124,8 +131,8 @@ export async function* playStream(begin: () => Run): AsyncGenerator<unknown> {
   const sources = new Map<Attempt, Source>();
   let live: AsyncGenerator<unknown> | undefined;
   run.openStream = (attempt, value, task) => open(run, sources, attempt, value, task);
-  const outcome = await playRun(run, (_run, { winner }, status, cache) => {
-    live = deliver(run, sources.get(winner!)!, status, cache);
+  const outcome = await playRun(run, (_run, { winner, vacate }, status, cache) => {
+    live = deliver(run, sources.get(winner!)!, status, cache, vacate);
     return { status, value: undefined, attempts: run.attempts };
   });
   if (live) return yield* live;

@@ -56,15 +56,17 @@ console.log(
 check("100,000 records open within twice the time of parsing them", times.open <= 2 * times.parse);
 
 const large = path.join(folder, "large.jsonl");
-const heaps = [];
-for (const more of [200_000, 800_000]) {
+async function heapAfterAdding(count) {
   const before = heapUsed();
-  const [model] = await open(writeLog(large, more));
-  heaps.push((heapUsed() - before) / 2 ** 20);
+  const [model] = await open(writeLog(large, count));
+  const mebibytes = (heapUsed() - before) / 2 ** 20;
+  const { droppedRuns } = model.losses;
   console.log(
-    `${(model.runs.length + model.losses.droppedRuns) * 4} records: ${heaps.at(-1).toFixed(0)} MiB, ${model.losses.droppedRuns} runs dropped`,
+    `${(model.runs.length + droppedRuns) * 4} records: ${mebibytes.toFixed(0)} MiB, ${droppedRuns} runs dropped`,
   );
+  return mebibytes;
 }
+const heaps = [await heapAfterAdding(200_000), await heapAfterAdding(800_000)];
 check("memory is bounded", heaps[1] < heaps[0] * 1.25);
 
 process.env.CHROMIUM_PATH = findChromium() ?? "";
@@ -77,27 +79,18 @@ await workbench.showPanel();
 fs.mkdirSync(logs, { recursive: true });
 const append = (text) => fs.appendFileSync(path.join(logs, "live.jsonl"), text);
 
-/** From an append to the page's redraw, by the one clock that both share. */
+/** From an append until the page has drawn it. */
 async function latencies(label) {
   const found = [];
   for (let round = 0; round < 10; round++) {
     const policy = `${label}-${round}`;
-    const seen = workbench.panel
-      .locator("#policy")
-      .evaluate(
-        (select, name) =>
-          new Promise((resolve) =>
-            new MutationObserver(() => select.textContent.includes(name) && resolve(Date.now())).observe(
-              select,
-              { childList: true },
-            ),
-          ),
-        policy,
-      );
-    await sleep(300);
     const writtenAt = Date.now();
     append(records(4, policy));
-    found.push((await seen) - writtenAt);
+    await workbench.panel.locator("#policy").evaluate(async (select, name) => {
+      while (!select.textContent.includes(name)) await new Promise(requestAnimationFrame);
+    }, policy);
+    found.push(Date.now() - writtenAt);
+    await sleep(300);
   }
   console.log(`${label}: a new record shows in ${median(found)} ms, at worst ${Math.max(...found)} ms`);
   return Math.max(...found);

@@ -11,14 +11,28 @@ import {
 import { byId, element, redraw, sourceLink } from "./dom.js";
 import { outcomeBadge } from "./waterfall.js";
 
-function factsOf({ httpStatus, durationMs, inputTokens, outputTokens, requestId }: Attempt): string {
+function factsOf({
+  httpStatus,
+  durationMs,
+  inputTokens,
+  outputTokens,
+  requestId,
+  model,
+  tier,
+}: Attempt): string {
   const tokens = [
     inputTokens !== undefined && `${inputTokens} in`,
     outputTokens !== undefined && `${outputTokens} out`,
   ]
     .filter(Boolean)
     .join(", ");
-  return [httpStatus && `HTTP ${httpStatus}`, duration(durationMs), tokens && `tokens ${tokens}`, requestId]
+  return [
+    model !== tier && model,
+    httpStatus && `HTTP ${httpStatus}`,
+    duration(durationMs),
+    tokens && `tokens ${tokens}`,
+    requestId,
+  ]
     .filter(Boolean)
     .join(" · ");
 }
