@@ -24,7 +24,7 @@ export class Board {
   #notices = new Map<string, Notice>();
   /** For each field, when it should end. Absent deletes it. */
   #pending = new Map<string, number | undefined>();
-  #isBusy = false;
+  isBusy = false;
   #heardAt = performance.now();
   #error: unknown = "it is slow to answer";
   #hasReported = false;
@@ -60,8 +60,8 @@ export class Board {
 
   /** Sends what is queued and renews the copy. Says whether it has, and never rejects. */
   async exchange(): Promise<boolean> {
-    if (this.#isBusy) return this.#fail(this.#error);
-    this.#isBusy = true;
+    if (this.isBusy) return this.#fail(this.#error);
+    this.isBusy = true;
     const sentAt = performance.now();
     const writes = [...this.#pending].filter(([, endsAt = Infinity]) => endsAt > sentAt - PATIENCE_MS);
     this.#pending = new Map();
@@ -88,7 +88,7 @@ export class Board {
     } catch (error) {
       return this.#fail((this.#error = error));
     } finally {
-      this.#isBusy = false;
+      this.isBusy = false;
     }
   }
 

@@ -76,7 +76,7 @@ export class Member implements HealthLink {
       if (hasChanged) board.post("open", standing.id);
       standing.hasOwnTrouble = standing.isListed = false;
     }
-    if (board.hasPosts) void this.exchange();
+    if (board.hasPosts && !board.isBusy) void this.exchange();
   }
 
   async exchange(): Promise<void> {

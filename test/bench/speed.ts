@@ -3,11 +3,14 @@ import { buildSync } from "esbuild";
 import CircuitBreaker from "opossum";
 import pRetry from "p-retry";
 import * as cockatiel from "cockatiel";
+import { setMaxListeners } from "node:events";
 import { gzipSync } from "node:zlib";
 import { policy } from "../../dist/esm/node.js";
 import { scratchApp } from "../support/files.js";
 import { check, heapUsed, interleave } from "./report.js";
 
+// cockatiel hangs a listener on one shared signal for each pending call.
+setMaxListeners(0);
 const backup = async () => "backup";
 
 /** Each protects `call` with three attempts, a breaker, a timeout and a fallback. */

@@ -35,7 +35,10 @@ describe("maxConcurrent", () => {
     controller.abort();
     assert.equal((await queued).status, "aborted");
     assert.deepEqual(
-      [await Promise.race([llm.track(unsent), new Promise(setImmediate)]), unsent.contexts],
+      [
+        await Promise.race([llm.track(unsent), new Promise((resolve) => setImmediate(resolve))]),
+        unsent.contexts,
+      ],
       [undefined, []],
     );
   });
