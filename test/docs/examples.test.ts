@@ -39,6 +39,7 @@ const EXPECTED = {
   "Protect a whole client": [[busy, hello], "hello", 2],
   "AI SDK middleware": [[denied, hello], "hello", 2],
   "Run a drill": [[hello], "Degraded: overloaded", 0],
+  "Log with pino": [[busy, hello], "30 40 30 30", 2],
   "The finished policy": [
     [answer("Billing!"), denied, answer('{"queue":"billing"}')],
     '{"queue":"billing"}',
@@ -69,6 +70,18 @@ describe("the recipes in the docs", () => {
       assert.equal(stdout.trim(), printed);
       if (requests !== undefined) assert.equal(provider.requests.length, requests);
     });
+  });
+});
+
+describe("the page on fleets", () => {
+  it("compiles under strict, with node-redis too", function () {
+    this.timeout(120_000);
+    const nodeRedis =
+      'import { createClient } from "redis";\nimport { redisHealth } from "llm-recourse/redis";\nredisHealth(createClient());';
+    const files = Object.fromEntries(
+      [...Object.values(examplesIn("fleet.md")), nodeRedis].map((code, index) => [`${index}.ts`, code]),
+    );
+    assert.deepEqual([Object.keys(files).length, typeErrors(scratchApp(files), Object.keys(files))], [5, []]);
   });
 });
 
