@@ -47,9 +47,10 @@ export function mergeInto(
     const key = node.parent?.type === "Property" && node.parent.shorthand ? `${draft.text(node)}: ` : "";
     if (key && [...renamed.keys()].some((part) => contains(node, part)))
       throw new Unsafe("its options are held in a variable that changes");
+    const [open, close] = /Conditional|Logical/.test(node.type) ? "()" : ["", ""];
     return [
-      insert(node.range[0], `${key}{${draft.style.pad}...`),
-      insert(node.range[1], `, ${added.join(", ")}${draft.style.pad}}`),
+      insert(node.range[0], `${key}{${draft.style.pad}...${open}`),
+      insert(node.range[1], `${close}, ${added.join(", ")}${draft.style.pad}}`),
     ];
   }
   const edits: Edit[] = [];

@@ -3,14 +3,11 @@ import { buildSync } from "esbuild";
 import CircuitBreaker from "opossum";
 import pRetry from "p-retry";
 import * as cockatiel from "cockatiel";
-import { setMaxListeners } from "node:events";
 import { gzipSync } from "node:zlib";
 import { policy } from "../../dist/esm/node.js";
 import { scratchApp } from "../support/files.js";
 import { check, heapUsed, interleave } from "./report.js";
 
-// cockatiel hangs a listener on one shared signal for each pending call.
-setMaxListeners(0);
 const backup = async () => "backup";
 
 /** Each protects `call` with three attempts, a breaker, a timeout and a fallback. */
@@ -71,7 +68,8 @@ async function pending(protect, count) {
   return { bytes, microseconds: ((startMs + performance.now() - answeredAt) * 1000) / count };
 }
 
-for (const [name, protect] of Object.entries(CONTENDERS)) {
+// cockatiel is left out: its 100,000 pending calls take minutes.
+for (const [name, protect] of Object.entries(CONTENDERS).filter(([name]) => name !== "cockatiel")) {
   const [few, many] = [await pending(protect, 10_000), await pending(protect, 100_000)];
   const both = (key) => `${Math.round(few[key])} and ${Math.round(many[key])}`;
   console.log(

@@ -64,6 +64,20 @@ describe("the attempt log", () => {
       assert.equal(await quick({ onEvent }).run(() => "fine"), "fine");
   });
 
+  it("names a run's target, but not a key that is used as one", async () => {
+    const { llm, records } = onFakeClock({ maxAttempts: 1, breaker: { threshold: 1 } });
+    for (const target of [
+      "meta-llama/Llama-4-Maverick-17B-128E",
+      "acme sk-proj-Ab12-cd34",
+      "AIzaSyA-0123456789abcdefghijklmnopq",
+    ])
+      await llm.track(scripted(httpError(503)), { target });
+    assert.deepEqual(
+      [...new Set(records.map(({ target }) => target))],
+      ["meta-llama/Llama-4-Maverick-17B-128E", "acme ***", "***"],
+    );
+  });
+
   it("holds no key, prompt or output, whatever the error or the SDK", async () => {
     const records = [];
     const llm = quick({

@@ -16,7 +16,9 @@ export class RedisServer {
       ["--port", "0", "--unixsocket", this.socket, "--save", ""],
       { cwd: path.dirname(this.socket) },
     ));
-    process.once("exit", () => child.kill("SIGKILL"));
+    const kill = () => child.kill("SIGKILL");
+    process.on("exit", kill);
+    child.on("exit", () => process.off("exit", kill));
     await new Promise((resolve, reject) => {
       child.on("exit", () => reject(new Error("redis-server ended")));
       child.stdout.on("data", (data) => /ready to accept/i.test(data) && resolve());

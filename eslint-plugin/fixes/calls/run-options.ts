@@ -7,6 +7,7 @@ import {
   isFunction,
   lastName,
   type Node,
+  ownCode,
   propertyOf,
   unwrap,
 } from "../../analysis/ast.js";
@@ -156,6 +157,22 @@ export function callerSignalOf(
   )
     return "hidden";
   return [source.name, ...names].join("?.");
+}
+
+/** The `signal` of `signal && { signal }` or `signal ? { signal } : {}`, which the call is given if there is one. */
+export function optionalSignalIn(call: LlmCall, options: Node | undefined): string | undefined {
+  for (const node of options ? ownCode(options) : []) {
+    const [test, given] =
+      node.type === "ConditionalExpression"
+        ? [node.test, node.consequent]
+        : node.type === "LogicalExpression"
+          ? [node.left, node.right]
+          : [];
+    const signal = propertyOf(given, call.sdk.options!.signal)?.value;
+    if (test?.type === "Identifier" && signal?.type === "Identifier" && test.name === signal.name)
+      return signal.name;
+  }
+  return undefined;
 }
 
 /**

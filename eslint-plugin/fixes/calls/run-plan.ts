@@ -7,7 +7,7 @@ import { setOptions, type Settings } from "../call-options.js";
 import type { Draft } from "../draft.js";
 import { type Edit, replace, Unsafe } from "../edit.js";
 import type { Hoisted } from "./hoist.js";
-import { attemptMsOf, callerSignalOf, targetOf } from "./run-options.js";
+import { attemptMsOf, callerSignalOf, optionalSignalIn, targetOf } from "./run-options.js";
 
 /** How a call and the run round it are joined. */
 export interface RunPlan {
@@ -61,6 +61,7 @@ export function planRun(draft: Draft, call: LlmCall, moved: Node, off: Settings,
   if (shorthand >= 0 && !draft.sourceCode.getCommentsInside(ownProperty!).length)
     edits[shorthand] = replace(ownProperty!, "signal");
 
+  const runSignal = own === "hidden" ? optionalSignalIn(call, options) : own;
   const attemptMs = attemptMsOf(draft, call, options);
   return {
     parameters: signal ? `(${draft.braces([signal === "signal" ? signal : `signal: ${signal}`])})` : "()",
@@ -69,7 +70,7 @@ export function planRun(draft: Draft, call: LlmCall, moved: Node, off: Settings,
     renames,
     runOptions: [
       ["target", outside(target)],
-      ...(own && own !== "hidden" ? [["signal", outside(own)] as const] : []),
+      ...(runSignal ? [["signal", outside(runSignal)] as const] : []),
       ...(attemptMs ? [["timeout.attemptMs", attemptMs] as const] : []),
     ],
   };

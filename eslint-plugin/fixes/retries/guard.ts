@@ -51,17 +51,27 @@ function isNote(node: Node): boolean {
   );
 }
 
+/** No failure has ever left such a loop by its end, so the code after it takes success for granted. */
+function isEndless(loop: Node): boolean {
+  return "test" in loop && (!loop.test || loop.test.type === "Literal");
+}
+
+function statementsAfter(loop: Node): Node[] {
+  const siblings =
+    "body" in loop.parent! && Array.isArray(loop.parent.body) ? (loop.parent.body as Node[]) : [];
+  return siblings.slice(siblings.indexOf(loop) + 1);
+}
+
 /** Whether the code goes on after its last attempt, as with `return null`, so that a rethrow would be new. */
 function carriesOnAfter({ scope }: Written, handler: Node): boolean {
   if (
     !isLoop(scope) ||
+    isEndless(scope) ||
     handler.type !== "CatchClause" ||
     ownCode(handler).some(({ type }) => type === "ThrowStatement")
   )
     return false;
-  const siblings =
-    "body" in scope.parent && Array.isArray(scope.parent.body) ? (scope.parent.body as Node[]) : [];
-  const following = siblings.slice(siblings.indexOf(scope) + 1);
+  const following = statementsAfter(scope);
   return following.length > 0 && !following.some((node) => node.type === "ThrowStatement");
 }
 
@@ -93,7 +103,16 @@ function guardResponse(draft: Draft, written: Written): Offer {
     closest(wait, isLoop) !== written.scope
   )
     throw new Unsafe("the failing response is not in reach of the loop");
-  draft.insertBefore(wait, [`if (${draft.use("isPermanent", wait)}(${name.name})) break`]);
+  const { scope } = written;
+  const throwsInside = ownCode(scope.body).some(({ type }) => type === "ThrowStatement");
+  const canBreak = !isEndless(scope) && (statementsAfter(scope).length > 0 || !throwsInside);
+  const isCaught = closest(
+    wait,
+    (node): node is Node => node.type === "TryStatement" && contains(scope, node),
+  );
+  if (!canBreak && isCaught) throw new Unsafe("a permanent failure has no way out of the loop");
+  const stop = canBreak ? "break" : `throw new Error(\`HTTP \${${name.name}.status}\`)`;
+  draft.insertBefore(wait, [`if (${draft.use("isPermanent", wait)}(${name.name})) ${stop}`]);
   return draft.offer(TITLE);
 }
 

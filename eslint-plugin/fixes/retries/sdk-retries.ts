@@ -43,7 +43,7 @@ export function turnSdkRetriesOff(analysis: Analysis, retry: Retry, calls: reado
   const edited = new Set<unknown>();
   for (const call of calls) {
     if (!isCovered(call)) throw new Unsafe(ELSEWHERE);
-    const off = offPerCall(analysis, call);
+    const off = retry.configured === "withRetry" ? undefined : offPerCall(analysis, call);
     if (off && call.sdk.options) {
       draft.edits.push(...setOptions(draft, call.node, call.sdk.options.argument, off));
       continue;

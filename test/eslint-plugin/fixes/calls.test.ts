@@ -48,6 +48,16 @@ describe("a wrap", () => {
     it(`takes as its target ${title}`, () =>
       assert.ok(fix(code).includes(`{ target: ${target} }`), fix(code)));
 
+  it("hands the run a signal that the call is given only if there is one", () => {
+    const fixed = fix(
+      `${OPENAI}await openai.embeddings.create({ model: "m" }, signal ? { signal } : undefined);`,
+    );
+    assert.match(
+      fixed,
+      /\{ \.\.\.\(signal \? \{ signal \} : undefined\), maxRetries: 0 \}\),\s+\{ target: "m", signal \}/,
+    );
+  });
+
   it("evaluates awaited arguments once, in their order", () => {
     assert.match(
       fix(`${OPENAI}await openai.embeddings.create({ user: nextId(), input: await load(), model: "m" });`),

@@ -49,6 +49,34 @@ describe("what a loop retried before is still retried", () => {
   }
 });
 
+describe("the guard", () => {
+  const guardIn = (code) => /if \(isPermanent.*/.exec(fix(code, /^Stop retrying/))[0];
+
+  it("leaves a loop by its end only if a failure could do so before", () => {
+    const attempt = `res.value = await ${ASK};\n      break;`;
+    const guards = [THREE, "while (true)"].map((head) =>
+      guardIn(loop(head, attempt, "await sleep(5);", "\n  return res.value;")),
+    );
+    assert.deepEqual(guards, ["if (isPermanent(error)) break;", "if (isPermanent(error)) throw error;"]);
+  });
+
+  it("throws from an endless loop round fetch, which would otherwise return nothing", () => {
+    const code = `${SLEEP}export async function f(url) {\n  for (;;) {\n    const r = await fetch(url);\n    if (r.ok) return r;\n    await sleep(5);\n  }\n}`;
+    assert.equal(guardIn(code), "if (isPermanent(r)) throw new Error(`HTTP ${r.status}`);");
+  });
+});
+
+describe("the SDK's retries under withRetry", () => {
+  it("go off on the model", () => {
+    const code =
+      'import { ChatOpenAI } from "@langchain/openai";\nconst model = new ChatOpenAI().withRetry();\nawait model.invoke(text);';
+    assert.match(
+      fix(code, /SDK's own/, { cwd: scratchApp() }),
+      /new ChatOpenAI\(\{ maxRetries: 0 \}\)\.withRetry/,
+    );
+  });
+});
+
 describe("replacing a loop", () => {
   it("keeps its comments and its result, and drops what only the loop used", () => {
     const code = loop(
