@@ -61,6 +61,7 @@ const PROJECTS = {
     REPORTED,
   ],
   "a client protected there": [uses("./a"), { "a.ts": client("{ maxRetries: 5 }") }, []],
+  "built code": [uses("./dist/a.js"), { "dist/a.js": client() }, []],
   "a cycle": [uses("./a"), { "a.ts": 'export * from "./b";', "b.ts": 'export * from "./a";' }, []],
   "a file that does not parse": [uses("./a"), { "a.ts": "export const = ;" }, []],
   "a file past the size limit": [uses("./a"), { "a.ts": `${client()}//${"x".repeat(1_000_000)}` }, []],

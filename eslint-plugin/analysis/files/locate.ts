@@ -39,9 +39,9 @@ let memory = {
 function attemptResolve(resolve: typeof resolvePath, folder: string, request: string): string | undefined {
   try {
     const file = resolve(folder, request);
-    return file && SOURCE_FILE.test(file) && !file.split(path.sep).includes("node_modules")
-      ? file
-      : undefined;
+    if (!file || !SOURCE_FILE.test(file) || file.split(path.sep).includes("node_modules")) return undefined;
+    // Built code is large, and no more the project's source than a package is.
+    return path.relative(folder, file).split(path.sep).includes("dist") ? undefined : file;
   } catch {
     return undefined;
   }
