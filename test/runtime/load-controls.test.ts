@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { getEventListeners } from "node:events";
+import { seeded } from "../support/fake-clock.js";
 import { openaiAt, request } from "../support/clients.js";
 import { answer, noAnswer } from "../support/fake-provider.js";
 import { drain, httpError, never, onFakeClock, quick, scripted, useProviders } from "../support/policies.js";
@@ -203,5 +204,58 @@ describe("hedgeAfterMs", () => {
       ],
       ["a b", true],
     );
+  });
+});
+
+describe("all load controls together", () => {
+  it("keep the limit, log each attempt once, and leave nothing behind", async () => {
+    for (let seed = 1; seed <= 25; seed++) {
+      const random = seeded(seed);
+      const upTo = (limit) => Math.floor(random() * limit);
+      const maxConcurrent = 1 + upTo(3);
+      const { llm, clock, records } = onFakeClock({
+        random,
+        maxConcurrent,
+        maxQueued: upTo(12),
+        retryBudget: { burst: 5 },
+        hedgeAfterMs: upTo(300),
+        timeout: { attemptMs: 450 },
+      });
+      const inFlight = { a: new Set(), b: new Set() };
+      let most = 0;
+      const call = ({ model, signal }) =>
+        new Promise((resolve, reject) => {
+          most = Math.max(most, inFlight[model].add(signal).size);
+          const status = [200, 200, 200, 503, 429, 401][upTo(6)];
+          const timer = clock.setTimeout(
+            () =>
+              inFlight[model].delete(signal) && (status === 200 ? resolve(model) : reject(httpError(status))),
+            upTo(500),
+          );
+          signal.addEventListener("abort", () => {
+            inFlight[model].delete(signal);
+            clock.clearTimeout(timer);
+            reject(signal.reason);
+          });
+        });
+      const controller = new AbortController();
+      const start = async (index) => {
+        await clock.sleep(upTo(2000));
+        return llm.track(call, { models: ["a", "b"], signal: index % 4 ? undefined : controller.signal });
+      };
+      const [outcomes] = await clock.finish(
+        Promise.all([Promise.all(many(20, start)), clock.sleep(1200).then(() => controller.abort())]),
+      );
+      assert.deepEqual(
+        [
+          most <= maxConcurrent,
+          logged(records).length,
+          clock.timers.size,
+          getEventListeners(controller.signal, "abort").length,
+        ],
+        [true, outcomes.flatMap(({ attempts }) => attempts).length, 0, 0],
+        `seed ${seed}`,
+      );
+    }
   });
 });
