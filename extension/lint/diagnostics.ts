@@ -3,7 +3,7 @@ import type { LintResult, Problem } from "./protocol.js";
 import { isLintable, requestOf } from "./requests.js";
 import type { WorkerClient } from "./worker-client.js";
 
-export const SOURCE = "llm-recourse";
+const SOURCE = "llm-recourse";
 const TYPING_PAUSE_MS = 300;
 const NOTHING: LintResult = { problems: [], spots: [] };
 

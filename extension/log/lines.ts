@@ -1,6 +1,6 @@
 import fs from "node:fs/promises";
 
-export const MAX_LINE_BYTES = 65_536;
+const MAX_LINE_BYTES = 65_536;
 const CHUNK_BYTES = 1 << 20;
 const HEAD_BYTES = 160;
 const NEWLINE = 0x0a;

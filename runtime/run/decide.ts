@@ -56,3 +56,7 @@ export function nextWait(
 export function leadsToNextTier({ fallbackOn }: AnyOptions, kind: FailureKind): boolean {
   return fallbackOn ? fallbackOn.includes(kind) : kind !== "content_policy";
 }
+
+export function tierCount({ models, fallbacks }: AnyOptions): number {
+  return (models?.length ?? 1) + (fallbacks?.length ?? 0);
+}

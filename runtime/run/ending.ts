@@ -7,6 +7,14 @@ import type { Run } from "./run.js";
 import type { Ending, Task } from "./task.js";
 import type { RunFailure } from "./types.js";
 
+/** Why a hedged tier is cancelled. SDKs expect an abort's reason to be named so. */
+export const OUTRUN: Error = /* @__PURE__ */ Object.assign(
+  /* @__PURE__ */ new Error("llm-recourse: another tier answered first"),
+  {
+    name: "AbortError",
+  },
+);
+
 /** The failure that an attempt's ending amounts to, if any. `earlier` is the tier's last error. */
 export function failureAt(
   ending: Ending,

@@ -1,7 +1,9 @@
 import { listen, unlisten } from "./abort.js";
+import { tierCount } from "./decide.js";
+import { OUTRUN } from "./ending.js";
 import type { Run } from "./run.js";
 import { Task } from "./task.js";
-import { OUTRUN, Tier, tierCount } from "./tier.js";
+import { Tier } from "./tier.js";
 
 /**
  * Plays the tiers in order, starting the next beside any that takes longer than `afterMs`. Gives those that
@@ -15,7 +17,7 @@ export async function playHedged(run: Run, afterMs: number): Promise<Tier[]> {
   const link = {
     onAbort: (reason: unknown) => controllers.forEach((controller) => controller.abort(reason)),
   };
-  const hasMore = (): boolean => tiers.length < tierCount(run) && !signal?.aborted;
+  const hasMore = (): boolean => tiers.length < tierCount(run.options) && !signal?.aborted;
   if (signal) listen(signal, link);
 
   while (running.size || hasMore()) {

@@ -3,26 +3,14 @@ import type { Attempt, StopReason } from "../log/records.js";
 import type { MaxAttempts } from "../settings.js";
 import { linkStream } from "./abort.js";
 import { Context } from "./context.js";
-import { attemptLimit, leadsToNextTier, nextWait, remedyFor } from "./decide.js";
-import { failureAt, noteFailure } from "./ending.js";
+import { attemptLimit, leadsToNextTier, nextWait, remedyFor, tierCount } from "./decide.js";
+import { failureAt, noteFailure, OUTRUN } from "./ending.js";
 import { drawFault } from "./faults.js";
 import { judge } from "./judge.js";
 import type { Run } from "./run.js";
 import { type Ending, Task } from "./task.js";
 import type { AnyCall, RunFailure } from "./types.js";
 import { Wait } from "./wait.js";
-
-/** Why a hedged tier is cancelled. SDKs expect an abort's reason to be named so. */
-export const OUTRUN: Error = /* @__PURE__ */ Object.assign(
-  /* @__PURE__ */ new Error("llm-recourse: another tier answered first"),
-  {
-    name: "AbortError",
-  },
-);
-
-export function tierCount({ options: { models, fallbacks } }: Run): number {
-  return (models?.length ?? 1) + (fallbacks?.length ?? 0);
-}
 
 /** One model or fallback of a run: its attempts, and the waits between them. */
 export class Tier {
@@ -62,7 +50,7 @@ export class Tier {
     this.#call = (fallback?.call as AnyCall | undefined) ?? run.call;
     this.#model = models?.[index];
     this.#maxAttempts = fallback?.maxAttempts;
-    this.#hasNext = index + 1 < tierCount(run) && leadsToNextTier(run.options, "overloaded");
+    this.#hasNext = index + 1 < tierCount(run.options) && leadsToNextTier(run.options, "overloaded");
     this.#input = input;
     this.#waitLeftMs = run.timeout.waitMs;
     const name = fallback ? (fallback.name ?? `fallback ${fallbackIndex + 1}`) : (this.#model ?? "primary");

@@ -1,11 +1,12 @@
 import { failureOf } from "../classify/classify.js";
 import { recourseError } from "../errors.js";
 import { type CacheEntry, CacheSlot } from "./cache.js";
+import { tierCount } from "./decide.js";
 import { playHedged } from "./hedge.js";
 import { isReturned } from "./judge.js";
 import type { Run } from "./run.js";
 import { Task } from "./task.js";
-import { Tier, tierCount } from "./tier.js";
+import { Tier } from "./tier.js";
 import type { Awaitable, Outcome, RunFailure } from "./types.js";
 
 const CACHE_READ_MS = 1000;
@@ -84,7 +85,7 @@ function playFrom(
   accept: Accept,
 ): Promise<Outcome<unknown>> {
   return new Tier(run, lost.length, run.options.signal ?? undefined).play().then((tier) => {
-    const isLast = lost.push(tier) === tierCount(run) || tier.decides;
+    const isLast = lost.push(tier) === tierCount(run.options) || tier.decides;
     return (isLast ? conclude : playFrom)(run, lost, cache, accept);
   });
 }
@@ -94,7 +95,7 @@ export function playRun(run: Run, accept: Accept = acceptAnswer): Promise<Outcom
   const { options, settings } = run;
   const cache = options.cache && new CacheSlot(settings.name, options.cache);
   const hedgeAfterMs = options.hedgeAfterMs ?? settings.hedgeAfterMs ?? Infinity;
-  if (hedgeAfterMs === Infinity || tierCount(run) === 1 || options.signal?.aborted)
+  if (hedgeAfterMs === Infinity || tierCount(run.options) === 1 || options.signal?.aborted)
     return playFrom(run, [], cache, accept);
   return playHedged(run, hedgeAfterMs).then((tiers) => conclude(run, tiers, cache, accept));
 }

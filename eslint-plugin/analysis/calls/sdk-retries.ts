@@ -5,7 +5,7 @@ import type { LlmCall, SdkRetries } from "./llm-call.js";
 import { isGuess, optionOf, soleConstant } from "./options.js";
 
 /** The argument in which a call takes its options. */
-export function optionsArgument({ node, sdk }: LlmCall): Node | undefined {
+function optionsArgument({ node, sdk }: LlmCall): Node | undefined {
   return node.arguments[sdk.options?.argument ?? 1];
 }
 
@@ -37,7 +37,7 @@ function settingIn(
 }
 
 /** The setting that the client was made with. `withOptions` comes later on its path, and wins. */
-export function clientRetries(project: Project, call: LlmCall): SdkRetries | undefined {
+function clientRetries(project: Project, call: LlmCall): SdkRetries | undefined {
   const read = (origin: LlmCall["origins"][number]): SdkRetries | undefined =>
     settingIn(
       project,

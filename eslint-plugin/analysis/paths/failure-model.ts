@@ -39,7 +39,7 @@ const ONLY_BAD_OUTPUT =
   /^[\w .]*(json|pars(e|ing)|schema|NoObjectGenerated|SyntaxError|ZodError|TypeValidation)[\w .]*$/i;
 const BASE_CLASSES = /^(Error|API(Call)?Error|ApiError|AxiosError|OpenAIError|AnthropicError)$/;
 
-export function statusOf(scenario: Scenario): number | undefined {
+function statusOf(scenario: Scenario): number | undefined {
   return isFailing(scenario) ? scenario.status : 200;
 }
 
@@ -70,7 +70,7 @@ export function fieldOf(owner: Fact, name: string, scenario: Scenario): Fact {
 }
 
 /** Whether the failure's wording has `pattern` in it. */
-export function mentions(pattern: unknown, scenario: Scenario): Fact {
+function mentions(pattern: unknown, scenario: Scenario): Fact {
   const wording = WORDING[scenario.status ?? 0];
   const text = pattern instanceof RegExp ? pattern.source : String(pattern);
   if (!scenario.status)

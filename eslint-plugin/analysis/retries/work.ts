@@ -42,7 +42,7 @@ const MAX_REACH = 4;
 const HOOK = /^(on|should|is|get|before|after)[A-Z]|^(resolve|reject|log\w*|callback|cb|done|next)$/;
 
 /** Whether the call's outcome is waited for, so that its failure is seen. */
-export function isConsumed(call: Call): boolean {
+function isConsumed(call: Call): boolean {
   const { parent } = wrapped(call);
   const next = chainedCall(call);
   const method = next && lastName(next.callee);

@@ -29,9 +29,9 @@ export const HOLE = "\0";
 export const GLOBAL = "<global>";
 /** Handed in by a caller that we cannot see. */
 export const PARAMETER = "<parameter>";
-export const UNKNOWN = "<unknown>";
+const UNKNOWN = "<unknown>";
 /** Beyond `MAX_DEPTH`. */
-export const TOO_DEEP = "<too deep>";
+const TOO_DEEP = "<too deep>";
 
 const MAX_VALUES = 16;
 const MAX_PATH = 400;

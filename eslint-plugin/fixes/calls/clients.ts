@@ -22,7 +22,6 @@ import { fileOf, readsOf, type Variable, variableOf } from "../../analysis/files
 import type { Analysis } from "../../analysis/index.js";
 import type { Project } from "../../analysis/project.js";
 import { resolve } from "../../analysis/values/resolve.js";
-import { usesOf } from "../../analysis/values/uses.js";
 import { externalsIn } from "../../analysis/values/value.js";
 import { Unsafe } from "../edit.js";
 
@@ -76,15 +75,16 @@ function isAssignedOut(node: Node): boolean {
 }
 
 /** The calls of the function round `place`, if they are all in this file. */
-export function callsOfLocal(project: Project, place: Node): Node[] | undefined {
+export function callsOfLocal(place: Node): Node[] | undefined {
   const fn = closest(place, isFunction)!;
   const { parent } = fn;
+  const name = parent.type === "VariableDeclarator" ? parent.id : fn.id;
   const uses =
     parent.type === "MethodDefinition"
       ? readsOfField(fn, keyOf(parent))
-      : (fn.id ?? (parent.type === "VariableDeclarator" ? parent.id : undefined)) &&
-        readsOfLocal(fn.id ?? (parent as { id: Node }).id) &&
-        usesOf(project, fn);
+      : name
+        ? readsOfLocal(name)
+        : undefined;
   if (parent.type === "MethodDefinition" && parent.kind === "get") return uses;
   const calls = uses?.map(callOf);
   return calls?.every((call) => call !== undefined) ? calls : undefined;
@@ -102,7 +102,7 @@ function nextUses(project: Project, use: Node): Node[] | undefined {
   if (PASSES_ON.test(parent.type)) return [parent];
   if (parent.type === "VariableDeclarator") return readsOfLocal(parent.id);
   if (parent.type === "PropertyDefinition") return readsOfField(parent, keyOf(parent));
-  if (parent.type === "ReturnStatement" || isFunction(parent)) return callsOfLocal(project, node);
+  if (parent.type === "ReturnStatement" || isFunction(parent)) return callsOfLocal(node);
   if (parent.type === "AssignmentExpression") {
     const { left } = parent;
     const reads =

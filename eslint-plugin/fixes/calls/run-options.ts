@@ -17,14 +17,14 @@ import { scopeOf, variableOf } from "../../analysis/files/source-file.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { externalsIn } from "../../analysis/values/value.js";
 import type { Draft } from "../draft.js";
-import { isPure } from "./hoist.js";
+import { isPure } from "./effects.js";
 
 // What a wrapped call tells its run: whose health it shares, the caller's signal, and its timeout.
 
 const DEFAULT_ATTEMPT_MS = 600_000;
 
 /** The expression that the method is called on: `client` in `client.chat.completions.create()`. */
-export function clientOf({ node, method }: LlmCall): Node | undefined {
+function clientOf({ node, method }: LlmCall): Node | undefined {
   let client = unwrap(node.callee);
   for (const name of method.split(".").reverse()) {
     if (client.type !== "MemberExpression" || lastName(client) !== name)
@@ -35,7 +35,7 @@ export function clientOf({ node, method }: LlmCall): Node | undefined {
 }
 
 /** Whether each call may have a client of its own, as with one per tenant. */
-export function isClientPerCall(draft: Draft, call: LlmCall): boolean {
+function isClientPerCall(draft: Draft, call: LlmCall): boolean {
   const client = clientOf(call);
   if (!client) return false;
   const made = client.type === "AwaitExpression" ? client.argument : client;

@@ -4,7 +4,7 @@ import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { optionOf, soleConstant } from "../../analysis/calls/options.js";
 import { readsOf, variableOf } from "../../analysis/files/source-file.js";
 import type { Project } from "../../analysis/project.js";
-import { isPure } from "./hoist.js";
+import { isPure } from "./effects.js";
 
 function isStream(project: Project, { shape, sdk, node }: LlmCall): boolean {
   if (shape === "helper") return sdk !== langchain;

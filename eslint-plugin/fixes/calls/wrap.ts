@@ -7,7 +7,8 @@ import { layOutRun, movedText } from "../layout.js";
 import { policyName } from "../policy-name.js";
 import { indentOf, isMultiline } from "../style.js";
 import { expressionToWrap, isAwaited } from "./hazards.js";
-import { hoist, isPure } from "./hoist.js";
+import { isPure } from "./effects.js";
+import { hoist } from "./hoist.js";
 import { planRun } from "./run-plan.js";
 import { iteratedStream } from "./streams.js";
 

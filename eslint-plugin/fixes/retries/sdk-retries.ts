@@ -20,8 +20,7 @@ function isOnlyReachedBy(analysis: Analysis, scope: Node, node: Node): boolean {
     ? functionsIn(resolve(analysis.project, callback.parent.callee))
     : [];
   if (contains(scope, node) || (helpers.length === 1 && contains(helpers[0]!, scope))) return true;
-  const callers =
-    fileOf(node) === analysis.project.file && callback ? callsOfLocal(analysis.project, node) : undefined;
+  const callers = fileOf(node) === analysis.project.file && callback ? callsOfLocal(node) : undefined;
   return Boolean(callers?.length && callers.every((caller) => contains(scope, caller)));
 }
 
