@@ -11,8 +11,9 @@ import {
   type Node,
   type NodeOf,
   ownCode,
+  wrapped,
 } from "../../analysis/ast.js";
-import { isReference, type Variable, variableOf } from "../../analysis/files/source-file.js";
+import { isReference, readsOf, type Variable, variableOf } from "../../analysis/files/source-file.js";
 import type { Written } from "./handler.js";
 
 /** A loop that does nothing but retry its `try` block. */
@@ -24,6 +25,8 @@ export interface PlainLoop {
   /** The `throw` straight after the loop, and whether it throws the last error. */
   finalThrow: Node | undefined;
   rethrowsLast: boolean;
+  /** It tests the error in a way of its own, and so may retry less than a policy would. */
+  isSelective: boolean;
   /** What the loop's counter is compared with, other than literals. */
   bounds: Node[];
 }
@@ -132,5 +135,12 @@ export function plainLoopOf({ scope: loop, work, waits }: Written): PlainLoop | 
   const bounds = [...starts, ...limits]
     .map((node) => (node.type === "BinaryExpression" && node.right.type === "Literal" ? node.left : node))
     .filter((node) => node.type !== "Literal" && lastName(node) !== "undefined");
-  return { loop, block, declarations, finalThrow, rethrowsLast, bounds };
+  const isSelective = (caught ? readsOf(caught) : [])
+    .map(wrapped)
+    .some(({ parent }) =>
+      isCall(parent)
+        ? lastName(parent.callee) !== "isPermanent"
+        : !/^(ThrowStatement|AssignmentExpression)$/.test(parent!.type),
+    );
+  return { loop, block, declarations, finalThrow, rethrowsLast, isSelective, bounds };
 }

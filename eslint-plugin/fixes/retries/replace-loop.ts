@@ -98,7 +98,8 @@ export function replaceLoop(analysis: Analysis, { written, isUnbounded }: Retry)
   const draft = new Draft(analysis);
   const { moved, lead } = shapeOf(draft, plain, expressionToWrap(project, call));
   const returns = lead.startsWith("return");
-  if (finalThrow && !returns) return undefined;
+  // More than the call is repeated only for the errors that repeated it before.
+  if ((finalThrow && !returns) || (moved === block && plain.isSelective)) return undefined;
   const plan = planRun(draft, call, moved, off, (target, signal) => {
     const outside = [...(typeof target === "string" ? [] : [target]), ...signal];
 

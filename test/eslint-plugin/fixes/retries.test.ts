@@ -109,6 +109,11 @@ describe("replacing a loop", () => {
       "await sleep(5);",
       '\n  throw new Error("No luck");',
     ),
+    "repeats other work too, but only after a 429": loop(
+      THREE,
+      `await res.save(await ${ASK});\n      return 1;`,
+      `if (error.status !== 429) throw error;\n      ${LAST}`,
+    ),
     "uses its counter": loop(THREE, `return await ${ASK.replace("}", ", user: n }")};`, LAST),
     "changes something else": loop(THREE, `return await ${ASK};`, `res.failures++;\n      ${LAST}`),
   };
