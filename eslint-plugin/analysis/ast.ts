@@ -139,6 +139,13 @@ export function contains(outer: Node, inner: Node): boolean {
   return false;
 }
 
+/** The statements that follow `statement` in its block. */
+export function statementsAfter(statement: Node): Node[] {
+  const { parent } = statement;
+  const siblings = parent && "body" in parent && Array.isArray(parent.body) ? (parent.body as Node[]) : [];
+  return siblings.slice(siblings.indexOf(statement) + 1);
+}
+
 /** The name of a member access or of a property, if it is written out. */
 export function keyOf(node: Node): string | undefined {
   const key = "property" in node ? node.property : "key" in node ? node.key : undefined;

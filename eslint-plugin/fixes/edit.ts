@@ -1,3 +1,5 @@
+import type { Analysis } from "../analysis/index.js";
+
 /** A change to the file's text. Offsets leave out a byte order mark, as ESLint's do. */
 export interface Edit {
   range: readonly [number, number];
@@ -29,6 +31,17 @@ export function attempt(build: () => Outcome): Outcome {
     if (error instanceof Unsafe) return error;
     throw error;
   }
+}
+
+/** Like `attempt`, for an edit that several findings offer: it is built once for each `subject`. */
+export function attemptOnce<Subject>(
+  analysis: Analysis,
+  build: (analysis: Analysis, subject: Subject) => Outcome,
+  subject: Subject,
+): Outcome {
+  return analysis.project.once(build, subject, undefined, undefined, () =>
+    attempt(() => build(analysis, subject)),
+  );
 }
 
 /** Stands on both sides of a part for the user to fill in. It is a noncharacter, so no source text has one. */

@@ -118,9 +118,10 @@ export const headerOf: (analysis: Analysis) => Header = memoize((analysis) => {
     }
   }
   const last = leading.at(-1);
+  const isDeno = isForDeno(analysis, names);
   return {
-    isCommonJs: !isForDeno(analysis, names) && usesCommonJs(analysis, names),
-    isDeno: isForDeno(analysis, names),
+    isCommonJs: !isDeno && usesCommonJs(analysis, names),
+    isDeno,
     after: last && { offset: endOfLine(analysis, last), isImport: isImport(last) },
     before: last ? 0 : startOfFirst(analysis),
     lists,

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { callOf, isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
 import { originOf } from "../analysis/calls/candidates.js";
-import { lookUp, type Scope, scopeOf, type Variable } from "../analysis/files/source-file.js";
+import { lookUp, type Scope, scopeOf, type Variable, writesOf } from "../analysis/files/source-file.js";
 import { compilerModuleFor } from "../analysis/files/locate.js";
 import type { Analysis } from "../analysis/index.js";
 import { policyOf } from "../analysis/retries/policies.js";
@@ -40,8 +40,7 @@ function policyInScope({ analysis }: Draft, place: Node): string | undefined {
     const found = candidatesIn(scope).find((variable) => {
       const id = variable.identifiers[0]!;
       const isReady = id.range[0] < place.range[0] || scope!.variableScope !== here.variableScope;
-      const isConstant =
-        variable.references.every((reference) => !reference.isWrite() || reference.init) && !id.optional;
+      const isConstant = !writesOf(variable).length && !id.optional;
       return (
         isReady && isConstant && lookUp(place, variable.name) === variable && policyOf(analysis.project, id)
       );

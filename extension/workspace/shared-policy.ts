@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { foldersAbove } from "../../eslint-plugin/fixes/manifests.js";
+import { foldersAbove, manifestIn } from "../../eslint-plugin/fixes/manifests.js";
 import { PACKAGE } from "../../eslint-plugin/settings.js";
-import { type Loose, parseJson } from "../../runtime/shape.js";
 
 export const SHARED_NAME = "llm";
 
@@ -24,23 +23,21 @@ function formatOf({ file, text }: SharedPolicy): "ts" | "esm" | "cjs" {
 
 /** A policy file that all of `users` can import. Absent if they are in several packages or module formats. */
 export function sharedPolicyFor(users: SharedPolicy[], workspaceFolder: string): SharedPolicy | undefined {
-  const manifestIn = (folder: string): string => path.join(folder, "package.json");
   const root = sole(
     users.map(({ file }) =>
-      foldersAbove(file).find((folder) => folder === workspaceFolder || fs.existsSync(manifestIn(folder))),
+      foldersAbove(file).find(
+        (folder) => folder === workspaceFolder || fs.existsSync(path.join(folder, "package.json")),
+      ),
     ),
   );
   const format = sole(users.map(formatOf));
   if (!root || !format) return undefined;
 
   const top = sole(users.map(({ file }) => path.relative(root, path.dirname(file)).split(path.sep)[0]));
-  const manifest = fs.existsSync(manifestIn(root))
-    ? (parseJson(new TextDecoder().decode(fs.readFileSync(manifestIn(root)))) as Loose | undefined)
-    : undefined;
   const extension = {
     ts: ".ts",
     esm: users.some(({ file }) => file.endsWith(".mjs")) ? ".mjs" : ".js",
-    cjs: manifest?.type === "module" ? ".cjs" : ".js",
+    cjs: manifestIn(root)?.type === "module" ? ".cjs" : ".js",
   }[format];
   const file = path.join(root, top && !ROUTE_FOLDERS.includes(top) ? top : "", `llm-policy${extension}`);
   const comment =

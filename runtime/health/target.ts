@@ -147,9 +147,10 @@ export class Target {
   /** Takes one retry from the budget, if there is one left. */
   spendRetry(): boolean {
     const { retryBudget } = this.#settings;
+    if (!retryBudget) return true;
     // Shares such as 0.1 do not add up exactly.
-    if (retryBudget && this.retriesOwed + 0.999 > (retryBudget.burst ?? 10)) return false;
-    if (retryBudget) this.retriesOwed++;
+    if (this.retriesOwed + 0.999 > (retryBudget.burst ?? 10)) return false;
+    this.retriesOwed++;
     return true;
   }
 

@@ -30,6 +30,7 @@ export class Run {
   openStream: ((attempt: Attempt, value: unknown, task: Task) => Promise<RunFailure | undefined>) | undefined;
   readonly #id: string | undefined;
   readonly #site: Site | undefined;
+  readonly #target: string | undefined;
 
   constructor(
     readonly settings: Settings,
@@ -45,6 +46,7 @@ export class Run {
     processId ??= Math.random().toString(36).slice(2, 10);
     this.#id = `${processId}-${++runCount}`;
     this.#site = site;
+    if (typeof options.target === "string") this.#target = loggedName(options.target);
     this.#log("start", {});
   }
 
@@ -95,14 +97,13 @@ export class Run {
 
   #log(type: LogRecord["type"], fields: object): void {
     const { emit, clock, name } = this.settings;
-    const { target } = this.options;
     const stamp = {
       v: 1,
       type,
       time: clock.now(),
       policy: name,
       runId: this.#id,
-      target: typeof target === "string" ? loggedName(target) : undefined,
+      target: this.#target,
       site: this.#site,
     };
     emit!(Object.assign(stamp, fields) as LogRecord);

@@ -11,6 +11,7 @@ import {
   type NodeOf,
   ownCode,
   returnsOf,
+  statementsAfter,
   unwrap,
 } from "../ast.js";
 import { isReference, variableOf } from "../files/source-file.js";
@@ -74,7 +75,7 @@ export function catchFallsBack(project: Project, statement: NodeOf<"TryStatement
   const returnsOnSuccess = ownCode(block).some(({ type }) => type === "ReturnStatement");
   const following =
     returnsOnSuccess && !endsAbruptly(handler.body) && parent.type === "BlockStatement"
-      ? parent.body.slice(parent.body.indexOf(statement) + 1)
+      ? statementsAfter(statement)
       : [];
   const filled = new Set(assignmentsIn(block).map(({ left }) => dottedName(left)));
   return [handler.body, ...following].some((code) => {

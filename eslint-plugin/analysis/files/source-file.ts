@@ -2,6 +2,7 @@ import type { TSESLint, TSESTree } from "@typescript-eslint/utils";
 import {
   addTo,
   type Call,
+  contains,
   descendants,
   type FunctionNode,
   isFunction,
@@ -92,6 +93,16 @@ export function isReference(node: Node): node is TSESTree.Identifier {
   const { parent } = node;
   if (parent.type === "MemberExpression") return parent.object === node || parent.computed;
   return parent.type !== "Property" || parent.value === node || parent.computed;
+}
+
+/** Whether `node` refers to a variable that is declared inside `scope`. */
+export function isDeclaredIn(scope: Node, node: Node): boolean {
+  return isReference(node) && Boolean(variableOf(node)?.defs.some(({ name }) => contains(scope, name)));
+}
+
+/** The places where a variable is given a value, other than its declaration. */
+export function writesOf(variable: Variable): TSESLint.Scope.Reference[] {
+  return variable.references.filter((reference) => reference.isWrite() && !reference.init);
 }
 
 /** The places where a variable is read, leaving out `export { name }` and types. */

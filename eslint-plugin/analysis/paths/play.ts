@@ -1,5 +1,5 @@
 import { type Call, contains, descendants, type FunctionNode, type Loop, type Node } from "../ast.js";
-import { isReference, variableOf } from "../files/source-file.js";
+import { isReference, variableOf, writesOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import type { Work } from "../retries/work.js";
 import { evaluate } from "./expressions.js";
@@ -29,7 +29,7 @@ function initialise(machine: Machine, loop: Loop, code: Node): void {
       contains(loop.body, declaration)
     )
       continue;
-    const writes = variable.references.filter((reference) => reference.isWrite() && !reference.init);
+    const writes = writesOf(variable);
     if (!writes.length || !writes.every(({ identifier }) => contains(loop, identifier))) continue;
     const fact = evaluate(machine, declaration.init);
     const isFlag = fact.is === "known" && typeof fact.value !== "number";

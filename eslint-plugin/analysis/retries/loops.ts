@@ -1,5 +1,5 @@
 import { type Call, contains, descendants, isCall, lastName, type Loop, type Node, ownCode } from "../ast.js";
-import { isReference, type Variable, variableOf } from "../files/source-file.js";
+import { isReference, type Variable, variableOf, writesOf } from "../files/source-file.js";
 import { playLoop, playToEnd } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { COUNTER_NAME, type Cycle, judgeCycle, withinLimits } from "./cycle.js";
@@ -9,9 +9,7 @@ const TAKES_NEXT = /^(shift|pop|next|splice|dequeue|read)$/;
 
 function changesIn(loop: Loop, variable: Variable): boolean {
   if (contains(loop.body, variable.identifiers[0]!)) return false;
-  return variable.references.some(
-    (reference) => reference.isWrite() && !reference.init && contains(loop, reference.identifier),
-  );
+  return writesOf(variable).some(({ identifier }) => contains(loop, identifier));
 }
 
 /** Whether `code` picks an item from a collection by something that `changes`. */

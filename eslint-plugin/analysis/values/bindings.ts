@@ -1,5 +1,5 @@
 import { type FunctionNode, isFunction, keyOf, type Node } from "../ast.js";
-import { fileOf, type Variable } from "../files/source-file.js";
+import { fileOf, type Variable, writesOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { orDeclaredType, valuesOfType } from "./annotations.js";
 import { elementsOf, memberOf } from "./members.js";
@@ -12,9 +12,9 @@ import { distinct, external, PARAMETER, tooDeep, unknown, type Value } from "./v
 export function valuesOfVariable(project: Project, variable: Variable): Value[] {
   return project.once(valuesOfVariable, variable, [], tooDeep, () => {
     const declared = variable.defs.flatMap((definition) => valuesOfDefinition(project, definition));
-    const assigned = variable.references
-      .filter((reference) => reference.isWrite() && !reference.init)
-      .flatMap((reference) => valuesOfPattern(project, reference.identifier));
+    const assigned = writesOf(variable).flatMap((reference) =>
+      valuesOfPattern(project, reference.identifier),
+    );
     const values = orDeclaredType(
       project,
       [...declared, ...assigned],

@@ -12,7 +12,13 @@ import {
   unwrap,
   wrapped,
 } from "../../analysis/ast.js";
-import { isReference, scopeOf, type Variable, variableOf } from "../../analysis/files/source-file.js";
+import {
+  isReference,
+  scopeOf,
+  type Variable,
+  variableOf,
+  writesOf,
+} from "../../analysis/files/source-file.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 import { isConditional } from "./effects.js";
@@ -75,7 +81,7 @@ function variableNeedsName(
   isAwaited: boolean,
 ): boolean {
   const [definition] = variable.defs;
-  const writes = variable.references.filter((reference) => reference.isWrite() && !reference.init);
+  const writes = writesOf(variable);
   const isLocal = variable.scope.variableScope === scopeOf(place).variableScope;
   // While the call is awaited, only other code can change the variable; otherwise the following lines can too.
   const mayChange = writes.some(

@@ -4,7 +4,7 @@ import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { isProtected } from "../../analysis/calls/protection.js";
 import type { Analysis } from "../../analysis/index.js";
 import { Draft } from "../draft.js";
-import { attempt, isOffer, type Offer, type Outcome, Unsafe } from "../edit.js";
+import { attempt, attemptOnce, isOffer, type Offer, type Outcome, Unsafe } from "../edit.js";
 import { protectClient } from "./client-fetch.js";
 import { type Client, editableClient } from "./clients.js";
 import { runsTools } from "./hazards.js";
@@ -13,11 +13,6 @@ import { offPerCall, offPerClient, turnOffOnClient } from "./retry-switch.js";
 import { wrapCall } from "./wrap.js";
 
 const WRAP = "Wrap the call in a retry policy";
-
-/** A client's edits are the same for all its calls, so each is built once. */
-function once<T>(analysis: Analysis, build: object, key: unknown, compute: () => T): T {
-  return analysis.project.once<T>(build, key, undefined as T, undefined as T, compute);
-}
 
 const retriedCalls = memoize(
   (analysis: Analysis) => new Set(analysis.retries.flatMap((retry) => retry.llmCalls())),
@@ -35,17 +30,16 @@ function wrapAllCalls(analysis: Analysis, { origins, calls, isShared }: Client):
   return draft.offer(bare.length > 1 ? `Wrap this client's ${bare.length} calls in a retry policy` : WRAP);
 }
 
+function buildWrap(analysis: Analysis, call: LlmCall): Outcome {
+  const off = offPerCall(analysis, call);
+  const draft = new Draft(analysis);
+  // Even where the client has to be edited, this call's own hazards come first.
+  wrapCall(draft, call, off ?? []);
+  return off ? draft.offer(WRAP) : attemptOnce(analysis, wrapAllCalls, editableClient(analysis, call));
+}
+
 export function wrapInPolicy(analysis: Analysis, call: LlmCall): Outcome {
-  const build = (): Outcome => {
-    const off = offPerCall(analysis, call);
-    const draft = new Draft(analysis);
-    // Even where the client has to be edited, this call's own hazards come first.
-    wrapCall(draft, call, off ?? []);
-    if (off) return draft.offer(WRAP);
-    const client = editableClient(analysis, call);
-    return once(analysis, wrapAllCalls, client, () => attempt(() => wrapAllCalls(analysis, client)));
-  };
-  return once(analysis, wrapInPolicy, call, () => attempt(build));
+  return attemptOnce(analysis, buildWrap, call);
 }
 
 /**
@@ -69,10 +63,7 @@ function needsMiddleware({ project }: Analysis, call: LlmCall): boolean {
 export function offersFor(analysis: Analysis, call: LlmCall): Outcome[] {
   if (needsMiddleware(analysis, call)) return [attempt(() => addMiddleware(analysis, call))];
   const wrap = wrapInPolicy(analysis, call);
-  const onClient = attempt(() => {
-    const client = editableClient(analysis, call);
-    return once(analysis, clientOffer, client, () => attempt(() => clientOffer(analysis, client)));
-  });
+  const onClient = attempt(() => attemptOnce(analysis, clientOffer, editableClient(analysis, call)));
   return isOffer(onClient) && !onClient.needsReview ? [onClient, wrap] : [wrap, onClient];
 }
 

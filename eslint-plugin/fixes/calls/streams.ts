@@ -1,5 +1,5 @@
 import { langchain } from "../../sdks/langchain.js";
-import { isFunction, type Node } from "../../analysis/ast.js";
+import { isFunction, type Node, statementsAfter } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { optionOf, soleConstant } from "../../analysis/calls/options.js";
 import { readsOf, variableOf } from "../../analysis/files/source-file.js";
@@ -18,12 +18,13 @@ function loopOver(node: Node): Node | undefined {
 
 /** `llm.stream` sends nothing until it is read, so no effect may stand between the call and its loop. */
 function isReadNext(declaration: Node, loop: Node): boolean {
-  const block = declaration.parent!;
-  if (block !== loop.parent || !("body" in block) || !Array.isArray(block.body)) return false;
-  const statements = block.body as Node[];
-  return statements
-    .slice(statements.indexOf(declaration) + 1, statements.indexOf(loop))
-    .every((node) => isFunction(node) || (node.type === "VariableDeclaration" && isPure(node)));
+  const following = statementsAfter(declaration);
+  return (
+    following.includes(loop) &&
+    following
+      .slice(0, following.indexOf(loop))
+      .every((node) => isFunction(node) || (node.type === "VariableDeclaration" && isPure(node)))
+  );
 }
 
 /** If a call's stream is only iterated, right where it is opened: the expression that `llm.stream` replaces. */

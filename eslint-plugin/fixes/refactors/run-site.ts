@@ -13,7 +13,7 @@ import {
   unwrap,
 } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { isReference, variableOf } from "../../analysis/files/source-file.js";
+import { isDeclaredIn, isReference } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import { mergeInto, objectText, type Settings } from "../call-options.js";
 import { idGivenToProvider, requestOf } from "../calls/run-options.js";
@@ -58,9 +58,7 @@ export function promptOf({ request }: RunSite): NodeOf<"Property"> | undefined {
 
 /** Throws unless `node`, which is in the callback, means the same among the run's options. */
 function checkMovable({ callback }: RunSite, node: Node): void {
-  const isInner = (part: Node): boolean =>
-    isReference(part) &&
-    Boolean(variableOf(part)?.defs.some(({ name }) => contains(callback, name) && !contains(node, name)));
+  const isInner = (part: Node): boolean => isDeclaredIn(callback, part) && !isDeclaredIn(node, part);
   if (descendants(node).some((part) => isInner(part) || /Await|Yield/.test(part.type)))
     throw new Unsafe("it is worked out inside the callback");
 }

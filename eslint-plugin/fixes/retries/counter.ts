@@ -1,5 +1,5 @@
 import { contains, descendants, type Loop, type Node, type NodeOf } from "../../analysis/ast.js";
-import { isReference, scopeOf, variableOf } from "../../analysis/files/source-file.js";
+import { isReference, scopeOf, variableOf, writesOf } from "../../analysis/files/source-file.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 
@@ -34,7 +34,7 @@ function counterAt(loop: Loop, id: NodeOf<"Identifier">): Counter | undefined {
   )
     return undefined;
   const isBesideLoop = declarator.parent.parent === loop || declarator.parent.parent === loop.parent;
-  const writes = variable!.references.filter((reference) => reference.isWrite() && !reference.init);
+  const writes = writesOf(variable!);
   if (
     !isBesideLoop ||
     writes.length > 1 ||

@@ -1,5 +1,6 @@
 import { isPermanent } from "../../../runtime/classify/classify.js";
 import {
+  closest,
   contains,
   isCall,
   isFunction,
@@ -8,7 +9,7 @@ import {
   type Node,
   type NodeOf,
   ownCode,
-  closest,
+  statementsAfter,
 } from "../../analysis/ast.js";
 import type { Analysis } from "../../analysis/index.js";
 import { isLogging } from "../../analysis/paths/calls.js";
@@ -54,12 +55,6 @@ function isNote(node: Node): boolean {
 /** No failure has ever left such a loop by its end, so the code after it takes success for granted. */
 function isEndless(loop: Node): boolean {
   return "test" in loop && (!loop.test || loop.test.type === "Literal");
-}
-
-function statementsAfter(loop: Node): Node[] {
-  const siblings =
-    "body" in loop.parent! && Array.isArray(loop.parent.body) ? (loop.parent.body as Node[]) : [];
-  return siblings.slice(siblings.indexOf(loop) + 1);
 }
 
 /** Whether the code goes on after its last attempt, as with `return null`, so that a rethrow would be new. */

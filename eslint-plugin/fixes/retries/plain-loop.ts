@@ -11,9 +11,17 @@ import {
   type Node,
   type NodeOf,
   ownCode,
+  statementsAfter,
   wrapped,
 } from "../../analysis/ast.js";
-import { isReference, readsOf, type Variable, variableOf } from "../../analysis/files/source-file.js";
+import {
+  isDeclaredIn,
+  isReference,
+  readsOf,
+  type Variable,
+  variableOf,
+  writesOf,
+} from "../../analysis/files/source-file.js";
 import type { Written } from "./handler.js";
 
 /** A loop that does nothing but retry its `try` block. */
@@ -53,8 +61,7 @@ export function plainLoopOf({ scope: loop, work, waits }: Written): PlainLoop | 
   const attempt = loop.body.body.find((node) => contains(node, work.path[0]!));
   if (attempt?.type !== "TryStatement" || !attempt.handler || attempt.finalizer) return undefined;
   const { block, handler } = attempt;
-  const siblings = (loop.parent as NodeOf<"BlockStatement">).body;
-  const next = siblings[siblings.indexOf(loop) + 1];
+  const [next] = statementsAfter(loop);
   const finalThrow = next?.type === "ThrowStatement" ? next : undefined;
 
   const head = [...("init" in loop ? [loop.init, loop.update] : []), loop.test];
@@ -85,7 +92,7 @@ export function plainLoopOf({ scope: loop, work, waits }: Written): PlainLoop | 
       node?.type === "TSAsExpression" || node?.type === "TSNonNullExpression"
         ? variableOf(node.expression)
         : node && variableOf(node);
-    const writes = variable?.references.filter((reference) => reference.isWrite() && !reference.init) ?? [];
+    const writes = variable ? writesOf(variable) : [];
     return (
       Boolean(variable) &&
       (variable === caught ||
@@ -113,9 +120,7 @@ export function plainLoopOf({ scope: loop, work, waits }: Written): PlainLoop | 
     }
   };
   const usesLoopVariable = descendants(block).some(
-    (node) =>
-      isReference(node) &&
-      variableOf(node)?.defs.some(({ name }) => contains(loop, name) && !contains(block, name)),
+    (node) => isDeclaredIn(loop, node) && !isDeclaredIn(block, node),
   );
   if (usesLoopVariable || !head.every((node) => hasNoEffect(node)) || !around.every(isBookkeeping))
     return undefined;

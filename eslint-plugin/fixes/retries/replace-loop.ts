@@ -1,7 +1,7 @@
 import { contains, descendants, isWritten, type Node, ownCode } from "../../analysis/ast.js";
 import { soleConstant } from "../../analysis/calls/options.js";
 import { llmCallOf } from "../../analysis/calls/recognise.js";
-import { isReference, variableOf } from "../../analysis/files/source-file.js";
+import { isDeclaredIn, isReference } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import { playToEnd } from "../../analysis/paths/play.js";
 import { withinLimits } from "../../analysis/retries/cycle.js";
@@ -14,17 +14,13 @@ import { fragileReferences } from "../calls/fragile.js";
 import { offPerCall } from "../calls/retry-switch.js";
 import { planRun } from "../calls/run-plan.js";
 import { Draft } from "../draft.js";
-import { type Offer, Unsafe } from "../edit.js";
+import { attemptOnce, type Offer, type Outcome, Unsafe } from "../edit.js";
 import { movedText } from "../layout.js";
 import { policyName } from "../policy-name.js";
 import { indentOf } from "../style.js";
 import { CAP } from "./configured.js";
 import { plus } from "./counter.js";
 import { type PlainLoop, plainLoopOf } from "./plain-loop.js";
-
-function isDeclaredIn(block: Node, node: Node): boolean {
-  return isReference(node) && Boolean(variableOf(node)?.defs.some(({ name }) => contains(block, name)));
-}
 
 /** The loop's attempts, in terms of its own bound where that has a name. */
 function attemptsText(draft: Draft, { bounds }: PlainLoop, attempts: number): string {
@@ -83,8 +79,7 @@ function remove(draft: Draft, statement: Node, isAfterLoop: boolean): void {
   });
 }
 
-/** Swaps a loop that only retries one LLM call for a run that retries the same failures as often. */
-export function replaceLoop(analysis: Analysis, { written, isUnbounded }: Retry): Offer | undefined {
+function buildReplacement(analysis: Analysis, { written, isUnbounded }: Retry): Offer | undefined {
   const { project, sourceCode } = analysis;
   const plain = written && plainLoopOf(written);
   const call = plain && llmCallOf(project, written.work.path[0]!);
@@ -132,4 +127,10 @@ export function replaceLoop(analysis: Analysis, { written, isUnbounded }: Retry)
   });
   for (const node of dropped) if (node !== loop) remove(draft, node, node === finalThrow);
   return draft.offer("Replace the loop by a retry policy");
+}
+
+/** Swaps a loop that only retries one LLM call for a run that retries the same failures as often. */
+export function replaceLoop(analysis: Analysis, retry: Retry): Outcome {
+  // Every rule that reports the loop offers this.
+  return attemptOnce(analysis, buildReplacement, retry);
 }
