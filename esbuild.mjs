@@ -52,6 +52,7 @@ async function buildPackage() {
     'export default createRequire(import.meta.url)("../cjs/eslint-plugin.js");',
   );
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }');
+  fs.copyFileSync("node_modules/eventsource-parser/LICENSE", "dist/LICENSE-eventsource-parser");
   buildTypes();
 }
 

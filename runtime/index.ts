@@ -9,6 +9,7 @@ export type { Attempt, LogRecord } from "./log/records.js";
 export { policy, type Policy } from "./policy.js";
 export { askForLess, stricterFormat } from "./recover/instruct.js";
 export { memoryCache } from "./recover/memory-cache.js";
+export { repair } from "./recover/repair.js";
 export { trimMessages } from "./recover/trim.js";
 export { attemptsOf } from "./run/run.js";
 export type { CacheStore, CallContext, Outcome, RunOptions, StreamOptions } from "./run/types.js";

@@ -3,7 +3,8 @@ import { aFunction } from "./check.js";
 import { Targets } from "./health/targets.js";
 import type { Site } from "./log/records.js";
 import { SITE } from "./log/site-key.js";
-import { checkRunOptions, checkStreamOptions } from "./run/options.js";
+import { hooksOf } from "./run/adapter.js";
+import { checkDeadline, checkRunOptions, checkStreamOptions } from "./run/options.js";
 import { Run, type RunParts } from "./run/run.js";
 import { runToEnd } from "./run/tree.js";
 import type { AnyCall, AnyOptions, Call, Outcome, RunOptions, Streamed, StreamOptions } from "./run/types.js";
@@ -45,8 +46,10 @@ export function policy(options: PolicyOptions = {}): Policy {
   /** Checks a run's arguments, and finds the caller of `entry` while that is still on the stack. */
   function prepare(entry: CallableFunction, call: AnyCall, runOptions: AnyOptions = {}): RunParts {
     aFunction(call, "call");
-    const checkOptions = entry === stream ? checkStreamOptions : checkRunOptions;
+    const { wholeOf, deadline } = hooksOf(runOptions ?? {});
+    const checkOptions = entry === stream && !wholeOf ? checkStreamOptions : checkRunOptions;
     checkOptions(runOptions, "options");
+    if (deadline !== undefined) checkDeadline(deadline, settings.clock.wallTime());
     if (!hasRun) readEnvironment(settings);
     hasRun = true;
     const site = SITE in runOptions ? (runOptions[SITE] as Site | undefined) : settings.log?.callSite(entry);
@@ -54,7 +57,8 @@ export function policy(options: PolicyOptions = {}): Policy {
   }
 
   async function run(call: AnyCall, runOptions?: AnyOptions): Promise<unknown> {
-    return valueOf(await runToEnd(new Run(prepare(run, call, runOptions))));
+    const parts = prepare(run, call, runOptions);
+    return valueOf(await (hooksOf(parts.options).carryOut?.(parts) ?? runToEnd(new Run(parts))));
   }
 
   async function track(call: AnyCall, runOptions?: AnyOptions): Promise<unknown> {

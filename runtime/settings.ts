@@ -19,8 +19,10 @@ export type MaxAttempts =
 
 /** Any of these may be `Infinity`. */
 export interface TimeoutOptions {
-  /** One attempt, up to a stream's first content. Default 600,000. */
+  /** One attempt. Default 600,000. */
   attemptMs?: number;
+  /** A stream's attempt, up to its first content. Default: `attemptMs`. */
+  firstChunkMs?: number;
   /** Silence after a stream's first content, while the reader waits. Default 300,000. */
   idleMs?: number;
   /** All of one tier's waiting. Default 150,000. */
@@ -73,6 +75,7 @@ export const checkMaxAttempts: Check = (value, path) =>
 const aDuration = expecting("milliseconds above 0, or Infinity", (ms) => typeof ms === "number" && ms > 0);
 export const checkTimeout: Check = fields({
   attemptMs: aDuration,
+  firstChunkMs: aDuration,
   idleMs: aDuration,
   waitMs: atLeast(0),
   totalMs: aDuration,
@@ -98,11 +101,12 @@ const checkOptions = fields({
   random: aFunction,
 } satisfies Record<keyof PolicyOptions, Check>);
 
-export type Timeouts = Required<TimeoutOptions>;
+export type Timeouts = Required<Omit<TimeoutOptions, "firstChunkMs">> & Pick<TimeoutOptions, "firstChunkMs">;
 
 export function mergeTimeouts(base: Timeouts, given: TimeoutOptions = {}): Timeouts {
   const { attemptMs = base.attemptMs, idleMs = base.idleMs, waitMs = base.waitMs } = given;
-  return { attemptMs, idleMs, waitMs, totalMs: given.totalMs ?? base.totalMs };
+  const { firstChunkMs = base.firstChunkMs, totalMs = base.totalMs } = given;
+  return { attemptMs, firstChunkMs, idleMs, waitMs, totalMs };
 }
 
 const DEFAULT_TIMEOUTS = { attemptMs: 600_000, idleMs: 300_000, waitMs: 150_000, totalMs: Infinity };

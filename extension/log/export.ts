@@ -4,23 +4,27 @@ import { outcomeOf, type Run, siteKey, tierName } from "./run.js";
 
 /** The runs as a log again, which "Open a Log File" reads. It holds only the fields that were understood. */
 export function toJsonLines(runs: readonly Run[], breakers: Iterable<BreakerRecord>): string {
-  const records = runs.flatMap(({ id: runId, policy, target, site, startedAt, attempts, end }) => {
-    const record = (type: string, time: number, fields?: object): object => ({
-      v: 1,
-      type,
-      time,
-      policy,
-      runId,
-      target,
-      site,
-      ...fields,
-    });
-    return [
-      record("start", startedAt),
-      ...attempts.map((attempt) => record("attempt", attempt.startedAt + attempt.durationMs, attempt)),
-      ...(end ? [record("run", end.time, end)] : []),
-    ];
-  });
+  const records = runs.flatMap(
+    ({ id: runId, policy, target, name, tags, site, startedAt, attempts, end }) => {
+      const record = (type: string, time: number, fields?: object): object => ({
+        v: 1,
+        type,
+        time,
+        policy,
+        runId,
+        target,
+        name,
+        tags,
+        site,
+        ...fields,
+      });
+      return [
+        record("start", startedAt),
+        ...attempts.map((attempt) => record("attempt", attempt.startedAt + attempt.durationMs, attempt)),
+        ...(end ? [record("run", end.time, end)] : []),
+      ];
+    },
+  );
   return [...records, ...breakers].map((record) => `${JSON.stringify(record)}\n`).join("");
 }
 

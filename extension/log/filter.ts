@@ -12,10 +12,10 @@ export interface Filter {
 
 function wordsOf(run: Run): string {
   const attempts = run.attempts.map(
-    ({ tier, kind = "", httpStatus = "", requestId = "", simulated }) =>
-      `${tier} ${kind} ${httpStatus} ${requestId} ${simulated ? "simulated" : ""}`,
+    ({ tier, target = "", kind = "", httpStatus = "", requestId = "", simulated }) =>
+      `${tier} ${target} ${kind} ${httpStatus} ${requestId} ${simulated ? "simulated" : ""}`,
   );
-  return `${run.policy} ${run.target ?? ""} ${siteKey(run)} ${outcomeOf(run)} ${run.id} ${attempts.join(" ")}`.toLowerCase();
+  return `${run.policy} ${run.name ?? ""} ${run.target ?? ""} ${siteKey(run)} ${outcomeOf(run)} ${run.id} ${attempts.join(" ")}`.toLowerCase();
 }
 
 export function applyFilter(

@@ -1,7 +1,7 @@
 import type { BreakerRecord } from "../../runtime/log/records.js";
 import { isObject, type Loose, parseJson } from "../../runtime/shape.js";
 import type { LineSink } from "./lines.js";
-import { attemptOf, breakerOf, numberOf, runEndOf, siteOf, textOf } from "./parse.js";
+import { attemptOf, breakerOf, numberOf, runEndOf, siteOf, tagsOf, textOf } from "./parse.js";
 import type { Run } from "./run.js";
 
 export const MAX_RUNS = 50_000;
@@ -102,6 +102,8 @@ export class LogModel implements LineSink {
         id,
         policy: textOf(record.policy) ?? "default",
         target: textOf(record.target),
+        name: textOf(record.name),
+        tags: tagsOf(record.tags),
         startedAt,
         site: siteOf(record.site),
         attempts: [],

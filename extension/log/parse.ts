@@ -1,4 +1,4 @@
-import type { Attempt, BreakerRecord, RunRecord, Site, Skip } from "../../runtime/log/records.js";
+import type { Attempt, BreakerRecord, RunRecord, Site, Skip, Tags } from "../../runtime/log/records.js";
 import { isObject, type Loose } from "../../runtime/shape.js";
 
 // A log may come from anywhere. Only known fields are kept, each of the right type and of bounded size.
@@ -6,6 +6,7 @@ import { isObject, type Loose } from "../../runtime/shape.js";
 const MAX_TEXT = 200;
 const MAX_PATH = 1000;
 const MAX_SKIPS = 20;
+const MAX_TAGS = 10;
 /** The latest time that a `Date` can hold. */
 const MAX_NUMBER = 8.64e15;
 
@@ -28,6 +29,14 @@ export function siteOf(site: unknown): Site | undefined {
   };
 }
 
+export function tagsOf(tags: unknown): Tags | undefined {
+  if (!isObject(tags)) return undefined;
+  const entries = Object.entries(tags).slice(0, MAX_TAGS);
+  return Object.fromEntries(
+    entries.map(([name, tag]) => [textOf(name), typeof tag === "number" ? tag : (textOf(tag) ?? "")]),
+  );
+}
+
 export function attemptOf(record: Loose): Attempt | undefined {
   const number = numberOf(record.number);
   const startedAt = numberOf(record.startedAt);
@@ -35,6 +44,7 @@ export function attemptOf(record: Loose): Attempt | undefined {
   return {
     number,
     tier: textOf(record.tier) ?? "",
+    target: textOf(record.target),
     status: textOf<Attempt["status"]>(record.status)!,
     kind: textOf(record.kind),
     httpStatus: numberOf(record.httpStatus),
@@ -55,7 +65,7 @@ export function attemptOf(record: Loose): Attempt | undefined {
   };
 }
 
-export type RunEnd = Omit<RunRecord, "v" | "type" | "policy" | "runId" | "target" | "site">;
+export type RunEnd = Omit<RunRecord, "v" | "type" | "policy" | "runId" | "target" | "name" | "tags" | "site">;
 
 export function runEndOf(record: Loose, time: number): RunEnd | undefined {
   if (typeof record.status !== "string") return undefined;

@@ -1,4 +1,4 @@
-import type { Attempt, Site } from "../../runtime/log/records.js";
+import type { Attempt, Site, Tags } from "../../runtime/log/records.js";
 import type { RunEnd } from "./parse.js";
 
 export const OUTCOMES = [
@@ -18,6 +18,8 @@ export interface Run {
   id: string;
   policy: string;
   target: string | undefined;
+  name: string | undefined;
+  tags: Tags | undefined;
   startedAt: number;
   site: Site | undefined;
   attempts: Attempt[];

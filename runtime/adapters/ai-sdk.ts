@@ -1,114 +1,79 @@
-import { fields, listOf, withMethods } from "../check.js";
+import { aFunction, aName, atLeast, expecting, fields, listOf, withMethods } from "../check.js";
 import { siteOption } from "../log/site-key.js";
 import type { Policy } from "../policy.js";
 import { runChecks } from "../run/options.js";
-import type { CallContext, RunOptions } from "../run/types.js";
-import { iteratorOf, type Loose } from "../shape.js";
-import { targetName } from "../health/target-name.js";
+import { ignore, isObject } from "../shape.js";
+import { commonUrls } from "./ai-sdk/file-urls.js";
+import { embedStep, generateStep, imageStep } from "./ai-sdk/generate.js";
+import { canStandIn, specOf } from "./ai-sdk/spec.js";
+import { StepRun } from "./ai-sdk/step-run.js";
+import { streamStep } from "./ai-sdk/stream.js";
+import type { Model, PolicyMiddleware, PolicyMiddlewareOptions, Step } from "./ai-sdk/types.js";
 
-// The AI SDK's types are described by shape, since the package depends on nothing and they change each major.
+export type { PolicyMiddleware, PolicyMiddlewareOptions };
 
-interface Model {
-  readonly provider: string;
-  readonly modelId: string;
-  doGenerate(params: never): PromiseLike<unknown>;
-  doStream(params: never): PromiseLike<unknown>;
+function sortOf({ doStream, doEmbed }: Model): "language" | "embedding" | "image" {
+  if (doStream) return "language";
+  return doEmbed ? "embedding" : "image";
 }
 
-interface Step {
-  model: Model;
-  params: { abortSignal?: AbortSignal };
-}
+const aModel = expecting(
+  "a provider's model object",
+  (model) => isObject(model) && typeof (model.doGenerate ?? model.doEmbed) === "function",
+);
 
-export interface PolicyMiddleware {
-  readonly specificationVersion: never;
-  wrapGenerate<R>(step: Step & { doGenerate(): PromiseLike<R> }): Promise<R>;
-  wrapStream<R>(step: Step & { doStream(): PromiseLike<R> }): Promise<R>;
-}
-
-export interface PolicyMiddlewareOptions extends Pick<RunOptions<unknown>, "backoff"> {
-  /** Provider models to try in order when the wrapped one fails. */
-  fallbackModels?: readonly Model[];
-}
-
-/** The model's key is not part of its interface, but the official providers keep it in `config`. */
-async function targetOf(model: Model & Loose, params: Loose): Promise<string> {
-  const headers = await (async () => model.config?.headers?.())().catch(() => undefined);
-  return targetName(model.provider, undefined, { ...headers, ...params.headers });
-}
-
-/** The arguments of a run that does one step with each model in turn. */
-async function runOf<R>(
-  { fallbackModels = [], ...runOptions }: PolicyMiddlewareOptions,
-  { model: wrapped, params }: Step,
-  step: (model: Model, params: never) => PromiseLike<R>,
-) {
-  const models = [wrapped, ...fallbackModels];
-  const targets = await Promise.all(models.map((model) => targetOf(model, params)));
-  const [first, ...fallbacks] = models.map((model, index) => ({
-    name: model.modelId,
-    target: targets[index],
-    call: ({ signal }: Pick<CallContext, "signal">) =>
-      step(model, { ...params, abortSignal: signal } as never),
-  }));
-  return [
-    first!.call,
-    { ...runOptions, models: [first!.name], target: first!.target, fallbacks, signal: params.abortSignal },
-  ] as const;
+function checkOptions(options: PolicyMiddlewareOptions): void {
+  const { name, backoff, timeout, reject, validate } = runChecks;
+  const cache = fields({ store: withMethods("get", "set"), ttlMs: atLeast(1) }, "store");
+  const checks = { name, backoff, timeout, reject, validate, cache, degrade: aFunction, target: aName };
+  fields({ fallbackModels: listOf(aModel), ...checks })(options, "policyMiddleware");
 }
 
 /**
- * AI SDK middleware that retries one model step, so tools never run twice and `streamText` is covered.
- * Use it with `maxRetries: 0`.
+ * AI SDK middleware that runs each model step under a policy, so tools never run twice and `streamText` is
+ * covered. Use it with `maxRetries: 0`.
  */
 export function policyMiddleware(llm: Policy, options: PolicyMiddlewareOptions = {}): PolicyMiddleware {
-  withMethods("run", "stream")(llm, "the policy given to policyMiddleware");
-  const fallbackModels = listOf(withMethods("doGenerate", "doStream"));
-  fields({ fallbackModels, backoff: runChecks.backoff })(options, "policyMiddleware");
-  const settings = { ...options, ...siteOption(llm, policyMiddleware) };
+  withMethods("run", "track", "stream")(llm, "the policy given to policyMiddleware");
+  checkOptions(options);
+  const { fallbackModels = [] } = options;
+  const site = siteOption(llm, policyMiddleware);
+  const reported = new Set<Model>();
 
-  return {
-    specificationVersion: "v3" as never,
-
-    async wrapGenerate<R>(step: Step): Promise<R> {
-      return llm.run(
-        ...(await runOf(settings, step, (model, params) => model.doGenerate(params) as PromiseLike<R>)),
-      );
-    },
-
-    async wrapStream<R>(step: Step): Promise<R> {
-      const resultOfPart = new WeakMap<object, Loose>();
-      // Not a generator, which could not be closed while it waits for a part.
-      function partsOf(result: Loose): AsyncIterable<object> {
-        const source = iteratorOf(result.stream) as AsyncIterator<object>;
-        async function next(): Promise<IteratorResult<object>> {
-          const step = await source.next();
-          if (!step.done) resultOfPart.set(step.value, result);
-          return step;
-        }
-        return { [Symbol.asyncIterator]: () => ({ next, return: source.return?.bind(source) }) };
+  /** A language model is no stand-in for an embedding model, so one middleware can serve both. */
+  function fallbacksFor(wrapped: Model): Model[] {
+    return fallbackModels.filter((fallback) => {
+      if (sortOf(fallback) !== sortOf(wrapped)) return false;
+      if (sortOf(wrapped) !== "language" || canStandIn(fallback, wrapped)) return true;
+      if (!reported.has(fallback)) {
+        const versions = `v${specOf(fallback)}, and this AI SDK has v${specOf(wrapped)}`;
+        console.warn(
+          `llm-recourse: the fallback ${fallback.modelId} is left out. Its provider follows specification ${versions}`,
+        );
       }
-      const parts = llm.stream(
-        ...(await runOf(settings, step, async (model, params) =>
-          partsOf((await model.doStream(params)) as Loose),
-        )),
-      );
-      // A failure before any content is thrown from here, as it is without the middleware.
-      const first = await parts.next();
-      const stream = new ReadableStream({
-        start: (controller) => (first.done ? controller.close() : controller.enqueue(first.value)),
-        async pull(controller) {
-          try {
-            const { done, value } = await parts.next();
-            return done ? controller.close() : controller.enqueue(value);
-          } catch (error) {
-            if (step.params.abortSignal?.aborted) throw error;
-            controller.enqueue({ type: "error", error });
-          }
-        },
-        cancel: () => void parts.return?.(),
-      });
-      return { ...resultOfPart.get(first.value), stream } as R;
+      reported.add(fallback);
+      return false;
+    });
+  }
+
+  const runOf = (step: Step): StepRun =>
+    new StepRun(step, { ...options, fallbackModels: fallbacksFor(step.model) }, site);
+
+  const middleware: PolicyMiddleware = {
+    specificationVersion: "v3" as never,
+    wrapGenerate: async <R>(step: Step) =>
+      (sortOf(step.model) === "language" ? generateStep : imageStep)(llm, runOf(step)) as Promise<R>,
+    wrapStream: async <R>(step: Step) => streamStep(llm, runOf(step)) as Promise<R>,
+    wrapEmbed: async <R>(step: Step) => embedStep(llm, runOf(step)) as Promise<R>,
+  };
+  if (!fallbackModels.length) return middleware;
+  return {
+    ...middleware,
+    overrideSupportedUrls({ model }) {
+      const urls = commonUrls(model, fallbacksFor(model));
+      // The AI SDK asks when the model is wrapped, and looks at the answer only once it is called.
+      urls.catch(ignore);
+      return urls;
     },
   };
 }

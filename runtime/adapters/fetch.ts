@@ -1,15 +1,17 @@
 import { aFunction, fields, withMethods } from "../check.js";
 import { siteOption } from "../log/site-key.js";
 import type { Policy } from "../policy.js";
+import { ADAPTER, type AdapterHooks } from "../run/adapter.js";
 import { runChecks } from "../run/options.js";
 import type { RunOptions } from "../run/types.js";
 import { perKind } from "../settings.js";
 import { isObject, type Loose, parseJson } from "../shape.js";
 import { targetName } from "../health/target-name.js";
+import { followResponse, type RequestTraits } from "./fetch/follow.js";
 
 export interface ProtectedFetchOptions extends Pick<
   RunOptions<Response>,
-  "target" | "maxAttempts" | "backoff" | "timeout"
+  "name" | "target" | "maxAttempts" | "backoff" | "timeout"
 > {
   /** The `fetch` that sends each attempt. Default: the global one. */
   fetch?: typeof fetch;
@@ -23,14 +25,23 @@ function isOneShot(body: unknown): boolean {
   return isObject(body) && Boolean(body[Symbol.asyncIterator] ?? body.getReader ?? body.pipe);
 }
 
+function traitsOf(url: URL, method: string, json: Loose | undefined): RequestTraits {
+  const hasStreamPath = /:stream|[-/]stream$/i.test(url.pathname);
+  return {
+    asksForStream: json?.stream === true || hasStreamPath,
+    streamsJson: url.pathname.endsWith(":streamGenerateContent") && url.searchParams.get("alt") !== "sse",
+    isHeldBack: method.toUpperCase() !== "GET" && !json?.background,
+  };
+}
+
 /**
  * A `fetch` to hand an SDK client, together with `maxRetries: 0`. When no attempt succeeds, the last
  * response is returned, so that the SDK throws its own error.
  */
 export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {}): typeof fetch {
-  const { target, maxAttempts, backoff, timeout } = runChecks;
+  const { name, target, maxAttempts, backoff, timeout } = runChecks;
   withMethods("run")(llm, "the policy given to protectedFetch");
-  fields({ target, maxAttempts, backoff, timeout, fetch: aFunction })(options, "protectedFetch");
+  fields({ name, target, maxAttempts, backoff, timeout, fetch: aFunction })(options, "protectedFetch");
   const { fetch: ownFetch, ...runOptions } = { ...options, ...siteOption(llm, protectedFetch) };
 
   return async (input, init) => {
@@ -47,11 +58,13 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const address = input instanceof URL ? url : input;
     const isJson = headers.get("content-type")?.includes("json");
     const body = init?.body ?? (isJson && (await request?.clone().text()));
-    const model =
-      MODEL_IN_PATH.exec(url.pathname)?.[1] ??
-      (typeof body === "string" && (parseJson(body) as Loose | undefined)?.model);
+    const json = typeof body === "string" ? (parseJson(body) as Loose | undefined) : undefined;
+    const model = MODEL_IN_PATH.exec(url.pathname)?.[1] ?? json?.model;
+    const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", json);
+    const hooks: AdapterHooks = { carryOut: (parts) => followResponse(parts, traits) };
     return llm.run(({ signal }) => send(request?.clone() ?? address, { ...sent, signal }), {
       ...runOptions,
+      ...{ [ADAPTER]: hooks },
       target: runOptions.target ?? targetName(url.host, model, headers, url.searchParams.get("key")),
       signal: init?.signal ?? request?.signal,
       maxAttempts: isOneShot(init?.body) ? SEND_ONCE : runOptions.maxAttempts,

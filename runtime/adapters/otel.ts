@@ -1,5 +1,5 @@
 import { withMethods } from "../check.js";
-import type { AttemptRecord, LogRecord, RunRecord } from "../log/records.js";
+import type { AttemptRecord, LogRecord, RunRecord, StartRecord } from "../log/records.js";
 import type { Loose } from "../shape.js";
 
 /** `import * as api from "@opentelemetry/api"`, or these parts of it. It is described by shape. */
@@ -25,6 +25,7 @@ function attemptAttributes(record: AttemptRecord): object {
     "error.type": status === "failed" ? kind : undefined,
     "http.response.status_code": record.httpStatus,
     "llm_recourse.attempt": record.number,
+    "llm_recourse.target": record.target,
     "llm_recourse.tier": tier,
     "llm_recourse.reason": record.reason,
     "llm_recourse.delay_ms": record.delayMs,
@@ -32,6 +33,12 @@ function attemptAttributes(record: AttemptRecord): object {
     "llm_recourse.request_id": record.requestId,
     "llm_recourse.simulated": record.simulated,
   };
+}
+
+/** Never for metrics, where each new value would start a new series. */
+function labelAttributes({ name, tags = {} }: AttemptRecord | StartRecord): object {
+  const ofTags = Object.entries(tags).map(([key, tag]) => [`llm_recourse.tag.${key}`, tag]);
+  return { "llm_recourse.name": name, ...Object.fromEntries(ofTags) };
 }
 
 function runAttributes({ policy, status, kind }: RunRecord): object {
@@ -64,7 +71,7 @@ export function otelListener(api: OpenTelemetryApi): (record: LogRecord) => void
         record.runId,
         startSpan(`run ${record.policy}`, {
           startTime: new Date(record.time),
-          attributes: { "llm_recourse.target": record.target },
+          attributes: { "llm_recourse.target": record.target, ...labelAttributes(record) },
         }),
       );
       return;
@@ -80,7 +87,7 @@ export function otelListener(api: OpenTelemetryApi): (record: LogRecord) => void
       const options = {
         kind: CLIENT_SPAN,
         startTime: new Date(record.startedAt),
-        attributes: attemptAttributes(record),
+        attributes: { ...attemptAttributes(record), ...labelAttributes(record) },
       };
       const span = run && startSpan(`attempt ${record.tier}`, options, trace.setSpan(context.active(), run));
       if (isFailed) span?.setStatus(ERROR_STATUS);

@@ -1,22 +1,7 @@
 import { isObject, isResponse, type Loose, own } from "../shape.js";
+import { contentOf, holdsContent } from "./content.js";
+import { endsTurn, finishReasonOf, flawOfReason, isInteraction } from "./finish-reasons.js";
 import type { FailureKind } from "./kinds.js";
-import { FINISH_REASONS, matchKind } from "./rules.js";
-
-/** The finish reason of an answer or of a stream's chunk, wherever its provider puts it. */
-export function finishReasonOf(answer: Loose): unknown {
-  const part = answer.choices?.[0] ?? answer.candidates?.[0] ?? answer.response_metadata ?? answer;
-  if (part.message?.refusal || answer.promptFeedback?.blockReason) return "refusal";
-  const reason =
-    // The AI SDK says "other" for reasons that it does not know, and keeps the provider's own word beside it.
-    (part.finishReason === "other" ? part.rawFinishReason : undefined) ??
-    part.finish_reason ??
-    part.finishReason ??
-    part.stop_reason ??
-    part.stopReason ??
-    part.done_reason ??
-    part.incomplete_details?.reason;
-  return reason?.unified ?? reason;
-}
 
 /** The provider's answer inside the wrappers of axios, `withResponse()` and the older Google SDK. */
 export function answerIn(result: Loose): Loose {
@@ -28,10 +13,16 @@ export function answerIn(result: Loose): Loose {
       : result;
 }
 
-/** What is wrong with an answer that arrived as a 200: cut short, refused or malformed. */
+function isEmpty(answer: Loose, finishReason: unknown): boolean {
+  if (answer.object === "chat.completion" && answer.choices?.length === 0) return true;
+  const content = endsTurn(finishReason) ? contentOf(answer) : undefined;
+  return content !== undefined && !holdsContent(content);
+}
+
+/** What is wrong with an answer that arrived as a 200: cut short, refused, malformed or empty. */
 export function flawOf(answer: Loose): FailureKind | undefined {
   const reason = finishReasonOf(answer);
-  return reason === "stop" ? undefined : matchKind(FINISH_REASONS, reason);
+  return flawOfReason(reason) ?? (isEmpty(answer, reason) ? "incomplete_output" : undefined);
 }
 
 /**
@@ -40,8 +31,8 @@ export function flawOf(answer: Loose): FailureKind | undefined {
  */
 export function isErrorBody(answer: Loose): boolean {
   const { error, object } = answer;
+  if (object === "response" || isInteraction(answer)) return answer.status === "failed";
   if (!isObject(error)) return object === "error";
-  if (object === "response") return answer.status === "failed";
   return (
     typeof error.message === "string" &&
     Boolean(error.code ?? error.type) &&

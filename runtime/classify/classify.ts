@@ -1,9 +1,9 @@
 import { isObject } from "../shape.js";
 import { type Evidence, gatherEvidence, headerOf } from "./evidence.js";
+import { flawOfReason } from "./finish-reasons.js";
 import { type Failure, type FailureKind, isTransient, kindOfStatus, PERMANENT } from "./kinds.js";
 import { retryAfterMs } from "./retry-after.js";
 import {
-  FINISH_REASONS,
   LOCAL_CODES,
   matchKind,
   SPECIFIC_CODES,
@@ -22,25 +22,47 @@ function kindOf({
 }: Evidence): FailureKind | undefined {
   const hasErrorStatus = status >= 400;
   const local = hasErrorStatus || hidesErrorBody ? undefined : matchKind(LOCAL_CODES, codes);
-  if (local) return matchKind(FINISH_REASONS, finishReason) ?? local;
+  if (local) return flawOfReason(finishReason) ?? local;
 
   const stated = matchKind(SPECIFIC_CODES, codes) ?? matchKind(WORDING, text + codes);
   if (stated) return stated;
   if (hasErrorStatus) return kindOfStatus(status);
   if (quotedStatus) return kindOfStatus(quotedStatus);
-  return (
-    matchKind(STATUSLESS_CODES, codes) ??
-    matchKind(STATUSLESS_WORDING, text) ??
-    (hidesErrorBody ? "server" : undefined)
-  );
+  return matchKind(STATUSLESS_CODES, codes) ?? matchKind(STATUSLESS_WORDING, text);
 }
 
 export function failureOf(kind: FailureKind): Failure {
   return { kind, retryable: isTransient(kind) };
 }
 
-/** `classify`, with the time for an HTTP date and the kind to assume when nothing is recognised. */
-export function classifyAt(error: unknown, now: number, otherwise: FailureKind = "unknown"): Failure {
+/**
+ * An error that a provider sent inside a 200, and that no rule knows. It is worth another attempt. But a code
+ * that is new to us may well be about the request, so it is not held against the provider's health.
+ */
+function unrecognisedReport({ hasCode }: Evidence): Failure {
+  return hasCode ? { kind: "unknown", retryable: true } : failureOf("server");
+}
+
+function failureFrom(evidence: Evidence, isReported: boolean): Failure {
+  // The AI SDK makes up a 500 for a stream's error whose code it does not know.
+  const isInStream = isReported || headerOf(evidence.headers, "content-type")?.includes("event-stream");
+  const hasMadeUpStatus = isInStream && evidence.status === 500;
+  const status = hasMadeUpStatus ? undefined : evidence.status;
+
+  const kind = kindOf({ ...evidence, status });
+  const isInside200 = isReported || hasMadeUpStatus || evidence.hidesErrorBody;
+  const failure = !kind && isInside200 ? unrecognisedReport(evidence) : failureOf(kind ?? "unknown");
+  const httpStatus = status ?? evidence.quotedStatus;
+  if (httpStatus) failure.httpStatus = httpStatus;
+
+  // On a 429 or a 5xx, "true" adds nothing to the status, and the body may know better: a quota stays used up.
+  const isRefusal = status !== undefined && status >= 400 && !isTransient(kindOfStatus(status));
+  if (isRefusal && headerOf(evidence.headers, "x-should-retry") === "true") failure.retryable = true;
+  return failure;
+}
+
+/** `classify`, with the time for an HTTP date. `isReported` says that the provider sent the error inside a 200. */
+export function classifyAt(error: unknown, now: number, isReported = false): Failure {
   try {
     if (isObject(error) && error.name === "RecourseError") {
       const failure = failureOf(error.kind);
@@ -49,9 +71,7 @@ export function classifyAt(error: unknown, now: number, otherwise: FailureKind =
       return failure;
     }
     const evidence = gatherEvidence(error);
-    const failure = failureOf(kindOf(evidence) ?? otherwise);
-    const httpStatus = evidence.status ?? evidence.quotedStatus;
-    if (httpStatus) failure.httpStatus = httpStatus;
+    const failure = failureFrom(evidence, isReported);
     // Gemini sends a short hint with a quota that lasts all day.
     const hint = failure.retryable ? retryAfterMs(evidence, now) : undefined;
     if (hint !== undefined) failure.retryAfterMs = hint;
@@ -59,7 +79,7 @@ export function classifyAt(error: unknown, now: number, otherwise: FailureKind =
     return failure;
   } catch {
     // A getter or a proxy threw.
-    return failureOf(otherwise);
+    return failureOf(isReported ? "server" : "unknown");
   }
 }
 
@@ -73,7 +93,8 @@ export function isRetryable(error: unknown): boolean {
   return classify(error).retryable;
 }
 
-/** True for auth, quota, not found, bad request, content policy and abort. False for an unknown error. */
+/** True for auth, quota, not found, bad request, content policy and abort, unless the provider asks for a retry. */
 export function isPermanent(error: unknown): boolean {
-  return PERMANENT.includes(classify(error).kind);
+  const { kind, retryable } = classify(error);
+  return PERMANENT.includes(kind) && !retryable;
 }

@@ -17,6 +17,8 @@ export interface Evidence {
   finishReason?: unknown;
   /** The SDK failed to read a 200 because its body was a provider's error. */
   hidesErrorBody?: boolean;
+  /** The provider named the error with a code or a type, whether or not that is one that we know. */
+  hasCode?: boolean;
 }
 
 // Fields that hold the prompt or the model's output are left out on purpose: their words are not evidence.
@@ -34,6 +36,11 @@ function asStatus(value: unknown, least: number): number | undefined {
   const status = typeof value === "string" ? Number(value) : value;
   // 499 is what Cohere makes up for a request that ended on this side.
   return typeof status === "number" && status >= least && status < 600 && status !== 499 ? status : undefined;
+}
+
+/** "error" and "response.failed" only name the event that carries the error. */
+function isErrorCode(code: unknown): boolean {
+  return typeof code === "string" && !/^(error|response\.failed|)$/.test(code);
 }
 
 export function headerOf(headers: Loose | undefined, name: string): string | undefined {
@@ -75,6 +82,7 @@ export function gatherEvidence(error: unknown): Evidence {
       for (const code of [node.constructor?.name, ...CODE_FIELDS.map((field) => node[field])]) {
         if (typeof code === "string") found.codes += `${code} `;
       }
+      found.hasCode ||= [node.code, node.type].some(isErrorCode);
       for (const field of INNER_FIELDS) add(node[field]);
     }
   }

@@ -1,7 +1,8 @@
 import { type Evidence, headerOf } from "./evidence.js";
 
 const NUMBER = /^\s*\d+(\.\d+)?\s*$/;
-const SPOKEN = /(?:try again|retry) (?:in|after) (?:(\d+)m(?!s))?(?:([\d.]+) ?(ms|s))?/i;
+const SPOKEN =
+  /(?:(?:try again|retry) (?:in|after)|wait(?= \d)) (?:(\d+) ?m(?!s|illi))?(?:([\d.]+) ?(ms|s))?/i;
 
 /** The wait that the provider asked for, in a header or else in the body. Junk gives `undefined`. */
 export function retryAfterMs({ headers, retryDelay, text }: Evidence, now: number): number | undefined {

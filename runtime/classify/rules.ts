@@ -19,10 +19,18 @@ export const SPECIFIC_CODES: Rules = [
   ["rate_limit", /in_flight_budget/],
   [
     "quota",
-    /insufficient_(quota|credit|balance)|credit_balance|(spend|usage|hard)_limit|billing_|PerDay|QuotaExceededEx/,
+    /insufficient_(quota|credit|balance)|credit_balance|(spend|usage|hard)_limit|billing_|PerDay|QuotaExceededEx|usage-exhausted/,
+  ],
+  // The Responses API's. They go first, since an image that is too large is no matter of tokens.
+  [
+    "bad_request",
+    / (invalid_(base64_)?image|image_(file_|too_|parse_)|(unsupported|empty)_image|failed_to_download_|data_residency)/,
   ],
   ["token_limit", /context_(length|size|window)|ContextOverflow|max_tokens_per|string_above_max|_too_large/],
-  ["content_policy", /content_(policy|filter)|invalid_prompt|moderation|ResponsibleAI/],
+  [
+    "content_policy",
+    /(content|bio|cyber)_policy|policy_violation|content_filter|invalid_prompt|moderation|ResponsibleAI/,
+  ],
   ["format", /json_validate_failed|tool_use_failed|output_parse_failed/],
   ["auth", /API_KEY_|invalid_api_key|UnrecognizedClient|ExpiredToken|LoadAPIKey|CredentialsProvider/],
   ["not_found", /model_(not_found|decommissioned)|invalid_model|DeploymentNotFound/],
@@ -34,13 +42,13 @@ export const WORDING: Rules = [
   ["token_limit", /request too large/i],
   [
     "quota",
-    /per[- ]day|\/ month|(daily|monthly) (\w+ )?(limit|quota)|limit: 0\b|credit balance|credits are depleted|insufficient (credits|balance)|API usage limits|spend(ing)? (limit|cap)|after \d{5,} seconds/i,
+    /per[- ]day|\/ month|(daily|monthly) (\w+ )?(limit|quota)|limit: 0\b|credit balance|credits are depleted|included free usage|insufficient (credits|balance)|API usage limits|spend(ing)? (limit|cap)|after \d{5,} seconds/i,
   ],
   ["rate_limit", /per.?min|too many tokens, please wait|please retry in/i],
   ["quota", /exceeded your current quota/i],
   [
     "token_limit",
-    /context (length|limit|size|window)|(prompt|input) (is )?too long|too many (\w+ )?tokens|maximum (number of )?tokens|reduce the length|max_tokens(: \d+ >| is too large)/i,
+    /context (length|limit|size|window)|(prompt|input) (is )?too long|too many (\w+ )?tokens|maximum ((number of )?tokens|prompt length)|reduce the length|max_tokens(: \d+ >| is too large)/i,
   ],
   ["content_policy", /content (filter|management|policy)|safety system|flagged|requires moderation/i],
   ["auth", /API key (not valid|expired)|(invalid|incorrect) api key|location is not supported/i],
@@ -63,9 +71,9 @@ export const STATUSLESS_CODES: Rules = [
   ["rate_limit", /rate_?limit|RESOURCE_EXHAUSTED|throttling|slow_down|too_?many_?requests/i],
   ["overloaded", /unavailable/i],
   ["auth", /authentication|permission|UNAUTHENTICATED|AccessDenied/i],
-  ["not_found", /not_found_error/],
-  ["bad_request", /invalid_request|INVALID_ARGUMENT|validationException/i],
-  ["server", /server_?(error|exception)| api_error| INTERNAL |model(Stream)?Error/i],
+  ["not_found", /not_found_error| not_found |ResourceNotFound/i],
+  ["bad_request", /invalid_request|INVALID_ARGUMENT|validationException| memory_\w+_error/i],
+  ["server", /server_?(error|exception)| api_error| INTERNAL |model(Stream)?Error| conflict_?e/i],
 ];
 
 export const STATUSLESS_WORDING: Rules = [
@@ -77,16 +85,6 @@ export const STATUSLESS_WORDING: Rules = [
   ],
   ["rate_limit", /rate limit|too many requests/i],
   ["server", /server (had an )?error|while running the model/i],
-];
-
-/** Why a model stopped, in every provider's spelling. */
-export const FINISH_REASONS: Rules = [
-  ["incomplete_output", /^(length|max_(output_)?tokens)$/i],
-  ["token_limit", /^model_(length|context)/],
-  ["content_policy", /content.filter|refusal|safety|recitation|prohibited|blocklist|spii|guardrail|toxic/i],
-  ["format", /malformed|schema_enforcement|unexpected_tool/i],
-  ["server", /^error$/i],
-  ["timeout", /^timeout$/i],
 ];
 
 export function matchKind(rules: Rules, text: unknown): FailureKind | undefined {

@@ -150,9 +150,28 @@ export class Target {
 
   /** Takes a request's result. No `failure` is a success. */
   report(pass: Pass, now: number, failure?: RunFailure): void {
-    const stateBefore = this.breakerState;
     if (failure) this.#noteFailure(pass, failure, now);
     else this.#noteSuccess(pass, now);
+    this.reportToBreaker(pass, now, failure);
+  }
+
+  /**
+   * Takes a stream's first content. The breaker hears of it at its end, through `reportToBreaker`: a provider
+   * that cuts every stream is down. Only a breaker that waits for good news is told at once.
+   */
+  reportOpening(pass: Pass, now: number): void {
+    this.#noteSuccess(pass, now);
+    if (this.breakerState === "closed") this.queue.serve(now);
+    else this.reportToBreaker(pass, now);
+  }
+
+  reportToBreaker(pass: Pass, now: number, failure?: RunFailure): void {
+    const stateBefore = this.breakerState;
+    this.#hasEverFailed ||= failure !== undefined;
+    if (failure && isOutage(failure.kind)) {
+      this.#lastError = failure.error;
+      this.#outageKinds = ["overloaded", failure.kind];
+    }
     pass.breakerTicket?.report(now, failure);
     this.#onResult?.(this, failure, stateBefore);
     this.queue.serve(now);
@@ -176,11 +195,9 @@ export class Target {
   #noteFailure(pass: Pass, failure: RunFailure, now: number): void {
     const { kind, retryAfterMs = 0, error } = failure;
     const { maxRetryAfterMs } = this.#settings;
-    this.#hasEverFailed = true;
     this.suspension.failed(pass, kind, now);
-    if (kind === "rate_limit" || isOutage(kind)) this.#lastError = error;
-    if (isOutage(kind)) this.#outageKinds = ["overloaded", kind];
     if (kind !== "rate_limit") return;
+    this.#lastError = error;
     if (retryAfterMs <= maxRetryAfterMs) return this.pacer.refused(pass.pacerTicket, retryAfterMs, now);
     // Nobody would wait such a hint out, so there is no point in pausing.
     this.suspension.suspendForHint(now + maxRetryAfterMs);

@@ -27,8 +27,10 @@ export interface Attempt {
   number: number;
   /** The model, the fallback's name, or "primary". */
   tier: string;
+  /** Present on a fallback that has a target of its own. In the log it takes the place of the run's. */
+  target?: string;
   status: "success" | "failed" | "aborted";
-  /** On a success, it marks an answer that was cut short or refused and was returned all the same. */
+  /** On a success, it marks an answer that was empty, cut short or refused and was returned all the same. */
   kind?: FailureKind;
   httpStatus?: number;
   /** Milliseconds since the epoch. */
@@ -67,6 +69,8 @@ export interface Site {
   column: number;
 }
 
+export type Tags = Record<string, string | number>;
+
 interface Stamp {
   v: 1;
   /** Milliseconds since the epoch. */
@@ -78,6 +82,9 @@ interface RunStamp extends Stamp {
   runId: string;
   /** The run's `target`, if that is a string. */
   target?: string;
+  /** The run's `name` and `tags`. */
+  name?: string;
+  tags?: Tags;
   /** The caller. Present only while `RECOURSE_LOG_DIR` is set. */
   site?: Site;
 }

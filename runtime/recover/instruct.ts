@@ -1,15 +1,5 @@
 import { aName } from "../check.js";
-import type { Loose } from "../shape.js";
-import { partsOf, type PromptHandler, promptHandler, roleOf } from "./messages.js";
-
-/** A user message in the form of those beside it. */
-function userMessage(text: string, messages: readonly Loose[]): Loose {
-  const isGemini = messages.some(({ parts }) => parts?.length && !parts[0].type);
-  const isBedrock = messages.some((message) => partsOf(message).some((part) => !part.type));
-  return isGemini
-    ? { role: "user", parts: [{ text }] }
-    : { role: "user", content: isBedrock ? [{ text }] : text };
-}
+import { message, partsOf, type PromptHandler, promptHandler, withReply } from "./messages.js";
 
 function instructing(name: string, instruction: string): PromptHandler {
   aName(instruction, `the instruction of ${name}()`);
@@ -17,12 +7,8 @@ function instructing(name: string, instruction: string): PromptHandler {
     name,
     (text) => (text.includes(instruction) ? text : `${text}\n\n${instruction}`),
     (messages) => {
-      if (messages.some((message) => (partsOf(message)[0]?.text ?? message.content) === instruction))
-        return messages;
-      // A closing assistant message starts the answer, and has to stay last.
-      const last = messages.at(-1);
-      const at = messages.length - Number(last !== undefined && roleOf(last) === "assistant");
-      return [...messages.slice(0, at), userMessage(instruction, messages), ...messages.slice(at)];
+      const hasIt = messages.some((sent) => (partsOf(sent)[0]?.text ?? sent.content) === instruction);
+      return hasIt ? messages : withReply(messages, [message("user", instruction, messages)]);
     },
   );
 }

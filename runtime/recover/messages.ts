@@ -36,3 +36,18 @@ export function partsOf(message: Loose): Loose[] {
   const parts = message.parts ?? message.content;
   return Array.isArray(parts) ? parts.filter(isObject) : [];
 }
+
+/** A message in the form of those beside it. */
+export function message(role: "user" | "assistant", text: string, beside: readonly Loose[]): Loose {
+  const isGemini = beside.some(({ parts }) => parts?.length && !parts[0].type);
+  if (isGemini) return { role: role === "user" ? role : "model", parts: [{ text }] };
+  const isBedrock = beside.some((other) => partsOf(other).some((part) => !part.type));
+  return { role, content: isBedrock ? [{ text }] : text };
+}
+
+/** Adds to the end of a conversation. A closing assistant message starts the answer, and has to stay last. */
+export function withReply(messages: readonly Loose[], added: Loose[]): readonly Loose[] {
+  const last = messages.at(-1);
+  const at = messages.length - Number(last !== undefined && roleOf(last) === "assistant");
+  return [...messages.slice(0, at), ...added, ...messages.slice(at)];
+}

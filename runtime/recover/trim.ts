@@ -1,8 +1,11 @@
 import { expecting, fields } from "../check.js";
 import type { Loose } from "../shape.js";
 import { partsOf, type PromptHandler, promptHandler, roleOf } from "./messages.js";
+import { dropMiddle } from "./shorten.js";
+import { shortenToolResults } from "./tool-results.js";
 
-const GAP = "\n[…]\n";
+/** So much of a tool's result stays, for the model to see what it was. */
+const LEAST_RESULT_LENGTH = 200;
 
 /** Anthropic, Gemini and Bedrock send a tool's result in a user message, which then starts no turn. */
 function startsTurn(message: Loose): boolean {
@@ -11,11 +14,16 @@ function startsTurn(message: Loose): boolean {
   return roleOf(message) === "user" && !partsOf(message).some(isToolResult);
 }
 
-function dropOldestTurns(messages: readonly Loose[], keep: number): readonly Loose[] {
-  const sizes = messages.map((message) =>
-    roleOf(message) === "system" ? 0 : JSON.stringify(message).length,
-  );
-  const excess = sizes.reduce((sum, size) => sum + size, 0) * (1 - keep);
+function sizeOf(message: Loose): number {
+  return roleOf(message) === "system" ? 0 : JSON.stringify(message).length;
+}
+
+function totalSize(messages: readonly Loose[]): number {
+  return messages.reduce((sum, message) => sum + sizeOf(message), 0);
+}
+
+function dropOldestTurns(messages: readonly Loose[], excess: number): readonly Loose[] {
+  const sizes = messages.map(sizeOf);
   let cut = 0;
   let before = 0;
   for (const [index, message] of messages.entries()) {
@@ -28,20 +36,23 @@ function dropOldestTurns(messages: readonly Loose[], keep: number): readonly Loo
   return cut ? messages.filter((_, index) => index >= cut || !sizes[index]) : messages;
 }
 
-/** Instructions tend to come first and the question last, so the middle goes. */
-function dropMiddle(text: string, keep: number): string {
-  const half = Math.floor((text.length * keep - GAP.length) / 2);
-  if (half < 1) return text;
-  return (
-    text.slice(0, half).replace(/[\uD800-\uDBFF]$/, "") +
-    GAP +
-    text.slice(-half).replace(/^[\uDC00-\uDFFF]/, "")
-  );
+function trim(messages: readonly Loose[], keep: number): readonly Loose[] {
+  const size = totalSize(messages);
+  const turns = dropOldestTurns(messages, size * (1 - keep));
+  // An agent's whole run is one turn.
+  let excess = totalSize(turns) - size * keep;
+  return shortenToolResults(turns, (text) => {
+    if (excess <= 0) return text;
+    const shorter = dropMiddle(text, Math.max(LEAST_RESULT_LENGTH, text.length - excess));
+    excess -= text.length - shorter.length;
+    return shorter;
+  });
 }
 
 /**
  * An `adapt` handler for `token_limit`. It drops whole turns, oldest first, until about `keep` of the text is
- * left (default 0.5). System messages and the last turn stay, and a tool call stays with its result.
+ * left (default 0.5). System messages and the last turn stay, and a tool call stays with its result. If that is
+ * not enough, it cuts the middle out of tool results, oldest first.
  */
 export function trimMessages(options: { keep?: number } = {}): PromptHandler {
   fields({
@@ -53,7 +64,7 @@ export function trimMessages(options: { keep?: number } = {}): PromptHandler {
   const { keep = 0.5 } = options;
   return promptHandler(
     "trimMessages",
-    (text) => dropMiddle(text, keep),
-    (messages) => dropOldestTurns(messages, keep),
+    (text) => dropMiddle(text, text.length * keep),
+    (messages) => trim(messages, keep),
   );
 }

@@ -4,14 +4,20 @@ import { recourseError } from "../errors.js";
 import { drawFault } from "../faults.js";
 import type { Attempt } from "../log/records.js";
 import { noteUsage } from "../log/usage.js";
-import { detach } from "../shape.js";
+import { detach, isObject } from "../shape.js";
 import { RequestSignal } from "./abort.js";
 import { discardValue } from "./live-value.js";
 import type { Run } from "./run.js";
 import { settle, type Settled } from "./settle.js";
 import type { AnyCall, CallContext } from "./types.js";
 
-export type Verdict<A> = { answer: A } | { failure: RunFailure };
+interface Accepted<A> {
+  answer: A;
+  /** It is a stream, which has begun well and may yet break. */
+  isArriving?: boolean;
+}
+
+export type Verdict<A> = Accepted<A> | { failure: RunFailure };
 
 /** Makes an answer of what a call returned, or finds it wanting. A stream is read up to its first content. */
 export type Judge<A> = (
@@ -22,7 +28,7 @@ export type Judge<A> = (
 ) => Promise<Verdict<A>>;
 
 export type AttemptEnd<A> = { request: RequestSignal } & (
-  | { ending: "answered"; answer: A }
+  | ({ ending: "answered" } & Accepted<A>)
   /** An `inconclusive` failure says nothing about the provider's health. */
   | { ending: "failed" | "inconclusive"; failure: RunFailure }
 );
@@ -47,12 +53,16 @@ async function callAndJudge<A>(plan: AttemptPlan<A>, request: RequestSignal): Pr
     attempt.simulated = true;
     return { failure: fault };
   }
-  const value = await call({
+  const pending = call({
     get signal() {
       return request.signal;
     },
     ...context,
   });
+  const value = await pending;
+  // A stream of openai, Anthropic or Groq has no headers, but the promise that gave it does.
+  if (isObject(pending) && pending.responsePromise && !request.isCancelled)
+    noteUsage(attempt, await pending.responsePromise);
   if (!request.isCancelled) return judge(run, value, attempt, request);
   // It came too late, and the attempt has already ended.
   discardValue(value, request);
@@ -108,13 +118,11 @@ export async function makeAttempt<A>(plan: AttemptPlan<A>): Promise<AttemptEnd<A
   attempt.durationMs = clock.now() - startedAt;
 
   const verdict = verdictOf(settled, plan, request);
-  if ("answer" in verdict) return { ending: "answered", answer: verdict.answer, request };
+  if ("answer" in verdict) return { ending: "answered", ...verdict, request };
 
   const { failure } = verdict;
   noteFailure(attempt, failure);
-  const { attemptMs, totalMs } = run.timeout;
-  // An attempt that got only the tail of the run's time was not given a fair chance.
-  const wasCutShort = settled.ending === "timeout" && limitMs < attemptMs && limitMs < totalMs / 2;
+  const wasCutShort = settled.ending === "timeout" && limitMs < run.fairAttemptMs;
   const isInconclusive = wasCutShort || failure.kind === "aborted" || failure.kind === "unknown";
   return { ending: isInconclusive ? "inconclusive" : "failed", failure, request };
 }

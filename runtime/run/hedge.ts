@@ -86,11 +86,12 @@ class Race<A> {
     discardFailed(tier.lastFailed);
     if (tier.end?.ending !== "answered") return;
     // It answered just as another did.
-    const { attempt, request, place } = tier.end;
+    const { attempt, request, place, reportEnd } = tier.end;
     attempt.reason = "outrun";
     this.#run.logAttempt(attempt);
     request.cancel(OUTRUN);
     place?.release();
+    reportEnd?.();
   }
 }
 

@@ -6,8 +6,9 @@ import type { Attempt } from "../log/records.js";
 import { noteUsage } from "../log/usage.js";
 import { isObject, isResponse } from "../shape.js";
 import { remedyFor } from "./decide.js";
-import { readErrorBody, readJson } from "./response-body.js";
+import { NOT_JSON, readErrorBody, readJson } from "./response-body.js";
 import type { Run } from "./run.js";
+import { isSchema, issuesIn } from "./validate.js";
 
 /** Whether the failure is a `Response` or an error body, which `run` returns rather than throws. */
 export function isReturned(failure: RunFailure): boolean {
@@ -18,9 +19,12 @@ function returned(failure: RunFailure, value: unknown): RunFailure {
   return { ...failure, value, error: value };
 }
 
+function invalidOutput(kind: FailureKind, cause?: unknown): Error {
+  return recourseError("INVALID_OUTPUT", kind, `the answer was rejected (${kind})`, cause);
+}
+
 function rejected(kind: FailureKind, value: unknown, error?: unknown): RunFailure {
-  error ??= recourseError("INVALID_OUTPUT", kind, `the answer was rejected (${kind})`);
-  return { ...failureOf(kind), value, error };
+  return { ...failureOf(kind), value, error: error ?? invalidOutput(kind) };
 }
 
 /** A flawed 200 is a failure only if the run asked for that. Otherwise it is noted and let through. */
@@ -38,13 +42,14 @@ export function judgeFlaw(
 }
 
 function judgeBody(run: Run, attempt: Attempt, body: unknown, value: unknown): RunFailure | undefined {
+  if (body === "") return judgeFlaw(run, attempt, "incomplete_output", value);
   // The fields of a `streamText` result are promises, and reading one consumes the stream.
   if (!isObject(body) || "textStream" in body) return undefined;
   try {
     const answer = answerIn(body);
     noteUsage(attempt, answer);
-    if (isErrorBody(answer)) return returned(run.classify(answer, "server"), value);
-    const flaw = flawOf(answer);
+    if (isErrorBody(answer)) return returned(run.classify(answer, { isReported: true }), value);
+    const flaw = flawOf(answer) ?? run.hooks.flawOf?.(answer);
     return flaw && judgeFlaw(run, attempt, flaw, value);
   } catch {
     // Some SDK results have getters that throw. They are no reason to lose the answer.
@@ -60,7 +65,12 @@ async function judgeResponse(
   const { status, headers } = response;
   attempt.httpStatus = status;
   noteUsage(attempt, response);
-  if (response.ok) return judgeBody(run, attempt, await readJson(response), response);
+  if (response.ok) {
+    const body = await readJson(response);
+    return body === NOT_JSON
+      ? returned(failureOf("format"), response)
+      : judgeBody(run, attempt, body, response);
+  }
   if (status < 400) return returned(failureOf("unknown"), response);
   const read = await readErrorBody(response, run.settings.clock);
   return returned(run.classify({ status, headers, body: read.text }), read.response);
@@ -75,9 +85,13 @@ export async function findFailure(
   const failure = isResponse(value)
     ? await judgeResponse(run, attempt, value)
     : judgeBody(run, attempt, value, value);
-  if (failure || !run.options.validate) return failure;
+  const { validate } = run.options;
+  if (failure || !validate) return failure;
   try {
-    return (await run.options.validate(value)) === false ? rejected("format", value) : undefined;
+    if (!isSchema(validate)) return (await validate(value)) === false ? rejected("format", value) : undefined;
+    // Issues may quote the answer, so they stay out of the message, which applications log.
+    const issues = await issuesIn(value, validate);
+    return issues && rejected("format", value, invalidOutput("format", { issues }));
   } catch (error) {
     const { kind } = run.classify(error);
     return rejected(kind === "incomplete_output" || kind === "token_limit" ? kind : "format", value, error);

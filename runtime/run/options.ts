@@ -12,8 +12,10 @@ import {
   withMethods,
 } from "../check.js";
 import { KINDS } from "../classify/kinds.js";
+import { checkTags } from "../log/labels.js";
 import { checkMaxAttempts, checkTimeout, perKind } from "../settings.js";
 import type { AnyOptions } from "./types.js";
+import { isSchema } from "./validate.js";
 
 const kinds = listOf(oneOf(KINDS));
 const aTarget = expecting("a string or an object", (value) =>
@@ -24,8 +26,13 @@ const modelNames = listOf(aName);
 const someModels = expecting("at least one model", (models) => (models as string[]).length);
 
 export const runChecks: Record<keyof AnyOptions, Check> = {
+  name: aName,
+  tags: checkTags,
   input: anything,
-  validate: aFunction,
+  validate: expecting(
+    "a function or a Standard Schema",
+    (value) => typeof value === "function" || isSchema(value),
+  ),
   adapt: fields({ ...perKind(aFunction), any: aFunction }),
   models: (value, path) => {
     modelNames(value, path);
@@ -52,3 +59,10 @@ export const checkStreamOptions: Check = fields({
   ...runChecks,
   validate: expecting("left out, since chunks are delivered as they come", () => false),
 });
+
+const YEAR_MS = 365 * 86_400_000;
+
+/** A duration in its place would be a time in 1970, and every request would be over before it began. */
+export function checkDeadline(deadline: number, now: number): void {
+  expecting("a time, such as Date.now() + 30_000", () => deadline > now - YEAR_MS)(deadline, "deadline");
+}

@@ -8,6 +8,10 @@ const MAX_ERROR_BYTES = 4 * 2 ** 20;
 const ERROR_BODY_MS = 2000;
 /** So much of it is enough to classify it. */
 const MAX_ERROR_TEXT = 65_536;
+/** A larger answer is handed over unexamined. */
+const MAX_JSON_BYTES = 32 * 2 ** 20;
+
+type Bytes = Uint8Array<ArrayBuffer>;
 
 // Some releases of Node's fetch cancel a response's body when its copy is collected.
 const copies = new WeakMap<Response, Response>();
@@ -26,14 +30,40 @@ function copyOf(response: Response): Response | undefined {
   return copy;
 }
 
-/** The body of a JSON response, read from a copy. Any other is left to stream. */
+/** Says whether the body ended within `maxBytes`. What came is put into `chunks`, even if the read fails. */
+async function readUpTo(
+  maxBytes: number,
+  reader: ReadableStreamDefaultReader<Bytes>,
+  chunks: Bytes[],
+): Promise<boolean> {
+  for (let bytes = 0; bytes <= maxBytes;) {
+    const { done, value } = await reader.read();
+    if (done) return true;
+    chunks.push(value);
+    bytes += value.length;
+  }
+  return false;
+}
+
+export function isJson({ headers }: Response): boolean {
+  return /(\/|(?<!stream)\+)json(?![\w-])/.test(headerOf(headers, "content-type") ?? "");
+}
+
+/** A body that claims to be JSON and is not. */
+export const NOT_JSON: unique symbol = Symbol();
+
+/** The body of a JSON response, read from a copy. Any other, and one that is too large, is left to stream. */
 export async function readJson(response: Response): Promise<unknown> {
-  const isJson = /[/+]json\b/.test(headerOf(response.headers, "content-type") ?? "");
-  const copy = isJson && copyOf(response);
-  if (!copy) return undefined;
-  const text = await copy.text();
+  const reader = isJson(response) && copyOf(response)?.body?.getReader();
+  if (!reader) return undefined;
+  const chunks: Bytes[] = [];
+  if (!(await readUpTo(MAX_JSON_BYTES, reader, chunks))) return void reader.cancel().catch(ignore);
   wholeResponses.add(response);
-  return parseJson(text);
+  const text = (await new Blob(chunks).text()).trim();
+  const json = parseJson(text);
+  if (json !== undefined || !text) return json;
+  // Servers give this type to JSON lines too.
+  return parseJson(text.split("\n", 1)[0]!) === undefined ? NOT_JSON : undefined;
 }
 
 /**
@@ -46,16 +76,8 @@ export async function readErrorBody(
 ): Promise<{ response: Response; text?: string }> {
   const reader = copyOf(response)?.body?.getReader();
   if (!reader) return { response };
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
-  const readToEnd = async (): Promise<boolean> => {
-    for (let bytes = 0; bytes <= MAX_ERROR_BYTES;) {
-      const { done, value } = await reader.read();
-      if (done) return true;
-      chunks.push(value);
-      bytes += value.length;
-    }
-    return false;
-  };
+  const chunks: Bytes[] = [];
+  const readToEnd = (): Promise<boolean> => readUpTo(MAX_ERROR_BYTES, reader, chunks);
   const read = await settle(readToEnd, { clock, limitMs: ERROR_BODY_MS, signal: undefined });
   const body = new Blob(chunks);
   const isCutOff = read.ending === "timeout" || (read.ending === "returned" && !read.value);

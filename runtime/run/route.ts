@@ -12,7 +12,7 @@ export interface Route {
 }
 
 /** The tiers are the run's `models`, or its call alone if it has none, and then its `fallbacks`. */
-export function routeOf({ call, options }: Run, index: number): Route {
+export function routeOf({ call, options, hooks }: Run, index: number): Route {
   const { models, fallbacks, target } = options;
   const fallbackIndex = index - (models?.length ?? 1);
   const fallback = fallbacks?.[fallbackIndex];
@@ -20,6 +20,7 @@ export function routeOf({ call, options }: Run, index: number): Route {
   return {
     name: fallback.name ?? `fallback ${fallbackIndex + 1}`,
     call: fallback.call as AnyCall,
+    model: hooks.models?.[index],
     maxAttempts: fallback.maxAttempts,
     target: fallback.target ?? target,
   };

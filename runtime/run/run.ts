@@ -2,6 +2,7 @@ import type { BackoffOptions } from "../backoff.js";
 import { classifyAt, failureOf } from "../classify/classify.js";
 import { type FailureKind, KINDS, type RunFailure } from "../classify/kinds.js";
 import type { Targets } from "../health/targets.js";
+import { loggedLabel, loggedTags } from "../log/labels.js";
 import {
   type Attempt,
   loggedName,
@@ -13,8 +14,12 @@ import {
 } from "../log/records.js";
 import { mergeTimeouts, type Settings, type Timeouts } from "../settings.js";
 import { detach } from "../shape.js";
+import { type AdapterHooks, hooksOf } from "./adapter.js";
 import { CacheSlot } from "./cache.js";
 import type { AnyCall, AnyOptions, Outcome } from "./types.js";
+
+/** A deadline may leave a step any scrap of time. A provider that cannot answer in less than this is not at fault. */
+const FAIR_UNDER_DEADLINE_MS = 5000;
 
 let processId: string | undefined;
 let runCount = 0;
@@ -27,6 +32,7 @@ export interface RunParts {
   site: Site | undefined;
   /** For a stream: fires on the caller's abort, and also when the reader leaves. */
   readerSignal?: AbortSignal;
+  isStream?: boolean;
 }
 
 interface RunEnd extends Pick<RunRecord, "kind" | "cacheAgeMs"> {
@@ -41,38 +47,70 @@ export class Run {
   readonly targets: Targets;
   readonly call: AnyCall;
   readonly options: AnyOptions;
+  readonly hooks: AdapterHooks;
   readonly signal: AbortSignal | undefined;
   readonly timeout: Timeouts;
   readonly backoff: BackoffOptions;
   readonly failoverAfterMs: number;
   readonly deadline: number;
+  /** An attempt that times out with less time than this was not given a fair chance. */
+  readonly fairAttemptMs: number;
   readonly cache: CacheSlot | undefined;
   readonly attempts: Attempt[] = [];
   readonly skipped: Set<Skip> = new Set();
   lastFailure: RunFailure | undefined;
   readonly #startedAt: number;
   /** What all of the run's records share. Absent when nobody listens. */
-  readonly #stamp: Pick<RunRecord, "runId" | "target" | "site"> | undefined;
+  readonly #stamp: Pick<RunRecord, "runId" | "target" | "name" | "tags" | "site"> | undefined;
 
-  constructor({ settings, targets, call, options, site, readerSignal }: RunParts) {
+  constructor({ settings, targets, call, options, site, readerSignal, isStream }: RunParts) {
     this.settings = settings;
     this.targets = targets;
     this.call = call;
     this.options = options;
+    this.hooks = hooksOf(options);
     this.signal = readerSignal ?? options.signal ?? undefined;
-    this.timeout = mergeTimeouts(settings.timeout, options.timeout);
     this.backoff = { ...settings.backoff, ...options.backoff };
     this.failoverAfterMs = options.failoverAfterMs ?? settings.failoverAfterMs;
+
+    const timeout = (this.timeout = mergeTimeouts(settings.timeout, options.timeout));
+    if (isStream) timeout.attemptMs = timeout.firstChunkMs ?? timeout.attemptMs;
     this.#startedAt = settings.clock.now();
-    this.deadline = this.#startedAt + this.timeout.totalMs;
-    this.cache = options.cache && new CacheSlot(settings, options.cache, readerSignal ? "stream" : "run");
+    const leftMs = (this.hooks.deadline ?? Infinity) - settings.clock.wallTime(this.#startedAt);
+    this.deadline = this.#startedAt + Math.min(timeout.totalMs, leftMs);
+    this.fairAttemptMs = Math.min(
+      timeout.attemptMs,
+      timeout.totalMs / 2,
+      Math.max(leftMs / 2, FAIR_UNDER_DEADLINE_MS),
+    );
+
+    const cachesChunks = isStream && !this.hooks.wholeOf;
+    this.cache = options.cache && new CacheSlot(settings, options.cache, cachesChunks ? "stream" : "run");
     if (!settings.emit) return;
 
     processId ??= Math.random().toString(36).slice(2, 10);
-    const { name, isLocal } = targets.identify(options.target ?? "");
-    const target = name && !isLocal ? loggedName(name) : undefined;
-    this.#stamp = { runId: `${processId}-${++runCount}`, target, site };
+    this.#stamp = {
+      runId: `${processId}-${++runCount}`,
+      target: this.loggedTarget(options.target),
+      site,
+      ...(options.name && { name: loggedLabel(options.name) }),
+      ...(options.tags && { tags: loggedTags(options.tags) }),
+    };
     this.#log("start", {});
+  }
+
+  /** A target that is known only by its identity has no name to log. */
+  loggedTarget(owner: AnyOptions["target"]): string | undefined {
+    const { name, isLocal } = this.targets.identify(owner ?? "");
+    return name && !isLocal ? loggedName(name) : undefined;
+  }
+
+  /** Keeps an answer for the next outage. One that was let through with a flaw must not replace a good one. */
+  async remember(answer: unknown, flaw: FailureKind | undefined): Promise<void> {
+    if (!this.cache || flaw) return;
+    const { toCache } = this.hooks;
+    const kept = toCache ? toCache(answer) : answer;
+    if (kept !== undefined || !toCache) await this.cache.write(kept, this.settings.clock.wallTime());
   }
 
   /** How long an attempt that begins at `now` may take. */
@@ -80,10 +118,10 @@ export class Run {
     return Math.min(this.timeout.attemptMs, this.deadline - now);
   }
 
-  /** The built-in verdict, corrected by the policy's own `classify`. */
-  classify(error: unknown, otherwise?: FailureKind): RunFailure {
+  /** The built-in verdict, corrected by the policy's own `classify`. A reported error came inside a 200. */
+  classify(error: unknown, { isReported = false } = {}): RunFailure {
     const { classify, clock } = this.settings;
-    let failure = classifyAt(error, clock.wallTime(), otherwise);
+    let failure = classifyAt(error, clock.wallTime(), isReported);
     detach(() => {
       const verdict = classify?.(error, { ...failure });
       const changes = typeof verdict === "string" ? { kind: verdict } : verdict;

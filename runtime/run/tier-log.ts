@@ -23,7 +23,7 @@ export class TierLog {
   }
 
   begin(queued: Pick<Attempt, "queuedMs" | "queuedFor"> | undefined): Attempt {
-    const { attempts, settings } = this.#run;
+    const { attempts, settings, options } = this.#run;
     const attempt: Attempt = {
       number: attempts.length + 1,
       tier: this.#route.name,
@@ -41,6 +41,7 @@ export class TierLog {
       attempt.queuedFor ??= "retry";
       this.#returnWaitMs = 0;
     }
+    if (this.#route.target !== options.target) attempt.target = this.#run.loggedTarget(this.#route.target);
     if (this.#route.model) attempt.model = this.#route.model;
     if (this.#options.isHedge) attempt.hedged = true;
     attempts.push(attempt);

@@ -29,6 +29,8 @@ export interface Answered<A> {
   attempt: Attempt;
   request: RequestSignal;
   place: Place | undefined;
+  /** For a stream: tells the breaker how it ended. No `outage` is a success. */
+  reportEnd?(outage?: RunFailure): void;
 }
 
 type Stopped = { ending: "stopped"; reason: StopReason };
@@ -119,7 +121,7 @@ export class Tier<A> {
       this.#wasPaced = queuedFor === "cooldown";
       const attempt = this.#log.begin(queuedFor && { queuedMs, queuedFor });
       const end = await this.#send(attempt, pass);
-      if (end.ending === "answered") return { ...end, attempt, place: pass.place };
+      if (end.ending === "answered") return this.#answered(end, attempt, pass);
 
       // Could another attempt help, and is there time for it?
       const { failure } = end;
@@ -171,7 +173,8 @@ export class Tier<A> {
 
     const now = run.settings.clock.now();
     if (end.ending === "answered") {
-      this.target.report(pass, now);
+      if (end.isArriving) this.target.reportOpening(pass, now);
+      else this.target.report(pass, now);
       return end;
     }
     if (end.ending === "failed") this.target.report(pass, now, end.failure);
@@ -180,6 +183,14 @@ export class Tier<A> {
     this.lastFailed = end;
     run.lastFailure = end.failure;
     return end;
+  }
+
+  #answered(end: AttemptEnd<A> & { ending: "answered" }, attempt: Attempt, pass: Pass): Answered<A> {
+    const { clock } = this.#run.settings;
+    const answered: Answered<A> = { ...end, attempt, place: pass.place };
+    if (end.isArriving)
+      answered.reportEnd = (outage) => this.target.reportToBreaker(pass, clock.now(), outage);
+    return answered;
   }
 
   #turnedAway(reason: StopReason): Stopped {

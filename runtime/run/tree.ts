@@ -100,22 +100,27 @@ export async function seekAnswer<A>(run: Run, judge: Judge<A>): Promise<LiveAnsw
   return endWithoutAnswer(run, tiers);
 }
 
-const judgeWhole: Judge<unknown> = async (run, value, attempt) => {
+export const judgeWhole: Judge<unknown> = async (run, value, attempt) => {
   const failure = await findFailure(run, attempt, value);
   return failure ? { failure } : { answer: value };
 };
 
+/** Ends a run whose answer is one value. The caller's `signal` can still cancel one that is arriving. */
+export async function handOver(
+  run: Run,
+  { answer: value, attempt, request, place, status }: LiveAnswer<unknown>,
+  signal: AbortSignal | undefined,
+): Promise<Outcome<unknown>> {
+  place?.release();
+  linkValue(value, request, signal);
+  run.logAttempt(attempt);
+  const outcome = run.finish({ status, value });
+  if (run.cache) await run.remember(value, attempt.kind);
+  return outcome;
+}
+
 /** A run whose answer is one value. Never rejects. */
 export async function runToEnd(run: Run): Promise<Outcome<unknown>> {
   const result = await seekAnswer(run, judgeWhole);
-  if (!("answer" in result)) return result;
-
-  const { answer: value, attempt, request, place, status } = result;
-  place?.release();
-  linkValue(value, request, run.signal);
-  run.logAttempt(attempt);
-  const outcome = run.finish({ status, value });
-  // An answer that was let through with a flaw must not replace a good one.
-  if (run.cache && !attempt.kind) await run.cache.write(value, run.settings.clock.wallTime());
-  return outcome;
+  return "answer" in result ? handOver(run, result, run.signal) : result;
 }

@@ -1,7 +1,8 @@
 import type { BackoffOptions } from "../backoff.js";
 import type { FailureKind, RunFailure } from "../classify/kinds.js";
-import type { Attempt } from "../log/records.js";
+import type { Attempt, Tags } from "../log/records.js";
 import type { MaxAttempts, TimeoutOptions } from "../settings.js";
+import type { Validator } from "./validate.js";
 
 export type Awaitable<T> = T | PromiseLike<T>;
 
@@ -50,6 +51,10 @@ export interface CacheOptions {
 
 /** The options that `run` and `stream` share. `R` is what a call returns. */
 export interface TierOptions<R, I, M> {
+  /** Says which call this is, in the run's records and spans. */
+  name?: string;
+  /** Up to ten short strings or numbers for the run's records and spans. Keep prompts out of them. */
+  tags?: Partial<Tags>;
   /** Handed to each call, and to `adapt`. */
   input?: I;
   /** Changes the input before the next attempt, by kind of failure. `any` serves every retried kind. */
@@ -81,8 +86,8 @@ export interface TierOptions<R, I, M> {
 }
 
 export interface RunOptions<T, I = undefined, M = undefined> extends TierOptions<T, I, M> {
-  /** Returning `false`, or throwing, is a `format` failure. */
-  validate?: (value: Fixed<T>) => unknown;
+  /** A Standard Schema, or a function that returns `false` or throws. What it rejects is a `format` failure. */
+  validate?: Validator<Fixed<T>>;
   /** The answer of last resort. */
   degrade?: (failure: RunFailure<Fixed<T>>) => Awaitable<Fixed<T>>;
 }

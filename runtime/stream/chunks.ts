@@ -1,4 +1,5 @@
-import { finishReasonOf } from "../classify/answer.js";
+import { contentOf, holdsContent } from "../classify/content.js";
+import { finishReasonOf } from "../classify/finish-reasons.js";
 import { isObject, type Loose, own } from "../shape.js";
 
 /** What one chunk of a stream means. */
@@ -14,47 +15,98 @@ export interface Reading {
 
 // Event types of Anthropic, OpenAI's Responses API, Cohere and the AI SDK.
 const FIRST_EVENT = /^(message[_-]start|response\.created|stream-start)$/;
-const OPENING_EVENT =
-  /^(ping|keepalive|raw|start(-step)?|response-metadata|(content([_-]block)?|text|reasoning)[_-](start|stop)|response\.(in_progress|queued|\w+\.added))$/;
-const LAST_EVENT = /^(message(_stop|_delta|-end)|response\.(completed|incomplete)|finish)$/;
+const FRAMING_EVENT =
+  /^(ping|keepalive|raw|custom|start(-step)?|response-metadata|(content([_-]block)?|text|reasoning)[_-](start|stop|end)|response\.(in_progress|queued|\w+\.added))$/;
+const TEXT_EVENT = /^((text|reasoning)-|content_block_)delta$|^response\.(output_(text|item)|content_part)\./;
+const LAST_EVENT = /^(message(_stop|_delta|-end)|response\.(completed|incomplete)|finish(-step)?)$/;
 
-function isFilled(part: Loose | undefined): boolean {
-  return Object.entries(part ?? {}).some(([key, value]) => key !== "role" && (value?.length ?? value));
+/** Older providers of the AI SDK end a stream that was cut with a finish part that has nothing to tell. */
+function isBlankFinish({ finishReason, rawFinishReason, usage }: Loose): boolean {
+  const { unified = finishReason, raw = rawFinishReason } = finishReason ?? {};
+  if (!isObject(usage) || raw || (unified !== "unknown" && unified !== "other")) return false;
+  const { outputTokens } = usage;
+  return (isObject(outputTokens) ? outputTokens.total : outputTokens) === undefined;
+}
+
+/** An event that says in its `type` what it is. */
+function readTypedEvent(event: Loose): Reading | undefined {
+  const { type, delta, response } = event;
+  if (type === "error" || type === "response.failed")
+    return { hasContent: false, error: event.error ?? response?.error ?? event };
+  if (FIRST_EVENT.test(type)) return { hasContent: false, promisesEnd: true };
+  if (FRAMING_EVENT.test(type)) return { hasContent: false };
+  if (TEXT_EVENT.test(type))
+    return { hasContent: holdsContent([delta, event.text, event.textDelta, event.part, event.item]) };
+  if (!LAST_EVENT.test(type)) return undefined;
+  const finishReason = isBlankFinish(event) ? "interrupted" : finishReasonOf(response ?? delta ?? event);
+  return { hasContent: holdsContent(response?.output), isEnd: true, finishReason };
+}
+
+/** An event of Gemini's Interactions API. */
+function readInteractionEvent(event: Loose): Reading | undefined {
+  const { event_type: type, interaction } = event;
+  if (type === "error") return { hasContent: false, error: event.error ?? event };
+  if (/^(step|content)\./.test(type))
+    return { hasContent: holdsContent([event.delta, event.step, event.content]) };
+  if (!/^interaction\./.test(type)) return undefined;
+
+  const { status, steps, errors } = interaction ?? event;
+  if (status === "failed") return { hasContent: false, error: errors?.[0] ?? event };
+  const isEnd =
+    type.includes("complete") || /^(completed|incomplete|requires_|cancelled|budget_)/.test(status);
+  return {
+    hasContent: holdsContent(steps),
+    promisesEnd: true,
+    isEnd,
+    finishReason: isEnd ? status : undefined,
+  };
+}
+
+function readBedrockEvent({ messageStart, messageStop, ...event }: Loose): Reading | undefined {
+  if (messageStart) return { hasContent: false, promisesEnd: true };
+  if (messageStop) return { hasContent: false, isEnd: true, finishReason: messageStop.stopReason };
+  if (event.contentBlockDelta) return { hasContent: holdsContent(event.contentBlockDelta.delta) };
+  const isFraming = event.contentBlockStart ?? event.contentBlockStop ?? event.metadata?.metrics;
+  return isFraming ? { hasContent: false } : undefined;
+}
+
+/** A chunk in the shape of a whole answer: Chat Completions, Gemini's `generateContent` and Ollama. */
+function readPartialAnswer(event: Loose): Reading | undefined {
+  const { choices, done } = event;
+  const isOllama = typeof done === "boolean" && event.model;
+  if (!Array.isArray(choices) && !event.candidates && !event.promptFeedback && !isOllama) return undefined;
+  const finishReason = finishReasonOf(event);
+  const isEnd = Array.isArray(choices)
+    ? choices.some((choice) => choice.finish_reason ?? choice.finishReason)
+    : Boolean(isOllama ? done : finishReason);
+  return {
+    hasContent: holdsContent(contentOf(event)),
+    promisesEnd: true,
+    isEnd,
+    finishReason,
+    error: event.error,
+  };
 }
 
 /** Anything that is not recognised counts as content, so that it can never be delivered twice. */
 export function readChunk(chunk: unknown): Reading {
   if (!isObject(chunk)) return { hasContent: chunk !== "" };
+  if (ArrayBuffer.isView(chunk)) return { hasContent: true };
   // Mistral wraps its chunks.
   const event: Loose = own(chunk, "data")?.choices ? chunk.data : chunk;
-  const { type, choices, candidates, message, delta, response } = event;
-  const finishReason = finishReasonOf(
-    isObject(response) ? response : isObject(delta) ? delta : (event.messageStop ?? event),
-  );
-  const known = (hasContent: unknown, isEnd: unknown = finishReason): Reading => ({
-    hasContent: Boolean(hasContent),
-    promisesEnd: true,
-    isEnd: Boolean(isEnd),
-    finishReason,
-    error: event.error ?? (finishReason === "error" ? event : undefined),
-  });
-
-  if (type === "error" || type === "response.failed")
-    return { hasContent: false, error: event.error ?? response?.error ?? event };
-  if (Array.isArray(choices)) {
-    return known(
-      choices.some((choice) => choice.text || isFilled(choice.delta)),
-      choices.some((choice) => choice.finish_reason ?? choice.finishReason),
-    );
-  }
-  if (candidates ?? event.promptFeedback) return known(candidates?.[0]?.content?.parts?.some(isFilled));
-  if (typeof event.done === "boolean" && event.model) return known(response || isFilled(message), event.done);
-  if (event.messageStart ?? event.messageStop ?? FIRST_EVENT.test(type)) return known(false);
-  if (LAST_EVENT.test(type)) return { hasContent: false, isEnd: true, finishReason };
+  const known =
+    readPartialAnswer(event) ??
+    readTypedEvent(event) ??
+    readInteractionEvent(event) ??
+    readBedrockEvent(event);
   // A LangChain chunk is empty until its `content` or its tool calls begin.
   const isEmptyMessage = event.content?.length === 0 && event.tool_call_chunks?.length === 0;
-  return {
-    hasContent: !(OPENING_EVENT.test(type) || event.contentBlockStart || isEmptyMessage),
-    finishReason,
-  };
+  return known ?? { hasContent: !isEmptyMessage, finishReason: finishReasonOf(event) };
+}
+
+/** The part of a chunk that has the token counts and the model, if any has. */
+export function usageHolderOf(chunk: unknown): unknown {
+  if (!isObject(chunk)) return undefined;
+  const holders = [chunk.message, chunk.response, chunk.interaction, chunk.metadata, own(chunk, "data")];
+  return holders.find((holder) => holder?.usage) ?? chunk;
 }

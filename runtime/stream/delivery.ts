@@ -1,13 +1,16 @@
 import { failureOf } from "../classify/classify.js";
-import type { RunFailure } from "../classify/kinds.js";
+import { isOutage, type RunFailure } from "../classify/kinds.js";
 import { recourseError } from "../errors.js";
+import type { StopReason } from "../log/records.js";
 import { onAbort } from "../run/abort.js";
+import { findFailure } from "../run/judge.js";
 import type { Run } from "../run/run.js";
-import { settle } from "../run/settle.js";
+import { settle, type Settled } from "../run/settle.js";
 import type { LiveAnswer } from "../run/tree.js";
 import { ignore } from "../shape.js";
+import { faultIn } from "./fault.js";
 import type { ReaderSignal } from "./reader-signal.js";
-import { ErrorChunk, type Source } from "./source.js";
+import type { Source } from "./source.js";
 
 /** A stream from its first content to its end. Nothing is retried here, since the reader may have seen some of it. */
 export class Delivery {
@@ -15,6 +18,9 @@ export class Delivery {
   readonly #live: LiveAnswer<Source>;
   readonly #reader: ReaderSignal;
   readonly #startedAt: number;
+  /** A stream that ended without content was judged as a whole while it could still be retried. */
+  readonly #isJudged: boolean;
+  /** With the failure that the reader is owed, if any. */
   #end: { failure: RunFailure | undefined } | undefined;
   #stopWatching = ignore;
 
@@ -22,11 +28,12 @@ export class Delivery {
     this.#run = run;
     this.#live = live;
     this.#reader = reader;
+    this.#isJudged = live.answer.isDone;
     this.#startedAt = run.settings.clock.now() - live.attempt.durationMs;
   }
 
   async *chunks(): AsyncGenerator<unknown> {
-    const { cache, settings } = this.#run;
+    const { cache, hooks } = this.#run;
     const source = this.#live.answer;
     const { signal } = this.#reader;
     const delivered: unknown[] = [];
@@ -35,13 +42,12 @@ export class Delivery {
         if (signal.aborted) this.#finish(this.#abortFailure());
         else if (source.pending.length) {
           const chunk = source.pending.shift();
-          if (cache) delivered.push(chunk);
+          if (cache || hooks.wholeOf) delivered.push(chunk);
           this.#watchWhileUnread();
           yield chunk;
           this.#stopWatching();
         } else if (source.isDone) {
-          if (!source.flaw) await cache?.write(delivered, settings.clock.wallTime());
-          this.#finish(undefined);
+          this.#finish(await this.#conclude(delivered));
         } else {
           const failure = await this.#readMore();
           if (failure) this.#finish(failure);
@@ -87,62 +93,95 @@ export class Delivery {
   /** Waits for the next chunk, and says what went wrong if none came. */
   async #readMore(): Promise<RunFailure | undefined> {
     const { settings, timeout, deadline } = this.#run;
-    const { clock } = settings;
-    const { answer: source, request } = this.#live;
-    const { signal } = this.#reader;
-    const limitMs = Math.min(timeout.idleMs, deadline - clock.now());
+    const { answer: source } = this.#live;
+    const limitMs = Math.min(timeout.idleMs, deadline - settings.clock.now());
     if (limitMs <= 0) return this.#interruption(stalled());
-    const pulled = await settle(() => source.pull(), { clock, limitMs, signal, request });
-    switch (pulled.ending) {
-      case "returned":
-        return undefined;
-      case "aborted":
-        return this.#run.abortFailure(pulled.error, signal.reason);
-      case "timeout":
-        return this.#interruption(stalled());
-      case "threw":
-        return this.#interruption(pulled.error);
+    const pulled = await this.#settle(() => source.pull(), limitMs);
+    return pulled.ending === "returned" ? undefined : this.#failureOf(pulled);
+  }
+
+  /** Once everything has been delivered: says what was wrong with it, or else caches it. */
+  async #conclude(chunks: unknown[]): Promise<RunFailure | undefined> {
+    const run = this.#run;
+    const { answer: source, attempt } = this.#live;
+    const fault = faultIn(run, source.findings);
+    if (fault) return source.findings.reported ? this.#interruption(fault.error, fault) : fault;
+
+    attempt.kind ??= source.findings.flaw;
+    const whole = run.hooks.wholeOf?.(chunks);
+    if (whole && !this.#isJudged) {
+      const limitMs = run.attemptMsFrom(run.settings.clock.now());
+      const judged = await this.#settle(() => findFailure(run, attempt, whole), limitMs);
+      const failure = judged.ending === "returned" ? judged.value : this.#failureOf(judged);
+      if (failure) return failure;
     }
+    await run.remember(whole ?? chunks, attempt.kind);
+    return undefined;
+  }
+
+  #settle<T>(work: () => Promise<T>, limitMs: number): Promise<Settled<T>> {
+    const { clock } = this.#run.settings;
+    return settle(work, { clock, limitMs, signal: this.#reader.signal, request: this.#live.request });
+  }
+
+  #failureOf(settled: Exclude<Settled<unknown>, { ending: "returned" }>): RunFailure {
+    if (settled.ending === "aborted")
+      return this.#run.abortFailure(settled.error, this.#reader.signal.reason);
+    return this.#interruption(settled.ending === "timeout" ? stalled() : settled.error);
   }
 
   #abortFailure(): RunFailure {
     return { ...failureOf("aborted"), error: this.#reader.signal.reason };
   }
 
-  #interruption(thrown: unknown): RunFailure {
-    const isChunk = thrown instanceof ErrorChunk;
-    const cause = isChunk ? thrown.error : thrown;
-    const failure = this.#run.classify(cause, isChunk ? "server" : undefined);
-    // The source's own error for an early end already has the right code.
-    if (failure.kind === "aborted" || this.#live.answer.isDone) return { ...failure, error: cause };
+  #interruption(cause: unknown, failure: RunFailure = this.#run.classify(cause)): RunFailure {
+    if (failure.kind === "aborted") return { ...failure, error: cause };
     const message = "the stream broke after it had delivered content";
     return { ...failure, error: recourseError("STREAM_INTERRUPTED", failure.kind, message, cause) };
+  }
+
+  /** What the log is to say. An SDK that reads bytes hangs up by itself, at an error event or at the last event. */
+  #verdictOn(cause: RunFailure | undefined): RunFailure | undefined {
+    const { findings, finishMarker, passesErrorsOn } = this.#live.answer;
+    const { isClosed } = this.#reader;
+    if (cause?.kind !== "aborted") return cause;
+    const hadEnough =
+      finishMarker === "seen" ? isClosed || passesErrorsOn : isClosed && finishMarker === "unknown";
+    return faultIn(this.#run, findings) ?? (hadEnough ? undefined : cause);
   }
 
   /** Lets go of everything, and logs the attempt and the run. Only the first call counts. */
   #finish(cause: RunFailure | undefined): void {
     if (this.#end) return;
-    const failure = this.#reader.isClosed ? undefined : cause;
-    const { answer: source, attempt, request, place, status } = this.#live;
-    this.#end = { failure };
+    const run = this.#run;
+    const { answer: source, attempt, request, place, status, reportEnd } = this.#live;
+    const hasBeenTold = source.isDone && source.passesErrorsOn && source.findings.reported;
+    this.#end = { failure: this.#reader.isClosed || hasBeenTold ? undefined : cause };
     this.#stopWatching();
     this.#reader.detach();
-    place?.release();
     if (!source.isDone) request.cancel(cause?.error);
 
-    attempt.durationMs = this.#run.settings.clock.now() - this.#startedAt;
-    attempt.kind = failure?.kind ?? source.flaw;
+    const now = run.settings.clock.now();
+    const failure = this.#verdictOn(cause);
+    // A stream that outlasts the run's own time says nothing against the provider.
+    reportEnd?.(failure && isOutage(failure.kind) && now < run.deadline ? failure : undefined);
+    place?.release();
+
+    attempt.durationMs = now - this.#startedAt;
+    attempt.kind = failure?.kind ?? attempt.kind ?? source.findings.flaw;
     if (failure) {
       attempt.status = failure.kind === "aborted" ? "aborted" : "failed";
-      attempt.reason = failure.kind === "aborted" ? "aborted" : "interrupted";
+      attempt.reason = reasonFor(failure);
     }
-    this.#run.logAttempt(attempt);
-    this.#run.finish({
-      status: failure ? attempt.status : status,
-      error: failure?.error,
-      kind: failure?.kind,
-    });
+    run.logAttempt(attempt);
+    run.finish({ status: failure ? attempt.status : status, error: failure?.error, kind: failure?.kind });
   }
+}
+
+function reasonFor(failure: RunFailure): StopReason {
+  if (failure.kind === "aborted") return "aborted";
+  // An answer that came whole and was then rejected.
+  return "value" in failure ? "not_retryable" : "interrupted";
 }
 
 function stalled(): Error {

@@ -1,29 +1,35 @@
-import { FINISH_REASONS, matchKind } from "../classify/rules.js";
+import { endsTurn, flawOfReason } from "../classify/finish-reasons.js";
 import type { FailureKind } from "../classify/kinds.js";
-import { recourseError } from "../errors.js";
 import type { Attempt } from "../log/records.js";
 import { noteUsage } from "../log/usage.js";
 import { stopStream } from "../run/live-value.js";
 import { detach, iteratorOf, type Loose } from "../shape.js";
-import { readChunk } from "./chunks.js";
+import { readChunk, usageHolderOf } from "./chunks.js";
 
-/** An error that arrived as a chunk, rather than being thrown by the SDK. */
-export class ErrorChunk {
-  constructor(readonly error: unknown) {}
+/** What is wrong with a stream, as far as it has been read. */
+export interface Findings {
+  /** An error that the provider sent as an event, and that the SDK did not throw. */
+  reported?: unknown;
+  /** The answer is empty, refused or cut short. A stream that was cut off has the flaw `network`. */
+  flaw?: FailureKind;
 }
 
-/** One attempt's stream. It turns error chunks and an early end into throws. */
+/** One attempt's stream of an SDK's chunks, and what they have shown so far. */
 export class Source {
   /** Chunks that have been read but not yet delivered. */
   readonly pending: unknown[] = [];
+  readonly findings: Findings = {};
+  /** Those that came no later than the first content, and so still allow a retry. */
+  readonly earlyFindings: Findings = {};
+  /** Whether the reader gets the provider's error events, and so needs no error from us. */
+  readonly passesErrorsOn: boolean = false;
   hasContent = false;
   /** Nothing more will be read: it has ended, or has been closed. */
   isDone = false;
-  /** The answer was cut short or refused. */
-  flaw: FailureKind | undefined;
   /** A stream that ends while its finish marker is `awaited` has been cut off. Not every kind has one. */
-  #finishMarker: "unknown" | "awaited" | "seen" = "unknown";
-  #hasChunks = false;
+  finishMarker: "unknown" | "awaited" | "seen" = "unknown";
+  #finishReason: unknown;
+  #hasEvents = false;
   readonly #stream: Loose;
   readonly #iterator: AsyncIterator<unknown>;
 
@@ -39,28 +45,12 @@ export class Source {
 
   /** Reads one more chunk into `pending`, or finds the end. */
   async pull(): Promise<void> {
-    const { done, value } = (await this.#iterator.next()) as IteratorResult<Loose | undefined, undefined>;
-    if (done) {
-      this.isDone = true;
-      // The streams of openai, Anthropic and Groq. One that sends nothing at all has been cut off too.
-      const isSilentSdkStream = !this.#hasChunks && this.#stream.controller instanceof AbortController;
-      if (this.#finishMarker !== "awaited" && !isSilentSdkStream) return;
-      throw recourseError("STREAM_INTERRUPTED", "network", "the stream ended without its finish marker");
-    }
-    const { hasContent, promisesEnd, isEnd, finishReason, error } = readChunk(value);
-    if (error) throw new ErrorChunk(error);
-    this.#hasChunks = true;
-    if (isEnd) this.#finishMarker = "seen";
-    else if (promisesEnd && this.#finishMarker === "unknown") this.#finishMarker = "awaited";
-    this.hasContent ||= hasContent;
-    this.flaw ??= matchKind(FINISH_REASONS, finishReason);
-    detach(() =>
-      noteUsage(
-        this.attempt,
-        value?.message?.usage ? value.message : (value?.response ?? value?.metadata ?? value),
-      ),
-    );
-    this.pending.push(value);
+    const { done, value } = await this.#iterator.next();
+    if (this.isDone) return;
+    if (done) return this.#end();
+    for (const event of this.eventsIn(value)) this.#read(event);
+    if (this.findings.reported && !this.passesErrorsOn) this.close();
+    else this.pending.push(value);
   }
 
   close(): void {
@@ -69,5 +59,44 @@ export class Source {
     detach(() => this.#iterator.return?.());
     // That waits for a pending read, which would go on if the call was not given our signal.
     stopStream(this.#stream);
+  }
+
+  protected eventsIn(chunk: unknown): unknown[] {
+    return [chunk];
+  }
+
+  protected eventsAtEnd(): unknown[] {
+    return [];
+  }
+
+  /** Whether ending with no event at all means that it was cut off, as with openai, Anthropic and Groq. */
+  protected owesEvents(): boolean {
+    return this.#stream.controller instanceof AbortController;
+  }
+
+  #read(event: unknown): void {
+    const { hasContent, promisesEnd, isEnd, finishReason, error } = readChunk(event);
+    this.#hasEvents = true;
+    this.#finishReason = finishReason ?? this.#finishReason;
+    if (isEnd) this.finishMarker = "seen";
+    else if (promisesEnd && this.finishMarker === "unknown") this.finishMarker = "awaited";
+    this.findings.reported ||= error;
+    this.#noteFlaw(this.findings.flaw ?? flawOfReason(finishReason));
+    this.hasContent ||= hasContent;
+    detach(() => noteUsage(this.attempt, usageHolderOf(event)));
+  }
+
+  #end(): void {
+    this.isDone = true;
+    for (const event of this.eventsAtEnd()) this.#read(event);
+    if (this.finishMarker === "awaited" || (!this.#hasEvents && this.owesEvents())) this.#noteFlaw("network");
+    // A tool call with no arguments may have come in framing events alone.
+    else if (!this.hasContent && endsTurn(this.#finishReason ?? "stop"))
+      this.#noteFlaw(this.findings.flaw ?? "incomplete_output");
+  }
+
+  #noteFlaw(flaw: FailureKind | undefined): void {
+    this.findings.flaw = flaw;
+    if (!this.hasContent) Object.assign(this.earlyFindings, this.findings);
   }
 }

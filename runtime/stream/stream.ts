@@ -19,7 +19,7 @@ function lastResortChunks(value: unknown, reader: ReaderSignal): Iterable<unknow
 
 async function* chunksOf(parts: RunParts, reader: ReaderSignal): AsyncGenerator<unknown> {
   reader.attach();
-  const run = new Run({ ...parts, readerSignal: reader.signal });
+  const run = new Run({ ...parts, readerSignal: reader.signal, isStream: true });
   const result = await seekAnswer(run, openStream);
   if ("answer" in result) return yield* new Delivery(run, result, reader).chunks();
 

@@ -16,8 +16,10 @@ describe("exports", () => {
       ...runRecords("a", {
         site,
         target: "large",
+        name: "chat",
+        tags: { plan: "pro" },
         prompt: "secret",
-        attempts: [failedAttempt("rate_limit", 429), { requestId: "@SUM(1)" }],
+        attempts: [failedAttempt("rate_limit", 429), { requestId: "@SUM(1)", target: "spare" }],
       }),
       ...runRecords("b", {
         policy: '=HYPERLINK("x"),\n+1',
@@ -33,6 +35,8 @@ describe("exports", () => {
   it("JSONL opens as the same runs and breakers, without fields that were not understood", () => {
     const text = toJsonLines(model.runs, model.breakers.values());
     const copy = modelOf(text);
+    const { name, tags, attempts } = copy.run("a");
+    assert.deepEqual([name, tags, attempts[1].target], ["chat", { plan: "pro" }, "spare"]);
     assert.deepEqual(
       [copy.runs, copy.breakers, copy.losses.badLines, text.includes("secret")],
       [model.runs, model.breakers, 0, false],

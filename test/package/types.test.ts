@@ -4,13 +4,18 @@ import { typeErrors } from "../support/type-check.js";
 
 // An unused @ts-expect-error is itself an error, so each of those lines must fail to compile.
 const USAGE = `import OpenAI from "openai";
-import { wrapLanguageModel } from "ai";
+import { wrapEmbeddingModel, wrapImageModel, wrapLanguageModel } from "ai";
+import { wrapLanguageModel as wrapV5 } from "ai-v5";
+import { createOpenAI as createV5 } from "ai-openai-v5";
+import { type } from "arktype";
+import * as v from "valibot";
+import { z } from "zod";
 import { wrapLanguageModel as wrapV6 } from "ai-v6";
 import { createOpenAI } from "@ai-sdk/openai";
 import { createOpenAI as createV6 } from "ai-openai-v6";
 import { BedrockRuntimeClient, ConverseStreamCommand, type ConverseStreamOutput } from "@aws-sdk/client-bedrock-runtime";
 import Keyv from "keyv";
-import { askForLess, memoryCache, policy, protectedFetch, stricterFormat, trimMessages } from "llm-recourse";
+import { askForLess, memoryCache, policy, protectedFetch, repair, stricterFormat, trimMessages } from "llm-recourse";
 import { policyMiddleware } from "llm-recourse/ai-sdk";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
@@ -49,6 +54,18 @@ for await (const chunk of llm.stream(() => bedrock.send(new ConverseStreamComman
 
 wrapLanguageModel({ model: provider("m"), middleware: policyMiddleware(llm, { fallbackModels: [provider("n")] }) });
 wrapV6({ model: providerV6("m"), middleware: policyMiddleware(llm) });
+declare const providerV5: ReturnType<typeof createV5>;
+const middleware = policyMiddleware(llm, {
+  fallbackModels: [providerV5("m"), provider.embedding("e"), provider.image("i")],
+  cache: { store: new Keyv(), ttlMs: 1 },
+  validate: (text) => text.length > 0,
+  degrade: (failure) => failure.value ?? failure.kind,
+});
+wrapV5({ model: providerV5("m"), middleware });
+wrapEmbeddingModel({ model: provider.embedding("e"), middleware });
+wrapImageModel({ model: provider.image("i"), middleware });
+for (const validate of [z.string(), v.string(), type("string")])
+  typeOf(await llm.run(async ({ input }) => input.length, { input: messages, validate, adapt: { format: repair() }, tags: { n: 1 } })).is<number>();
 
 // @ts-expect-error a fallback of the wrong type
 await llm.run(async () => "text", { fallbacks: [{ call: async () => 1 }] });
@@ -58,6 +75,8 @@ await llm.run(async () => "text", { degrade: () => null });
 await llm.run(async () => "text", { input: "text", adapt: { format: () => 1 } });
 // @ts-expect-error no model without models
 await llm.run(({ model }) => model.length);
+// @ts-expect-error a degraded answer that is no text
+policyMiddleware(llm, { degrade: () => ({}) });
 // @ts-expect-error not an option
 policy({ maxRetries: 2 });
 `;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import fc from "fast-check";
 import { askForLess, stricterFormat, trimMessages } from "../../runtime/index.js";
 
@@ -88,5 +89,44 @@ describe("the built-in adapt handlers", () => {
       /trimMessages\(\) needs the run's input to be a string, chat messages/,
     );
     assert.throws(() => trimMessages({ keep: 2 }), /trimMessages\.keep must be a number between 0 and 1/);
+  });
+});
+
+describe("trimMessages, on one turn with large tool results", () => {
+  const inUser = (field, part) => ({ role: "user", [field]: [part] });
+  const RESULTS = {
+    openai: (text) => ({ role: "tool", tool_call_id: "1", content: text }),
+    "openai parts": (text) => ({ role: "tool", tool_call_id: "1", content: [{ type: "text", text }] }),
+    responses: (output) => ({ type: "function_call_output", call_id: "1", output }),
+    anthropic: (content) => inUser("content", { type: "tool_result", tool_use_id: "1", content }),
+    gemini: (text) => inUser("parts", { functionResponse: { name: "f", response: { text } } }),
+    bedrock: (text) => inUser("content", { toolResult: { toolUseId: "1", content: [{ json: { text } }] } }),
+    "ai sdk": (text) => ({
+      role: "tool",
+      content: [{ type: "tool-result", toolCallId: "1", output: { type: "json", value: { text } } }],
+    }),
+  };
+  const texts = ["a", "b", "c", "d"].map((letter) => letter.repeat(10_000));
+
+  for (const [name, resultOf] of Object.entries(RESULTS)) {
+    it(`shortens the oldest, and keeps every message (${name})`, () => {
+      const given = frozen([{ role: "user", content: "Go" }, ...texts.map(resultOf)]);
+      const trimmed = trimMessages()(given);
+      const share = JSON.stringify(trimmed).length / JSON.stringify(given).length;
+      assert.deepEqual([trimmed.length, share.toFixed(1)], [5, "0.5"]);
+      assert.match(JSON.stringify(trimmed[1]), /a{50}\\n\[…\]\\na{50}/);
+      assert.ok(trimmed[0] === given[0] && trimmed[4] === given[4]);
+    });
+  }
+
+  it("keeps the class of LangChain's messages", () => {
+    const result = new ToolMessage({ content: texts[0], tool_call_id: "1" });
+    const [, , trimmed] = trimMessages()([new HumanMessage("Go"), new AIMessage("Looking"), result]);
+    assert.ok(trimmed instanceof ToolMessage && trimmed.content.length < 6000 && result.content === texts[0]);
+  });
+
+  it("gives back the very input if nothing can be shortened", () => {
+    const given = [{ role: "user", content: texts[0] }, RESULTS.openai("short")];
+    assert.equal(trimMessages()(given), given);
   });
 });

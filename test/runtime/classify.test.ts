@@ -121,6 +121,25 @@ const CASES = [
   ],
   ["overloaded", anthropic(529, "overloaded_error", "Busy")],
   ["content_policy", finishing("anthropic", "/messages", "end_turn", "refusal")],
+  ["timeout", finishing("anthropic", "/messages", "end_turn", "server_timeout")],
+  ["server", finishing("openai", "/chat/completions", '"stop"', '"network_error"')],
+  ["content_policy", finishing("responses", "/responses", '"output_text","text"', '"refusal","refusal"')],
+  ["content_policy", finishing("gemini", "generateContent", "STOP", "MODEL_ARMOR")],
+  ["server", finishing("interactions", "/interactions", "completed", "failed")],
+  ["incomplete_output", finishing("interactions", "/interactions", "completed", "incomplete")],
+  [
+    "token_limit",
+    plain("openai", 400, {
+      code: "invalid-argument",
+      error: "This model's maximum prompt length is 8 but it got 9.",
+    }),
+  ],
+  ["quota", openai(429, { code: "subscription:free-usage-exhausted" })],
+  [
+    "rate_limit",
+    openai(429, { code: "RateLimitReached", message: "Over 24 per 60s. Please wait 9 seconds." }),
+    9000,
+  ],
   ["format", finishing("anthropic", "/messages", "end_turn", "schema_enforcement_failed")],
   [undefined, finishing("anthropic", "/messages", "end_turn", "pause_turn")],
   [
@@ -221,6 +240,12 @@ describe("classification through the real SDKs", () => {
       );
     });
 
+    it(`${name}'s empty answer is a flaw, and any other is none`, async () => {
+      const kinds = [];
+      for (const text of ["", "0"]) kinds.push((await firstAttempt(client, answer(text))).kind);
+      assert.deepEqual(kinds, ["incomplete_output", undefined]);
+    });
+
     if (client.takesNoSignal) continue;
     it(`${name}'s abort error is an abort`, async () => {
       const controller = new AbortController();
@@ -231,6 +256,93 @@ describe("classification through the real SDKs", () => {
       );
     });
   }
+});
+
+describe("the header x-should-retry: true", () => {
+  const provide = useProviders();
+  const headers = { "x-should-retry": "true" };
+
+  it("has a 400 retried, as the SDKs do, but not a quota that is used up", async () => {
+    const requestsAfter = async (reply) => {
+      const provider = await provide([reply, answer()]);
+      await quick().track(({ signal }) => CLIENTS.openai.call(provider.url, signal));
+      return provider.requests.length;
+    };
+    const usedUp = failure(429, { code: "insufficient_quota", headers });
+    assert.deepEqual([await requestsAfter(failure(400, { headers })), await requestsAfter(usedUp)], [2, 1]);
+    assert.equal(isPermanent(httpError(400, headers)), false);
+  });
+});
+
+describe("an answer without text", () => {
+  const kindOf = async (value) => (await quick().track(() => value)).attempts[0].kind;
+  const chat = (message) => ({
+    choices: [{ finish_reason: "stop", message: { role: "assistant", ...message } }],
+  });
+
+  it("is not empty if it holds anything else, nor if it is the application's own data", async () => {
+    const ANSWERS = [
+      chat({ content: null, tool_calls: [{ type: "function", function: { name: "f", arguments: "" } }] }),
+      chat({ content: null, audio: { data: "AAAA" } }),
+      { content: [{ type: "tool_use", name: "f", input: {} }], stop_reason: "end_turn" },
+      { content: [], stop_reason: "pause_turn" },
+      {
+        candidates: [
+          { finishReason: "STOP", content: { parts: [{ functionCall: { name: "f", args: {} } }] } },
+        ],
+      },
+      {
+        object: "response",
+        status: "completed",
+        output: [{ type: "image_generation_call", result: "AAAA" }],
+      },
+      { object: "response", status: "queued", output: [] },
+      { choices: [], content: "", status: "completed" },
+      { id: 1, status: "failed", steps: [] },
+      [],
+    ];
+    assert.deepEqual(
+      await Promise.all(ANSWERS.map(kindOf)),
+      ANSWERS.map(() => undefined),
+    );
+  });
+
+  it("never replaces the answer in the cache", async () => {
+    const cache = { store: new Map(), key: "k" };
+    for (const value of ["good", "", chat({ content: "", annotations: [] })])
+      await quick().run(() => value, { cache });
+    assert.equal(await quick().run(() => Promise.reject(httpError(401)), { cache }), "good");
+  });
+
+  it("is returned at once if the server stopped it with a token to resume from", async () => {
+    const stop_details = { type: "server_timeout", resumption: { type: "available", token: "t" } };
+    const { status, attempts } = await quick().track(() => ({ stop_reason: "server_timeout", stop_details }));
+    assert.deepEqual([status, attempts.length, attempts[0].kind], ["success", 1, "incomplete_output"]);
+  });
+});
+
+describe("input tokens", () => {
+  const provide = useProviders();
+  const edit = [
+    /"input_tokens":7/,
+    '"input_tokens":3,"cache_read_input_tokens":8000,"cache_creation_input_tokens":1000',
+  ];
+
+  for (const name of ["anthropic", "ai with anthropic", "langchain with anthropic"]) {
+    it(`include the cached ones, through ${name}`, async () => {
+      const provider = await provide([answer("hi", { edit })]);
+      const { attempts } = await quick().track(({ signal }) => CLIENTS[name].call(provider.url, signal));
+      assert.equal(attempts[0].inputTokens, 9003);
+    });
+  }
+
+  it("are read from an interaction", async () => {
+    const provider = await provide([answer()]);
+    const { attempts } = await quick().track(({ signal }) =>
+      CLIENTS["genai interactions"].call(provider.url, signal),
+    );
+    assert.deepEqual([attempts[0].inputTokens, attempts[0].outputTokens], [7, 3]);
+  });
 });
 
 describe("classify", () => {

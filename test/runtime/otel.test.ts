@@ -83,6 +83,39 @@ describe("otelListener, on the OpenTelemetry SDK", () => {
     );
   });
 
+  it("gives a fallback's span its own target, and spans but not metrics the run's name and bounded tags", async () => {
+    const provider = await provide([failure(401)]);
+    const tags = {
+      long: "x".repeat(99),
+      key: apiKey,
+      absent: undefined,
+      ...Array(20)
+        .fill(1)
+        .reduce((more, one, index) => ({ ...more, [`n${index}`]: one }), {}),
+    };
+    await ask(provider, {
+      name: "title",
+      tags,
+      target: "first",
+      fallbacks: [{ target: "second", call: () => "ok" }],
+    });
+    const spans = exporter.getFinishedSpans().map(({ attributes }) => attributes);
+    assert.deepEqual(
+      spans.map((span) => [span["llm_recourse.target"], span["llm_recourse.name"]]),
+      [
+        ["first", "title"],
+        ["second", "title"],
+        ["first", "title"],
+      ],
+    );
+    const logged = Object.entries(spans[2]).filter(([name]) => name.includes(".tag."));
+    assert.deepEqual([logged.length, logged[0][1].length, logged[1][1]], [10, 64, "***"]);
+    assert.doesNotMatch(
+      JSON.stringify((await reader.collect()).resourceMetrics.scopeMetrics),
+      /title|\.tag\./,
+    );
+  });
+
   it("counts outcomes, and names the model that answered", async () => {
     const provider = await provide([answer(), answer(), failure(401)]);
     for (let count = 0; count < 3; count++) await ask(provider, { degrade: () => "later" });

@@ -193,7 +193,7 @@ describe("options", () => {
     ],
     [
       { timeout: 5000 },
-      /policy\.timeout must be an object with some of attemptMs, idleMs, waitMs, totalMs, got 5000/,
+      /policy\.timeout must be an object with some of attemptMs, firstChunkMs, idleMs, waitMs, totalMs, got 5000/,
     ],
     [{ timeout: { attemptMs: 0 } }, /timeout\.attemptMs must be milliseconds above 0/],
     [{ breaker: { treshold: 2 } }, /breaker\.treshold is not an option\. Use one of threshold, resetAfterMs/],

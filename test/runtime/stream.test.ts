@@ -19,6 +19,10 @@ const STREAMS = {
   ],
   anthropic: [2, { type: "error", error: BUSY }],
   genai: [0, '{"error": {"code": 503, "status": "UNAVAILABLE", "message": "No."}}'],
+  "genai interactions": [
+    2,
+    { event_type: "interaction.completed", interaction: { id: "int_1", status: "failed" } },
+  ],
   bedrock: [1, { internalServerException: { message: "No." } }],
   ollama: [0, { error: "an error was encountered while running the model" }],
   mistral: [1],
@@ -58,6 +62,23 @@ for (const [name, [opening, errorEvent]] of Object.entries(STREAMS)) {
       assert.deepEqual(
         [text, error, chunks.length],
         ["one two", undefined, (await drain(name === "bedrock" ? bare.stream : bare)).chunks.length],
+      );
+    });
+
+    it("logs an empty answer, and passes it over if told to reject it", async () => {
+      const provider = await provide([answer(""), answer(""), answer("one")], client.protocol);
+      const records = [];
+      const llm = quick({ onEvent: (record) => record.type === "attempt" && records.push(record) });
+      const call = ({ signal }) => client.stream(provider.url, signal);
+      await drain(llm.stream(call));
+      await drain(llm.stream(call, { reject: ["incomplete_output"], models: ["a", "b"] }));
+      assert.deepEqual(
+        records.map(({ status, kind }) => [status, kind]),
+        [
+          ["success", "incomplete_output"],
+          ["failed", "incomplete_output"],
+          ["success", undefined],
+        ],
       );
     });
 
@@ -113,6 +134,61 @@ describe("llm.stream", () => {
         [code, "timeout", true],
       );
     }
+  });
+
+  for (const name of ["openai", "openai responses", "anthropic", "genai", "bedrock"]) {
+    it(`logs the request id of ${name}`, async () => {
+      const client = CLIENTS[name];
+      const provider = await provide(
+        [answer("one", { headers: { "x-amzn-requestid": "req_fake" } })],
+        client.protocol,
+      );
+      const records = [];
+      const llm = quick({ onEvent: (record) => records.push(record) });
+      await drain(llm.stream(({ signal }) => client.stream(provider.url, signal)));
+      assert.equal(records[1].requestId, "req_fake");
+    });
+  }
+
+  it("gives a stream firstChunkMs in place of attemptMs, and a run not", async () => {
+    const { llm, clock } = onFakeClock({ maxAttempts: 1, timeout: { attemptMs: 9000, firstChunkMs: 100 } });
+    const after = (ms) => () => clock.sleep(ms).then(() => "late");
+    const results = await clock.finish(
+      Promise.all([
+        drain(llm.stream(() => from(after(200)))).then(({ error }) => error.code),
+        drain(llm.stream(() => from("a", after(200)))).then(({ chunks }) => chunks),
+        drain(llm.stream(() => from(after(10_000)), { timeout: { firstChunkMs: 11_000 } })).then(
+          ({ chunks }) => chunks,
+        ),
+        llm.run(after(200)),
+      ]),
+    );
+    assert.deepEqual(results, ["TIMEOUT", ["a", "late"], ["late"], "late"]);
+  });
+
+  it("understands the bytes of a fetch: an error in a 200, and a cut", async () => {
+    const provider = await provide([
+      { body: { error: BUSY } },
+      answer("one two", { chunks: (all) => all.slice(0, 2) }),
+    ]);
+    const body = JSON.stringify({ stream: true });
+    const { chunks, error } = await drain(
+      quick().stream(({ signal }) =>
+        fetch(`${provider.url}/chat/completions`, { method: "POST", body, signal }),
+      ),
+    );
+    assert.match(Buffer.concat(chunks).toString(), /^data: [^]*"one"/);
+    assert.deepEqual([error.code, provider.requests.length], ["STREAM_INTERRUPTED", 2]);
+  });
+
+  it("does not hold the run's own deadline against the provider", async () => {
+    const { llm, clock, records } = onFakeClock({ breaker: { threshold: 1 } });
+    const stall = (timeout) => clock.finish(drain(llm.stream(() => from("a", never), { timeout })));
+    const breakers = () => records.filter(({ type }) => type === "breaker").length;
+    await stall({ totalMs: 100 });
+    assert.equal(breakers(), 0);
+    await stall({ idleMs: 100 });
+    assert.equal(breakers(), 1);
   });
 
   it("retries an SDK's stream that ends with no chunk at all", async () => {

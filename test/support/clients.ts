@@ -31,6 +31,7 @@ export const anthropicAt = (url, options = {}) =>
 export const aiModelAt = (url, id = "m", key = apiKey) =>
   createOpenAI({ baseURL: `${url}/v1`, apiKey: key }).chat(id);
 const genaiAt = (baseUrl) => new GoogleGenAI({ apiKey, httpOptions: { baseUrl } }).models;
+const interactionsAt = (baseUrl) => new GoogleGenAI({ apiKey, httpOptions: { baseUrl } }).interactions;
 const bedrockAt = (endpoint) =>
   new BedrockRuntimeClient({
     endpoint,
@@ -72,6 +73,14 @@ export const CLIENTS = {
     stream: (url, abortSignal) =>
       genaiAt(url).generateContentStream({ model: "m", contents: PROMPT, config: { abortSignal } }),
     textOf: (chunk) => chunk.text,
+  },
+  "genai interactions": {
+    speaks: "interactions",
+    call: (url, signal) =>
+      interactionsAt(url).create({ model: "m", input: PROMPT }, { maxRetries: 0, signal }),
+    stream: (url, signal) =>
+      interactionsAt(url).create({ model: "m", input: PROMPT, stream: true }, { maxRetries: 0, signal }),
+    textOf: (chunk) => chunk.delta?.text,
   },
   "generative-ai": {
     speaks: "gemini",

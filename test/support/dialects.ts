@@ -1,6 +1,6 @@
 // What a good answer looks like on each provider's wire, whole and streamed.
 import { crc32 } from "node:zlib";
-import type { Request } from "./fake-provider.js";
+import type { Reply, Request } from "./fake-provider.js";
 
 /** An event of a stream, or raw text to send as it is. */
 export type Chunk = Record<string, unknown> | string;
@@ -61,6 +61,14 @@ const ollama = (content: string, done: boolean): Chunk => ({
   done,
   ...(done && { done_reason: "stop" }),
 });
+const interaction = (status: string, more = {}): object => ({
+  id: "int_1",
+  object: "interaction",
+  model: "fake",
+  status,
+  usage: { total_input_tokens: 7, total_output_tokens: 3 },
+  ...more,
+});
 
 const DIALECTS: Dialect[] = [
   {
@@ -116,6 +124,18 @@ const DIALECTS: Dialect[] = [
     chunks: (words) => [...words.map((word) => candidate(word)), candidate("", "STOP")],
   },
   {
+    path: /\/interactions/,
+    body: (text) =>
+      interaction("completed", { steps: [{ type: "model_output", content: [{ type: "text", text }] }] }),
+    chunks: (words) => [
+      { event_type: "interaction.created", interaction: interaction("in_progress", { usage: undefined }) },
+      { event_type: "step.start", index: 0, step: { type: "model_output" } },
+      ...words.map((text) => ({ event_type: "step.delta", index: 0, delta: { type: "text", text } })),
+      { event_type: "step.stop", index: 0 },
+      { event_type: "interaction.completed", interaction: interaction("completed") },
+    ],
+  },
+  {
     path: /\/converse/,
     body: (text) => ({
       output: { message: { role: "assistant", content: [{ text }] } },
@@ -144,13 +164,14 @@ const DIALECTS: Dialect[] = [
   },
   {
     path: /\/embeddings/,
-    body: () => ({
+    body: (_text, { json }) => ({
       object: "list",
       model: "fake",
-      data: [{ object: "embedding", index: 0, embedding: [0.5, 0.25] }],
+      data: [json?.input].flat().map((_, index) => ({ object: "embedding", index, embedding: [0.5, 0.25] })),
       usage: chatUsage,
     }),
   },
+  { path: /\/images\//, body: () => ({ created: 1, data: [{ b64_json: "aW1hZ2U=" }] }) },
   { path: /./, body: (text) => ({ text }) },
 ];
 
@@ -212,4 +233,27 @@ export function encodeChunk(request: Request, chunk: Chunk): string | Buffer {
   if (type.includes("amazon")) return awsFrame(...Object.entries(chunk)[0]!);
   if (type.includes("ndjson")) return `${JSON.stringify(chunk)}\n`;
   return `${typeof chunk.type === "string" ? `event: ${chunk.type}\n` : ""}data: ${JSON.stringify(chunk)}\n\n`;
+}
+
+/** A reply that calls one tool, in Chat Completions or in Anthropic's Messages, whole or streamed. */
+export function toolCall(asked: Request, name: string, input: object): Reply {
+  const json = JSON.stringify(input);
+  if (asked.path.includes("/messages")) {
+    const block = { type: "tool_use", id: "call_1", name, input };
+    const chunks = (): Chunk[] => [
+      { type: "message_start", message: message([], null) },
+      { type: "content_block_start", index: 0, content_block: { ...block, input: {} } },
+      { type: "content_block_delta", index: 0, delta: { type: "input_json_delta", partial_json: json } },
+      { type: "content_block_stop", index: 0 },
+      { type: "message_delta", delta: { stop_reason: "tool_use" }, usage },
+      { type: "message_stop" },
+    ];
+    return wantsStream(asked) ? { says: "", chunks } : { body: message([block], "tool_use") };
+  }
+  const call = { index: 0, id: "call_1", type: "function", function: { name, arguments: json } };
+  const said = { role: "assistant", content: "", tool_calls: [call] };
+  if (wantsStream(asked)) return { says: "", chunks: () => [chatChunk(said), chatChunk({}, "tool_calls")] };
+  return {
+    body: { ...chat, choices: [{ index: 0, finish_reason: "tool_calls", message: said }], usage: chatUsage },
+  };
 }

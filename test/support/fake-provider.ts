@@ -24,6 +24,8 @@ export interface Reply {
   body?: unknown;
   /** Changes the chunks of a streamed answer. */
   chunks?: (whole: Chunk[]) => Chunk[];
+  /** Replaces the first text with the second, in the answer as it goes over the wire. */
+  edit?: [string | RegExp, string];
   delayMs?: number;
   gapMs?: number;
   /** What happens after the body. Default: a clean end. */
@@ -77,7 +79,7 @@ async function send(request: Request, reply: Reply, response: http.ServerRespons
     ...reply.headers,
   });
   for (const part of parts) {
-    response.write(part);
+    response.write(reply.edit && typeof part === "string" ? part.replace(...reply.edit) : part);
     await pause(reply.gapMs);
   }
   if (!reply.ending) response.end();

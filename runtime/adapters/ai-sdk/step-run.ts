@@ -1,0 +1,140 @@
+import { expecting } from "../../check.js";
+import type { RunFailure } from "../../classify/kinds.js";
+import { ADAPTER, type AdapterHooks } from "../../run/adapter.js";
+import type { CallContext, RunOptions } from "../../run/types.js";
+import { isSchema, issuesIn, type Validator } from "../../run/validate.js";
+import { isObject, type Loose } from "../../shape.js";
+import { callsTool, flawOfResult, isCacheable, type StandIn, textOf } from "./answer.js";
+import { cacheKeyOf } from "./cache-key.js";
+import { type RequestSettings, splitRequest } from "./request.js";
+import { promptIn, specOf } from "./spec.js";
+import type { Model, PolicyMiddlewareOptions, Step } from "./types.js";
+import { headersFor, targetOf } from "./vendor.js";
+
+export type Send<R> = (model: Model, params: Loose) => PromiseLike<R>;
+type Call<R> = (context: Pick<CallContext, "signal">) => PromiseLike<R>;
+
+/** The run's options, without those whose type depends on what a call returns. */
+type CommonOptions = Omit<
+  RunOptions<unknown, undefined, string>,
+  "fallbacks" | "degrade" | "validate" | "adapt"
+>;
+
+const aText = expecting("a string", (text) => typeof text === "string");
+
+/** One step as a run, with a tier for the wrapped model and for each fallback. */
+export class StepRun {
+  readonly spec: number;
+  readonly wrapped: Model;
+  readonly signal: AbortSignal | undefined;
+  readonly #site: object;
+  readonly #models: Model[];
+  readonly #options: Omit<PolicyMiddlewareOptions, "fallbackModels">;
+  readonly #settings: RequestSettings;
+  readonly #params: Loose;
+
+  constructor(
+    { model, params }: Step,
+    { fallbackModels = [], ...options }: PolicyMiddlewareOptions,
+    site: object,
+  ) {
+    const request = splitRequest(params);
+    this.spec = specOf(model);
+    this.wrapped = model;
+    this.signal = params.abortSignal;
+    this.#site = site;
+    this.#models = [model, ...fallbackModels];
+    this.#options = options;
+    this.#settings = request.settings;
+    this.#params = request.params;
+  }
+
+  /** The arguments for a policy. `send` makes one attempt on one model. */
+  async plan<R>(send: Send<R>, hooks: AdapterHooks = {}): Promise<[Call<R>, CommonOptions]> {
+    const { backoff, timeout, reject } = this.#options;
+    const { name = this.#options.name, tags, deadline } = this.#settings;
+    const [first, ...fallbacks] = await Promise.all(this.#models.map((_, index) => this.#tier(index, send)));
+    const models = this.#models.map(({ modelId }) => modelId);
+    const options = {
+      ...this.#site,
+      name,
+      tags,
+      backoff,
+      timeout,
+      reject,
+      fallbacks,
+      models: [first!.name],
+      target: first!.target,
+      signal: this.signal,
+      [ADAPTER]: { ...hooks, models, deadline },
+    };
+    return [first!.call, options];
+  }
+
+  /** The hooks by which a language model's answer is judged and cached. */
+  textHooks(modelOf: (result: Loose) => Model): AdapterHooks {
+    return {
+      flawOf: (result: Loose) => flawOfResult(result, this.#params),
+      toCache(result: Loose): StandIn | undefined {
+        if (!isCacheable(result)) return undefined;
+        const { modelId: model, provider } = modelOf(result);
+        return { text: textOf(result), model, provider };
+      },
+    };
+  }
+
+  /** The options that only a language model has a use for. `onDegrade` is told when `degrade` gives the answer. */
+  async textOptions(onDegrade?: () => void): Promise<object> {
+    const { cache, degrade, validate } = this.#options;
+    const { cacheKey } = this.#settings;
+    const { modelId } = this.wrapped;
+    // Without a key there is no cache, which is no reason to fail the request.
+    const key =
+      cache &&
+      cacheKey !== undefined &&
+      (await cacheKeyOf(cacheKey, modelId, this.#params).catch(() => false));
+    async function standIn({ value, ...failure }: RunFailure): Promise<StandIn> {
+      const text = await degrade!(isObject(value) ? { ...failure, value: textOf(value) } : failure);
+      aText(text, "the result of policyMiddleware's degrade");
+      onDegrade?.();
+      return { text };
+    }
+    return {
+      cache: key ? { ...cache, key } : undefined,
+      degrade: degrade && standIn,
+      validate: validate && validatorOfText(validate),
+    };
+  }
+
+  async #tier<R>(
+    index: number,
+    send: Send<R>,
+  ): Promise<{ name: string; target: string | string[]; call: Call<R> }> {
+    const model = this.#models[index]!;
+    const { headers: given, prompt } = this.#params;
+    const headers = index && given ? headersFor(model, this.wrapped, given) : given;
+    const call: Call<R> = ({ signal }) => {
+      const params: Loose = { ...this.#params, headers, abortSignal: signal };
+      if (Array.isArray(prompt) && !Object.is(specOf(model), this.spec))
+        params.prompt = promptIn(specOf(model), prompt);
+      return send(model, params);
+    };
+    const { target: named = this.#options.target } = this.#settings;
+    if (named && !index) return { name: model.modelId, target: named, call };
+    // Two providers may serve a model under one id, so a fallback's health is kept apart from the named target's.
+    const own = await targetOf(model, headers);
+    return { name: model.modelId, target: named ? [named, own] : own, call };
+  }
+}
+
+function validatorOfText(validate: Validator<string>): Validator<Loose> {
+  const answerIn = (result: Loose): string => result.structuredOutputText ?? textOf(result);
+  if (!isSchema(validate)) return (result) => callsTool(result) || validate(answerIn(result));
+  return {
+    "~standard": {
+      validate: async (result) => ({
+        issues: callsTool(result as Loose) ? undefined : await issuesIn(answerIn(result as Loose), validate),
+      }),
+    },
+  };
+}

@@ -1,0 +1,46 @@
+// The AI SDK's types are described by shape, since the package depends on nothing and they change each major.
+import type { RunFailure } from "../../classify/kinds.js";
+import type { Awaitable, CacheOptions, RunOptions } from "../../run/types.js";
+import type { Validator } from "../../run/validate.js";
+
+/** A provider's language, embedding or image model. */
+export interface Model {
+  readonly provider: string;
+  readonly modelId: string;
+  doGenerate?(params: never): PromiseLike<unknown>;
+  doStream?(params: never): PromiseLike<unknown>;
+  doEmbed?(params: never): PromiseLike<unknown>;
+}
+
+/** One request to the wrapped model. A call with tools makes several. */
+export interface Step {
+  model: Model;
+  params: { abortSignal?: AbortSignal };
+}
+
+/** By media type, the URLs that a model fetches by itself. The AI SDK downloads any other. */
+export type SupportedUrls = Record<string, RegExp[]>;
+
+export interface PolicyMiddleware {
+  readonly specificationVersion: never;
+  wrapGenerate<R>(step: Step & { doGenerate(): PromiseLike<R> }): Promise<R>;
+  wrapStream<R>(step: Step & { doStream(): PromiseLike<R> }): Promise<R>;
+  wrapEmbed<R>(step: Step & { doEmbed(): PromiseLike<R> }): Promise<R>;
+  overrideSupportedUrls?(wrapped: { model: Model }): Promise<SupportedUrls>;
+}
+
+export interface PolicyMiddlewareOptions extends Pick<
+  RunOptions<unknown>,
+  "name" | "backoff" | "timeout" | "reject"
+> {
+  /** Provider models to try in order when the wrapped one fails. Only those of its own sort are used. */
+  fallbackModels?: readonly Model[];
+  /** For requests that have a `cacheKey`: keeps each text answer, and serves it when every model has failed. */
+  cache?: Omit<CacheOptions, "key">;
+  /** The text of last resort. `failure.value` is a text that was rejected. */
+  degrade?: (failure: RunFailure<string>) => Awaitable<string>;
+  /** Gets the text of each step that calls no tool. A stream's text has been delivered by then. */
+  validate?: Validator<string>;
+  /** Whose health the requests share. Default: the provider's name and a hash of its key. */
+  target?: string;
+}

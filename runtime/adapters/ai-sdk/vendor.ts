@@ -1,0 +1,43 @@
+import { targetName } from "../../health/target-name.js";
+import type { Loose } from "../../shape.js";
+import type { Model } from "./types.js";
+
+type RequestHeaders = Record<string, string | undefined>;
+
+const CREDENTIAL_NAME =
+  /auth|key|token|secret|cookie|credential|passw|signature|session|jwt|organization|project/i;
+const CREDENTIAL_VALUE = /\b(Bearer|Basic) \S|\bsk-[\w-]{8}|\beyJ[\w-]+\./;
+
+// A model's address and key are not part of its interface, but the official providers keep them in `config`.
+
+function addressOf({ config }: Model & Loose): unknown {
+  try {
+    return config?.baseURL ?? config?.baseUrl?.() ?? config?.url?.({ path: "", modelId: "" });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The name alone does not tell: `createOpenAI({ baseURL })` reaches many vendors. */
+function isSameVendor(one: Model, other: Model): boolean {
+  const [name, otherName] = [one, other].map(({ provider }) => provider.split(".")[0]);
+  const address = addressOf(one);
+  return name === otherName && typeof address === "string" && address === addressOf(other);
+}
+
+/** The headers of a call to `wrapped` that may go to `fallback`. Credentials stay with their vendor. */
+export function headersFor(fallback: Model, wrapped: Model, headers: RequestHeaders): RequestHeaders {
+  if (isSameVendor(wrapped, fallback)) return headers;
+  return Object.fromEntries(
+    Object.entries(headers).filter(
+      ([name, value = ""]) => !CREDENTIAL_NAME.test(name) && !CREDENTIAL_VALUE.test(value),
+    ),
+  );
+}
+
+export async function targetOf(model: Model & Loose, headers: RequestHeaders | undefined): Promise<string> {
+  const own = await (async () => model.config?.headers?.())().catch(() => undefined);
+  // A call's header replaces the model's whatever their case.
+  const merged = Object.entries({ ...own, ...headers }).map(([name, value]) => [name.toLowerCase(), value]);
+  return targetName(model.provider, undefined, Object.fromEntries(merged));
+}

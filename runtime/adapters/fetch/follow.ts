@@ -1,0 +1,106 @@
+// Carries out a run of `protectedFetch`. A streamed response is handed over with its headers, as `fetch` does,
+// so that an SDK's timeout does not take in the model's thinking. Retries then go on behind its body.
+import { failureOf } from "../../classify/classify.js";
+import { recourseError } from "../../errors.js";
+import { noteRequestId } from "../../log/usage.js";
+import type { Judge } from "../../run/attempt.js";
+import { isJson } from "../../run/response-body.js";
+import { Run, type RunParts } from "../../run/run.js";
+import { handOver, judgeWhole, type LiveAnswer, seekAnswer } from "../../run/tree.js";
+import type { Outcome } from "../../run/types.js";
+import { ignore, isResponse, type Loose } from "../../shape.js";
+import { BodySource } from "../../stream/body-source.js";
+import { Delivery } from "../../stream/delivery.js";
+import { readToContent } from "../../stream/open.js";
+import { ReaderSignal } from "../../stream/reader-signal.js";
+import type { Source } from "../../stream/source.js";
+import { withBody } from "./relay.js";
+
+export interface RequestTraits {
+  asksForStream: boolean;
+  /** Gemini without `alt=sse` streams one JSON array. */
+  streamsJson: boolean;
+  /** Whether the events before the first content can wait. Those of a subscription or a background job cannot. */
+  isHeldBack: boolean;
+}
+
+function isFollowable(value: unknown, { streamsJson }: RequestTraits): value is Response {
+  // node-fetch's bodies and React Native's `Response` have no web streams.
+  if (!isResponse(value) || !value.ok || !value.body?.getReader || !("body" in Response.prototype))
+    return false;
+  return streamsJson || !isJson(value);
+}
+
+/** A broken connection shows as the error that `fetch` itself gives. */
+function asFetchWould(error: unknown): unknown {
+  const { code, cause } = (error ?? {}) as Loose;
+  return code === "STREAM_INTERRUPTED" && cause && cause.name !== "RecourseError" ? cause : error;
+}
+
+class FollowedRun {
+  readonly #run: Run;
+  readonly #reader: ReaderSignal;
+  readonly #traits: RequestTraits;
+  #onOpen: (response: Response) => void = ignore;
+  #hasOpened = false;
+  /** The latest stream that failed with an error event. The caller gets it if no attempt does better. */
+  #failedStream: unknown[] | undefined;
+
+  constructor(parts: RunParts, traits: RequestTraits) {
+    this.#traits = traits;
+    this.#reader = new ReaderSignal(parts.options.signal ?? undefined);
+    this.#reader.attach();
+    this.#run = new Run({ ...parts, readerSignal: this.#reader.signal, isStream: traits.asksForStream });
+  }
+
+  async outcome(): Promise<Outcome<unknown>> {
+    const run = this.#run;
+    const callerSignal = run.options.signal ?? undefined;
+    const opened = new Promise<Response>((resolve) => (this.#onOpen = resolve));
+    const search = seekAnswer(run, this.#judge);
+    const first = await Promise.race([opened, search]);
+    if (isResponse(first)) {
+      const cancel = (): void => this.#reader.close();
+      const value = withBody(first, { chunks: this.#bytes(search), cancel, signal: callerSignal });
+      return { status: "success", value, attempts: run.attempts };
+    }
+    this.#reader.detach();
+    return "answer" in first ? handOver(run, first, callerSignal) : first;
+  }
+
+  readonly #judge: Judge<unknown> = async (run, value, attempt, request) => {
+    if (!isFollowable(value, this.#traits)) {
+      const verdict = await judgeWhole(run, value, attempt, request);
+      const isNoStream = this.#hasOpened && "answer" in verdict;
+      return isNoStream ? { failure: { ...failureOf("server"), value, error: value } } : verdict;
+    }
+    attempt.httpStatus = value.status;
+    noteRequestId(attempt, value);
+    this.#hasOpened = true;
+    this.#onOpen(value);
+    const source = new BodySource(value, attempt, request.signal);
+    source.hasContent = !this.#traits.isHeldBack;
+    const verdict = await readToContent(run, source, request);
+    if (source.earlyFindings.reported) this.#failedStream = source.pending;
+    return verdict;
+  };
+
+  async *#bytes(search: Promise<LiveAnswer<unknown> | Outcome<unknown>>): AsyncGenerator<unknown> {
+    const result = await search;
+    try {
+      if ("answer" in result)
+        return yield* new Delivery(this.#run, result as LiveAnswer<Source>, this.#reader).chunks();
+    } catch (error) {
+      throw asFetchWould(error);
+    }
+    this.#reader.detach();
+    if (result.status === "failed" && this.#failedStream) return yield* this.#failedStream;
+    if (!isResponse(result.error)) throw result.error;
+    const message = `the stream broke, and its retry was answered with a ${result.error.status}`;
+    throw recourseError("STREAM_INTERRUPTED", this.#run.lastFailure!.kind, message, result.error);
+  }
+}
+
+export function followResponse(parts: RunParts, traits: RequestTraits): Promise<Outcome<unknown>> {
+  return new FollowedRun(parts, traits).outcome();
+}

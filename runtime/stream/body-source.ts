@@ -1,0 +1,99 @@
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { isErrorBody } from "../classify/answer.js";
+import { headerOf } from "../classify/evidence.js";
+import { isTransient } from "../classify/kinds.js";
+import type { Attempt } from "../log/records.js";
+import { isObject, parseJson } from "../shape.js";
+import { Source } from "./source.js";
+
+/** An event beyond this many characters ends the parsing. The bytes still go through. */
+const MAX_EVENT_LENGTH = 32 * 2 ** 20;
+/** No more than this is held back for want of content. */
+const MAX_HELD_BYTES = 4 * 2 ** 20;
+
+const CONTENT = "content";
+const DONE_LINE = /data: ?\[DONE\][\r\n]*$/;
+const END = { type: "finish" };
+
+type Framing = "events" | "lines" | "none";
+
+function framingOf({ headers }: Response): Framing {
+  const type = headerOf(headers, "content-type") ?? "";
+  if (type.includes("event-stream")) return "events";
+  return /ndjson|jsonl|stream\+json/.test(type) ? "lines" : "none";
+}
+
+/** A response's body. Its chunks are bytes, which are delivered as they came and are parsed only to be understood. */
+export class BodySource extends Source {
+  override readonly passesErrorsOn = true;
+  #framing: Framing;
+  #bytesRead = 0;
+  #isFlushing = false;
+  readonly #events: unknown[] = [];
+  readonly #decoder = new TextDecoder();
+  readonly #parser = createParser({
+    maxBufferSize: MAX_EVENT_LENGTH,
+    onEvent: (message) => this.#parse(message),
+    onError: ({ type }) => type === "max-buffer-size-exceeded" && this.#stopParsing(),
+  });
+
+  constructor(response: Response, attempt: Attempt, signal: AbortSignal) {
+    super(response.body!, attempt, signal);
+    this.#framing = framingOf(response);
+    if (this.#framing === "lines") this.#parser.feed("data:");
+  }
+
+  /** A finish reason that reports a failure ends the body. An SDK that met "[DONE]" would stop short of our error. */
+  override async pull(): Promise<void> {
+    await super.pull();
+    const { flaw, reported } = this.findings;
+    if (this.isDone || reported || !flaw || !isTransient(flaw)) return;
+    const bytes = this.pending.pop() as Uint8Array;
+    const [done = ""] = DONE_LINE.exec(new TextDecoder().decode(bytes.subarray(-32))) ?? [];
+    this.pending.push(bytes.subarray(0, bytes.length - done.length));
+    this.close();
+  }
+
+  protected override eventsIn(chunk: unknown): unknown[] {
+    if (this.#framing === "none") return [CONTENT];
+    const bytes = chunk as Uint8Array;
+    const text = this.#decoder.decode(bytes, { stream: true });
+    // Gemini breaks into its events with a bare JSON error.
+    const bare = this.#framing === "events" && text.startsWith("{") && parseJson(text);
+    if (isObject(bare) && isErrorBody(bare)) this.#events.push({ type: "error", error: bare });
+    // Each line is read as an event of its own, so that one parser serves both.
+    this.#parser.feed(this.#framing === "lines" ? text.replaceAll("\n", "\n\ndata:") : text);
+    this.#bytesRead += bytes.length;
+    if (this.#bytesRead > MAX_HELD_BYTES && !this.hasContent) this.#events.push(CONTENT);
+    return this.#events.splice(0);
+  }
+
+  protected override eventsAtEnd(): unknown[] {
+    // A body that is no answer of a model's may well be empty.
+    if (this.#framing === "none") return [CONTENT];
+    this.#isFlushing = true;
+    this.#parser.feed("\n\n");
+    return this.#events.splice(0);
+  }
+
+  protected override owesEvents(): boolean {
+    return this.#framing === "events";
+  }
+
+  #parse({ event, data }: EventSourceMessage): void {
+    const text = data.trim();
+    const json = parseJson(text);
+    if (text === "[DONE]") this.#events.push(END);
+    else if (event === "error" || (isObject(json) && json.error))
+      this.#events.push({ type: "error", error: json ?? text });
+    else if (json !== undefined) this.#events.push(json);
+    else if (!text.startsWith("{")) this.#events.push(...(text ? [CONTENT] : []));
+    // Half an event at the very end shows as a missing finish marker.
+    else if (!this.#isFlushing) this.#events.push({ type: "error", error: new SyntaxError("not JSON") });
+  }
+
+  #stopParsing(): void {
+    this.#framing = "none";
+    this.#events.push(CONTENT, END);
+  }
+}
