@@ -25,10 +25,14 @@ const RUNTIME_LAYERS = [
 const ABOVE_RUNTIME = ["**/eslint-plugin/**", "**/extension/**"];
 
 export default defineConfig(
-  globalIgnores(["**/dist", "**/.cache", "release"]),
+  globalIgnores(["**/dist", "**/.cache", "**/.next", "**/next-env.d.ts", "release"]),
   js.configs.recommended,
   ts.configs.recommended,
-  { languageOptions: { globals: { process: "readonly", console: "readonly", fetch: "readonly" } } },
+  {
+    languageOptions: {
+      globals: { process: "readonly", console: "readonly", fetch: "readonly", URL: "readonly" },
+    },
+  },
   {
     files: ["**/*.cjs"],
     languageOptions: { sourceType: "commonjs" },
