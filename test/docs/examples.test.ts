@@ -9,9 +9,12 @@ import { runNode } from "../support/processes.js";
 import { typeErrors } from "../support/type-check.js";
 
 const PRELUDE = `import OpenAI from "openai";
+import Anthropic from "@anthropic-ai/sdk";
+import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
 const connection = { baseURL: process.env.PROVIDER_URL + "/v1", apiKey: "fake" };
 const [openai, provider] = [new OpenAI(connection), createOpenAI(connection)];
+const [claude, anthropic] = [new Anthropic({ ...connection, baseURL: process.env.PROVIDER_URL }), createAnthropic(connection)];
 const messages = [{ role: "user" as const, content: "Hello" }];
 async function ask(model: string, content: string, signal: AbortSignal) {
   const completion = await openai.chat.completions.create({ model, messages: [{ role: "user", content }] }, { signal, maxRetries: 0 });
@@ -19,6 +22,9 @@ async function ask(model: string, content: string, signal: AbortSignal) {
 }
 `;
 const [busy, denied, hello] = [failure(503), failure(401), answer("hello")];
+const sortsOnceTold = ({ text }) =>
+  answer(JSON.stringify({ queue: /refunds.*queue: /.test(text) ? "billing" : "refunds" }));
+const onlyAnthropic = ({ path }) => (path.endsWith("/messages") ? hello : denied);
 
 /** The provider's replies, the recipe's answer, and the requests that it takes, where that is certain. */
 const EXPECTED = {
@@ -37,7 +43,10 @@ const EXPECTED = {
   "Keep tenants' health apart": [[busy, hello], "hello", 2],
   Stream: [[busy, hello], "hello", 2],
   "Protect a whole client": [[busy, hello], "hello", 2],
-  "AI SDK middleware": [[denied, hello], "hello", 2],
+  "Structured output": [sortsOnceTold, "billing", 2],
+  "Structured output with the AI SDK": [sortsOnceTold, "billing", 2],
+  "Fall back to another provider": [onlyAnthropic, "hello", 2],
+  "Fall back to another provider with the AI SDK": [onlyAnthropic, "hello", 2],
   "Run a drill": [[hello], "Degraded: overloaded", 0],
   "Log with pino": [[busy, hello], "30 40 30 30", 2],
   "The finished policy": [
@@ -73,12 +82,14 @@ describe("the recipes in the docs", () => {
   });
 });
 
-describe("the pages on the runtime and on health", () => {
+describe("the pages on the runtime, health, routes and the middleware", () => {
   it("compile under strict", function () {
     this.timeout(120_000);
-    const examples = Object.values({ ...examplesIn("runtime.md"), ...examplesIn("health.md") });
+    const examples = ["runtime.md", "health.md", "routes.md", "ai-sdk.md"].flatMap((page) =>
+      Object.values(examplesIn(page)),
+    );
     const files = Object.fromEntries(examples.map((code, index) => [`${index}.ts`, PRELUDE + code]));
-    assert.deepEqual([examples.length, typeErrors(scratchApp(files), Object.keys(files))], [4, []]);
+    assert.deepEqual([examples.length, typeErrors(scratchApp(files), Object.keys(files))], [9, []]);
   });
 });
 

@@ -2,6 +2,7 @@ import { buildSync } from "esbuild";
 import { Miniflare } from "miniflare";
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import { examplesIn } from "../support/docs.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
 import { scratchApp } from "../support/files.js";
 import { many, useProviders } from "../support/policies.js";
@@ -36,6 +37,57 @@ const WORKER = `import { policy } from "llm-recourse";
     },
   };`;
 
+function workerOf(contents, options) {
+  const { outputFiles } = buildSync({
+    stdin: { contents, resolveDir: scratchApp() },
+    bundle: true,
+    format: "esm",
+    conditions: ["workerd"],
+    write: false,
+  });
+  return new Miniflare({
+    modules: [{ type: "ESModule", path: "worker.js", contents: outputFiles[0].text }],
+    compatibilityDate: "2026-04-01",
+    host: "127.0.0.1",
+    // Otherwise it downloads a sample of Cloudflare's request data.
+    cf: false,
+    handleRuntimeStdio: (...streams) => streams.forEach((stream) => stream.resume()),
+    ...options,
+  });
+}
+
+describe("streams in a Cloudflare Worker", function () {
+  this.timeout(60_000);
+  const provide = useProviders();
+  let worker;
+  afterEach(() => worker.dispose());
+  const ask = async (body) =>
+    (await worker.dispatchFetch("http://127.0.0.1/", { method: "POST", body })).text();
+
+  it("the recipe answers, then serves its cache, then degrades", async () => {
+    const provider = await provide([answer("one two"), failure(401)]);
+    const bindings = { OPENAI_URL: `${provider.url}/v1`, OPENAI_KEY: "fake" };
+    worker = workerOf(examplesIn("serverless.md")["A worker"], { bindings, kvNamespaces: ["ANSWERS"] });
+    assert.equal(await ask("Hi"), "one two");
+    await until("the write", async () => (await (await worker.getKVNamespace("ANSWERS")).list()).keys.length);
+    assert.deepEqual([await ask("Hi"), await ask("Other")], ["one two", "Please try again later."]);
+  });
+
+  it("protectedFetch retries behind a response that the worker has already returned", async () => {
+    const provider = await provide([answer("", { chunks: (all) => all.slice(0, 1) }), answer("one two")]);
+    const proxy = `import { policy, protectedFetch } from "llm-recourse";
+      const send = protectedFetch(policy({ backoff: { baseMs: 50 } }));
+      export default { fetch: async (request, env) => send(env.URL, { method: "POST", body: await request.text() }) };`;
+    worker = workerOf(proxy, { bindings: { URL: `${provider.url}/chat/completions` } });
+    assert.deepEqual((await ask('{"stream":true}')).match(/assistant|one|two|DONE/g), [
+      "assistant",
+      "one",
+      "two",
+      "DONE",
+    ]);
+  });
+});
+
 describe("a policy that a Cloudflare Worker's requests share", function () {
   this.timeout(60_000);
   const provide = useProviders();
@@ -44,23 +96,8 @@ describe("a policy that a Cloudflare Worker's requests share", function () {
 
   /** Starts the worker, and gives a function that sends it a request. */
   async function start(provider, options = {}) {
-    const { outputFiles } = buildSync({
-      stdin: { contents: WORKER, resolveDir: scratchApp() },
-      define: { OPTIONS: JSON.stringify(options) },
-      bundle: true,
-      format: "esm",
-      conditions: ["workerd"],
-      write: false,
-    });
-    worker = new Miniflare({
-      script: outputFiles[0].text,
-      modules: true,
-      compatibilityDate: "2026-04-01",
-      host: "127.0.0.1",
-      // Otherwise it downloads a sample of Cloudflare's request data.
-      cf: false,
+    worker = workerOf(WORKER.replace("OPTIONS", JSON.stringify(options)), {
       bindings: { PROVIDER: provider.url },
-      handleRuntimeStdio: (...streams) => streams.forEach((stream) => stream.resume()),
     });
     await worker.ready;
     return async (query = "") => (await worker.dispatchFetch(`http://127.0.0.1/?${query}`)).json();
