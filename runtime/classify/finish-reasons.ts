@@ -33,7 +33,7 @@ export function endsTurn(reason: unknown): boolean {
 
 /** The AI SDK keeps the provider's own word beside its own, which may be only "other" or "error". */
 function moreTelling(unified: unknown, raw: unknown): unknown {
-  return (unified === "other" || unified === "error") && flawOfReason(raw) ? raw : unified;
+  return ["other", "unknown", "error"].includes(unified as string) && flawOfReason(raw) ? raw : unified;
 }
 
 function hasRefusalPart(item: Loose): boolean {
@@ -57,7 +57,8 @@ export function finishReasonOf(answer: Loose): unknown {
   const part = answer.choices?.[0] ?? answer.candidates?.[0] ?? answer.response_metadata ?? answer;
   if ((part.message ?? part.delta)?.refusal || answer.promptFeedback?.blockReason) return "refusal";
   const { finishReason } = part;
-  if (isObject(finishReason)) return moreTelling(finishReason.unified, finishReason.raw);
+  if (isObject(finishReason))
+    return moreTelling(finishReason.unified, finishReason.raw ?? part.rawFinishReason);
   // The server has stopped on purpose, and the caller, who asked for that, can take it up from there.
   if (part.stop_reason === "server_timeout" && part.stop_details?.resumption?.type === "available")
     return "incomplete";

@@ -59,6 +59,8 @@ export class Run {
   readonly attempts: Attempt[] = [];
   readonly skipped: Set<Skip> = new Set();
   lastFailure: RunFailure | undefined;
+  /** A stream's attempt lasts until its first content. */
+  readonly #attemptMs: number;
   readonly #startedAt: number;
   /** What all of the run's records share. Absent when nobody listens. */
   readonly #stamp: Pick<RunRecord, "runId" | "target" | "name" | "tags" | "site"> | undefined;
@@ -74,12 +76,12 @@ export class Run {
     this.failoverAfterMs = options.failoverAfterMs ?? settings.failoverAfterMs;
 
     const timeout = (this.timeout = mergeTimeouts(settings.timeout, options.timeout));
-    if (isStream) timeout.attemptMs = timeout.firstChunkMs ?? timeout.attemptMs;
+    this.#attemptMs = (isStream ? timeout.firstChunkMs : undefined) ?? timeout.attemptMs;
     this.#startedAt = settings.clock.now();
     const leftMs = (this.hooks.deadline ?? Infinity) - settings.clock.wallTime(this.#startedAt);
     this.deadline = this.#startedAt + Math.min(timeout.totalMs, leftMs);
     this.fairAttemptMs = Math.min(
-      timeout.attemptMs,
+      this.#attemptMs,
       timeout.totalMs / 2,
       Math.max(leftMs / 2, FAIR_UNDER_DEADLINE_MS),
     );
@@ -115,7 +117,7 @@ export class Run {
 
   /** How long an attempt that begins at `now` may take. */
   attemptMsFrom(now: number): number {
-    return Math.min(this.timeout.attemptMs, this.deadline - now);
+    return Math.min(this.#attemptMs, this.deadline - now);
   }
 
   /** The built-in verdict, corrected by the policy's own `classify`. A reported error came inside a 200. */

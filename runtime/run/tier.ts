@@ -208,7 +208,10 @@ export class Tier<A> {
       if (retry.overridesHint) return { ending: "left", reason: "hint_too_long", readyAt: retryAt };
       const isLongShot =
         failure.kind === "rate_limit" && this.target.pacer.isHopeless && wayOut.avoids("failover");
-      if (isLongShot || retryAt > wayOut.leaveAt)
+      // A second hang could use up the time that the other tier needs.
+      const isTooCostly =
+        failure.kind === "timeout" && this.#run.deadline !== Infinity && wayOut.avoids("failover");
+      if (isLongShot || isTooCostly || retryAt > wayOut.leaveAt)
         return { ending: "left", reason: "failover", readyAt: retryAt };
     }
     const objection =

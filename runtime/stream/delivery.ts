@@ -110,8 +110,8 @@ export class Delivery {
     attempt.kind ??= source.findings.flaw;
     const whole = run.hooks.wholeOf?.(chunks);
     if (whole && !this.#isJudged) {
-      const limitMs = run.attemptMsFrom(run.settings.clock.now());
-      const judged = await this.#settle(() => findFailure(run, attempt, whole), limitMs);
+      // The answer has come in time and been delivered, so the deadline does not apply to `validate`.
+      const judged = await this.#settle(() => findFailure(run, attempt, whole), run.timeout.attemptMs);
       const failure = judged.ending === "returned" ? judged.value : this.#failureOf(judged);
       if (failure) return failure;
     }
@@ -159,12 +159,14 @@ export class Delivery {
     this.#end = { failure: this.#reader.isClosed || hasBeenTold ? undefined : cause };
     this.#stopWatching();
     this.#reader.detach();
+    const hasComeWhole = source.isDone && !faultIn(run, source.findings);
     if (!source.isDone) request.cancel(cause?.error);
 
     const now = run.settings.clock.now();
     const failure = this.#verdictOn(cause);
-    // A stream that outlasts the run's own time says nothing against the provider.
-    reportEnd?.(failure && isOutage(failure.kind) && now < run.deadline ? failure : undefined);
+    // Neither the run's own deadline nor a slow `validate` says anything against the provider.
+    const isOurDoing = now >= run.deadline || hasComeWhole;
+    reportEnd?.(failure && isOutage(failure.kind) && !isOurDoing ? failure : undefined);
     place?.release();
 
     attempt.durationMs = now - this.#startedAt;

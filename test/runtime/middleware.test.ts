@@ -5,6 +5,7 @@ import { askWith, MAJORS } from "../support/ai-sdks.js";
 import { answerBody, toolCall } from "../support/dialects.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
 import { drain, quick, useProviders } from "../support/policies.js";
+import { until } from "../support/until.js";
 
 const benchesAtOnce = () => quick({ breaker: { threshold: 1, resetAfterMs: 60_000 } });
 
@@ -163,7 +164,7 @@ for (const [major, { sdk, modelAt }] of Object.entries(MAJORS)) {
         const store = new Map();
         let reply = () => answer();
         const { ask } = await setUp((asked) => reply(asked), { cache: { store } });
-        for (const cacheKey of [undefined, null, ["tenant", undefined], { tenant: undefined }])
+        for (const cacheKey of [undefined, null, "", [], ["tenant", undefined], { tenant: undefined }])
           await ask({ cacheKey });
         reply = (asked) => ({
           ...toolCall(asked, "email", {}),
@@ -196,6 +197,56 @@ for (const [major, { sdk, modelAt }] of Object.entries(MAJORS)) {
         const { ask, of } = await setUp([noAnswer], {}, { breaker: { threshold: 1 } });
         await assert.rejects(ask({ deadline: Date.now() + 200 }), { code: "TIMEOUT" });
         assert.deepEqual(of("breaker"), []);
+      });
+
+      it("leaves a model that hangs after one attempt, so that the fallback answers by the deadline", async () => {
+        const { ask, provider } = await setUp([noAnswer, answer()], {
+          fallback: true,
+          timeout: { attemptMs: 700 },
+        });
+        const { mark } = await ask({ deadline: Date.now() + 20_000 });
+        assert.deepEqual([mark.status, provider.requests.length], ["fallback", 2]);
+      });
+
+      it("gives the provider's error where the degraded text could not answer the request", async () => {
+        const { ask, of } = await setUp([down], { degrade: () => "Sorry" });
+        const tools = { look: sdk.tool({ inputSchema: z.object({}) }) };
+        const output = sdk.Output.object({ schema: z.object({}) });
+        for (const more of [
+          { tools, toolChoice: "required" },
+          { [major === "5" ? "experimental_output" : "output"]: output },
+        ])
+          await assert.rejects(ask({}, more), { statusCode: 401 });
+        assert.deepEqual(
+          of("run").map(({ status }) => status),
+          ["failed", "failed"],
+        );
+      });
+
+      it("neither caches nor hides the degraded answer of a middleware inside it", async () => {
+        const { model: inner } = await setUp([down], { degrade: () => "Sorry" });
+        const store = new Map();
+        const model = sdk.wrapLanguageModel({
+          model: inner,
+          middleware: policyMiddleware(quick(), { cache: { store } }),
+        });
+        const { mark } = await askWith(sdk, route, {
+          model,
+          prompt: "hi",
+          providerOptions: { recourse: { cacheKey: "k" } },
+        });
+        assert.deepEqual([mark, store.size], [{ status: "degraded" }, 0]);
+      });
+
+      it("passes over another vendor when the conversation is stored at the first", async () => {
+        const [first, other] = [await provide([down]), await provide([answer()])];
+        const middleware = policyMiddleware(quick(), {
+          fallbackModels: [modelAt(other.url, "far"), modelAt(first.url, "near")],
+        });
+        const model = sdk.wrapLanguageModel({ model: modelAt(first.url), middleware });
+        const providerOptions = { openai: { previousResponseId: "resp_1" } };
+        await assert.rejects(askWith(sdk, route, { model, prompt: "And then?", providerOptions }));
+        assert.deepEqual([first.requests.length, other.requests.length], [2, 0]);
       });
 
       it("refuses a duration as the deadline, and a misspelt setting, before anything is sent", async () => {
@@ -261,16 +312,28 @@ for (const [major, { sdk, modelAt }] of Object.entries(MAJORS)) {
         assert.deepEqual([seen, provider.requests.length], [[{ openai: { user: "u" } }], 3]);
       });
 
-      if (route === "generateText") {
-        it("retries a failure in the finish reason, which an older provider drops", async () => {
-          const { ask } = await setUp([
-            answer("half", { edit: ['"stop"', '"network_error"'] }),
-            answer("whole"),
-          ]);
-          assert.equal((await ask()).text, "whole");
+      it("retries a failure in the finish reason, and takes any other new reason for none", async () => {
+        const stopsFor = (reason, text) => answer(text, { edit: ['"stop"', `"${reason}"`] });
+        const { ask } = await setUp([stopsFor("network_error", ""), stopsFor("eos_token", "whole")]);
+        assert.equal((await ask()).text, "whole");
+      });
+
+      if (route === "generateText") return;
+
+      it("does not hold a slow validate to firstChunkMs", async () => {
+        const validate = () => new Promise((resolve) => setTimeout(resolve, 900, true));
+        const { ask } = await setUp([answer()], { validate, timeout: { firstChunkMs: 700 } });
+        assert.equal((await ask()).text, "hello");
+      });
+
+      it("reads to the end ahead of a slow reader, and adds no raw parts", async () => {
+        const { model, of } = await setUp([answer("word ".repeat(100))]);
+        const { stream } = await model.doStream({
+          prompt: [{ role: "user", content: [{ type: "text", text: "hi" }] }],
         });
-        return;
-      }
+        await until("the end of the run", () => of("run").length);
+        assert.ok((await drain(stream)).chunks.every(({ type }) => type !== "raw"));
+      });
 
       it("knows a stream that is cut, before content and after it", async () => {
         const first = (count) => answer("one two", { chunks: (all) => all.slice(0, count) });
@@ -372,6 +435,15 @@ for (const major of [6, 7]) {
         ],
         [3, "small", [["a", "b"], ["c"]]],
       );
+    });
+
+    it("asks an image fallback for no more at a time than it can make", async () => {
+      const provider = await provide([failure(401), answer()]);
+      const openai = openaiAt(provider.url);
+      const middleware = policyMiddleware(quick(), { fallbackModels: [openai.image("dall-e-3")] });
+      const model = sdk.wrapImageModel({ model: openai.image("dall-e-2"), middleware });
+      const { images } = await sdk.generateImage({ model, prompt: "a cat", n: 2, maxRetries: 0 });
+      assert.deepEqual([images.length, provider.requests.map(({ json }) => json.n)], [2, [2, 1, 1]]);
     });
 
     it("retries an image, and falls back only to an image model", async () => {

@@ -108,6 +108,28 @@ for (const host of [5, 6, 7]) {
   }
 }
 
+describe("under AI SDK 5, a newer fallback", () => {
+  const provide = useProviders();
+  const { sdk, modelAt } = MAJORS[5];
+
+  for (const generation of [6, 7]) {
+    it(`made for ${generation} gets a tool's image`, async () => {
+      const [down, up] = [await provide([failure(401)]), await provide(plays)];
+      const data = PNG.toString("base64");
+      const value = [
+        { type: "text", text: "seen" },
+        { type: "media", mediaType: "image/png", data },
+      ];
+      const model = wrapped(sdk, modelAt(down.url), MAJORS[generation].claudeAt(up.url));
+      await askWith(sdk, "generateText", {
+        model,
+        ...withTool(sdk, { toModelOutput: () => ({ type: "content", value }) }),
+      });
+      assert.equal(up.requests[1].json.messages.at(-1).content[0].content[1].source.data, data);
+    });
+  }
+});
+
 describe("a fallback", () => {
   const provide = useProviders();
   const { sdk, modelAt, claudeAt } = MAJORS[7];

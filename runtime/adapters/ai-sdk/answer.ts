@@ -4,6 +4,7 @@ import type { FailureKind } from "../../classify/kinds.js";
 import type { RunStatus } from "../../log/records.js";
 import { isObject, type Loose, parseJson } from "../../shape.js";
 import { endingIn } from "./spec.js";
+import type { Model } from "./types.js";
 
 /** An answer's `providerMetadata.recourse`. A degraded answer has no model. */
 export interface Mark {
@@ -12,7 +13,7 @@ export interface Mark {
   provider?: string;
 }
 
-/** What the cache keeps, and what `degrade` gives. Stores outlive releases, so fields may only be added. */
+/** What the cache keeps or, without a model, what `degrade` gives. Stores outlive releases, so fields may only be added. */
 export interface StandIn extends Omit<Mark, "status"> {
   text: string;
 }
@@ -36,9 +37,15 @@ export function callsTool(result: Loose): boolean {
   );
 }
 
+/** A fallback may have a middleware of its own, whose cache or `degrade` gave the answer. */
+function isStandIn(providerMetadata: Loose | undefined): boolean {
+  return ["cached", "degraded"].includes(providerMetadata?.recourse?.status);
+}
+
 /** Only text is kept. A tool call must never be replayed, and a text without its file would be half an answer. */
 export function isCacheable(result: Loose): boolean {
-  return !callsTool(result) && !partsOf(result).some(({ type }) => type === "file") && textOf(result) !== "";
+  const hasFile = partsOf(result).some(({ type }) => type === "file");
+  return textOf(result) !== "" && !callsTool(result) && !hasFile && !isStandIn(result.providerMetadata);
 }
 
 export function flawOfResult(result: Loose, { responseFormat }: Loose): FailureKind | undefined {
@@ -57,7 +64,8 @@ export function resultOfParts(parts: Loose[]): Loose {
       const [, type] = /^(text|reasoning)-delta$/.exec(part.type) ?? [];
       return type ? { type, text: part.delta ?? part.textDelta } : part;
     });
-  return { content, finishReason: parts.findLast(({ type }) => type === "finish")?.finishReason };
+  const { finishReason, providerMetadata } = parts.findLast(({ type }) => type === "finish") ?? {};
+  return { content, finishReason, providerMetadata };
 }
 
 export function withMark(
@@ -65,7 +73,14 @@ export function withMark(
   mark: Mark,
   providerMetadata: Loose = holder.providerMetadata,
 ): Loose {
+  if (isStandIn(providerMetadata)) return holder;
   return { ...holder, providerMetadata: { ...providerMetadata, recourse: mark } };
+}
+
+/** Whether a text can answer the request. If not, the AI SDK would throw an error that hides the real one. */
+export function fitsRequest(text: string, { toolChoice, responseFormat }: Loose): boolean {
+  if (toolChoice?.type === "required" || toolChoice?.type === "tool") return false;
+  return responseFormat?.type !== "json" || parseJson(text) !== undefined;
 }
 
 /** The result of a step that no model answered. It has cost nothing. */
@@ -93,6 +108,10 @@ export function standInParts(spec: number, standIn: StandIn): Loose[] {
   ];
 }
 
-export function markOf(status: RunStatus, { model, provider }: Omit<Mark, "status">): Mark {
-  return model === undefined ? { status } : { status, model, provider };
+export function markOf(status: RunStatus, { modelId, provider }: Model): Mark {
+  return { status, model: modelId, provider };
+}
+
+export function markOfStandIn({ model, provider }: StandIn): Mark {
+  return model === undefined ? { status: "degraded" } : { status: "cached", model, provider };
 }

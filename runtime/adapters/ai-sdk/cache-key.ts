@@ -1,5 +1,6 @@
 // A stored answer is found by this key, so its text must stay the same from release to release.
 import { isObject, type Loose } from "../../shape.js";
+import type { Model } from "./types.js";
 
 /** The parts of a request that have no bearing on its answer. */
 const TRANSPORT = ["abortSignal", "headers", "includeRawChunks"];
@@ -25,8 +26,15 @@ function withoutMark(providerOptions: Loose | undefined): Loose | undefined {
 }
 
 /** Everything that decides the answer: the user's key, the model, the prompt, the tools and the settings. */
-export async function cacheKeyOf(cacheKey: unknown, modelId: string, params: Loose): Promise<unknown> {
+export async function cacheKeyOf(
+  cacheKey: unknown,
+  { provider, modelId }: Model,
+  params: Loose,
+): Promise<unknown> {
+  const parts = [cacheKey].flat();
+  // As from `header ?? ""`. A missing tenant must never become a shared one.
+  if (!parts.length || parts.some((part) => part == null || part === "")) return undefined;
   const names = Object.keys(params).filter((name) => !TRANSPORT.includes(name));
   const request = Object.fromEntries(names.sort().map((name) => [name, params[name]]));
-  return [...[cacheKey].flat(), modelId, JSON.stringify(await describe(request))];
+  return [...parts, provider, modelId, JSON.stringify(await describe(request))];
 }

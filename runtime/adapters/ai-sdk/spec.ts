@@ -7,13 +7,14 @@ import type { Model } from "./types.js";
 
 const CONVERTIBLE = [2, 3, 4];
 
+/** 0 for a model that does not say. */
 export function specOf({ specificationVersion }: Model & Loose): number {
-  return Number(String(specificationVersion).slice(1));
+  return Number(String(specificationVersion).slice(1)) || 0;
 }
 
 export function canStandIn(fallback: Model, wrapped: Model): boolean {
   const specs = [specOf(fallback), specOf(wrapped)];
-  return Object.is(specs[0], specs[1]) || specs.every((spec) => CONVERTIBLE.includes(spec));
+  return specs[0] === specs[1] || specs.every((spec) => CONVERTIBLE.includes(spec));
 }
 
 function fileDataIn(spec: number, data: unknown): unknown {
@@ -32,6 +33,8 @@ function base64Of(data: string | Uint8Array): string {
 /** A file in a tool's result. */
 function resultFileIn(spec: number, part: Loose): Loose {
   const { type, data, url, mediaType, ...rest } = part;
+  if (spec === 3 && type === "media")
+    return { ...part, type: mediaType.startsWith("image/") ? "image-data" : "file-data" };
   if (spec < 4) {
     if (type !== "file" || data.type === "text") return part;
     if (data.type === "data") return { ...rest, type: "file-data", data: base64Of(data.data), mediaType };
@@ -66,8 +69,9 @@ export function promptIn(spec: number, prompt: Loose[]): Loose[] {
 
 /** The finish reason and the token counts of a result or of a stream's finish part. */
 export function endingIn(spec: number, { finishReason, usage = {} }: Loose): Loose {
-  if (isObject(finishReason) === spec > 2) return { finishReason, usage };
-  if (spec > 2) {
+  const [hasObjects, wantsObjects] = [isObject(finishReason), spec > 2];
+  if (hasObjects === wantsObjects) return { finishReason, usage };
+  if (wantsObjects) {
     const { inputTokens, outputTokens, totalTokens, cachedInputTokens, reasoningTokens } = usage;
     return {
       finishReason: { unified: finishReason === "unknown" ? "other" : finishReason, raw: undefined },
@@ -84,7 +88,7 @@ export function endingIn(spec: number, { finishReason, usage = {} }: Loose): Loo
     usage: {
       inputTokens: input?.total,
       outputTokens: output?.total,
-      totalTokens: input?.total + output?.total || undefined,
+      totalTokens: input?.total === undefined ? undefined : input.total + (output?.total ?? 0),
       cachedInputTokens: input?.cacheRead,
       reasoningTokens: output?.reasoning,
     },

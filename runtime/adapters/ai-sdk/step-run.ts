@@ -1,15 +1,16 @@
 import { expecting } from "../../check.js";
 import type { RunFailure } from "../../classify/kinds.js";
+import { recourseError } from "../../errors.js";
 import { ADAPTER, type AdapterHooks } from "../../run/adapter.js";
 import type { CallContext, RunOptions } from "../../run/types.js";
 import { isSchema, issuesIn, type Validator } from "../../run/validate.js";
 import { isObject, type Loose } from "../../shape.js";
-import { callsTool, flawOfResult, isCacheable, type StandIn, textOf } from "./answer.js";
+import { callsTool, fitsRequest, flawOfResult, isCacheable, type StandIn, textOf } from "./answer.js";
 import { cacheKeyOf } from "./cache-key.js";
 import { type RequestSettings, splitRequest } from "./request.js";
 import { promptIn, specOf } from "./spec.js";
 import type { Model, PolicyMiddlewareOptions, Step } from "./types.js";
-import { headersFor, targetOf } from "./vendor.js";
+import { canContinue, headersFor, targetOf } from "./vendor.js";
 
 export type Send<R> = (model: Model, params: Loose) => PromiseLike<R>;
 type Call<R> = (context: Pick<CallContext, "signal">) => PromiseLike<R>;
@@ -43,10 +44,15 @@ export class StepRun {
     this.wrapped = model;
     this.signal = params.abortSignal;
     this.#site = site;
-    this.#models = [model, ...fallbackModels];
+    this.#models = [model, ...fallbackModels.filter((fallback) => canContinue(fallback, model, params))];
     this.#options = options;
     this.#settings = request.settings;
     this.#params = request.params;
+  }
+
+  /** Whether the model follows another version of the specification than the AI SDK in use. */
+  converts(model: Model): boolean {
+    return specOf(model) !== this.spec;
   }
 
   /** The arguments for a policy. `send` makes one attempt on one model. */
@@ -83,27 +89,29 @@ export class StepRun {
     };
   }
 
-  /** The options that only a language model has a use for. `onDegrade` is told when `degrade` gives the answer. */
-  async textOptions(onDegrade?: () => void): Promise<object> {
+  /** The options that only a language model has a use for. */
+  async textOptions(): Promise<object> {
     const { cache, degrade, validate } = this.#options;
-    const { cacheKey } = this.#settings;
-    const { modelId } = this.wrapped;
     // Without a key there is no cache, which is no reason to fail the request.
     const key =
-      cache &&
-      cacheKey !== undefined &&
-      (await cacheKeyOf(cacheKey, modelId, this.#params).catch(() => false));
-    async function standIn({ value, ...failure }: RunFailure): Promise<StandIn> {
-      const text = await degrade!(isObject(value) ? { ...failure, value: textOf(value) } : failure);
-      aText(text, "the result of policyMiddleware's degrade");
-      onDegrade?.();
-      return { text };
-    }
+      cache && (await cacheKeyOf(this.#settings.cacheKey, this.wrapped, this.#params).catch(() => undefined));
     return {
       cache: key ? { ...cache, key } : undefined,
-      degrade: degrade && standIn,
+      degrade: degrade && ((failure: RunFailure) => this.#degraded(failure)),
       validate: validate && validatorOfText(validate),
     };
+  }
+
+  async #degraded({ value, ...failure }: RunFailure): Promise<StandIn> {
+    const text = await this.#options.degrade!(
+      isObject(value) ? { ...failure, value: textOf(value) } : failure,
+    );
+    aText(text, "the result of policyMiddleware's degrade");
+    if (fitsRequest(text, this.#params)) return { text };
+    const { error, kind } = failure;
+    throw error === value
+      ? recourseError("INVALID_OUTPUT", kind, `the answer was rejected (${kind})`)
+      : error;
   }
 
   async #tier<R>(
@@ -115,8 +123,7 @@ export class StepRun {
     const headers = index && given ? headersFor(model, this.wrapped, given) : given;
     const call: Call<R> = ({ signal }) => {
       const params: Loose = { ...this.#params, headers, abortSignal: signal };
-      if (Array.isArray(prompt) && !Object.is(specOf(model), this.spec))
-        params.prompt = promptIn(specOf(model), prompt);
+      if (Array.isArray(prompt) && this.converts(model)) params.prompt = promptIn(specOf(model), prompt);
       return send(model, params);
     };
     const { target: named = this.#options.target } = this.#settings;

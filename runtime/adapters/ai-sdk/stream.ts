@@ -1,15 +1,20 @@
 import type { Policy } from "../../policy.js";
-import { iteratorOf, type Loose } from "../../shape.js";
-import { type Mark, markOf, resultOfParts, type StandIn, standInParts, withMark } from "./answer.js";
-import { answerPartIn, endingIn, isKnownIn, specOf } from "./spec.js";
+import type { Loose } from "../../shape.js";
+import {
+  type Mark,
+  markOf,
+  markOfStandIn,
+  resultOfParts,
+  type StandIn,
+  standInParts,
+  withMark,
+} from "./answer.js";
+import { openParts, type PartStream } from "./parts.js";
+import { endingIn } from "./spec.js";
 import type { StepRun } from "./step-run.js";
-import type { Model } from "./types.js";
 
-/** Where a part came from. */
-interface Origin {
-  model: Model;
-  result: Loose;
-}
+/** So many parts are read ahead, so that a slow reader does not make an answer that has arrived miss its deadline. */
+const READ_AHEAD_PARTS = 10_000;
 
 /**
  * Marks a stream's finish part, which `streamText` reads, and the text of any answer but the wrapped model's,
@@ -55,59 +60,39 @@ async function* concat(head: Loose[], tail: AsyncIterable<Loose>): AsyncGenerato
   yield* tail;
 }
 
+/** The mark of a stream, and the parts that it begins with. `first` is a model's first part, or else a stand-in. */
+function beginningOf(step: StepRun, first: Loose, origin: PartStream | undefined): [Mark, Loose[]] {
+  if (!origin) return [markOfStandIn(first as StandIn), standInParts(step.spec, first as StandIn)];
+  const { model } = origin;
+  if (model === step.wrapped) return [markOf("success", model), [first]];
+  // Unless the provider goes on to name its model, the AI SDK names the wrapped one.
+  return [markOf("fallback", model), [first, { type: "response-metadata", modelId: model.modelId }]];
+}
+
 /** A step of `streamText`. A failure before any content is thrown from here, as it is without the middleware. */
 export async function streamStep(llm: Policy, step: StepRun): Promise<Loose> {
-  const origins = new WeakMap<Loose, Origin>();
-  async function send(model: Model, params: Loose): Promise<AsyncIterable<Loose>> {
-    const result = (await model.doStream!(params as never)) as Loose;
-    const source = iteratorOf(result.stream) as AsyncIterator<Loose>;
-    const isConverted = !Object.is(specOf(model), step.spec);
-    async function next(): Promise<IteratorResult<Loose>> {
-      const read = await source.next();
-      if (read.done) return read;
-      if (isConverted && !isKnownIn(step.spec, read.value)) return next();
-      const value = isConverted ? answerPartIn(step.spec, read.value) : read.value;
-      origins.set(value, { model, result });
-      return { value };
-    }
-    // Not a generator, which could not be closed while it waits for a part. The headers give the log its request id.
-    const stream = { [Symbol.asyncIterator]: () => ({ next, return: source.return?.bind(source) }) };
-    return Object.assign(stream, { headers: result.response?.headers });
-  }
+  const origins = new WeakMap<Loose, PartStream>();
+  // Set by the first part, and so before anything is cached.
+  let origin: PartStream | undefined = undefined;
+  const hooks = { ...step.textHooks(() => origin!.model), wholeOf: resultOfParts };
+  const [call, options] = await step.plan(
+    (model, params) => openParts(step, { model, params }, origins),
+    hooks,
+  );
+  const parts = llm.stream(call, { ...options, ...(await step.textOptions()) });
 
-  let standInStatus: Mark["status"] = "cached";
-  const textOptions = await step.textOptions(() => (standInStatus = "degraded"));
-  const wholeOf = (parts: Loose[]): Loose => ({
-    ...resultOfParts(parts),
-    author: origins.get(parts[0]!)?.model,
-  });
-  const [call, options] = await step.plan(send, { ...step.textHooks(({ author }) => author), wholeOf });
-  const parts = llm.stream(call, { ...options, ...textOptions });
   const first = await parts.next();
-
-  const origin = first.done ? undefined : origins.get(first.value);
-  let head: Loose[] = [];
-  let mark: Mark = { status: "success" };
-  if (origin) {
-    const { modelId: model, provider } = origin.model;
-    mark = markOf(origin.model === step.wrapped ? "success" : "fallback", { model, provider });
-    // Unless the provider goes on to name its model, the AI SDK names the wrapped one.
-    head =
-      mark.status === "fallback"
-        ? [first.value, { type: "response-metadata", modelId: model }]
-        : [first.value];
-  } else if (!first.done) {
-    mark = markOf(standInStatus, first.value);
-    head = standInParts(step.spec, first.value as StandIn);
-  }
-
+  if (first.done) return { stream: new ReadableStream({ start: (controller) => controller.close() }) };
+  origin = origins.get(first.value);
+  const [mark, head] = beginningOf(step, first.value, origin);
   const output = withLateError(concat(head, parts), step, mark);
-  const stream = new ReadableStream({
-    async pull(controller) {
-      const { done, value } = await output.next();
-      return done ? controller.close() : controller.enqueue(value);
-    },
-    cancel: () => void parts.return?.(),
-  });
+  async function pull(controller: ReadableStreamDefaultController<Loose>): Promise<void> {
+    const { done, value } = await output.next();
+    return done ? controller.close() : controller.enqueue(value);
+  }
+  const stream = new ReadableStream(
+    { pull, cancel: () => void parts.return?.() },
+    { highWaterMark: READ_AHEAD_PARTS },
+  );
   return { ...origin?.result, stream };
 }

@@ -7,6 +7,8 @@ type RequestHeaders = Record<string, string | undefined>;
 const CREDENTIAL_NAME =
   /auth|key|token|secret|cookie|credential|passw|signature|session|jwt|organization|project/i;
 const CREDENTIAL_VALUE = /\b(Bearer|Basic) \S|\bsk-[\w-]{8}|\beyJ[\w-]+\./;
+/** Provider options that stand for a conversation or a document which the provider holds. */
+const STORED_CONTEXT = ["previousResponseId", "conversation", "previousInteractionId", "cachedContent"];
 
 // A model's address and key are not part of its interface, but the official providers keep them in `config`.
 
@@ -33,6 +35,14 @@ export function headersFor(fallback: Model, wrapped: Model, headers: RequestHead
       ([name, value = ""]) => !CREDENTIAL_NAME.test(name) && !CREDENTIAL_VALUE.test(value),
     ),
   );
+}
+
+/** Whether the request is whole without what the wrapped model's vendor has stored. An answer to half of it would mislead. */
+export function canContinue(fallback: Model, wrapped: Model, { providerOptions = {} }: Loose): boolean {
+  const refersToStored = Object.values<Loose>(providerOptions).some((options) =>
+    STORED_CONTEXT.some((name) => options?.[name]),
+  );
+  return !refersToStored || isSameVendor(wrapped, fallback);
 }
 
 export async function targetOf(model: Model & Loose, headers: RequestHeaders | undefined): Promise<string> {

@@ -1,0 +1,60 @@
+import { finishReasonOf } from "../../classify/finish-reasons.js";
+import { isObject, iteratorOf, type Loose } from "../../shape.js";
+import { answerPartIn, isKnownIn, specOf } from "./spec.js";
+import type { StepRun } from "./step-run.js";
+import type { Model } from "./types.js";
+
+/** One attempt's stream of parts, as the AI SDK in use expects them. */
+export interface PartStream extends AsyncIterable<Loose> {
+  model: Model;
+  /** The provider's result, with its request and response. */
+  result: Loose;
+  /** They give the log its request id. */
+  headers: Loose | undefined;
+}
+
+/** `origins` is told of each part, since a policy hands over only the parts of the attempt that it accepts. */
+export async function openParts(
+  step: StepRun,
+  { model, params }: { model: Model; params: Loose },
+  origins: WeakMap<Loose, PartStream>,
+): Promise<PartStream> {
+  // A v2 provider says "unknown" both for a reason that is new to it and for a cut. Its raw chunks tell them apart.
+  const asksForRaw = specOf(model) === 2;
+  const result = (await model.doStream!(
+    (asksForRaw ? { ...params, includeRawChunks: true } : params) as never,
+  )) as Loose;
+  const source = iteratorOf(result.stream) as AsyncIterator<Loose>;
+  let rawFinishReason: unknown;
+
+  function adapted(part: Loose): Loose | undefined {
+    if (asksForRaw && part.type === "raw") {
+      const { rawValue } = part;
+      if (isObject(rawValue))
+        rawFinishReason = finishReasonOf(rawValue) ?? finishReasonOf(rawValue.delta ?? {}) ?? rawFinishReason;
+      return params.includeRawChunks ? part : undefined;
+    }
+    const whole = part.type === "finish" && rawFinishReason ? { ...part, rawFinishReason } : part;
+    if (!step.converts(model)) return whole;
+    return isKnownIn(step.spec, whole) ? answerPartIn(step.spec, whole) : undefined;
+  }
+
+  // Not a generator, which could not be closed while it waits for a part.
+  async function next(): Promise<IteratorResult<Loose>> {
+    for (;;) {
+      const read = await source.next();
+      if (read.done) return read;
+      const part = adapted(read.value);
+      if (!part) continue;
+      origins.set(part, stream);
+      return { value: part };
+    }
+  }
+  const stream: PartStream = {
+    model,
+    result,
+    headers: result.response?.headers,
+    [Symbol.asyncIterator]: () => ({ next, return: source.return?.bind(source) }),
+  };
+  return stream;
+}
