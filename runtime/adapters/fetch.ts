@@ -25,12 +25,16 @@ function isOneShot(body: unknown): boolean {
   return isObject(body) && Boolean(body[Symbol.asyncIterator] ?? body.getReader ?? body.pipe);
 }
 
-function traitsOf(url: URL, method: string, json: Loose | undefined): RequestTraits {
-  const hasStreamPath = /:stream|[-/]stream$/i.test(url.pathname);
+function traitsOf(url: URL, method: string, json: Loose | undefined, model: unknown): RequestTraits {
+  const isPost = method.toUpperCase() === "POST";
+  const hasStreamPath = isPost && /:stream|[-/]stream$/i.test(url.pathname);
+  const asksForStream = json?.stream === true || url.searchParams.get("stream") === "true" || hasStreamPath;
   return {
-    asksForStream: json?.stream === true || hasStreamPath,
+    asksForStream,
     streamsJson: url.pathname.endsWith(":streamGenerateContent") && url.searchParams.get("alt") !== "sse",
-    isHeldBack: method.toUpperCase() !== "GET" && !json?.background,
+    isHeldBack: isPost && !json?.background,
+    isLookup: !isPost && !asksForStream,
+    namesModel: isPost && Boolean(model),
   };
 }
 
@@ -60,8 +64,10 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const body = init?.body ?? (isJson && (await request?.clone().text()));
     const json = typeof body === "string" ? (parseJson(body) as Loose | undefined) : undefined;
     const model = MODEL_IN_PATH.exec(url.pathname)?.[1] ?? json?.model;
-    const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", json);
-    const hooks: AdapterHooks = { carryOut: (parts) => followResponse(parts, traits) };
+    const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", json, model);
+    const hooks: AdapterHooks = traits.isLookup
+      ? { isLookup: true }
+      : { carryOut: (parts) => followResponse(parts, traits) };
     return llm.run(({ signal }) => send(request?.clone() ?? address, { ...sent, signal }), {
       ...runOptions,
       ...{ [ADAPTER]: hooks },

@@ -1,6 +1,6 @@
 import { isObject, isResponse, type Loose, own } from "../shape.js";
 import { contentOf, holdsContent } from "./content.js";
-import { endsTurn, finishReasonOf, flawOfReason, isInteraction } from "./finish-reasons.js";
+import { endsTurn, finishReasonOf, flawOfReason, isJob } from "./finish-reasons.js";
 import type { FailureKind } from "./kinds.js";
 
 /** The provider's answer inside the wrappers of axios, `withResponse()` and the older Google SDK. */
@@ -31,7 +31,7 @@ export function flawOf(answer: Loose): FailureKind | undefined {
  */
 export function isErrorBody(answer: Loose): boolean {
   const { error, object } = answer;
-  if (object === "response" || isInteraction(answer)) return answer.status === "failed";
+  if (isJob(answer)) return answer.status === "failed";
   if (!isObject(error)) return object === "error";
   return (
     typeof error.message === "string" &&

@@ -17,16 +17,18 @@ export function holdsContent(part: unknown): boolean {
 }
 
 /** Its `additional_kwargs` mix content with ids and token counts. */
-function contentOfLangChain({ content, tool_calls, invalid_tool_calls, additional_kwargs }: Loose): unknown {
-  const { audio, function_call, tool_outputs, reasoning_content } = additional_kwargs ?? {};
-  return [content, tool_calls, invalid_tool_calls, audio, function_call, tool_outputs, reasoning_content];
+function contentOfLangChain(message: Loose): unknown {
+  const { content, tool_calls, invalid_tool_calls, tool_call_chunks, additional_kwargs } = message;
+  const { audio, function_call, tool_outputs, reasoning, reasoning_content } = additional_kwargs ?? {};
+  const calls = [tool_calls, invalid_tool_calls, tool_call_chunks, function_call];
+  return [content, calls, audio, tool_outputs, reasoning, reasoning_content];
 }
 
 /** Where a provider's answer, or a chunk in its shape, keeps what the model said. `undefined` for any other shape. */
 export function contentOf(answer: Loose): unknown {
   const { choices, candidates } = answer;
-  if (Array.isArray(choices)) return choices.map((choice) => [choice.message, choice.delta, choice.text]);
-  if (Array.isArray(candidates)) return candidates.map((candidate) => candidate.content);
+  if (Array.isArray(choices)) return choices.map((choice) => [choice?.message, choice?.delta, choice?.text]);
+  if (Array.isArray(candidates)) return candidates.map((candidate) => candidate?.content);
   if (answer.response_metadata) return contentOfLangChain(answer);
   // Ollama.
   if (typeof answer.done === "boolean")

@@ -40,6 +40,7 @@ function asStatus(value: unknown, least: number): number | undefined {
 
 /** "error" and "response.failed" only name the event that carries the error. */
 function isErrorCode(code: unknown): boolean {
+  if (typeof code === "number") return true;
   return typeof code === "string" && !/^(error|response\.failed|)$/.test(code);
 }
 

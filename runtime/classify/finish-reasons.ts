@@ -41,14 +41,23 @@ function hasRefusalPart(item: Loose): boolean {
 }
 
 /** An answer of Gemini's Interactions API, which does not always name its `object`. */
-export function isInteraction({ object, id, status, steps, usage, errors, model, agent }: Loose): boolean {
-  const hasItsFields = usage?.total_input_tokens !== undefined || ((model ?? agent) && (steps ?? errors));
-  return typeof status === "string" && (object === "interaction" || Boolean(id && hasItsFields));
+function isInteraction({ object, id, status, steps, usage, errors, model, agent }: Loose): boolean {
+  if (typeof status !== "string") return false;
+  // An application's own record of a job may well have an id, a status, a model and steps.
+  const hasItsFields =
+    usage?.total_input_tokens !== undefined ||
+    steps?.some?.((step: Loose) => /^(model_output|user_input)$/.test(step?.type)) ||
+    ((model ?? agent) && errors?.[0]?.code && errors[0].message);
+  return object === "interaction" || Boolean(id && hasItsFields);
 }
 
-/** The Responses and Interactions APIs give a status in place of a finish reason. */
+/** An answer of the Responses or the Interactions API, which has a status in place of a finish reason. */
+export function isJob(answer: Loose): boolean {
+  return answer.object === "response" || isInteraction(answer);
+}
+
 function statusOf(answer: Loose): unknown {
-  if (answer.object !== "response") return isInteraction(answer) ? answer.status : undefined;
+  if (!isJob(answer)) return undefined;
   return answer.output?.some?.(hasRefusalPart) ? "refusal" : answer.status;
 }
 

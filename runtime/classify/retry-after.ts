@@ -2,7 +2,7 @@ import { type Evidence, headerOf } from "./evidence.js";
 
 const NUMBER = /^\s*\d+(\.\d+)?\s*$/;
 const SPOKEN =
-  /(?:(?:try again|retry) (?:in|after)|wait(?= \d)) (?:(\d+) ?m(?!s|illi))?(?:([\d.]+) ?(ms|s))?/i;
+  /(?:(?:try again|retry) (?:in|after)|wait(?= \d)) (?:(\d+) ?m(?:in(?:ute)?s?)?(?![a-z]) ?)?(?:([\d.]+) ?(ms|milli|s(?:ec|\b)))?/i;
 
 /** The wait that the provider asked for, in a header or else in the body. Junk gives `undefined`. */
 export function retryAfterMs({ headers, retryDelay, text }: Evidence, now: number): number | undefined {
@@ -16,6 +16,7 @@ export function retryAfterMs({ headers, retryDelay, text }: Evidence, now: numbe
   // Against the server's own Date, a wrong local clock does not matter.
   if (date) return Math.max(0, date - (Date.parse(headerOf(headers, "date") ?? "") || now));
 
-  const [, minutes = 0, amount = 0, unit] = SPOKEN.exec(retryDelay ? `retry in ${retryDelay}` : text) ?? [];
-  return Math.round(Number(minutes) * 60_000 + Number(amount) * (unit === "ms" ? 1 : 1000)) || undefined;
+  const [, minutes = 0, amount = 0, unit = ""] =
+    SPOKEN.exec(retryDelay ? `retry in ${retryDelay}` : text) ?? [];
+  return Math.round(Number(minutes) * 60_000 + Number(amount) * (/^m/i.test(unit) ? 1 : 1000)) || undefined;
 }

@@ -26,9 +26,9 @@ function wordsIn(part: unknown): string {
   const call = part.function ?? part.functionCall ?? part.toolUse ?? part;
   const given = call.arguments ?? call.args ?? call.input;
   if (given !== undefined) return asText(given);
-  return (
-    wordsIn([part.text, part.message, part.content, part.parts]) || wordsIn(part.tool_calls ?? part.toolCalls)
-  );
+  // Where there are several of these, the later ones repeat the first.
+  const fields = [part.content, part.parts, part.message, part.text, part.response];
+  return [...fields, part.tool_calls, part.toolCalls].map(wordsIn).find(Boolean) ?? "";
 }
 
 /** The model's answer, from what the call returned or from the AI SDK's error for a missing object. */
@@ -40,7 +40,10 @@ function rejectedAnswer({ value, error }: RunFailure): string {
   const answer = answerIn(value);
   // Without a finish reason, it is the application's own data.
   if (!finishReasonOf(answer)) return asText(value);
-  return wordsIn(contentOf(answer)) || asText(answer.object instanceof Object ? answer.object : "");
+  // The content of LangChain and Ollama takes in their reasoning, which has no type to tell it by.
+  const isMessage = answer.response_metadata ?? answer.done;
+  const words = wordsIn(isMessage ? answer : contentOf(answer)) || wordsIn(answer.text);
+  return words || (isObject(answer.object) ? asText(answer.object) : "");
 }
 
 function describeIssue({ message, path = [] }: SchemaIssue): string {

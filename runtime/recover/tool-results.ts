@@ -27,6 +27,14 @@ function shortenContent(content: unknown, shorten: Shorten): unknown {
   if (!Array.isArray(content)) return typeof content === "string" ? shorten(content) : content;
   return mapped(content, (block) => {
     if (typeof block.text === "string") return changed(block, "text", shorten(block.text));
+    // Anthropic's search results and documents.
+    if (block.content) return changed(block, "content", shortenContent(block.content, shorten));
+    if (block.source?.type === "text")
+      return changed(
+        block,
+        "source",
+        changed(block.source, "data", shortenContent(block.source.data, shorten)),
+      );
     const text = "json" in block ? shortenedData(block.json, shorten) : undefined;
     return text ? { text } : block;
   });

@@ -6,6 +6,8 @@ import { shortenToolResults } from "./tool-results.js";
 
 /** So much of a tool's result stays, for the model to see what it was. */
 const LEAST_RESULT_LENGTH = 200;
+const FILE_FIELD = /image|data|url|bytes|base64/i;
+const ENCODED = /^(data:[^,]{0,200},)?[\w+/-]{200}/;
 
 /** Anthropic, Gemini and Bedrock send a tool's result in a user message, which then starts no turn. */
 function startsTurn(message: Loose): boolean {
@@ -18,8 +20,18 @@ function sizeOf(message: Loose): number {
   return roleOf(message) === "system" ? 0 : JSON.stringify(message).length;
 }
 
-function totalSize(messages: readonly Loose[]): number {
-  return messages.reduce((sum, message) => sum + sizeOf(message), 0);
+/** A replacer for `JSON.stringify`. It reads from its holder, since a Buffer has already become a list. */
+function withoutFiles(this: Loose, name: string, value: unknown): unknown {
+  const isEncoded = typeof value === "string" && FILE_FIELD.test(name) && ENCODED.test(value);
+  return isEncoded || ArrayBuffer.isView(this[name]) ? undefined : value;
+}
+
+function textSizeOf(message: Loose): number {
+  return roleOf(message) === "system" ? 0 : JSON.stringify(message, withoutFiles).length;
+}
+
+function totalSize(messages: readonly Loose[], measure = sizeOf): number {
+  return messages.reduce((sum, message) => sum + measure(message), 0);
 }
 
 function dropOldestTurns(messages: readonly Loose[], excess: number): readonly Loose[] {
@@ -37,10 +49,11 @@ function dropOldestTurns(messages: readonly Loose[], excess: number): readonly L
 }
 
 function trim(messages: readonly Loose[], keep: number): readonly Loose[] {
-  const size = totalSize(messages);
-  const turns = dropOldestTurns(messages, size * (1 - keep));
-  // An agent's whole run is one turn.
-  let excess = totalSize(turns) - size * keep;
+  const turns = dropOldestTurns(messages, totalSize(messages) * (1 - keep));
+  // An agent's whole run is one turn. A picture in it is long but costs few tokens, and cannot be shortened.
+  const excessBy = (measure: typeof sizeOf): number =>
+    totalSize(turns, measure) - totalSize(messages, measure) * keep;
+  let excess = Math.min(excessBy(sizeOf), excessBy(textSizeOf));
   return shortenToolResults(turns, (text) => {
     if (excess <= 0) return text;
     const shorter = dropMiddle(text, Math.max(LEAST_RESULT_LENGTH, text.length - excess));

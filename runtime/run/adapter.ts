@@ -11,6 +11,8 @@ export interface AdapterHooks {
   deadline?: number;
   /** Each tier's model, for the log. */
   models?: readonly string[];
+  /** The request reads something that is stored. A job in its answer may have failed, but the request has not. */
+  isLookup?: boolean;
   /** Puts a stream's chunks together. The result is then judged and cached like the answer of any other run. */
   wholeOf?(chunks: unknown[]): unknown;
   /** A flaw that shows only to one who knows the request. */

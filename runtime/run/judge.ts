@@ -1,5 +1,6 @@
 import { answerIn, flawOf, isErrorBody } from "../classify/answer.js";
 import { failureOf } from "../classify/classify.js";
+import { isJob } from "../classify/finish-reasons.js";
 import { type FailureKind, isTransient, type RunFailure } from "../classify/kinds.js";
 import { recourseError } from "../errors.js";
 import type { Attempt } from "../log/records.js";
@@ -67,6 +68,8 @@ async function judgeResponse(
   noteUsage(attempt, response);
   if (response.ok) {
     const body = await readJson(response);
+    const isStored = body === "" || (isObject(body) && isJob(body));
+    if (isStored && run.hooks.isLookup) return undefined;
     return body === NOT_JSON
       ? returned(failureOf("format"), response)
       : judgeBody(run, attempt, body, response);

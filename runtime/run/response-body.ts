@@ -30,6 +30,23 @@ function copyOf(response: Response): Response | undefined {
   return copy;
 }
 
+/** The constructor takes none of these, or refuses a status text that is not Latin-1. */
+function withOriginOf(original: Response, response: Response): Response {
+  const { statusText, url, redirected, type } = original;
+  return Object.defineProperties(response, {
+    statusText: { value: statusText },
+    url: { value: url },
+    redirected: { value: redirected },
+    type: { value: type },
+    clone: { value: () => withOriginOf(original, Response.prototype.clone.call(response)) },
+  });
+}
+
+/** A response like `original`, with another body. */
+export function responseLike(original: Response, body: Blob | ReadableStream): Response {
+  return withOriginOf(original, new Response(body, { status: original.status, headers: original.headers }));
+}
+
 /** Says whether the body ended within `maxBytes`. What came is put into `chunks`, even if the read fails. */
 async function readUpTo(
   maxBytes: number,
@@ -52,16 +69,26 @@ export function isJson({ headers }: Response): boolean {
 /** A body that claims to be JSON and is not. */
 export const NOT_JSON: unique symbol = Symbol();
 
-/** The body of a JSON response, read from a copy. Any other, and one that is too large, is left to stream. */
+/** Some servers give a JSON type to server-sent events. */
+function startsWithEvent([first]: Bytes[]): boolean {
+  return /^\s*(data|event|id|retry)?:/.test(new TextDecoder().decode(first?.subarray(0, 16)));
+}
+
+/**
+ * The body of a JSON response, read from a copy, or "" if it has none. Any other, and one that is too large, is
+ * left to stream.
+ */
 export async function readJson(response: Response): Promise<unknown> {
   const reader = isJson(response) && copyOf(response)?.body?.getReader();
   if (!reader) return undefined;
   const chunks: Bytes[] = [];
-  if (!(await readUpTo(MAX_JSON_BYTES, reader, chunks))) return void reader.cancel().catch(ignore);
+  await readUpTo(0, reader, chunks);
+  if (startsWithEvent(chunks) || !(await readUpTo(MAX_JSON_BYTES, reader, chunks)))
+    return void reader.cancel().catch(ignore);
   wholeResponses.add(response);
   const text = (await new Blob(chunks).text()).trim();
-  const json = parseJson(text);
-  if (json !== undefined || !text) return json;
+  const json = text && parseJson(text);
+  if (json !== undefined) return json;
   // Servers give this type to JSON lines too.
   return parseJson(text.split("\n", 1)[0]!) === undefined ? NOT_JSON : undefined;
 }
@@ -83,8 +110,7 @@ export async function readErrorBody(
   const isCutOff = read.ending === "timeout" || (read.ending === "returned" && !read.value);
   if (isCutOff) Promise.all([reader.cancel(), response.body?.cancel()]).catch(ignore);
 
-  const { status, statusText, headers } = response;
-  const kept = isCutOff ? new Response(body, { status, statusText, headers }) : response;
+  const kept = isCutOff ? responseLike(response, body) : response;
   wholeResponses.add(kept);
   return { response: kept, text: await body.slice(0, MAX_ERROR_TEXT).text() };
 }

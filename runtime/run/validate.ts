@@ -21,14 +21,30 @@ export function isSchema(validator: unknown): validator is StandardSchema {
   return typeof (validator as Partial<StandardSchema> | undefined)?.["~standard"]?.validate === "function";
 }
 
+function pointsInside(issues: readonly SchemaIssue[]): boolean {
+  return issues.some(({ path }) => path?.length);
+}
+
+function labelled(label: string, issues: readonly SchemaIssue[]): SchemaIssue[] {
+  return Array.from(issues, ({ message }) => ({ message: `${label}: ${message}` }));
+}
+
 /** What the schema finds wrong, if anything. A text passes if it fits as it is, or as the JSON that it holds. */
 export async function issuesIn(
   value: unknown,
   { "~standard": schema }: StandardSchema,
 ): Promise<readonly SchemaIssue[] | undefined> {
   const { issues } = await schema.validate(value);
-  if (!issues || typeof value !== "string") return issues;
+  // A schema that found a fault inside a text has parsed it itself.
+  if (!issues || typeof value !== "string" || pointsInside(issues)) return issues;
   const json = parseJson(value);
-  if (json !== undefined) return (await schema.validate(json)).issues;
-  return [...issues, { message: "The text is not valid JSON." }];
+  // The caller would get the text with its quotes.
+  if (typeof json === "string") return issues;
+  if (json === undefined)
+    return /[{[]/.test(value) ? [...issues, { message: "The text is not valid JSON." }] : issues;
+
+  const { issues: asJson } = await schema.validate(json);
+  if (!asJson || pointsInside(asJson)) return asJson;
+  // Nothing tells which of the two the schema is meant for.
+  return [...labelled("As a text", issues), ...labelled("As JSON", asJson)];
 }

@@ -43,11 +43,19 @@ export class BodySource extends Source {
     if (this.#framing === "lines") this.#parser.feed("data:");
   }
 
-  /** A finish reason that reports a failure ends the body. An SDK that met "[DONE]" would stop short of our error. */
+  override get isOpaque(): boolean {
+    return this.#framing === "none";
+  }
+
   override async pull(): Promise<void> {
     await super.pull();
     const { flaw, reported } = this.findings;
-    if (this.isDone || reported || !flaw || !isTransient(flaw)) return;
+    const hasFailingFinishReason = flaw && isTransient(flaw) && !reported;
+    if (hasFailingFinishReason && !this.isDone) this.#closeBeforeDone();
+  }
+
+  /** An SDK that met "[DONE]" would stop there, and never come to our error. */
+  #closeBeforeDone(): void {
     const bytes = this.pending.pop() as Uint8Array;
     const [done = ""] = DONE_LINE.exec(new TextDecoder().decode(bytes.subarray(-32))) ?? [];
     this.pending.push(bytes.subarray(0, bytes.length - done.length));
@@ -58,14 +66,21 @@ export class BodySource extends Source {
     if (this.#framing === "none") return [CONTENT];
     const bytes = chunk as Uint8Array;
     const text = this.#decoder.decode(bytes, { stream: true });
-    // Gemini breaks into its events with a bare JSON error.
-    const bare = this.#framing === "events" && text.startsWith("{") && parseJson(text);
-    if (isObject(bare) && isErrorBody(bare)) this.#events.push({ type: "error", error: bare });
+    if (this.#framing === "events" && text.startsWith("{")) this.#readBareJson(text);
     // Each line is read as an event of its own, so that one parser serves both.
     this.#parser.feed(this.#framing === "lines" ? text.replaceAll("\n", "\n\ndata:") : text);
     this.#bytesRead += bytes.length;
     if (this.#bytesRead > MAX_HELD_BYTES && !this.hasContent) this.#events.push(CONTENT);
     return this.#events.splice(0);
+  }
+
+  /** Gemini breaks into its events with a bare error. Any other JSON at the start shows that the type was wrong. */
+  #readBareJson(text: string): void {
+    const json = parseJson(text);
+    const isFirst = this.#bytesRead === 0;
+    if (isObject(json) && (isErrorBody(json) || (isFirst && json.error)))
+      this.#events.push({ type: "error", error: json });
+    else if (isFirst) this.#stopParsing();
   }
 
   protected override eventsAtEnd(): unknown[] {
@@ -77,19 +92,25 @@ export class BodySource extends Source {
   }
 
   protected override owesEvents(): boolean {
-    return this.#framing === "events";
+    return !this.isOpaque;
   }
 
-  #parse({ event, data }: EventSourceMessage): void {
+  #parse({ event = "message", data }: EventSourceMessage): void {
     const text = data.trim();
+    if (event === "ping" || !text) return;
     const json = parseJson(text);
+    const isUnnamed = event === "message";
     if (text === "[DONE]") this.#events.push(END);
-    else if (event === "error" || (isObject(json) && json.error))
+    else if (event === "error" || (isUnnamed && isObject(json) && json.error))
       this.#events.push({ type: "error", error: json ?? text });
     else if (json !== undefined) this.#events.push(json);
-    else if (!text.startsWith("{")) this.#events.push(...(text ? [CONTENT] : []));
+    else if (!text.startsWith("{")) this.#events.push(CONTENT);
     // Half an event at the very end shows as a missing finish marker.
-    else if (!this.#isFlushing) this.#events.push({ type: "error", error: new SyntaxError("not JSON") });
+    else if (!this.#isFlushing) {
+      // An SDK skips an event whose name it does not know, so the body has to go on.
+      if (!isUnnamed) this.#events.push(CONTENT);
+      this.#events.push({ type: "error", error: new SyntaxError("not JSON") });
+    }
   }
 
   #stopParsing(): void {

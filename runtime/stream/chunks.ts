@@ -33,7 +33,7 @@ function readTypedEvent(event: Loose): Reading | undefined {
   const { type, delta, response } = event;
   if (type === "error" || type === "response.failed")
     return { hasContent: false, error: event.error ?? response?.error ?? event };
-  if (FIRST_EVENT.test(type)) return { hasContent: false, promisesEnd: true };
+  if (FIRST_EVENT.test(type)) return { hasContent: holdsContent(event.message?.content), promisesEnd: true };
   if (FRAMING_EVENT.test(type)) return { hasContent: false };
   if (TEXT_EVENT.test(type))
     return { hasContent: holdsContent([delta, event.text, event.textDelta, event.part, event.item]) };
@@ -62,6 +62,14 @@ function readInteractionEvent(event: Loose): Reading | undefined {
   };
 }
 
+/** An event of Cohere's first API, on the wire or from its SDK. */
+function readOlderCohereEvent(event: Loose): Reading | undefined {
+  const type = event.event_type ?? event.eventType;
+  if (type === "stream-start") return { hasContent: false, promisesEnd: true };
+  if (type !== "stream-end") return undefined;
+  return { hasContent: holdsContent(event.response?.text), isEnd: true, finishReason: finishReasonOf(event) };
+}
+
 function readBedrockEvent({ messageStart, messageStop, ...event }: Loose): Reading | undefined {
   if (messageStart) return { hasContent: false, promisesEnd: true };
   if (messageStop) return { hasContent: false, isEnd: true, finishReason: messageStop.stopReason };
@@ -70,11 +78,25 @@ function readBedrockEvent({ messageStart, messageStop, ...event }: Loose): Readi
   return isFraming ? { hasContent: false } : undefined;
 }
 
+/** An application's own data, such as a quiz that is streamed as an object, may have `choices` too. */
+function isChatChunk({ choices, object, usage, prompt_filter_results }: Loose): boolean {
+  if (!Array.isArray(choices) || !choices.every(isObject)) return false;
+  const hasItsFields = (choice: Loose): boolean => "delta" in choice || "finish_reason" in choice;
+  return choices.some(hasItsFields) || Boolean(usage ?? prompt_filter_results ?? typeof object === "string");
+}
+
+function isGeminiChunk({ candidates, promptFeedback, usageMetadata }: Loose): boolean {
+  const { content, finishReason } = candidates?.[0] ?? {};
+  return Boolean(
+    promptFeedback ?? content?.parts ?? content?.role ?? finishReason ?? (candidates && usageMetadata),
+  );
+}
+
 /** A chunk in the shape of a whole answer: Chat Completions, Gemini's `generateContent` and Ollama. */
 function readPartialAnswer(event: Loose): Reading | undefined {
   const { choices, done } = event;
   const isOllama = typeof done === "boolean" && event.model;
-  if (!Array.isArray(choices) && !event.candidates && !event.promptFeedback && !isOllama) return undefined;
+  if (!isChatChunk(event) && !isGeminiChunk(event) && !isOllama) return undefined;
   const finishReason = finishReasonOf(event);
   const isEnd = Array.isArray(choices)
     ? choices.some((choice) => choice.finish_reason ?? choice.finishReason)
@@ -98,10 +120,11 @@ export function readChunk(chunk: unknown): Reading {
     readPartialAnswer(event) ??
     readTypedEvent(event) ??
     readInteractionEvent(event) ??
+    readOlderCohereEvent(event) ??
     readBedrockEvent(event);
-  // A LangChain chunk is empty until its `content` or its tool calls begin.
-  const isEmptyMessage = event.content?.length === 0 && event.tool_call_chunks?.length === 0;
-  return known ?? { hasContent: !isEmptyMessage, finishReason: finishReasonOf(event) };
+  if (known) return known;
+  const isLangChain = event.tool_call_chunks && event.response_metadata;
+  return { hasContent: !isLangChain || holdsContent(contentOf(event)), finishReason: finishReasonOf(event) };
 }
 
 /** The part of a chunk that has the token counts and the model, if any has. */

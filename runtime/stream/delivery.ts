@@ -12,6 +12,9 @@ import { faultIn } from "./fault.js";
 import type { ReaderSignal } from "./reader-signal.js";
 import type { Source } from "./source.js";
 
+/** Callers often gather several downloads before they read any, so one that lies unread soon gives up its place. */
+const UNREAD_DOWNLOAD_MS = 500;
+
 /** A stream from its first content to its end. Nothing is retried here, since the reader may have seen some of it. */
 export class Delivery {
   readonly #run: Run;
@@ -68,10 +71,15 @@ export class Delivery {
     const { clock } = settings;
     const { answer: source, place } = this.#live;
     const reader = this.#reader;
-    let hasLetGo = false;
-    const letGo = (): void => {
-      hasLetGo = true;
+    let isReleased = false;
+    let isDetached = false;
+    const release = (): void => {
+      isReleased = true;
       place?.release();
+    };
+    const letGo = (): void => {
+      release();
+      isDetached = true;
       reader.detach();
     };
     // What has wholly arrived in time may still be read.
@@ -81,12 +89,14 @@ export class Delivery {
       clock.startTimer(letGo, timeout.idleMs, { background: true }),
       clock.startTimer(expire, Math.max(0, deadline - clock.now()), { background: true }),
     ];
+    if (place && source.isOpaque)
+      stops.push(clock.startTimer(release, UNREAD_DOWNLOAD_MS, { background: true }));
     this.#stopWatching = () => {
       this.#stopWatching = ignore;
       for (const stop of stops) stop();
-      if (!hasLetGo || this.#end) return;
-      place?.hold();
-      reader.attach();
+      if (this.#end) return;
+      if (isReleased) place?.hold();
+      if (isDetached) reader.attach();
     };
   }
 
@@ -140,36 +150,44 @@ export class Delivery {
     return { ...failure, error: recourseError("STREAM_INTERRUPTED", failure.kind, message, cause) };
   }
 
-  /** What the log is to say. An SDK that reads bytes hangs up by itself, at an error event or at the last event. */
-  #verdictOn(cause: RunFailure | undefined): RunFailure | undefined {
-    const { findings, finishMarker, passesErrorsOn } = this.#live.answer;
-    const { isClosed } = this.#reader;
+  /** Whether a reader that hung up had the whole answer. An SDK that reads bytes does so at the last event. */
+  #hadEnough(): boolean {
+    const { finishMarker, passesErrorsOn } = this.#live.answer;
+    if (finishMarker === "seen") return this.#reader.isClosed || passesErrorsOn;
+    // Of a stream that has no finish marker, only its reader knows the end.
+    return finishMarker === "unknown" && this.#reader.isClosed;
+  }
+
+  /** An abort may be no more than the SDK hanging up, at an error event or at the end. */
+  #failureToLog(cause: RunFailure | undefined): RunFailure | undefined {
     if (cause?.kind !== "aborted") return cause;
-    const hadEnough =
-      finishMarker === "seen" ? isClosed || passesErrorsOn : isClosed && finishMarker === "unknown";
-    return faultIn(this.#run, findings) ?? (hadEnough ? undefined : cause);
+    return faultIn(this.#run, this.#live.answer.findings) ?? (this.#hadEnough() ? undefined : cause);
   }
 
   /** Lets go of everything, and logs the attempt and the run. Only the first call counts. */
   #finish(cause: RunFailure | undefined): void {
     if (this.#end) return;
     const run = this.#run;
-    const { answer: source, attempt, request, place, status, reportEnd } = this.#live;
+    const { answer: source, request, place, reportEnd } = this.#live;
     const hasBeenTold = source.isDone && source.passesErrorsOn && source.findings.reported;
     this.#end = { failure: this.#reader.isClosed || hasBeenTold ? undefined : cause };
     this.#stopWatching();
     this.#reader.detach();
-    const hasComeWhole = source.isDone && !faultIn(run, source.findings);
-    if (!source.isDone) request.cancel(cause?.error);
 
-    const now = run.settings.clock.now();
-    const failure = this.#verdictOn(cause);
     // Neither the run's own deadline nor a slow `validate` says anything against the provider.
-    const isOurDoing = now >= run.deadline || hasComeWhole;
+    const hasComeWhole = source.isDone && !faultIn(run, source.findings);
+    const isOurDoing = hasComeWhole || run.settings.clock.now() >= run.deadline;
+    if (!source.isDone) request.cancel(cause?.error);
+    const failure = this.#failureToLog(cause);
     reportEnd?.(failure && isOutage(failure.kind) && !isOurDoing ? failure : undefined);
     place?.release();
+    this.#log(failure);
+  }
 
-    attempt.durationMs = now - this.#startedAt;
+  #log(failure: RunFailure | undefined): void {
+    const run = this.#run;
+    const { answer: source, attempt, status } = this.#live;
+    attempt.durationMs = run.settings.clock.now() - this.#startedAt;
     attempt.kind = failure?.kind ?? attempt.kind ?? source.findings.flaw;
     if (failure) {
       attempt.status = failure.kind === "aborted" ? "aborted" : "failed";

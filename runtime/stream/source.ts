@@ -43,6 +43,11 @@ export class Source {
     signal.addEventListener("abort", () => this.close());
   }
 
+  /** Nothing in it can be understood, as with audio. */
+  get isOpaque(): boolean {
+    return false;
+  }
+
   /** Reads one more chunk into `pending`, or finds the end. */
   async pull(): Promise<void> {
     const { done, value } = await this.#iterator.next();
@@ -81,7 +86,8 @@ export class Source {
     if (isEnd) this.finishMarker = "seen";
     else if (promisesEnd && this.finishMarker === "unknown") this.finishMarker = "awaited";
     this.findings.reported ||= error;
-    this.#noteFlaw(this.findings.flaw ?? flawOfReason(finishReason));
+    this.findings.flaw ??= flawOfReason(finishReason);
+    this.#keepEarlyFindings();
     this.hasContent ||= hasContent;
     detach(() => noteUsage(this.attempt, usageHolderOf(event)));
   }
@@ -89,14 +95,15 @@ export class Source {
   #end(): void {
     this.isDone = true;
     for (const event of this.eventsAtEnd()) this.#read(event);
-    if (this.finishMarker === "awaited" || (!this.#hasEvents && this.owesEvents())) this.#noteFlaw("network");
+    const wasCut = this.finishMarker === "awaited" || (!this.#hasEvents && this.owesEvents());
     // A tool call with no arguments may have come in framing events alone.
-    else if (!this.hasContent && endsTurn(this.#finishReason ?? "stop"))
-      this.#noteFlaw(this.findings.flaw ?? "incomplete_output");
+    const isEmpty = !this.hasContent && endsTurn(this.#finishReason ?? "stop");
+    if (wasCut) this.findings.flaw = "network";
+    else if (isEmpty) this.findings.flaw ??= "incomplete_output";
+    this.#keepEarlyFindings();
   }
 
-  #noteFlaw(flaw: FailureKind | undefined): void {
-    this.findings.flaw = flaw;
+  #keepEarlyFindings(): void {
     if (!this.hasContent) Object.assign(this.earlyFindings, this.findings);
   }
 }

@@ -129,4 +129,24 @@ describe("trimMessages, on one turn with large tool results", () => {
     const given = [{ role: "user", content: texts[0] }, RESULTS.openai("short")];
     assert.equal(trimMessages()(given), given);
   });
+
+  it("does not make the results pay for a picture", () => {
+    const bytes = Buffer.alloc(300_000, 7);
+    const base64 = bytes.toString("base64");
+    for (const image of [bytes, new Uint8Array(bytes), base64, `data:image/png;base64,${base64}`]) {
+      const given = [inUser("content", { type: "image", image }), RESULTS.openai("word ".repeat(2000))];
+      assert.equal((trimMessages()(given)[1].content.length / 10_000).toFixed(1), "0.5");
+    }
+  });
+
+  it("reaches the text inside Anthropic's search results and documents", () => {
+    const text = "word ".repeat(2000);
+    for (const block of [
+      { type: "search_result", title: "A", source: "a", content: [{ type: "text", text }] },
+      { type: "document", source: { type: "text", media_type: "text/plain", data: text } },
+    ]) {
+      const given = [inUser("content", { type: "tool_result", tool_use_id: "1", content: [block] })];
+      assert.equal((JSON.stringify(trimMessages()(given)).length / 10_000).toFixed(1), "0.5");
+    }
+  });
 });

@@ -299,6 +299,8 @@ describe("an answer without text", () => {
       { object: "response", status: "queued", output: [] },
       { choices: [], content: "", status: "completed" },
       { id: 1, status: "failed", steps: [] },
+      { id: 1, status: "failed", agent: "planner", steps: [{ type: "search" }] },
+      { id: 1, status: "failed", model: "m", errors: ["no such file"] },
       [],
     ];
     assert.deepEqual(
@@ -363,6 +365,19 @@ describe("classify", () => {
   for (const [error, kind] of KINDS)
     it(`takes ${error.message ?? JSON.stringify(error)} for ${kind}`, () =>
       assert.equal(classify(error).kind, kind));
+
+  it("takes a wait from a message only where it names a unit of time", () => {
+    const WAITS = {
+      "wait 1 more second": undefined,
+      "wait 1 moment": undefined,
+      "wait 3 steps": undefined,
+      "wait 2 minutes": 120_000,
+      "retry in 1 minute 30 seconds": 90_000,
+      "retry after 500 milliseconds": 500,
+    };
+    const waitIn = (message) => [message, classify({ status: 429, message }).retryAfterMs];
+    assert.deepEqual(Object.fromEntries(Object.keys(WAITS).map(waitIn)), WAITS);
+  });
 
   it("calls an unknown error neither retryable nor permanent", () => {
     const verdicts = [httpError(503), httpError(401), new Error("x")].map((error) => [

@@ -233,9 +233,108 @@ describe("protectedFetch, on a streamed body", () => {
     for (const body of [`"${"x".repeat(33 * 2 ** 20)}`, '{"a":1}\n{"a":2}\n']) {
       const { url, send, ended } = await setUp([{ body }]);
       assert.deepEqual(
-        [(await (await send(url)).text()).length, (await ended()).status],
+        [(await (await send(url, post())).text()).length, (await ended()).status],
         [body.length, "success"],
       );
     }
+  });
+
+  const typed = (type, body) => ({ body, headers: { "content-type": type } });
+
+  it("takes what a GET fetches for data, whatever failures it tells of", async () => {
+    const failed = { id: "1", status: "failed", error: { code: "server_error", message: "No." } };
+    for (const reply of [
+      typed("application/x-ndjson", `${JSON.stringify({ custom_id: "a", error: BUSY.error })}\n`),
+      typed("application/jsonl", '{"choices":[{"delta":{"content":"a"}}]}\n'),
+      typed("text/event-stream", ""),
+      typed("application/json", JSON.stringify({ ...failed, object: "response" })),
+      typed("application/json", JSON.stringify({ ...failed, object: "interaction" })),
+    ]) {
+      const { url, send, ended, provider } = await setUp([reply]);
+      const text = await (await send(url)).text();
+      const { status, kind } = await ended();
+      assert.deepEqual([text, status, kind, provider.requests.length], [reply.body, "success", undefined, 1]);
+    }
+  });
+
+  it("follows a stream that a GET resumes", async () => {
+    const { url, send } = await setUp([typed("text/event-stream", 'data: {"type":"response.created"}\n\n')]);
+    await assert.rejects((await send(`${url}?stream=true`)).text(), { code: "STREAM_INTERRUPTED" });
+  });
+
+  it("loses no answer to an event that the SDK would get past", async () => {
+    for (const event of [
+      'event: gateway_notice\ndata: {"error":{"message":"A mirror is slow."}}\n\n',
+      "event: ping\ndata: {alive}\n\n",
+      "event: gateway_notice\ndata: {slow}\n\n",
+    ]) {
+      const reply = answer("one", { chunks: (all) => [event, ...all], gapMs: 5 });
+      const { url, send, provider } = await setUp([reply], {}, "/v1/messages");
+      const text = await (await send(url, post())).text();
+      assert.deepEqual([text, provider.requests.length], [await (await fetch(url, post())).text(), 2]);
+    }
+  });
+
+  it("hands over a body whose type is wrong, as fetch does", async () => {
+    for (const reply of [
+      typed("text/event-stream", JSON.stringify({ choices: [{ message: { content: "a" } }] }, null, 2)),
+      answer("one", { headers: { "content-type": "application/json" } }),
+    ]) {
+      const { url, send, ended, provider } = await setUp([reply]);
+      assert.equal(await (await send(url, post())).text(), await (await fetch(url, post())).text());
+      assert.deepEqual([(await ended()).status, provider.requests.length], ["success", 2]);
+    }
+  });
+
+  it("does not wait for the end of a stream that has a JSON type", async () => {
+    const reply = first(2, { ending: "hang", headers: { "content-type": "application/json" } });
+    const { url, send } = await setUp([reply], { timeout: { attemptMs: 5000 }, maxAttempts: 1 });
+    const reader = (await send(url, post())).body.getReader();
+    assert.match(Buffer.from((await reader.read()).value).toString(), /^data: /);
+    await reader.cancel();
+  });
+
+  it("logs a web page or nothing at all in place of a model's answer", async () => {
+    for (const [reply, expected] of [
+      [typed("text/html", "<h1>Sign in</h1>"), ["failed", "format"]],
+      [typed("application/json", ""), ["success", "incomplete_output"]],
+    ]) {
+      const attempts = [];
+      const onEvent = (record) => record.type === "attempt" && attempts.push([record.status, record.kind]);
+      const { url, send } = await setUp([reply], { onEvent });
+      assert.equal(await (await send(url, post({ model: "m", stream: false }))).text(), reply.body);
+      assert.deepEqual(attempts, [expected]);
+    }
+  });
+
+  it("retries JSON lines that end before the first, and knows a cut in Cohere's older stream", async () => {
+    const empty = await setUp([answer("", { chunks: () => [] }), answer("fine")], {}, "/api/chat");
+    assert.match(await (await empty.send(empty.url, post())).text(), /fine/);
+
+    const lines = [
+      '{"event_type":"stream-start"}\n',
+      '{"event_type":"text-generation","text":"a"}\n',
+      '{"event_type":"stream-end","finish_reason":"COMPLETE"}\n',
+    ];
+    const cohere = (count) => typed("application/stream+json", lines.slice(0, count).join(""));
+    const { url, send } = await setUp([cohere(1), cohere(3), cohere(2)]);
+    assert.equal(await (await send(url, post())).text(), lines.join(""));
+    await assert.rejects((await send(url, post())).text(), { code: "STREAM_INTERRUPTED" });
+  });
+
+  it("lets others go while a large download lies unread", async () => {
+    const audio = typed("audio/mpeg", "x".repeat(3 * 2 ** 20));
+    const { url, send } = await setUp([audio], { maxConcurrent: 1, timeout: { waitMs: 10_000 } });
+    const responses = await Promise.all([1, 2].map(() => send(url, post({ stream: false }))));
+    for (const response of responses) assert.equal(await response.text(), audio.body);
+  });
+
+  it("keeps any status text, and the URL of a copy", async () => {
+    const { url } = await setUp([answer()]);
+    const send = protectedFetch(quick(), {
+      fetch: async (...args) => Object.defineProperty(await fetch(...args), "statusText", { value: "成功" }),
+    });
+    const copy = (await send(url, post())).clone();
+    assert.deepEqual([copy.statusText, copy.url], ["成功", url]);
   });
 });

@@ -1,3 +1,4 @@
+import { AIMessage } from "@langchain/core/messages";
 import { generateText, Output } from "ai";
 import { type } from "arktype";
 import assert from "node:assert/strict";
@@ -37,6 +38,24 @@ describe("validate with a Standard Schema", () => {
 
   it("takes a schema of the text itself", async () => {
     assert.equal(await quick().run(scripted("maybe", "yes"), { validate: z.enum(["yes", "no"]) }), "yes");
+  });
+
+  it("finds only the faults that a text has", async () => {
+    const issuesOf = async (text, validate) => {
+      const { error } = await quick({ maxAttempts: 1 }).track(() => text, { validate });
+      return error?.cause.issues.map(({ message }) => message).join("|");
+    };
+    const short = z.string().max(1, "long");
+    const parsing = z
+      .string()
+      .transform((text) => JSON.parse(text))
+      .pipe(z.object({ age: z.number("no number") }));
+    assert.equal(await issuesOf('"yes"', z.enum(["yes"], "not yes")), "not yes");
+    assert.equal(await issuesOf("42", z.number()), undefined);
+    assert.equal(await issuesOf("words", short), "long");
+    assert.equal(await issuesOf('{"age":"ten"}', parsing), "no number");
+    assert.match(await issuesOf("42", short), /^As a text: long\|As JSON: /);
+    assert.match(await issuesOf('```{"age":1}```', SCHEMAS.zod), /not valid JSON/);
   });
 
   it("ends in an error whose cause has the issues, and whose message does not quote the answer", async () => {
@@ -105,6 +124,22 @@ describe("repair", () => {
       provider.requests[1].json.messages[0].content,
       /^How old\?[^]*\{"age":"ten"\}[^]*\nage: .*number/,
     );
+  });
+
+  it("shows the answer once, and without the reasoning", () => {
+    const call = { id: "1", name: "f" };
+    const response_metadata = { finish_reason: "stop" };
+    for (const value of [
+      { text: "{}", finishReason: "stop" },
+      { response: "{}", thinking: "Hm", done: true, done_reason: "stop" },
+      new AIMessage({ content: "{}", additional_kwargs: { reasoning_content: "Hm" }, response_metadata }),
+      new AIMessage({
+        content: [{ ...call, type: "tool_use", input: {} }],
+        tool_calls: [{ ...call, args: {} }],
+        response_metadata,
+      }),
+    ])
+      assert.equal(repair()([question], { kind: "format", value })[1].content, "{}");
   });
 
   it("writes in the form of the conversation, ahead of a started answer, and shows no blank message", () => {

@@ -1,3 +1,4 @@
+import { AIMessageChunk } from "@langchain/core/messages";
 import assert from "node:assert/strict";
 import { getEventListeners } from "node:events";
 import { isRetryable } from "../../runtime/index.js";
@@ -255,6 +256,36 @@ describe("llm.stream", () => {
     assert.deepEqual(await drain(llm.stream(down, options)), { chunks: ["canned"] });
     await drain(llm.stream(() => from("a", "b"), options));
     assert.deepEqual(await drain(llm.stream(down, options)), { chunks: ["a", "b"] });
+  });
+
+  it("takes the application's own data for content, whatever its fields are called", async () => {
+    for (const chunk of [
+      { question: "Which?", choices: ["a", "b"] },
+      { choices: [] },
+      { choices: [null] },
+      { choices: [{ text: "a" }] },
+      { candidates: [{ name: "A" }] },
+      { candidates: [null] },
+    ])
+      assert.deepEqual(await drain(quick().stream(() => from(chunk))), { chunks: [chunk] });
+  });
+
+  it("never sends again after reasoning or a tool call, wherever the chunk keeps it", async () => {
+    const toolUse = { type: "tool_use", id: "1", name: "f", input: {} };
+    for (const chunk of [
+      { type: "message_start", message: { content: [toolUse] } },
+      new AIMessageChunk({ content: "", additional_kwargs: { reasoning_content: "Hm" } }),
+      new AIMessageChunk({ content: "", additional_kwargs: { function_call: { name: "f" } } }),
+    ]) {
+      const { chunks, error } = await drain(quick().stream(() => from(chunk, httpError(503))));
+      assert.deepEqual([chunks, error.code], [[chunk], "STREAM_INTERRUPTED"]);
+    }
+  });
+
+  it("does not hold an unknown numeric code against the provider", async () => {
+    const llm = quick({ breaker: { threshold: 1, resetAfterMs: 60_000 } });
+    const { error } = await drain(llm.stream(() => from({ type: "error", error: { code: 1301 } })));
+    assert.deepEqual([error.kind, await drain(llm.stream(() => from("a")))], ["unknown", { chunks: ["a"] }]);
   });
 
   it("says so when the call returns no stream", async () => {

@@ -20,8 +20,16 @@ export interface RequestTraits {
   asksForStream: boolean;
   /** Gemini without `alt=sse` streams one JSON array. */
   streamsJson: boolean;
-  /** Whether the events before the first content can wait. Those of a subscription or a background job cannot. */
+  /** Whether the events before the first content can wait. Those of a background job cannot. */
   isHeldBack: boolean;
+  /** It asks no model for anything: a download, a poll or a subscription. Its body is not followed. */
+  isLookup: boolean;
+  namesModel: boolean;
+}
+
+/** A proxy's sign-in page, or a wrong address. */
+function isWebPage(value: unknown): value is Response {
+  return isResponse(value) && value.ok && /^text\/html/.test(value.headers.get("content-type") ?? "");
 }
 
 function isFollowable(value: unknown, { streamsJson }: RequestTraits): value is Response {
@@ -69,6 +77,8 @@ class FollowedRun {
   }
 
   readonly #judge: Judge<unknown> = async (run, value, attempt, request) => {
+    if (this.#traits.namesModel && !this.#traits.asksForStream && isWebPage(value))
+      return { failure: { ...failureOf("format"), httpStatus: value.status, value, error: value } };
     if (!isFollowable(value, this.#traits)) {
       const verdict = await judgeWhole(run, value, attempt, request);
       const isNoStream = this.#hasOpened && "answer" in verdict;
@@ -79,7 +89,7 @@ class FollowedRun {
     this.#hasOpened = true;
     this.#onOpen(value);
     const source = new BodySource(value, attempt, request.signal);
-    source.hasContent = !this.#traits.isHeldBack;
+    if (!this.#traits.isHeldBack) return { answer: source, isArriving: true };
     const verdict = await readToContent(run, source, request);
     if (source.earlyFindings.reported) this.#failedStream = source.pending;
     return verdict;

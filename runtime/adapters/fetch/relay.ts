@@ -1,3 +1,5 @@
+import { responseLike } from "../../run/response-body.js";
+
 /** So much is read ahead of the caller. A run then ends with its response, even if nobody reads that. */
 const READ_AHEAD_BYTES = 2 ** 20;
 
@@ -35,10 +37,5 @@ export function withBody(original: Response, body: Body): Response {
     else throw item.error;
   }
   const stream = new ReadableStream({ pull, cancel: () => ahead.cancel() }, { highWaterMark: 0 });
-  const { status, statusText, headers, url, redirected, type } = original;
-  return Object.defineProperties(new Response(stream, { status, statusText, headers }), {
-    url: { value: url },
-    redirected: { value: redirected },
-    type: { value: type },
-  });
+  return responseLike(original, stream);
 }
