@@ -271,7 +271,7 @@ describe("protectedFetch, on a streamed body", () => {
       const reply = answer("one", { chunks: (all) => [event, ...all], gapMs: 5 });
       const { url, send, provider } = await setUp([reply], {}, "/v1/messages");
       const text = await (await send(url, post())).text();
-      assert.deepEqual([text, provider.requests.length], [await (await fetch(url, post())).text(), 2]);
+      assert.deepEqual([text, provider.requests.length], [await (await fetch(url, post())).text(), 1]);
     }
   });
 
