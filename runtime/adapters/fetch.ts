@@ -25,7 +25,7 @@ function isOneShot(body: unknown): boolean {
   return isObject(body) && Boolean(body[Symbol.asyncIterator] ?? body.getReader ?? body.pipe);
 }
 
-function traitsOf(url: URL, method: string, json: Loose | undefined, model: unknown): RequestTraits {
+function traitsOf(url: URL, method: string, json: Loose | undefined): RequestTraits {
   const isPost = method.toUpperCase() === "POST";
   const hasStreamPath = isPost && /:stream|[-/]stream$/i.test(url.pathname);
   const asksForStream = json?.stream === true || url.searchParams.get("stream") === "true" || hasStreamPath;
@@ -34,7 +34,6 @@ function traitsOf(url: URL, method: string, json: Loose | undefined, model: unkn
     streamsJson: url.pathname.endsWith(":streamGenerateContent") && url.searchParams.get("alt") !== "sse",
     isHeldBack: isPost && !json?.background,
     isLookup: !isPost && !asksForStream,
-    namesModel: isPost && Boolean(model),
   };
 }
 
@@ -64,7 +63,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const body = init?.body ?? (isJson && (await request?.clone().text()));
     const json = typeof body === "string" ? (parseJson(body) as Loose | undefined) : undefined;
     const model = MODEL_IN_PATH.exec(url.pathname)?.[1] ?? json?.model;
-    const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", json, model);
+    const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", json);
     const hooks: AdapterHooks = traits.isLookup
       ? { isLookup: true }
       : { carryOut: (parts) => followResponse(parts, traits) };

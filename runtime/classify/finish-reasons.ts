@@ -4,7 +4,10 @@ import { matchKind, type Rules } from "./rules.js";
 
 /** Why a model stopped, in every provider's spelling. A reason that is not here is no flaw. */
 const FINISH_REASONS: Rules = [
-  ["incomplete_output", /^(length|max_(output_)?tokens|max_messages|incomplete|cancelled)$|_exceeded$/i],
+  [
+    "incomplete_output",
+    /^(length|max_(output_)?tokens|max_messages|incomplete|cancelled|abort)$|_exceeded$/i,
+  ],
   // In capitals only: the AI SDK's "other" stands for any reason that it does not know.
   ["incomplete_output", /^((IMAGE_)?OTHER|NO_IMAGE|CONTINUATION|TOO_MANY_TOOL_CALLS|USER_CANCEL)$/],
   [

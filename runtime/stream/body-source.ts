@@ -14,6 +14,17 @@ const MAX_HELD_BYTES = 4 * 2 ** 20;
 const CONTENT = "content";
 const DONE_LINE = /data: ?\[DONE\][\r\n]*$/;
 const END = { type: "finish" };
+const MISLABELLED = { type: "finish", finishReason: "malformed" };
+
+const errorEvent = (error: unknown): object => ({ type: "error", error });
+const notJson = (): object => errorEvent(new SyntaxError("not JSON"));
+
+/** An event of a name that says nothing of the kind may carry an `error` that no SDK acts on. */
+function reportsError(name: string, json: unknown): boolean {
+  if (name === "error" || !isObject(json)) return name === "error";
+  const hasErrorField = json.error && /^message$|err|fail|exception/i.test(name);
+  return Boolean(hasErrorField) || json.type === "error" || json.object === "error";
+}
 
 type Framing = "events" | "lines" | "none";
 
@@ -29,6 +40,8 @@ export class BodySource extends Source {
   #framing: Framing;
   #bytesRead = 0;
   #isFlushing = false;
+  #hasSentObjects = false;
+  readonly #isHtml: boolean;
   readonly #events: unknown[] = [];
   readonly #decoder = new TextDecoder();
   readonly #parser = createParser({
@@ -40,6 +53,7 @@ export class BodySource extends Source {
   constructor(response: Response, attempt: Attempt, signal: AbortSignal) {
     super(response.body!, attempt, signal);
     this.#framing = framingOf(response);
+    this.#isHtml = /^text\/html/.test(headerOf(response.headers, "content-type") ?? "");
     if (this.#framing === "lines") this.#parser.feed("data:");
   }
 
@@ -63,8 +77,8 @@ export class BodySource extends Source {
   }
 
   protected override eventsIn(chunk: unknown): unknown[] {
-    if (this.#framing === "none") return [CONTENT];
     const bytes = chunk as Uint8Array;
+    if (this.#framing === "none") return this.#startsWebPage(bytes) ? [CONTENT, notJson()] : [CONTENT];
     const text = this.#decoder.decode(bytes, { stream: true });
     if (this.#framing === "events" && text.startsWith("{")) this.#readBareJson(text);
     // Each line is read as an event of its own, so that one parser serves both.
@@ -74,13 +88,17 @@ export class BodySource extends Source {
     return this.#events.splice(0);
   }
 
+  /** A proxy's sign-in page, or a wrong address. The type alone does not tell, as some servers give it to anything. */
+  #startsWebPage(bytes: Uint8Array): boolean {
+    return this.#isHtml && !this.hasContent && /^\s*</.test(this.#decoder.decode(bytes.subarray(0, 64)));
+  }
+
   /** Gemini breaks into its events with a bare error. Any other JSON at the start shows that the type was wrong. */
   #readBareJson(text: string): void {
     const json = parseJson(text);
     const isFirst = this.#bytesRead === 0;
-    if (isObject(json) && (isErrorBody(json) || (isFirst && json.error)))
-      this.#events.push({ type: "error", error: json });
-    else if (isFirst) this.#stopParsing();
+    if (isObject(json) && (isErrorBody(json) || (isFirst && json.error))) this.#events.push(errorEvent(json));
+    else if (isFirst) this.#stopParsing(MISLABELLED);
   }
 
   protected override eventsAtEnd(): unknown[] {
@@ -99,22 +117,24 @@ export class BodySource extends Source {
     const text = data.trim();
     if (event === "ping" || !text) return;
     const json = parseJson(text);
-    const isUnnamed = event === "message";
+    this.#hasSentObjects ||= isObject(json) && Object.keys(json).length > 1;
     if (text === "[DONE]") this.#events.push(END);
-    else if (event === "error" || (isUnnamed && isObject(json) && json.error))
-      this.#events.push({ type: "error", error: json ?? text });
+    else if (reportsError(event, json)) this.#events.push(errorEvent(json ?? text));
     else if (json !== undefined) this.#events.push(json);
-    else if (!text.startsWith("{")) this.#events.push(CONTENT);
     // Half an event at the very end shows as a missing finish marker.
-    else if (!this.#isFlushing) {
-      // An SDK skips an event whose name it does not know, so the body has to go on.
-      if (!isUnnamed) this.#events.push(CONTENT);
-      this.#events.push({ type: "error", error: new SyntaxError("not JSON") });
-    }
+    else if (!this.#isFlushing || !text.startsWith("{"))
+      this.#events.push(...this.#eventsForText(event, text));
   }
 
-  #stopParsing(): void {
+  #eventsForText(name: string, text: string): unknown[] {
+    const isUnnamed = name === "message";
+    // An SDK skips an event whose name it does not know, so the body has to go on.
+    if (text.startsWith("{")) return isUnnamed ? [notJson()] : [CONTENT, notJson()];
+    return isUnnamed && this.#hasSentObjects && this.#framing === "events" ? [CONTENT, notJson()] : [CONTENT];
+  }
+
+  #stopParsing(end: object = END): void {
     this.#framing = "none";
-    this.#events.push(CONTENT, END);
+    this.#events.push(CONTENT, end);
   }
 }

@@ -13,32 +13,46 @@ export interface Reading {
   error?: unknown;
 }
 
-// Event types of Anthropic, OpenAI's Responses API, Cohere and the AI SDK.
+// Event types of Anthropic, OpenAI's Responses API, Mistral, Cohere and the AI SDK.
+const ERROR_EVENT = /^(error|response\.failed|conversation\.response\.error)$/;
 const FIRST_EVENT = /^(message[_-]start|response\.created|stream-start)$/;
 const FRAMING_EVENT =
   /^(ping|keepalive|raw|custom|start(-step)?|response-metadata|(content([_-]block)?|text|reasoning)[_-](start|stop|end)|response\.(in_progress|queued|\w+\.added))$/;
 const TEXT_EVENT = /^((text|reasoning)-|content_block_)delta$|^response\.(output_(text|item)|content_part)\./;
 const LAST_EVENT = /^(message(_stop|_delta|-end)|response\.(completed|incomplete)|finish(-step)?)$/;
 
-/** Older providers of the AI SDK end a stream that was cut with a finish part that has nothing to tell. */
-function isBlankFinish({ finishReason, rawFinishReason, usage }: Loose): boolean {
+/**
+ * Older providers of the AI SDK end a stream that was cut with a finish part that gives no reason. If it has
+ * token counts, the server may instead be one that never gives any.
+ */
+function blankFinishOf({ finishReason, rawFinishReason, usage }: Loose): string | undefined {
   const { unified = finishReason, raw = rawFinishReason } = finishReason ?? {};
-  if (!isObject(usage) || raw || (unified !== "unknown" && unified !== "other")) return false;
+  if (!isObject(usage) || raw || (unified !== "unknown" && unified !== "other")) return undefined;
   const { outputTokens } = usage;
-  return (isObject(outputTokens) ? outputTokens.total : outputTokens) === undefined;
+  const count = isObject(outputTokens) ? outputTokens.total : outputTokens;
+  return count === undefined ? "interrupted" : "incomplete";
+}
+
+function readErrorEvent(event: Loose): Reading | undefined {
+  const { error = event.response?.error, code, errorText, sequence_number } = event;
+  // The AI SDK reports an event that it does not know, and reads on.
+  if (error?.name === "AI_TypeValidationError") return { hasContent: false };
+  // The application's own data may have this type too.
+  const isProviders = [error, code, errorText, sequence_number].some((field) => field !== undefined);
+  return isProviders || event.type !== "error" ? { hasContent: false, error: error ?? event } : undefined;
 }
 
 /** An event that says in its `type` what it is. */
 function readTypedEvent(event: Loose): Reading | undefined {
   const { type, delta, response } = event;
-  if (type === "error" || type === "response.failed")
-    return { hasContent: false, error: event.error ?? response?.error ?? event };
+  if (ERROR_EVENT.test(type)) return readErrorEvent(event);
+  if (type === "abort") return { hasContent: false, isEnd: true, finishReason: type };
   if (FIRST_EVENT.test(type)) return { hasContent: holdsContent(event.message?.content), promisesEnd: true };
   if (FRAMING_EVENT.test(type)) return { hasContent: false };
   if (TEXT_EVENT.test(type))
     return { hasContent: holdsContent([delta, event.text, event.textDelta, event.part, event.item]) };
   if (!LAST_EVENT.test(type)) return undefined;
-  const finishReason = isBlankFinish(event) ? "interrupted" : finishReasonOf(response ?? delta ?? event);
+  const finishReason = blankFinishOf(event) ?? finishReasonOf(response ?? delta ?? event);
   return { hasContent: holdsContent(response?.output), isEnd: true, finishReason };
 }
 
@@ -82,20 +96,18 @@ function readBedrockEvent({ messageStart, messageStop, ...event }: Loose): Readi
 function isChatChunk({ choices, object, usage, prompt_filter_results }: Loose): boolean {
   if (!Array.isArray(choices) || !choices.every(isObject)) return false;
   const hasItsFields = (choice: Loose): boolean => "delta" in choice || "finish_reason" in choice;
-  return choices.some(hasItsFields) || Boolean(usage ?? prompt_filter_results ?? typeof object === "string");
+  return choices.some(hasItsFields) || isObject(usage ?? prompt_filter_results) || /completion/.test(object);
 }
 
 function isGeminiChunk({ candidates, promptFeedback, usageMetadata }: Loose): boolean {
   const { content, finishReason } = candidates?.[0] ?? {};
-  return Boolean(
-    promptFeedback ?? content?.parts ?? content?.role ?? finishReason ?? (candidates && usageMetadata),
-  );
+  return Boolean(promptFeedback ?? content?.parts ?? content?.role ?? finishReason ?? usageMetadata);
 }
 
 /** A chunk in the shape of a whole answer: Chat Completions, Gemini's `generateContent` and Ollama. */
 function readPartialAnswer(event: Loose): Reading | undefined {
   const { choices, done } = event;
-  const isOllama = typeof done === "boolean" && event.model;
+  const isOllama = typeof done === "boolean" && event.model && (event.created_at ?? event.message?.role);
   if (!isChatChunk(event) && !isGeminiChunk(event) && !isOllama) return undefined;
   const finishReason = finishReasonOf(event);
   const isEnd = Array.isArray(choices)

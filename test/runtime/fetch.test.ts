@@ -275,6 +275,29 @@ describe("protectedFetch, on a streamed body", () => {
     }
   });
 
+  it("logs a failure however its event is spelt", async () => {
+    for (const [event, kind] of [
+      [`event: failure\ndata: ${JSON.stringify(BUSY)}\n\n`, "overloaded"],
+      ["data: Internal Server Error\n\n", "format"],
+      ['data: {"object":"error","code":500}\n\n', "server"],
+      ['data: {"type":"error","message":"No."}\n\n', "server"],
+      [{ type: "conversation.response.error", message: "No.", code: 500 }, "server"],
+    ]) {
+      const { url, send, ended } = await setUp([
+        answer("one", { chunks: (all) => all.toSpliced(2, 0, event) }),
+      ]);
+      await (await send(url, post())).text();
+      const run = await ended();
+      assert.deepEqual([run.status, run.kind], ["failed", kind]);
+    }
+  });
+
+  it("retries a Gemini stream that ends after its token counts", async () => {
+    const counts = answer("", { chunks: () => [{ usageMetadata: { promptTokenCount: 7 } }] });
+    const { url, send } = await setUp([counts, answer("fine")], {}, PATHS.at(-1));
+    assert.match(await (await send(url, post())).text(), /fine/);
+  });
+
   it("hands over a body whose type is wrong, as fetch does", async () => {
     for (const reply of [
       typed("text/event-stream", JSON.stringify({ choices: [{ message: { content: "a" } }] }, null, 2)),
@@ -294,15 +317,19 @@ describe("protectedFetch, on a streamed body", () => {
     await reader.cancel();
   });
 
-  it("logs a web page or nothing at all in place of a model's answer", async () => {
-    for (const [reply, expected] of [
+  it("logs a web page, nothing or no stream in place of a model's answer", async () => {
+    for (const [reply, expected, stream = false] of [
       [typed("text/html", "<h1>Sign in</h1>"), ["failed", "format"]],
+      [typed("text/html", "\n<!doctype html>"), ["failed", "format"], true],
       [typed("application/json", ""), ["success", "incomplete_output"]],
+      [typed("application/json", '{"choices":[{"message":{"content":"a"}}]}'), ["success", "format"], true],
+      [typed("text/event-stream", '{"choices":[{"message":{"content":"a"}}]}'), ["success", "format"], true],
+      [typed("text/html", "data: a\n\n"), ["success", undefined], true],
     ]) {
       const attempts = [];
       const onEvent = (record) => record.type === "attempt" && attempts.push([record.status, record.kind]);
       const { url, send } = await setUp([reply], { onEvent });
-      assert.equal(await (await send(url, post({ model: "m", stream: false }))).text(), reply.body);
+      assert.equal(await (await send(url, post({ model: "m", stream }))).text(), reply.body);
       assert.deepEqual(attempts, [expected]);
     }
   });

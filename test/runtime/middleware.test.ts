@@ -4,7 +4,7 @@ import { policyMiddleware } from "../../runtime/adapters/ai-sdk.js";
 import { askWith, MAJORS } from "../support/ai-sdks.js";
 import { answerBody, toolCall } from "../support/dialects.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
-import { drain, quick, useProviders } from "../support/policies.js";
+import { drain, never, quick, useProviders } from "../support/policies.js";
 import { until } from "../support/until.js";
 
 const benchesAtOnce = () => quick({ breaker: { threshold: 1, resetAfterMs: 60_000 } });
@@ -164,8 +164,9 @@ for (const [major, { sdk, modelAt }] of Object.entries(MAJORS)) {
         const store = new Map();
         let reply = () => answer();
         const { ask } = await setUp((asked) => reply(asked), { cache: { store } });
-        for (const cacheKey of [undefined, null, "", [], ["tenant", undefined], { tenant: undefined }])
-          await ask({ cacheKey });
+        for (const missing of [undefined, null, "", []])
+          for (const cacheKey of [missing, ["tenant", missing], { tenant: missing }]) await ask({ cacheKey });
+        await ask({ cacheKey: false });
         reply = (asked) => ({
           ...toolCall(asked, "email", {}),
           edit: ['"content":""', '"content":"Sending."'],
@@ -318,7 +319,39 @@ for (const [major, { sdk, modelAt }] of Object.entries(MAJORS)) {
         assert.equal((await ask()).text, "whole");
       });
 
+      it("does not wait for the credentials of a fallback that is not needed", async () => {
+        const { url } = await provide([answer()]);
+        const fallback = modelAt(url, "backup");
+        fallback.config.headers = never;
+        const middleware = policyMiddleware(quick(), { fallbackModels: [fallback] });
+        const model = sdk.wrapLanguageModel({ model: modelAt(url), middleware });
+        assert.equal((await askWith(sdk, route, { model, prompt: "hi" })).text, "hello");
+      }).timeout(5000);
+
       if (route === "generateText") return;
+
+      it("reads on past an event that the provider package does not know, as the AI SDK does", async () => {
+        for (const at of [0, 2]) {
+          const chunks = (all) => all.toSpliced(at, 0, 'data: {"type":"ping"}\n\n');
+          const { model, provider } = await setUp([answer("one two", { chunks })]);
+          const errors = [];
+          const onError = ({ error }) => errors.push(error.name);
+          const text = await sdk.streamText({ model, prompt: "hi", onError }).text;
+          assert.deepEqual(
+            [text, errors, provider.requests.length],
+            ["one two", ["AI_TypeValidationError"], 1],
+          );
+        }
+      });
+
+      it("never caches a stream that has token counts but no finish reason", async () => {
+        const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
+        const chunks = (all) => all.slice(0, 2).map((chunk) => ({ ...chunk, usage }));
+        const store = new Map();
+        const { ask, of } = await setUp([answer("one two", { chunks })], { cache: { store } });
+        await ask({ cacheKey: "k" }).catch(() => {});
+        assert.deepEqual([store.size, Boolean(of("attempt")[0].kind)], [0, true]);
+      });
 
       it("does not hold a slow validate to firstChunkMs", async () => {
         const validate = () => new Promise((resolve) => setTimeout(resolve, 900, true));

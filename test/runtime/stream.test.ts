@@ -266,8 +266,21 @@ describe("llm.stream", () => {
       { choices: [{ text: "a" }] },
       { candidates: [{ name: "A" }] },
       { candidates: [null] },
+      { type: "error", message: "missing semicolon" },
+      { object: "cat", choices: [{ label: "a" }] },
+      { word: "run", usage: "I run", choices: [] },
+      { model: "Civic", done: false },
     ])
       assert.deepEqual(await drain(quick().stream(() => from(chunk))), { chunks: [chunk] });
+  });
+
+  it("flags a stream that the server or the AI SDK has stopped", async () => {
+    for (const last of [{ choices: [{ delta: {}, finish_reason: "abort" }] }, { type: "abort" }]) {
+      const kinds = [];
+      const llm = quick({ onEvent: ({ type, kind }) => type === "attempt" && kinds.push(kind) });
+      await drain(llm.stream(() => from("a", last)));
+      assert.deepEqual(kinds, ["incomplete_output"]);
+    }
   });
 
   it("never sends again after reasoning or a tool call, wherever the chunk keeps it", async () => {

@@ -25,15 +25,20 @@ function withoutMark(providerOptions: Loose | undefined): Loose | undefined {
   return others.length ? Object.fromEntries(others) : undefined;
 }
 
+/** As from `header ?? ""`. A missing tenant must never become a shared one. */
+function lacksPart(key: unknown): boolean {
+  if (Array.isArray(key)) return !key.length || key.some(lacksPart);
+  return isObject(key) ? Object.values(key).some(lacksPart) : key == null || key === "";
+}
+
 /** Everything that decides the answer: the user's key, the model, the prompt, the tools and the settings. */
 export async function cacheKeyOf(
   cacheKey: unknown,
   { provider, modelId }: Model,
   params: Loose,
 ): Promise<unknown> {
+  if (cacheKey === false || lacksPart(cacheKey)) return undefined;
   const parts = [cacheKey].flat();
-  // As from `header ?? ""`. A missing tenant must never become a shared one.
-  if (!parts.length || parts.some((part) => part == null || part === "")) return undefined;
   const names = Object.keys(params).filter((name) => !TRANSPORT.includes(name));
   const request = Object.fromEntries(names.sort().map((name) => [name, params[name]]));
   return [...parts, provider, modelId, JSON.stringify(await describe(request))];

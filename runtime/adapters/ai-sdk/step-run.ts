@@ -129,7 +129,7 @@ export class StepRun {
     const { target: named = this.#options.target } = this.#settings;
     if (named && !index) return { name: model.modelId, target: named, call };
     // Two providers may serve a model under one id, so a fallback's health is kept apart from the named target's.
-    const own = await targetOf(model, headers);
+    const own = await targetOf(model, headers, { isFallback: index > 0 });
     return { name: model.modelId, target: named ? [named, own] : own, call };
   }
 }

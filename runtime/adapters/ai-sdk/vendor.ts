@@ -45,8 +45,21 @@ export function canContinue(fallback: Model, wrapped: Model, { providerOptions =
   return !refersToStored || isSameVendor(wrapped, fallback);
 }
 
-export async function targetOf(model: Model & Loose, headers: RequestHeaders | undefined): Promise<string> {
-  const own = await (async () => model.config?.headers?.())().catch(() => undefined);
+/** What `pending` gives without waiting for the network. */
+async function ifAtHand<T>(pending: Promise<T>): Promise<T | undefined> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const late = new Promise<undefined>((resolve) => (timer = setTimeout(() => resolve(undefined))));
+  return Promise.race([pending, late]).finally(() => clearTimeout(timer));
+}
+
+/** A fallback may never be asked, so a token that it has to fetch is not waited for. */
+export async function targetOf(
+  model: Model & Loose,
+  headers: RequestHeaders | undefined,
+  { isFallback }: { isFallback: boolean },
+): Promise<string> {
+  const pending = (async () => model.config?.headers?.())().catch(() => undefined);
+  const own = await (isFallback ? ifAtHand(pending) : pending);
   // A call's header replaces the model's whatever their case.
   const merged = Object.entries({ ...own, ...headers }).map(([name, value]) => [name.toLowerCase(), value]);
   return targetName(model.provider, undefined, Object.fromEntries(merged));

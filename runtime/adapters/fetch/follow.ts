@@ -4,7 +4,7 @@ import { failureOf } from "../../classify/classify.js";
 import { recourseError } from "../../errors.js";
 import { noteRequestId } from "../../log/usage.js";
 import type { Judge } from "../../run/attempt.js";
-import { isJson } from "../../run/response-body.js";
+import { isJson, isWhole } from "../../run/response-body.js";
 import { Run, type RunParts } from "../../run/run.js";
 import { handOver, judgeWhole, type LiveAnswer, seekAnswer } from "../../run/tree.js";
 import type { Outcome } from "../../run/types.js";
@@ -24,12 +24,6 @@ export interface RequestTraits {
   isHeldBack: boolean;
   /** It asks no model for anything: a download, a poll or a subscription. Its body is not followed. */
   isLookup: boolean;
-  namesModel: boolean;
-}
-
-/** A proxy's sign-in page, or a wrong address. */
-function isWebPage(value: unknown): value is Response {
-  return isResponse(value) && value.ok && /^text\/html/.test(value.headers.get("content-type") ?? "");
 }
 
 function isFollowable(value: unknown, { streamsJson }: RequestTraits): value is Response {
@@ -77,12 +71,13 @@ class FollowedRun {
   }
 
   readonly #judge: Judge<unknown> = async (run, value, attempt, request) => {
-    if (this.#traits.namesModel && !this.#traits.asksForStream && isWebPage(value))
-      return { failure: { ...failureOf("format"), httpStatus: value.status, value, error: value } };
     if (!isFollowable(value, this.#traits)) {
       const verdict = await judgeWhole(run, value, attempt, request);
-      const isNoStream = this.#hasOpened && "answer" in verdict;
-      return isNoStream ? { failure: { ...failureOf("server"), value, error: value } } : verdict;
+      if (!("answer" in verdict)) return verdict;
+      if (this.#hasOpened) return { failure: { ...failureOf("server"), value, error: value } };
+      // An SDK that expects events finds none in one whole answer.
+      if (this.#traits.asksForStream && isWhole(value as Response)) attempt.kind ??= "format";
+      return verdict;
     }
     attempt.httpStatus = value.status;
     noteRequestId(attempt, value);
