@@ -9,7 +9,7 @@ const shared = { bundle: true, target: "es2022", logLevel: "warning" };
 const commonJs = { format: "cjs", define: { "import.meta.dirname": "__dirname" } };
 
 const adapters = Object.fromEntries(
-  ["ai-sdk", "otel", "redis"].map((name) => [name, `runtime/adapters/${name}.ts`]),
+  ["ai-sdk", "otel", "redis", "testing"].map((name) => [name, `runtime/adapters/${name}.ts`]),
 );
 
 function write(file, ...lines) {

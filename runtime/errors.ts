@@ -1,7 +1,14 @@
 import type { FailureKind } from "./classify/kinds.js";
 
 export type ErrorCode =
-  "TIMEOUT" | "CIRCUIT_OPEN" | "QUEUE_FULL" | "STREAM_INTERRUPTED" | "INVALID_OUTPUT" | "SIMULATED";
+  | "TIMEOUT"
+  | "CIRCUIT_OPEN"
+  | "QUEUE_FULL"
+  | "DISABLED"
+  | "TOO_LARGE"
+  | "STREAM_INTERRUPTED"
+  | "INVALID_OUTPUT"
+  | "SIMULATED";
 
 /** An error of our own. Test its `code`: `instanceof` fails across two copies of the library. */
 export interface RecourseError extends Error {

@@ -1,8 +1,11 @@
 import { hostLog } from "#host";
-import { aFunction } from "./check.js";
+import { aFunction, aName } from "./check.js";
+import { SIMULATE, type Simulate } from "./faults.js";
+import type { TierHealth } from "./health/report.js";
 import { Targets } from "./health/targets.js";
 import type { Site } from "./log/records.js";
 import { SITE } from "./log/site-key.js";
+import type { Stats } from "./log/stats.js";
 import { hooksOf } from "./run/adapter.js";
 import { checkDeadline, checkRunOptions, checkStreamOptions } from "./run/options.js";
 import { Run, type RunParts } from "./run/run.js";
@@ -31,6 +34,17 @@ export interface Policy {
     call: Call<Streamed<C>, I, M>,
     options?: StreamOptions<C, I, M>,
   ): AsyncIterableIterator<C>;
+  /** The state, as of now, of each target and tier that has been used in the last five minutes. */
+  health(): TierHealth[];
+  stats(): Stats;
+  /**
+   * Runs skip this tier until `enable`. It is a model, a fallback's name or "primary", or else a target or its
+   * host. With `health`, both reach the fleet.
+   */
+  disable(tier: string): void;
+  enable(tier: string): void;
+  /** In this process, closes every breaker, ends every pause and enables every tier. */
+  reset(): void;
 }
 
 function valueOf(outcome: Outcome<unknown>): unknown {
@@ -69,5 +83,28 @@ export function policy(options: PolicyOptions = {}): Policy {
     return runAsStream(prepare(stream, call, runOptions));
   }
 
-  return { run, track, stream, [SITE]: (entry: CallableFunction) => hostLog()?.callSite(entry) } as Policy;
+  function setSwitch(tier: string, isOn: boolean): void {
+    aName(tier, `the tier given to ${isOn ? "enable" : "disable"}`);
+    targets.setSwitch(tier, isOn);
+  }
+
+  const simulate: Simulate = (fault) => {
+    settings.faults.ofTests.add(fault);
+    return () => {
+      if (settings.faults.ofTests.delete(fault)) targets.forgetSimulated();
+    };
+  };
+
+  return {
+    run,
+    track,
+    stream,
+    health: () => targets.health(),
+    stats: () => ({ ...settings.stats, outcomes: { ...settings.stats.outcomes } }),
+    disable: (tier) => setSwitch(tier, false),
+    enable: (tier) => setSwitch(tier, true),
+    reset: () => targets.reset(),
+    [SITE]: (entry: CallableFunction) => hostLog()?.callSite(entry),
+    [SIMULATE]: simulate,
+  } as Policy;
 }

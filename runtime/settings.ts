@@ -1,14 +1,26 @@
 import { hostLog } from "#host";
 import { backoffChecks, type BackoffOptions } from "./backoff.js";
-import { aCount, aFunction, aName, atLeast, type Check, expecting, fields, withMethods } from "./check.js";
+import {
+  aCount,
+  aFunction,
+  aName,
+  atLeast,
+  type Check,
+  expecting,
+  fields,
+  listOf,
+  withMethods,
+} from "./check.js";
 import { type Failure, type FailureKind, KINDS } from "./classify/kinds.js";
 import { type Clock, SteadyClock, systemClock } from "./clock.js";
-import { type Faults, faultsFromEnvironment } from "./faults.js";
-import type { BreakerOptions, HealthSettings } from "./health/health-settings.js";
+import { Faults, faultsFromEnvironment } from "./faults.js";
+import type { BreakerOptions, HealthSettings, RateLimit } from "./health/health-settings.js";
 import type { SharedHealth } from "./health/shared.js";
 import type { HostLog } from "./host/host.js";
-import type { LogRecord } from "./log/records.js";
-import { detach, isObject } from "./shape.js";
+import { type Listener, type Listening, listeningOf } from "./log/listeners.js";
+import type { Attempt } from "./log/records.js";
+import { emptyStats, type Stats } from "./log/stats.js";
+import { isObject } from "./shape.js";
 
 /**
  * Attempts per tier, counting the first call. A number sets every kind that is retried by default, and
@@ -25,7 +37,7 @@ export interface TimeoutOptions {
   firstChunkMs?: number;
   /** Silence after a stream's first content, while the reader waits. Default 300,000. */
   idleMs?: number;
-  /** All of one tier's waiting. Default 150,000. */
+  /** All of one tier's waiting. Default 150,000, not counting a moving queue behind the policy's own limits. */
   waitMs?: number;
   /** The whole run. The cache and `degrade` still run after it. Default: none. */
   totalMs?: number;
@@ -44,8 +56,10 @@ export interface PolicyOptions {
   failoverAfterMs?: number;
   /** Default: a breaker that adapts to the target's failure rate. Either option fixes it; `false` turns it off. */
   breaker?: BreakerOptions | false;
-  /** Shares breakers and cooldowns with other instances: `redisHealth(client)`. Default: none. */
+  /** Shares breakers, cooldowns, `rateLimit` and `disable` with other instances: `redisHealth(client)`. Default: none. */
   health?: SharedHealth;
+  /** Calls queue to stay within it. Limits in the provider's headers are kept to as well, unless this is `false`. */
+  rateLimit?: RateLimit | false;
   /** Requests in flight for each target and tier. Further calls queue. Default: no limit. */
   maxConcurrent?: number;
   /** Calls that may queue for each target and tier. Default: 1000 with `maxConcurrent`, else no limit. */
@@ -55,7 +69,9 @@ export interface PolicyOptions {
   /** Starts the next tier beside one that has taken this long. Default: never. */
   hedgeAfterMs?: number;
   /** Gets each log record. A listener that throws never fails a call. */
-  onEvent?: (record: LogRecord) => unknown;
+  onEvent?: Listener | readonly Listener[];
+  /** Gets what each failed attempt threw. Unlike a record, that may quote a prompt or a key. */
+  onError?: (error: unknown, attempt: Attempt) => unknown;
   /** Corrects the built-in verdict: return a kind, the fields to change, or nothing to keep it. */
   classify?: (error: unknown, builtIn: Failure) => FailureKind | Partial<Failure> | undefined | void;
   /** Default: the system's. */
@@ -82,6 +98,7 @@ export const checkTimeout: Check = fields({
 });
 
 const checkBreaker = fields({ threshold: aCount, resetAfterMs: atLeast(0) });
+const checkRateLimit = fields({ requestsPerMinute: atLeast(1), tokensPerMinute: atLeast(1) });
 const checkOptions = fields({
   name: aName,
   maxAttempts: checkMaxAttempts,
@@ -91,11 +108,13 @@ const checkOptions = fields({
   failoverAfterMs: atLeast(0),
   breaker: (value, path) => value === false || checkBreaker(value, path),
   health: withMethods("join"),
+  rateLimit: (value, path) => value === false || checkRateLimit(value, path),
   maxConcurrent: aCount,
   maxQueued: atLeast(0),
   retryBudget: fields({ ratio: atLeast(0), burst: aCount }),
   hedgeAfterMs: atLeast(0),
-  onEvent: aFunction,
+  onEvent: (value, path) => (Array.isArray(value) ? listOf(aFunction) : aFunction)(value, path),
+  onError: aFunction,
   classify: aFunction,
   clock: withMethods("now", "setTimeout", "clearTimeout"),
   random: aFunction,
@@ -112,16 +131,18 @@ export function mergeTimeouts(base: Timeouts, given: TimeoutOptions = {}): Timeo
 const DEFAULT_TIMEOUTS = { attemptMs: 600_000, idleMs: 300_000, waitMs: 150_000, totalMs: Infinity };
 
 /** A policy's options, checked and with defaults filled in. */
-export interface Settings extends Omit<PolicyOptions, "clock" | keyof HealthSettings>, HealthSettings {
+export interface Settings
+  extends Omit<PolicyOptions, "clock" | keyof HealthSettings>, HealthSettings, Listening {
   backoff: BackoffOptions;
   timeout: Timeouts;
   failoverAfterMs: number;
   /** Whether the user chose `maxRetryAfterMs`, which then holds without exception. */
   hasOwnHintLimit: boolean;
+  /** The same for `timeout.waitMs`. */
+  hasOwnWaitLimit: boolean;
   log?: HostLog;
-  faults?: Faults;
-  /** Prints a warning, unless this policy has printed the same before. */
-  warnOnce(message: string): void;
+  faults: Faults;
+  stats: Stats;
 }
 
 export function resolveSettings(options: PolicyOptions): Settings {
@@ -133,6 +154,9 @@ export function resolveSettings(options: PolicyOptions): Settings {
     backoff: options.backoff ?? {},
     maxRetryAfterMs: options.maxRetryAfterMs ?? 60_000,
     hasOwnHintLimit: options.maxRetryAfterMs !== undefined,
+    hasOwnWaitLimit: options.timeout?.waitMs !== undefined,
+    faults: new Faults(),
+    stats: emptyStats(),
     timeout: mergeTimeouts(DEFAULT_TIMEOUTS, options.timeout),
     failoverAfterMs: options.failoverAfterMs ?? 3000,
     breaker: options.breaker ?? {},
@@ -147,12 +171,7 @@ export function resolveSettings(options: PolicyOptions): Settings {
 
 /** Called at a policy's first run, because policies are often made before a `.env` file is loaded. */
 export function readEnvironment(settings: Settings): void {
-  const { onEvent } = settings;
-  const log = (settings.log = hostLog());
-  settings.faults = faultsFromEnvironment();
-  if (!log && !onEvent) return;
-  settings.emit = (record) => {
-    log?.write(record);
-    if (onEvent) detach(() => onEvent(record));
-  };
+  settings.log = hostLog();
+  settings.faults.ofDrill = faultsFromEnvironment();
+  Object.assign(settings, listeningOf(settings.onEvent, settings.log));
 }

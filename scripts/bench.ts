@@ -2,7 +2,19 @@
 import os from "node:os";
 import { ensurePackages, run } from "./tools.js";
 
-const BENCHMARKS = ["traffic", "load", "fleet", "speed", "log", "soak", "lint", "fixes", "panel"];
+const BENCHMARKS = [
+  "traffic",
+  "load",
+  "limits",
+  "fleet",
+  "fleet-limit",
+  "speed",
+  "log",
+  "soak",
+  "lint",
+  "fixes",
+  "panel",
+];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 const unknown = chosen.find((name) => !BENCHMARKS.includes(name));

@@ -15,7 +15,7 @@ function wordsOf(run: Run): string {
     ({ tier, target = "", kind = "", httpStatus = "", requestId = "", simulated }) =>
       `${tier} ${target} ${kind} ${httpStatus} ${requestId} ${simulated ? "simulated" : ""}`,
   );
-  return `${run.policy} ${run.name ?? ""} ${run.target ?? ""} ${siteKey(run)} ${outcomeOf(run)} ${run.id} ${attempts.join(" ")}`.toLowerCase();
+  return `${run.policy} ${run.name ?? ""} ${run.target ?? ""} ${siteKey(run)} ${outcomeOf(run)} ${run.id} ${run.end?.simulated ? "simulated" : ""} ${attempts.join(" ")}`.toLowerCase();
 }
 
 export function applyFilter(

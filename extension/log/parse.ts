@@ -58,6 +58,7 @@ export function attemptOf(record: Loose): Attempt | undefined {
     queuedFor: textOf(record.queuedFor),
     hedged: record.hedged === true || undefined,
     model: textOf(record.model),
+    requestModel: textOf(record.requestModel),
     requestId: textOf(record.requestId),
     inputTokens: numberOf(record.inputTokens),
     outputTokens: numberOf(record.outputTokens),
@@ -83,6 +84,7 @@ export function runEndOf(record: Loose, time: number): RunEnd | undefined {
       reason: textOf<Skip["reason"]>(reason) ?? "exhausted",
     })),
     cacheAgeMs: numberOf(record.cacheAgeMs),
+    simulated: record.simulated === true || undefined,
   };
 }
 
@@ -100,5 +102,6 @@ export function breakerOf(record: Loose, time: number): BreakerRecord | undefine
     tier: tier!,
     state: record.state,
     openForMs: numberOf(record.openForMs),
+    simulated: record.simulated === true || undefined,
   };
 }

@@ -26,6 +26,8 @@ const STOPS: Record<StopReason, string> = {
   denied: "its last requests met a bad key or a used-up quota",
   hanging: "its last requests were all hanging",
   queue_full: "the queue for its target was full",
+  too_large: "the request could never fit rateLimit.tokensPerMinute",
+  disabled: "it had been disabled",
   retry_budget: "the target's retry budget was spent",
   outrun: "another tier answered first",
   adapt_failed: "the input could not be adapted any further",
@@ -33,8 +35,9 @@ const STOPS: Record<StopReason, string> = {
   aborted: "the caller aborted",
 };
 
-const QUEUES: Record<string, string> = {
+const QUEUES: Record<NonNullable<Attempt["queuedFor"]>, string> = {
   cooldown: "its turn under a rate limit",
+  rate_limit: "its turn under rateLimit, or under the limit in the provider's headers",
   breaker: "the breaker's probe",
   concurrency: "a place under maxConcurrent",
   retry: "the rest of its backoff or Retry-After",
@@ -100,12 +103,9 @@ export function tallyInWords(runs: readonly Run[]): string {
   ].join(" · ");
 }
 
-export function breakerName({ policy, target, tier }: BreakerRecord): string {
-  return (
-    [target !== "default" && target, tier !== "primary" && tier !== target && tier]
-      .filter(Boolean)
-      .join(" / ") || policy
-  );
+export function breakerName({ policy, target, tier, simulated }: BreakerRecord): string {
+  const parts = [target !== "default" && target, tier !== "primary" && tier !== target && tier];
+  return `${parts.filter(Boolean).join(" / ") || policy}${simulated ? " (simulated)" : ""}`;
 }
 
 /** What the caller got. */

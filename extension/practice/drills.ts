@@ -23,7 +23,9 @@ async function chooseFaults(): Promise<string | undefined> {
     title: "RECOURSE_FAULTS",
     value: "network:0.3,format:0.1",
     validateInput: (text) =>
-      parseFaults(text) ? undefined : "Write kind:share, with commas between, and 1 at most in all.",
+      parseFaults(text)
+        ? undefined
+        : "Write kind:share or kind:share@tier, with commas between, and 1 at most in all.",
   });
 }
 

@@ -24,9 +24,19 @@ const aModel = expecting(
 );
 
 function checkOptions(options: PolicyMiddlewareOptions): void {
-  const { name, backoff, timeout, reject, validate } = runChecks;
+  const { name, backoff, timeout, reject, validate, onWait } = runChecks;
   const cache = fields({ store: withMethods("get", "set"), ttlMs: atLeast(1) }, "store");
-  const checks = { name, backoff, timeout, reject, validate, cache, degrade: aFunction, target: aName };
+  const checks = {
+    name,
+    backoff,
+    timeout,
+    reject,
+    validate,
+    cache,
+    degrade: aFunction,
+    target: aName,
+    onWait,
+  };
   fields({ fallbackModels: listOf(aModel), ...checks })(options, "policyMiddleware");
 }
 

@@ -1,5 +1,7 @@
 import { aFunction, fields, withMethods } from "../check.js";
+import { guessSize } from "../limits/demand.js";
 import { siteOption } from "../log/site-key.js";
+import { isModelId } from "../log/usage.js";
 import type { Policy } from "../policy.js";
 import { ADAPTER, type AdapterHooks } from "../run/adapter.js";
 import { runChecks } from "../run/options.js";
@@ -8,10 +10,11 @@ import { perKind } from "../settings.js";
 import { isObject, type Loose, parseJson } from "../shape.js";
 import { targetName } from "../health/target-name.js";
 import { followResponse, type RequestTraits } from "./fetch/follow.js";
+import { asFetchFailure } from "./fetch/simulated.js";
 
 export interface ProtectedFetchOptions extends Pick<
   RunOptions<Response>,
-  "name" | "target" | "maxAttempts" | "backoff" | "timeout"
+  "name" | "tags" | "target" | "maxAttempts" | "backoff" | "timeout" | "onWait"
 > {
   /** The `fetch` that sends each attempt. Default: the global one. */
   fetch?: typeof fetch;
@@ -37,14 +40,30 @@ function traitsOf(url: URL, method: string, json: Loose | undefined): RequestTra
   };
 }
 
+function hooksFor(traits: RequestTraits, model: unknown, json: Loose | undefined): AdapterHooks {
+  if (traits.isLookup) return { isLookup: true, disguise: asFetchFailure };
+  const maxOutputTokens =
+    json?.max_tokens ??
+    json?.max_completion_tokens ??
+    json?.max_output_tokens ??
+    json?.generationConfig?.maxOutputTokens;
+  return {
+    requestModel: isModelId(model) ? model : undefined,
+    guess: guessSize(json, maxOutputTokens),
+    disguise: asFetchFailure,
+    carryOut: (parts) => followResponse(parts, traits),
+  };
+}
+
 /**
  * A `fetch` to hand an SDK client, together with `maxRetries: 0`. When no attempt succeeds, the last
  * response is returned, so that the SDK throws its own error.
  */
 export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {}): typeof fetch {
-  const { name, target, maxAttempts, backoff, timeout } = runChecks;
+  const { name, tags, target, maxAttempts, backoff, timeout, onWait } = runChecks;
   withMethods("run")(llm, "the policy given to protectedFetch");
-  fields({ name, target, maxAttempts, backoff, timeout, fetch: aFunction })(options, "protectedFetch");
+  const checks = { name, target, maxAttempts, backoff, timeout, fetch: aFunction, tags, onWait };
+  fields(checks)(options, "protectedFetch");
   const { fetch: ownFetch, ...runOptions } = { ...options, ...siteOption(llm, protectedFetch) };
 
   return async (input, init) => {
@@ -64,12 +83,9 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const json = typeof body === "string" ? (parseJson(body) as Loose | undefined) : undefined;
     const model = MODEL_IN_PATH.exec(url.pathname)?.[1] ?? json?.model;
     const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", json);
-    const hooks: AdapterHooks = traits.isLookup
-      ? { isLookup: true }
-      : { carryOut: (parts) => followResponse(parts, traits) };
     return llm.run(({ signal }) => send(request?.clone() ?? address, { ...sent, signal }), {
       ...runOptions,
-      ...{ [ADAPTER]: hooks },
+      ...{ [ADAPTER]: hooksFor(traits, model, json) },
       target: runOptions.target ?? targetName(url.host, model, headers, url.searchParams.get("key")),
       signal: init?.signal ?? request?.signal,
       maxAttempts: isOneShot(init?.body) ? SEND_ONCE : runOptions.maxAttempts,

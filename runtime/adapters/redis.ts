@@ -1,7 +1,10 @@
 import { aFunction, aName, fields, withMethods } from "../check.js";
-import { Board, type RedisClient } from "../fleet/board.js";
+import { Board } from "../fleet/board.js";
+import { Channel, type RedisClient } from "../fleet/channel.js";
 import { Member } from "../fleet/member.js";
+import { SharedLimits } from "../fleet/shared-limits.js";
 import type { Join, SharedHealth } from "../health/shared.js";
+import { limitsIn } from "../limits/limiter.js";
 
 export interface RedisHealthOptions {
   /** What each key starts with. Default "llm-recourse:". */
@@ -11,16 +14,23 @@ export interface RedisHealthOptions {
 }
 
 /**
- * Shares open breakers and cooldowns between the instances whose policies have the same name. `client` is
- * your own ioredis or node-redis client. No call ever waits for it.
+ * Shares open breakers, cooldowns, `rateLimit` and `disable` between the instances whose policies have the same
+ * name. `client` is your own ioredis or node-redis client. No call sends it a command of its own.
  */
 export function redisHealth(client: RedisClient, options: RedisHealthOptions = {}): SharedHealth {
   withMethods("eval")(client, "the client given to redisHealth");
   fields({ prefix: aName, onError: aFunction })(options, "redisHealth");
   const { prefix = "llm-recourse:", onError = (error) => console.warn(error.message) } = options;
-  const join: Join = (settings, targets) => {
-    const board = new Board(client, `${prefix}health:v1:${settings.name}`, onError);
-    return new Member(board, settings, targets);
+  const join: Join = (settings, targets, switches) => {
+    const channel = (topic: string, report: typeof onError): Channel =>
+      new Channel(client, `${prefix}${topic}:v1:${settings.name}`, report);
+    const board = new Board(channel("health", onError));
+    // Where both keys are out of reach, one report is enough.
+    const reportIfAlone = (error: Error): unknown => board.channel.isWorking && onError(error);
+    const limits = limitsIn(settings);
+    const sharedLimits =
+      limits && new SharedLimits(channel("limits", reportIfAlone), limits, settings.clock, targets);
+    return new Member({ board, sharedLimits, settings, targets, switches });
   };
   return { join };
 }

@@ -2,11 +2,14 @@ import { isOutage, type RunFailure } from "../classify/kinds.js";
 import type { Breaker } from "../health/breaker.js";
 import type { HealthSettings } from "../health/health-settings.js";
 import type { HealthLink } from "../health/shared.js";
+import type { Switches } from "../health/switches.js";
 import { fingerprint } from "../health/target-name.js";
 import type { Target } from "../health/target.js";
 import type { BreakerState } from "../log/records.js";
 import type { Loose } from "../shape.js";
 import type { Board, Notice, Topic } from "./board.js";
+import type { SharedLimits } from "./shared-limits.js";
+import { SharedSwitches } from "./shared-switches.js";
 
 const POLL_MS = 400;
 /** The right to probe lasts this long unless renewed, and so does another instance's hold on our probe. */
@@ -36,23 +39,47 @@ function isAnswered({ kind, error }: RunFailure): boolean {
   return kind !== "network" && kind !== "timeout" && (error as Loose | undefined)?.code !== "SIMULATED";
 }
 
+interface Parts {
+  board: Board;
+  sharedLimits: SharedLimits | undefined;
+  settings: HealthSettings;
+  targets: ReadonlyMap<string, Target>;
+  switches: Switches;
+}
+
 /** Keeps one policy's targets in step with the board, from the side: no call waits for it. */
 export class Member implements HealthLink {
+  readonly board: Board;
+  readonly settings: HealthSettings;
+  readonly targets: ReadonlyMap<string, Target>;
+  readonly #limits: SharedLimits | undefined;
+  readonly #switches: SharedSwitches;
   readonly #standings = new WeakMap<Target, Standing>();
 
-  constructor(
-    readonly board: Board,
-    readonly settings: HealthSettings,
-    readonly targets: ReadonlyMap<string, Target>,
-  ) {
+  constructor({ board, sharedLimits, settings, targets, switches }: Parts) {
+    this.board = board;
+    this.settings = settings;
+    this.targets = targets;
+    this.#limits = sharedLimits;
+    this.#switches = new SharedSwitches(board, switches);
     startPolling(new WeakRef(this));
-    void this.exchange();
+    void this.poll();
+  }
+
+  async poll(): Promise<void> {
+    await Promise.all([this.exchange(), this.#limits?.exchange()]);
   }
 
   added(target: Target): void {
     const standing = { id: fingerprint(`${target.name}\0${target.tier}`), pausedUntil: 0 };
     this.#standings.set(target, standing);
-    if (this.board.isFresh) this.#adopt(target, standing);
+    this.#limits?.added(target, standing.id);
+    if (this.board.channel.isFresh) this.#adopt(target, standing);
+  }
+
+  switched(name: string, isOn: boolean): void {
+    this.#switches.switched(name, isOn);
+    void this.exchange();
   }
 
   reported(target: Target, failure: RunFailure | undefined, stateBefore: BreakerState): void {
@@ -60,14 +87,18 @@ export class Member implements HealthLink {
     if (!standing) return;
     if (failure?.kind === "rate_limit" && isAnswered(failure)) this.#postPause(target, standing, failure);
     if (target.breaker) this.#postBreaker(target.breaker, standing, failure, stateBefore);
-    if (this.board.hasPosts && !this.board.isBusy) void this.exchange();
+    if (this.board.hasPosts && !this.board.channel.isBusy) void this.exchange();
   }
 
   async exchange(): Promise<void> {
     for (const [target, standing] of this.#sharedTargets()) this.#applyToProbe(target, standing);
+    const adoptSwitches = this.#switches.post();
     if (!(await this.board.exchange())) return;
+    const hasNews = this.board.hasPosts;
+    adoptSwitches();
     for (const [target, standing] of this.#sharedTargets()) this.#adopt(target, standing);
-    if (this.board.hasPosts) void this.exchange();
+    // Not for what this one has only just asked for, which a full board would never take.
+    if (hasNews) void this.exchange();
   }
 
   *#sharedTargets(): Generator<[Target, Standing]> {
@@ -113,7 +144,7 @@ export class Member implements HealthLink {
   #applyToProbe(target: Target, standing: Standing): void {
     const now = this.settings.clock.now();
     standing.probingSince = target.breakerState === "half_open" ? (standing.probingSince ?? now) : undefined;
-    if (target.breakerState === "closed" || standing.hasOwnTrouble) return;
+    if (target.breakerState === "closed" || standing.hasOwnTrouble || target.isSimulated) return;
     const hasCalls =
       target.queue.size > 0 || standing.probingSince !== undefined || now - target.lastUsed < LEASE_MS;
     if (hasCalls && now - (standing.probingSince ?? now) < MAX_PROBE_MS)
@@ -123,12 +154,12 @@ export class Member implements HealthLink {
   #adopt(target: Target, standing: Standing): void {
     const now = this.settings.clock.now();
     this.#adoptPause(target, standing, now);
-    if (target.breaker && !this.board.isPosting("open", standing.id))
+    if (target.breaker && !target.isSimulated && !this.board.isPosting("open", standing.id))
       this.#adoptBreaker(target.breaker, standing, now);
     target.queue.serve(now);
   }
 
-  #adoptPause({ pacer, suspension }: Target, standing: Standing, now: number): void {
+  #adoptPause({ pacer, suspension, log }: Target, standing: Standing, now: number): void {
     const msOf = (topic: Topic): number =>
       Math.min(msLeft(this.board.read(topic, standing.id)), this.settings.maxRetryAfterMs);
     const [benchMs, pauseMs] = [msOf("bench"), msOf("pause")];
@@ -137,6 +168,7 @@ export class Member implements HealthLink {
     if (!pauseMs || now + pauseMs <= standing.pausedUntil + SLACK_MS) return;
     standing.pausedUntil = now + pauseMs;
     pacer.adoptPause(pauseMs, now);
+    log.pause("cooldown", pacer.pausedUntil, now);
   }
 
   #adoptBreaker(breaker: Breaker, standing: Standing, now: number): void {
@@ -159,6 +191,6 @@ export class Member implements HealthLink {
 
 /** The timer keeps neither the process nor a forgotten policy alive. */
 function startPolling(member: WeakRef<Member>): void {
-  const timer = setInterval(() => member.deref()?.exchange() ?? clearInterval(timer), POLL_MS);
+  const timer = setInterval(() => member.deref()?.poll() ?? clearInterval(timer), POLL_MS);
   (timer as Loose).unref?.();
 }

@@ -10,7 +10,7 @@ export const SCRIPT = `
 local key, me = KEYS[1], ARGV[1]
 local time = redis.call("TIME")
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local LINGER, MAX_FIELDS, MAX_MS = 60000, 3000, 86400000
+local LINGER, MAX_FIELDS, MAX_MS, OFF_MS = 60000, 3000, 86400000, 82800000
 
 local entries, count, junk = {}, 0, 0
 local stored = redis.call("HGETALL", key)
@@ -23,6 +23,12 @@ for i = 1, #stored, 2 do
   if not left or left > MAX_MS or left < (string.sub(field, 1, 5) == "open " and -LINGER or 0) then
     redis.call("HDEL", key, field)
   else
+    -- A tier stays disabled for as long as any instance runs.
+    if string.sub(field, 1, 4) == "off " and left < OFF_MS - LINGER then
+      left = OFF_MS
+      redis.call("HSET", key, field, string.format("%.0f %s", now + left, owner))
+      redis.call("PEXPIRE", key, MAX_MS + LINGER)
+    end
     entries[field] = { left, owner }
     count = count + 1
   end

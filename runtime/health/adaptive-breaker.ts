@@ -36,6 +36,7 @@ interface Hold {
  * another tier go there. Calls with none are still sent, unless the outage is certain.
  */
 export class AdaptiveBreaker extends Breaker {
+  override readonly failsQueuedWork = false;
   readonly #firstAttempts = new History();
   #failedProbes = 0;
   /** When the requests were sent that last found the provider up, and that opened the breaker. Older news is stale. */

@@ -25,6 +25,8 @@ export type OnBreakerChange = (state: BreakerState, now: number, openForMs?: num
 
 /** A circuit breaker keeps calls from a target that is down. It has no timer: callers pass the time in. */
 export abstract class Breaker {
+  /** Whether it also turns away a job's calls, which were queueing for their turn before it opened. */
+  readonly failsQueuedWork: boolean = true;
   #state: BreakerState = "closed";
   #probeAt = 0;
   readonly #onChange: OnBreakerChange;

@@ -9,6 +9,13 @@ export interface BreakerOptions {
   resetAfterMs?: number;
 }
 
+/** Each counts over any minute, for each target and tier. */
+export interface RateLimit {
+  requestsPerMinute?: number;
+  /** Input and output together. */
+  tokensPerMinute?: number;
+}
+
 /** The part of a policy's settings that its targets need. */
 export interface HealthSettings {
   name: string;
@@ -16,9 +23,12 @@ export interface HealthSettings {
   random: () => number;
   maxRetryAfterMs: number;
   breaker: BreakerOptions | false;
+  rateLimit?: RateLimit | false;
   maxConcurrent?: number;
   maxQueued?: number;
   retryBudget?: { ratio?: number; burst?: number };
   /** Absent when nobody listens, so that no record is built. */
   emit?: (record: LogRecord) => void;
+  /** Prints a warning, unless this policy has printed the same before. */
+  warnOnce(message: string): void;
 }

@@ -59,7 +59,8 @@ export class LinkedSet<T> {
     return link?.item;
   }
 
-  [Symbol.iterator](): Iterator<T> {
-    return this.#links.keys();
+  /** Oldest first. The item in hand may be deleted. */
+  *[Symbol.iterator](): Iterator<T> {
+    for (let link = this.#oldest; link; link = link.newer) yield link.item;
   }
 }

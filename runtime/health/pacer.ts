@@ -67,6 +67,11 @@ export class Pacer {
     return this.#pacing !== undefined;
   }
 
+  /** Unlike `isPacing`, this does not wait for the next request to notice that it is over. */
+  isPacingAt(now: number): boolean {
+    return this.#pacing?.pace.isOver(now) === false;
+  }
+
   get pausedUntil(): number {
     return this.#pacing?.pace.pausedUntil ?? 0;
   }

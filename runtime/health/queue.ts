@@ -1,13 +1,17 @@
+import { type Demand, NO_DEMAND } from "../limits/demand.js";
+import type { QueuedFor } from "../log/records.js";
 import type { Waiting } from "./backlog.js";
 import { LinkedSet } from "./linked-set.js";
 
 /** Every waiter looks at the queue now and then by a timer of its own: more seldom as there are more of them. */
 const LOOK_MS = { least: 250, perWaiter: 10, most: 5000 };
 const ABANDONED_AFTER_MS = 1000;
+/** So many are looked through for one that fits in beside a large request. */
+const MAX_OVERTAKERS = 10;
 
 export interface Waiter<Pass> {
-  /** The attempts that it has made on this target. */
-  attemptsMade: number;
+  demand: Demand;
+  queuedFor: QueuedFor;
   /** When it would have begun to wait, had all its waiting on this target been in one piece. */
   since: number;
   /** When its waiting time runs out. */
@@ -22,8 +26,12 @@ export interface Waiter<Pass> {
 
 /** What a queue leads to. */
 export interface Gate<Pass> {
-  readyAt(attemptsMade: number): number;
-  admit(attemptsMade: number, now: number): Pass;
+  readyAt(demand: Demand, now: number): number;
+  admit(demand: Demand, now: number): Pass;
+  /** Whether a call can go now without putting off the turn of one that is ahead of it. */
+  letsOvertake(demand: Demand, ahead: Demand, now: number): boolean;
+  /** It lets calls through only to find out whether it is down. */
+  isProbing(): boolean;
   /** Which waiter it wants next. */
   prefers(waiting: Waiting, now: number): "oldest" | "newest" | "untried";
 }
@@ -37,6 +45,7 @@ export class Queue<Pass> {
   readonly #gate: Gate<Pass>;
   #nextTurnAt = Infinity;
   #sweptAt = -Infinity;
+  #movedAt = -Infinity;
 
   constructor(gate: Gate<Pass>) {
     this.#gate = gate;
@@ -44,6 +53,19 @@ export class Queue<Pass> {
 
   get size(): number {
     return this.#waiters.size;
+  }
+
+  get oldest(): Waiter<Pass> | undefined {
+    return this.#waiters.oldest;
+  }
+
+  get newest(): Waiter<Pass> | undefined {
+    return this.#waiters.newest;
+  }
+
+  /** When every waiter last came a place nearer to its turn. */
+  get movedAt(): number {
+    return this.#movedAt;
   }
 
   /** A waiter that is already in the queue keeps its place. */
@@ -61,8 +83,9 @@ export class Queue<Pass> {
   /** Hands out the passes that are due. */
   serve(now: number): void {
     for (let waiter = this.#whoseTurn(now); waiter; waiter = this.#whoseTurn(now)) {
+      if (waiter === this.oldest && !this.#gate.isProbing()) this.#movedAt = now;
       this.#waiters.delete(waiter);
-      waiter.pass = this.#gate.admit(waiter.attemptsMade, now);
+      waiter.pass = this.#gate.admit(waiter.demand, now);
       waiter.wake();
     }
     const timekeeper = this.#waiters.oldest;
@@ -89,12 +112,21 @@ export class Queue<Pass> {
 
   #whoseTurn(now: number): Waiter<Pass> | undefined {
     if (!this.size) return undefined;
-    this.#nextTurnAt = this.#gate.readyAt(0);
+    this.#nextTurnAt = this.#gate.readyAt(NO_DEMAND, now);
     if (this.#nextTurnAt > now) return undefined;
 
     const waiter = this.#preferred(now)!;
-    this.#nextTurnAt = this.#gate.readyAt(waiter.attemptsMade);
-    return this.#nextTurnAt > now ? undefined : waiter;
+    this.#nextTurnAt = this.#gate.readyAt(waiter.demand, now);
+    return this.#nextTurnAt > now ? this.#overtakerOf(waiter, now) : waiter;
+  }
+
+  #overtakerOf(ahead: Waiter<Pass>, now: number): Waiter<Pass> | undefined {
+    let seen = 0;
+    for (const waiter of this.#waiters) {
+      if (waiter !== ahead && this.#gate.letsOvertake(waiter.demand, ahead.demand, now)) return waiter;
+      if (++seen > MAX_OVERTAKERS) break;
+    }
+    return undefined;
   }
 
   #preferred(now: number): Waiter<Pass> | undefined {
@@ -107,7 +139,7 @@ export class Queue<Pass> {
       case "newest":
         return newest;
       case "untried":
-        return this.#waiters.findNewest(({ attemptsMade }) => attemptsMade === 0) ?? oldest;
+        return this.#waiters.findNewest(({ demand }) => demand.attemptsMade === 0) ?? oldest;
     }
   }
 }

@@ -1,5 +1,7 @@
 import { type FailureKind, isOutage, type RunFailure } from "../classify/kinds.js";
-import { type Attempt, type BreakerState, loggedName, type StopReason } from "../log/records.js";
+import { type Demand, NO_DEMAND } from "../limits/demand.js";
+import { Limiter, type LimitTicket } from "../limits/limiter.js";
+import type { Attempt, BreakerState, QueuedFor, StopReason } from "../log/records.js";
 import { AdaptiveBreaker } from "./adaptive-breaker.js";
 import type { Waiting } from "./backlog.js";
 import type { Breaker, BreakerTicket, HeldCall } from "./breaker.js";
@@ -9,6 +11,8 @@ import { type Place, Places } from "./places.js";
 import { Queue } from "./queue.js";
 import { RetryBudget } from "./retry-budget.js";
 import { Suspension, type Trouble } from "./suspension.js";
+import type { Switches } from "./switches.js";
+import { TargetLog } from "./target-log.js";
 import { TextbookBreaker } from "./textbook-breaker.js";
 
 const DEFAULT_MAX_QUEUED = 1000;
@@ -19,6 +23,9 @@ export interface Pass {
   sentAt: number;
   breakerTicket: BreakerTicket | undefined;
   pacerTicket: PacerTicket;
+  limitTicket: LimitTicket | undefined;
+  /** How often the target had been reset. What an earlier request meets is no longer held against it. */
+  resets: number;
   /** Under `maxConcurrent`. The caller holds and releases it, since a stream outlasts its attempt. */
   place: Place | undefined;
 }
@@ -26,20 +33,30 @@ export interface Pass {
 /** Told of each result, once the target has taken it in. No `failure` is a success. */
 export type OnResult = (target: Target, failure: RunFailure | undefined, stateBefore: BreakerState) => void;
 
+interface Surroundings {
+  settings: HealthSettings;
+  switches: Switches;
+  onResult: OnResult | undefined;
+}
+
 /** The health of one target and tier. Each part keeps its own state; this class consults and informs them. */
 export class Target {
-  readonly breaker: Breaker | undefined;
-  readonly pacer: Pacer = new Pacer(() => this.#calls);
-  readonly suspension: Suspension = new Suspension();
-  readonly queue: Queue<Pass>;
+  breaker: Breaker | undefined;
+  pacer!: Pacer;
+  suspension!: Suspension;
   /** The user's `retryBudget`. */
-  readonly retryBudget: RetryBudget | undefined;
+  retryBudget: RetryBudget | undefined;
   /** Against a real limit, more attempts than an SDK's only crowd out other calls, so they are rationed. */
-  readonly extraAttempts: RetryBudget = new RetryBudget();
+  extraAttempts!: RetryBudget;
+  readonly limiter: Limiter | undefined;
+  readonly queue: Queue<Pass>;
+  readonly log: TargetLog;
   readonly #places: Places | undefined;
   readonly #settings: HealthSettings;
+  readonly #switches: Switches;
   readonly #onResult: OnResult | undefined;
   #calls = 0;
+  #resets = 0;
   #lastUsed: number;
   #lastError: unknown;
   /** For `fallbackOn`, an open breaker counts as an overload, and as the kind of failure that it last met. */
@@ -50,21 +67,37 @@ export class Target {
   constructor(
     readonly name: string,
     readonly tier: string,
-    settings: HealthSettings,
-    onResult?: OnResult,
+    { settings, switches, onResult }: Surroundings,
   ) {
-    const { clock, maxConcurrent, retryBudget } = settings;
+    const { clock, maxConcurrent, rateLimit } = settings;
     this.#settings = settings;
+    this.#switches = switches;
     this.#onResult = onResult;
     this.#lastUsed = clock.now();
-    this.breaker = this.#makeBreaker();
-    this.retryBudget = retryBudget && new RetryBudget(retryBudget);
+    this.log = new TargetLog(this, settings);
+    this.#startAfresh();
+    if (rateLimit !== false) this.limiter = new Limiter(settings);
     this.queue = new Queue({
-      readyAt: (attemptsMade) => this.#readyAt(attemptsMade),
-      admit: (attemptsMade, now) => this.#admit(attemptsMade, now),
+      readyAt: (demand, now) => this.#readyAt(demand, now),
+      admit: (demand, now) => this.#admit(demand, now),
+      letsOvertake: (demand, ahead, now) =>
+        this.limiter?.fitsBeside(demand, ahead, now) === true && this.#readyAt(demand, now) <= now,
+      isProbing: () => this.breakerState !== "closed",
       prefers: (waiting, now) => this.#preferredWaiter(waiting, now),
     });
     if (maxConcurrent) this.#places = new Places(maxConcurrent, clock, () => this.queue.serve(clock.now()));
+  }
+
+  get calls(): number {
+    return this.#calls;
+  }
+
+  get isDisabled(): boolean {
+    return this.#switches.isOff(this);
+  }
+
+  get isSimulated(): boolean {
+    return this.log.isSimulated;
   }
 
   get isInUse(): boolean {
@@ -88,11 +121,31 @@ export class Target {
     return this.breaker?.state ?? "closed";
   }
 
+  /** When the rate limits let the call at the head of the queue go, and one with this `demand`. */
+  limitedUntil(now: number, demand: Demand = NO_DEMAND): number {
+    const { limiter, queue } = this;
+    if (!limiter) return 0;
+    return Math.max(
+      limiter.readyAt(demand, now),
+      queue.oldest ? limiter.readyAt(queue.oldest.demand, now) : 0,
+    );
+  }
+
   /** What a call that cannot go now would be waiting for, and the kinds of failure that this stands for. */
-  obstacle(now: number): { name: NonNullable<Attempt["queuedFor"]>; kinds: readonly FailureKind[] } {
+  obstacle(now: number, demand: Demand): { name: QueuedFor; kinds: readonly FailureKind[] } {
     if (this.breaker && this.breaker.readyAt() > now) return { name: "breaker", kinds: this.#outageKinds };
     if (this.#places?.isFull) return { name: "concurrency", kinds: ["overloaded", "rate_limit"] };
-    return { name: "cooldown", kinds: ["rate_limit"] };
+    if (this.limitedUntil(now, demand) > now) return { name: "rate_limit", kinds: ["rate_limit"] };
+    // During a pause, a job's queue is still the longer part of the wait.
+    const { queuedFor } = this.queue.newest ?? {};
+    const isBehindWork = queuedFor === "rate_limit" || queuedFor === "concurrency";
+    return { name: isBehindWork ? queuedFor : "cooldown", kinds: ["rate_limit"] };
+  }
+
+  /** The soonest that such a call could go, as far as that is known. */
+  soonestTurn(now: number, demand: Demand): number {
+    const times = [this.breaker?.readyAt() ?? 0, this.pacer.pausedUntil, this.limitedUntil(now, demand)];
+    return Math.max(now, ...times.filter(Number.isFinite));
   }
 
   hasRoomToWait(now: number): boolean {
@@ -117,6 +170,7 @@ export class Target {
     this.#calls++;
     this.#lastUsed = now;
     this.pacer.noteArrival(now);
+    this.limiter?.noteArrival(this.#calls, this.queue.size, now);
   }
 
   depart(now: number): void {
@@ -139,13 +193,36 @@ export class Target {
   }
 
   /** Whether a request may go now without jumping the queue. */
-  isFree(attemptsMade: number, now: number): boolean {
-    return this.queue.size === 0 && this.#readyAt(attemptsMade) <= now;
+  isFree(demand: Demand, now: number): boolean {
+    return this.queue.size === 0 && this.#readyAt(demand, now) <= now;
   }
 
-  tryEnter(attemptsMade: number, now: number): Pass | undefined {
+  tryEnter(demand: Demand, now: number): Pass | undefined {
     this.queue.serve(now);
-    return this.isFree(attemptsMade, now) ? this.#admit(attemptsMade, now) : undefined;
+    return this.isFree(demand, now) ? this.#admit(demand, now) : undefined;
+  }
+
+  /** Forgets what failures and headers have taught. Places and the count for `rateLimit` are facts, and stay. */
+  reset(): void {
+    const now = this.#settings.clock.now();
+    this.breaker?.close(now);
+    this.#resets++;
+    this.#startAfresh();
+    this.limiter?.forgetLearnt();
+    this.log.forgetSimulated();
+    this.queue.serve(now);
+  }
+
+  /** Takes a request's response. No `failure` is a success. It goes before `report`, which may admit others. */
+  noteResponse(pass: Pass, attempt: Attempt, now: number, failure?: RunFailure): void {
+    if (pass.resets !== this.#resets) return;
+    this.log.noteAttempt(attempt, now);
+    if (pass.limitTicket) this.limiter!.responded(pass.limitTicket, attempt, failure, now);
+  }
+
+  /** Takes what a request has used, once it is over. */
+  noteUsage({ limitTicket }: Pass, attempt: Attempt): void {
+    if (limitTicket) this.limiter!.settle(limitTicket, attempt);
   }
 
   /** Takes a request's result. No `failure` is a success. */
@@ -166,6 +243,7 @@ export class Target {
   }
 
   reportToBreaker(pass: Pass, now: number, failure?: RunFailure): void {
+    if (pass.resets !== this.#resets) return this.queue.serve(now);
     const stateBefore = this.breakerState;
     this.#hasEverFailed ||= failure !== undefined;
     if (failure && isOutage(failure.kind)) {
@@ -173,7 +251,8 @@ export class Target {
       this.#outageKinds = ["overloaded", failure.kind];
     }
     pass.breakerTicket?.report(now, failure);
-    this.#onResult?.(this, failure, stateBefore);
+    if (!this.isSimulated) this.#onResult?.(this, failure, stateBefore);
+    else if (!failure && this.breakerState === "closed" && !this.pacer.isPacing) this.log.forgetSimulated();
     this.queue.serve(now);
   }
 
@@ -185,6 +264,7 @@ export class Target {
   }
 
   #noteSuccess(pass: Pass, now: number): void {
+    if (pass.resets !== this.#resets) return;
     this.#answeredAt = now;
     this.pacer.accepted(pass.pacerTicket, now);
     this.suspension.answered(pass, now);
@@ -193,24 +273,33 @@ export class Target {
   }
 
   #noteFailure(pass: Pass, failure: RunFailure, now: number): void {
+    if (pass.resets !== this.#resets) return;
     const { kind, retryAfterMs = 0, error } = failure;
     const { maxRetryAfterMs } = this.#settings;
     this.suspension.failed(pass, kind, now);
     if (kind !== "rate_limit") return;
     this.#lastError = error;
-    if (retryAfterMs <= maxRetryAfterMs) return this.pacer.refused(pass.pacerTicket, retryAfterMs, now);
-    // Nobody would wait such a hint out, so there is no point in pausing.
+    if (retryAfterMs <= maxRetryAfterMs) {
+      this.pacer.refused(pass.pacerTicket, retryAfterMs, now);
+      return this.log.pause("cooldown", this.pacer.pausedUntil, now);
+    }
+    // Nobody would wait such a hint out, so there is no point in holding calls.
     this.suspension.suspendForHint(now + maxRetryAfterMs);
+    this.log.pause("hint_too_long", now + maxRetryAfterMs, now);
   }
 
-  #readyAt(attemptsMade: number): number {
-    if (this.#places?.isFull) return Infinity;
-    return Math.max(this.breaker?.readyAt() ?? 0, this.pacer.readyAt(attemptsMade));
+  #readyAt(demand: Demand, now: number): number {
+    if (this.#places?.isFull || this.isDisabled) return Infinity;
+    const healthyAt = Math.max(this.breaker?.readyAt() ?? 0, this.pacer.readyAt(demand.attemptsMade));
+    return Math.max(healthyAt, this.limiter?.readyAt(demand, now) ?? 0);
   }
 
-  #admit(attemptsMade: number, now: number): Pass {
+  #admit(demand: Demand, now: number): Pass {
+    const { attemptsMade } = demand;
     const pass: Pass = {
       sentAt: now,
+      resets: this.#resets,
+      limitTicket: this.limiter?.admit(demand, now),
       place: this.#places?.take(now),
       pacerTicket: this.pacer.admit(now, attemptsMade),
       breakerTicket: this.breaker?.admit(now, attemptsMade === 0),
@@ -221,7 +310,18 @@ export class Target {
 
   #preferredWaiter(waiting: Waiting, now: number): "oldest" | "newest" | "untried" {
     if (this.breaker?.wantsUntriedCall(now)) return "untried";
-    return this.pacer.prefersNewest(waiting, now) ? "newest" : "oldest";
+    const prefersNewest = this.pacer.prefersNewest(waiting, now) || this.limiter?.prefersNewest(waiting, now);
+    return prefersNewest ? "newest" : "oldest";
+  }
+
+  #startAfresh(): void {
+    const { retryBudget } = this.#settings;
+    this.breaker = this.#makeBreaker();
+    this.pacer = new Pacer(() => this.#calls);
+    this.suspension = new Suspension();
+    this.retryBudget = retryBudget && new RetryBudget(retryBudget);
+    this.extraAttempts = new RetryBudget();
+    this.#lastError = undefined;
   }
 
   #makeBreaker(): Breaker | undefined {
@@ -233,9 +333,7 @@ export class Target {
   }
 
   #onBreakerChange(state: BreakerState, now: number, openForMs?: number): void {
-    const { name: policy, clock, emit } = this.#settings;
-    const [time, target] = [clock.wallTime(now), loggedName(this.name)];
-    emit?.({ v: 1, type: "breaker", time, policy, target, tier: this.tier, state, openForMs });
+    this.log.breaker(state, openForMs, now);
     if (state === "open") this.queue.wakeAll();
   }
 }

@@ -1,7 +1,10 @@
+import { loggedName } from "../log/records.js";
 import { isObject } from "../shape.js";
 import { clientName } from "./client-name.js";
 import type { HealthSettings } from "./health-settings.js";
+import { healthOf, type TierHealth } from "./report.js";
 import type { HealthLink, Join, SharedHealth } from "./shared.js";
+import { namesOf, Switches } from "./switches.js";
 import { Target } from "./target.js";
 import { addressName } from "./target-name.js";
 
@@ -19,14 +22,16 @@ function isStale({ lastUsed, breaker, pacer }: Target, now: number): boolean {
   return now - Math.max(lastUsed, breaker?.probeAt ?? 0, pacer.pausedUntil) > FORGET_AFTER_MS;
 }
 
-function hasNews(target: Target): boolean {
-  return target.hasEverFailed || target.breakerState !== "closed" || target.pacer.isPacing;
+function hasNews(target: Target, now: number): boolean {
+  const { hasEverFailed, breakerState, pacer, limiter } = target;
+  return hasEverFailed || breakerState !== "closed" || pacer.isPacing || limiter?.isCounting(now) === true;
 }
 
 /** One policy's targets. Idle ones are swept as new ones arrive, so no timer is needed. */
 export class Targets {
   readonly #byKey = new Map<string, Target>();
   readonly #objectNames = new WeakMap<object, string>();
+  readonly #switches = new Switches();
   readonly #settings: HealthSettings;
   readonly #link: HealthLink | undefined;
   #objectCount = 0;
@@ -34,7 +39,7 @@ export class Targets {
 
   constructor(settings: HealthSettings, shared: SharedHealth | undefined) {
     this.#settings = settings;
-    this.#link = (shared?.join as Join | undefined)?.(settings, this.#byKey);
+    this.#link = (shared?.join as Join | undefined)?.(settings, this.#byKey, this.#switches);
   }
 
   /** `owner` is a run's `target` option. */
@@ -46,10 +51,46 @@ export class Targets {
 
     if (this.#byKey.size >= this.#sweepAt) this.#sweep(now);
     const link = isLocal ? undefined : this.#link;
-    const target = new Target(name || "default", tier, this.#settings, link?.reported.bind(link));
+    const target = new Target(name || "default", tier, {
+      settings: this.#settings,
+      switches: this.#switches,
+      onResult: link?.reported.bind(link),
+    });
     this.#byKey.set(key, target);
     link?.added(target);
     return target;
+  }
+
+  health(): TierHealth[] {
+    const now = this.#settings.clock.now();
+    const targets = [...this.#byKey.values()].filter((target) => target.isInUse || !isStale(target, now));
+    const known = new Set(targets.flatMap(namesOf));
+    const unmet = [...this.#switches.off.values()].filter((name) => name && !known.has(name)) as string[];
+    return [
+      ...targets.map((target) => healthOf(target, now)),
+      ...unmet.map((name): TierHealth => ({
+        target: "default",
+        tier: loggedName(name),
+        state: "disabled",
+        calls: 0,
+        queued: 0,
+      })),
+    ];
+  }
+
+  setSwitch(name: string, isOn: boolean): void {
+    this.#switches.set(name, isOn);
+    this.#link?.switched(name, isOn);
+    for (const target of this.#byKey.values()) if (target.isDisabled) target.queue.wakeAll();
+  }
+
+  reset(): void {
+    this.#switches.off.clear();
+    for (const target of this.#byKey.values()) target.reset();
+  }
+
+  forgetSimulated(): void {
+    for (const target of this.#byKey.values()) if (target.isSimulated) target.reset();
   }
 
   /** A list is known by its parts, and an object that is not an SDK client by its identity. */
@@ -82,7 +123,7 @@ export class Targets {
     idle.sort(([, a], [, b]) => b.lastUsed - a.lastUsed);
     let kept = 0;
     for (const [key, target] of idle) {
-      if (hasNews(target) && !isStale(target, now) && kept < MAX_IDLE_TARGETS) kept++;
+      if (hasNews(target, now) && !isStale(target, now) && kept < MAX_IDLE_TARGETS) kept++;
       else this.#byKey.delete(key);
     }
     this.#sweepAt = Math.max(FIRST_SWEEP_AT, this.#byKey.size * 2);

@@ -16,11 +16,16 @@ export type StopReason =
   | "denied"
   | "hanging"
   | "queue_full"
+  | "too_large"
+  | "disabled"
   | "retry_budget"
   | "outrun"
   | "adapt_failed"
   | "interrupted"
   | "aborted";
+
+/** `cooldown` is a pause or a pace after 429s, and `rate_limit` a limit that is kept to in advance. */
+export type QueuedFor = "cooldown" | "rate_limit" | "breaker" | "concurrency";
 
 export interface Attempt {
   /** Counts from 1, across all tiers of the run. */
@@ -45,15 +50,17 @@ export interface Attempt {
   retryAfterMs?: number;
   /** Time spent waiting before this attempt, and what for. `retry` is the rest of a wait, after another tier. */
   queuedMs?: number;
-  queuedFor?: "cooldown" | "breaker" | "concurrency" | "retry";
+  queuedFor?: QueuedFor | "retry";
   /** It began beside a slow tier, under `hedgeAfterMs`. */
   hedged?: true;
   /** The tier's entry in `models`, or else the model that the provider named beside its token counts. */
   model?: string;
+  /** Under `protectedFetch`, the model that the request named. */
+  requestModel?: string;
   requestId?: string;
   inputTokens?: number;
   outputTokens?: number;
-  /** The failure came from `RECOURSE_FAULTS`; nothing was sent. */
+  /** The failure came from `RECOURSE_FAULTS` or `simulate`; nothing was sent. */
   simulated?: true;
 }
 
@@ -107,17 +114,32 @@ export interface RunRecord extends RunStamp {
   kind?: FailureKind;
   skipped?: Skip[];
   cacheAgeMs?: number;
+  /** It met a simulated failure, or a breaker or a pause that followed from such. */
+  simulated?: true;
 }
 
 export type BreakerState = "closed" | "open" | "half_open";
 
-export interface BreakerRecord extends Stamp {
-  type: "breaker";
+interface TargetStamp extends Stamp {
   target: string;
   tier: string;
+  /** It follows from simulated failures. */
+  simulated?: true;
+}
+
+export interface BreakerRecord extends TargetStamp {
+  type: "breaker";
   state: BreakerState;
   /** While open: the time until the next probe. */
   openForMs?: number;
+}
+
+/** A 429 has stopped more than its own call. */
+export interface PauseRecord extends TargetStamp {
+  type: "pause";
+  /** `cooldown` holds every call. `hint_too_long` sends those that have another tier there. */
+  reason: "cooldown" | "hint_too_long";
+  pausedForMs: number;
 }
 
 /** A target's name for the log. A tenant's key makes a handy target, so anything like one is blanked. */
@@ -125,4 +147,4 @@ export function loggedName(target: string): string {
   return target.slice(0, 200).replace(/sk-[\w-]{8,}|[\w-]*\w{24}[\w-]*/g, "***");
 }
 
-export type LogRecord = StartRecord | AttemptRecord | RunRecord | BreakerRecord;
+export type LogRecord = StartRecord | AttemptRecord | RunRecord | BreakerRecord | PauseRecord;

@@ -10,7 +10,7 @@ const CACHED_INPUT = [/^cache_?read_?input_?tokens$/i, /^cache_?(creation|write)
 function tokenCount(usage: Loose, field: RegExp): number | undefined {
   const value = usage[Object.keys(usage).find((key) => field.test(key))!];
   const count = value?.total ?? value;
-  return typeof count === "number" ? count : undefined;
+  return Number.isFinite(count) && count >= 0 ? count : undefined;
 }
 
 function inputTokensOf(usage: Loose): number | undefined {
@@ -28,10 +28,23 @@ function looksLike(pattern: RegExp, text: unknown): text is string {
   return typeof text === "string" && pattern.test(text);
 }
 
+export function isModelId(text: unknown): text is string {
+  return looksLike(MODEL_ID, text);
+}
+
+/** Kept beside the attempt and not on it, since that is logged. */
+const responseHeaders = new WeakMap<Attempt, Loose>();
+
+/** The headers of the attempt's response, if the route has shown them. */
+export function headersOf(attempt: Attempt): Loose | undefined {
+  return responseHeaders.get(attempt);
+}
+
 /** Copies the provider's id for the request from an answer, a response or an error, where it has one. */
 export function noteRequestId(attempt: Attempt, source: Loose): void {
   const headers =
     source.headers ?? source.responseHeaders ?? source.sdkHttpResponse?.headers ?? source.response?.headers;
+  if (isObject(headers)) responseHeaders.set(attempt, headers);
   const id =
     source._request_id ??
     source.$metadata?.requestId ??
@@ -39,11 +52,24 @@ export function noteRequestId(attempt: Attempt, source: Loose): void {
   if (looksLike(REQUEST_ID, id)) attempt.requestId = id;
 }
 
+function usageIn({ usage, usageMetadata, usage_metadata, prompt_eval_count, eval_count }: Loose): unknown {
+  // Ollama's.
+  if (eval_count !== undefined) return { inputTokens: prompt_eval_count, outputTokens: eval_count };
+  // Cohere's.
+  return isObject(usage?.tokens) ? usage.tokens : (usage ?? usageMetadata ?? usage_metadata);
+}
+
+/** A count that is no count is left out, and not refused, which would fail a call. */
+export function noteReportedUsage(attempt: Attempt, usage: Loose | undefined): void {
+  for (const field of ["inputTokens", "outputTokens"] as const)
+    if (Number.isFinite(usage?.[field]) && usage![field] >= 0) attempt[field] = usage![field];
+}
+
 /** Copies the request id, model and token counts from an answer, a chunk or an error, where it has them. */
 export function noteUsage(attempt: Attempt, source: unknown): void {
   if (!isObject(source)) return;
   noteRequestId(attempt, source);
-  const usage = source.usage ?? source.usageMetadata ?? source.usage_metadata;
+  const usage = usageIn(source);
   if (!isObject(usage)) return;
   // The AI SDK's Anthropic provider has not always added the cached tokens, but keeps the raw counts.
   const counts = [usage, source.providerMetadata?.anthropic?.usage].filter(isObject).map(inputTokensOf);
@@ -51,5 +77,5 @@ export function noteUsage(attempt: Attempt, source: unknown): void {
   const known = [attempt.inputTokens, ...counts].filter((count) => count !== undefined);
   attempt.inputTokens = known.length ? Math.max(...known) : undefined;
   attempt.outputTokens = tokenCount(usage, OUTPUT) ?? attempt.outputTokens;
-  if (attempt.inputTokens && looksLike(MODEL_ID, source.model)) attempt.model ??= source.model;
+  if (attempt.inputTokens && isModelId(source.model)) attempt.model ??= source.model;
 }

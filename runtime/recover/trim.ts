@@ -2,12 +2,11 @@ import { expecting, fields } from "../check.js";
 import type { Loose } from "../shape.js";
 import { partsOf, type PromptHandler, promptHandler, roleOf } from "./messages.js";
 import { dropMiddle } from "./shorten.js";
+import { textOf } from "./text-size.js";
 import { shortenToolResults } from "./tool-results.js";
 
 /** So much of a tool's result stays, for the model to see what it was. */
 const LEAST_RESULT_LENGTH = 200;
-const FILE_FIELD = /image|data|url|bytes|base64/i;
-const ENCODED = /^(data:[^,]{0,200},)?[\w+/-]{200}/;
 
 /** Anthropic, Gemini and Bedrock send a tool's result in a user message, which then starts no turn. */
 function startsTurn(message: Loose): boolean {
@@ -20,14 +19,8 @@ function sizeOf(message: Loose): number {
   return roleOf(message) === "system" ? 0 : JSON.stringify(message).length;
 }
 
-/** A replacer for `JSON.stringify`. It reads from its holder, since a Buffer has already become a list. */
-function withoutFiles(this: Loose, name: string, value: unknown): unknown {
-  const isEncoded = typeof value === "string" && FILE_FIELD.test(name) && ENCODED.test(value);
-  return isEncoded || ArrayBuffer.isView(this[name]) ? undefined : value;
-}
-
 function textSizeOf(message: Loose): number {
-  return roleOf(message) === "system" ? 0 : JSON.stringify(message, withoutFiles).length;
+  return roleOf(message) === "system" ? 0 : textOf(message).length;
 }
 
 function totalSize(messages: readonly Loose[], measure = sizeOf): number {
@@ -50,7 +43,7 @@ function dropOldestTurns(messages: readonly Loose[], excess: number): readonly L
 
 function trim(messages: readonly Loose[], keep: number): readonly Loose[] {
   const turns = dropOldestTurns(messages, totalSize(messages) * (1 - keep));
-  // An agent's whole run is one turn. A picture in it is long but costs few tokens, and cannot be shortened.
+  // An agent's whole run is one turn. Its results are not to pay for a picture in it.
   const excessBy = (measure: typeof sizeOf): number =>
     totalSize(turns, measure) - totalSize(messages, measure) * keep;
   let excess = Math.min(excessBy(sizeOf), excessBy(textSizeOf));

@@ -1,4 +1,5 @@
-import type { FailureKind } from "../classify/kinds.js";
+import type { FailureKind, RunFailure } from "../classify/kinds.js";
+import type { Guess } from "../limits/demand.js";
 import type { RunParts } from "./run.js";
 import type { Outcome } from "./types.js";
 
@@ -11,6 +12,11 @@ export interface AdapterHooks {
   deadline?: number;
   /** Each tier's model, for the log. */
   models?: readonly string[];
+  /** The model that the request names, where no tier does. */
+  requestModel?: string;
+  guess?: Guess;
+  /** Gives a simulated failure the form that a real one has on this route. */
+  disguise?(failure: RunFailure): RunFailure;
   /** The request reads something that is stored. A job in its answer may have failed, but the request has not. */
   isLookup?: boolean;
   /** Puts a stream's chunks together. The result is then judged and cached like the answer of any other run. */

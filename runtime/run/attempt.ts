@@ -1,9 +1,9 @@
 import { failureOf } from "../classify/classify.js";
-import type { RunFailure } from "../classify/kinds.js";
+import type { FailureKind, RunFailure } from "../classify/kinds.js";
 import { recourseError } from "../errors.js";
-import { drawFault } from "../faults.js";
+import { simulatedFailure } from "../faults.js";
 import type { Attempt } from "../log/records.js";
-import { noteUsage } from "../log/usage.js";
+import { noteReportedUsage, noteUsage } from "../log/usage.js";
 import { detach, isObject } from "../shape.js";
 import { RequestSignal } from "./abort.js";
 import { discardValue } from "./live-value.js";
@@ -38,25 +38,27 @@ export interface AttemptPlan<A> {
   /** The attempt's log entry, which is filled in here. */
   attempt: Attempt;
   call: AnyCall;
-  context: Omit<CallContext<unknown, string | undefined>, "signal">;
+  context: Omit<CallContext<unknown, string | undefined>, "signal" | "reportUsage">;
   judge: Judge<A>;
   signal: AbortSignal | undefined;
   /** The tier's last error, which becomes the cause of a timeout. */
   earlierError: unknown;
+  /** The kind with which it is to fail on purpose. */
+  fault: FailureKind | undefined;
 }
 
 async function callAndJudge<A>(plan: AttemptPlan<A>, request: RequestSignal): Promise<Verdict<A>> {
-  const { run, attempt, call, context, judge } = plan;
-  const { faults, random } = run.settings;
-  const fault = faults && drawFault(faults, random);
+  const { run, attempt, call, context, judge, fault } = plan;
   if (fault) {
-    attempt.simulated = true;
-    return { failure: fault };
+    const failure = simulatedFailure(fault);
+    attempt.simulated = run.isSimulated = true;
+    return { failure: run.hooks.disguise?.(failure) ?? failure };
   }
   const pending = call({
     get signal() {
       return request.signal;
     },
+    reportUsage: (usage) => noteReportedUsage(attempt, usage),
     ...context,
   });
   const value = await pending;
@@ -73,6 +75,7 @@ function verdictOf<A>(
   settled: Settled<Verdict<A>>,
   plan: AttemptPlan<A>,
   request: RequestSignal,
+  limitMs: number,
 ): Verdict<A> {
   const { run, attempt, signal, earlierError } = plan;
   switch (settled.ending) {
@@ -81,12 +84,9 @@ function verdictOf<A>(
     case "aborted":
       return { failure: run.abortFailure(settled.error, signal?.reason) };
     case "timeout": {
-      const error = recourseError(
-        "TIMEOUT",
-        "timeout",
-        `no answer in ${attempt.durationMs} ms`,
-        earlierError,
-      );
+      const option = run.nameOfLimit(limitMs);
+      const message = `no answer in ${attempt.durationMs} ms, which is all that ${option} allows`;
+      const error = recourseError("TIMEOUT", "timeout", message, earlierError);
       request.cancel(error);
       return { failure: { ...failureOf("timeout"), error } };
     }
@@ -114,10 +114,11 @@ export async function makeAttempt<A>(plan: AttemptPlan<A>): Promise<AttemptEnd<A
   const request = new RequestSignal();
   const startedAt = clock.now();
   const limitMs = run.attemptMsFrom(startedAt);
-  const settled = await settle(() => callAndJudge(plan, request), { clock, limitMs, signal, request });
+  const work = (): Promise<Verdict<A>> => run.callWithin(attempt, () => callAndJudge(plan, request));
+  const settled = await settle(work, { clock, limitMs, signal, request });
   attempt.durationMs = clock.now() - startedAt;
 
-  const verdict = verdictOf(settled, plan, request);
+  const verdict = verdictOf(settled, plan, request, limitMs);
   if ("answer" in verdict) return { ending: "answered", ...verdict, request };
 
   const { failure } = verdict;

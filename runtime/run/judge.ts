@@ -20,12 +20,12 @@ function returned(failure: RunFailure, value: unknown): RunFailure {
   return { ...failure, value, error: value };
 }
 
-function invalidOutput(kind: FailureKind, cause?: unknown): Error {
-  return recourseError("INVALID_OUTPUT", kind, `the answer was rejected (${kind})`, cause);
+function invalidOutput(kind: FailureKind, option: string, cause?: unknown): Error {
+  return recourseError("INVALID_OUTPUT", kind, `the answer was rejected (${kind}) by ${option}`, cause);
 }
 
-function rejected(kind: FailureKind, value: unknown, error?: unknown): RunFailure {
-  return { ...failureOf(kind), value, error: error ?? invalidOutput(kind) };
+function rejected(kind: FailureKind, value: unknown, error: unknown): RunFailure {
+  return { ...failureOf(kind), value, error: error ?? invalidOutput(kind, "validate") };
 }
 
 /** A flawed 200 is a failure only if the run asked for that. Otherwise it is noted and let through. */
@@ -36,8 +36,9 @@ export function judgeFlaw(
   value: unknown,
 ): RunFailure | undefined {
   if (isTransient(flaw) && value) return returned(failureOf(flaw), value);
-  if (isTransient(flaw) || remedyFor(options, flaw) || options.reject?.includes(flaw))
-    return rejected(flaw, value);
+  const option = options.reject?.includes(flaw) ? "reject" : remedyFor(options, flaw) && "adapt";
+  if (option || isTransient(flaw))
+    return rejected(flaw, value, invalidOutput(flaw, option ?? "its provider"));
   attempt.kind = flaw;
   return undefined;
 }
@@ -91,10 +92,11 @@ export async function findFailure(
   const { validate } = run.options;
   if (failure || !validate) return failure;
   try {
-    if (!isSchema(validate)) return (await validate(value)) === false ? rejected("format", value) : undefined;
+    if (!isSchema(validate))
+      return (await validate(value)) === false ? rejected("format", value, undefined) : undefined;
     // Issues may quote the answer, so they stay out of the message, which applications log.
     const issues = await issuesIn(value, validate);
-    return issues && rejected("format", value, invalidOutput("format", { issues }));
+    return issues && rejected("format", value, invalidOutput("format", "validate", { issues }));
   } catch (error) {
     const { kind } = run.classify(error);
     return rejected(kind === "incomplete_output" || kind === "token_limit" ? kind : "format", value, error);

@@ -28,6 +28,8 @@ const someModels = expecting("at least one model", (models) => (models as string
 export const runChecks: Record<keyof AnyOptions, Check> = {
   name: aName,
   tags: checkTags,
+  tokens: atLeast(0),
+  onWait: aFunction,
   input: anything,
   validate: expecting(
     "a function or a Standard Schema",

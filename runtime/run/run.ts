@@ -12,11 +12,12 @@ import {
   type Site,
   type Skip,
 } from "../log/records.js";
+import { countRun } from "../log/stats.js";
 import { mergeTimeouts, type Settings, type Timeouts } from "../settings.js";
 import { detach } from "../shape.js";
 import { type AdapterHooks, hooksOf } from "./adapter.js";
 import { CacheSlot } from "./cache.js";
-import type { AnyCall, AnyOptions, Outcome } from "./types.js";
+import type { AnyCall, AnyOptions, Outcome, Wait } from "./types.js";
 
 /** A deadline may leave a step any scrap of time. A provider that cannot answer in less than this is not at fault. */
 const FAIR_UNDER_DEADLINE_MS = 5000;
@@ -59,6 +60,12 @@ export class Run {
   readonly attempts: Attempt[] = [];
   readonly skipped: Set<Skip> = new Set();
   lastFailure: RunFailure | undefined;
+  waitedMs = 0;
+  /** It has met a simulated failure, or what followed from one. */
+  isSimulated = false;
+  /** The option that `deadline` comes from, for errors. */
+  readonly deadlineName: string;
+  readonly #attemptLimitName: string;
   /** A stream's attempt lasts until its first content. */
   readonly #attemptMs: number;
   readonly #startedAt: number;
@@ -80,6 +87,8 @@ export class Run {
     this.#startedAt = settings.clock.now();
     const leftMs = (this.hooks.deadline ?? Infinity) - settings.clock.wallTime(this.#startedAt);
     this.deadline = this.#startedAt + Math.min(timeout.totalMs, leftMs);
+    this.deadlineName = leftMs < timeout.totalMs ? "the deadline" : "totalMs";
+    this.#attemptLimitName = isStream && timeout.firstChunkMs ? "firstChunkMs" : "attemptMs";
     this.fairAttemptMs = Math.min(
       this.#attemptMs,
       timeout.totalMs / 2,
@@ -120,6 +129,11 @@ export class Run {
     return Math.min(this.#attemptMs, this.deadline - now);
   }
 
+  /** The option that gave an attempt `limitMs`. */
+  nameOfLimit(limitMs: number): string {
+    return limitMs < this.#attemptMs ? this.deadlineName : this.#attemptLimitName;
+  }
+
   /** The built-in verdict, corrected by the policy's own `classify`. A reported error came inside a 200. */
   classify(error: unknown, { isReported = false } = {}): RunFailure {
     const { classify, clock } = this.settings;
@@ -141,8 +155,21 @@ export class Run {
     return { ...failureOf("aborted"), error: kind === "aborted" || kind === "timeout" ? thrown : reason };
   }
 
-  logAttempt(attempt: Attempt): void {
+  /** Makes an attempt's call inside whatever a listener puts round it, such as a span. */
+  callWithin<T>(attempt: Attempt, call: () => T): T {
+    const { around } = this.settings;
+    return around && this.#stamp ? around(this.#stamp.runId, attempt, call) : call();
+  }
+
+  announce(wait: Wait): void {
+    const { onWait } = this.options;
+    if (onWait) detach(() => onWait(wait));
+  }
+
+  logAttempt(attempt: Attempt, failure?: RunFailure): void {
+    const { onError } = this.settings;
     this.#log("attempt", attempt);
+    if (onError && attempt.status === "failed") detach(() => onError(failure?.error, { ...attempt }));
   }
 
   finish({ status, value, error, kind, cacheAgeMs }: RunEnd): Outcome<unknown> {
@@ -150,7 +177,11 @@ export class Run {
     const durationMs = this.settings.clock.now() - this.#startedAt;
     const skipped = this.skipped.size ? [...this.skipped] : undefined;
     const summary = { status, attempts: attempts.length, durationMs, kind, skipped, cacheAgeMs };
-    this.#log("run", summary satisfies Partial<RunRecord>);
+    countRun(this.settings.stats, status, attempts, this.waitedMs);
+    this.#log(
+      "run",
+      (this.isSimulated ? { ...summary, simulated: true } : summary) satisfies Partial<RunRecord>,
+    );
 
     if (status !== "failed" && status !== "aborted") return { status, value, attempts };
     if (Object(error) === error) attemptsByError().set(error as object, attempts);

@@ -1,3 +1,4 @@
+import type { RunFailure } from "../classify/kinds.js";
 import type { Attempt, Skip, StopReason } from "../log/records.js";
 import { abortError } from "./abort.js";
 import type { Retry } from "./retries.js";
@@ -7,12 +8,22 @@ import type { Run } from "./run.js";
 /** Why a hedged tier is cancelled. */
 export const OUTRUN: Error = /* @__PURE__ */ abortError("another tier answered first");
 
+/** The reasons that come from a target's health, and not from the run itself. */
+const FOR_TROUBLE: readonly StopReason[] = [
+  "circuit_open",
+  "denied",
+  "failover",
+  "wait_limit",
+  "retry_budget",
+];
+
 /** One tier's part of the log. A failed attempt is written once it is known what follows it. */
 export class TierLog {
   readonly #run: Run;
   readonly #route: Route;
   readonly #options: { signal: AbortSignal | undefined; isHedge?: boolean };
   #unwritten: Attempt | undefined;
+  #failure: RunFailure | undefined;
   #skip: Skip | undefined;
   #returnWaitMs = 0;
 
@@ -23,7 +34,7 @@ export class TierLog {
   }
 
   begin(queued: Pick<Attempt, "queuedMs" | "queuedFor"> | undefined): Attempt {
-    const { attempts, settings, options } = this.#run;
+    const { attempts, settings, options, hooks } = this.#run;
     const attempt: Attempt = {
       number: attempts.length + 1,
       tier: this.#route.name,
@@ -43,10 +54,15 @@ export class TierLog {
     }
     if (this.#route.target !== options.target) attempt.target = this.#run.loggedTarget(this.#route.target);
     if (this.#route.model) attempt.model = this.#route.model;
+    if (hooks.requestModel) attempt.requestModel = hooks.requestModel;
     if (this.#options.isHedge) attempt.hedged = true;
     attempts.push(attempt);
     this.#unwritten = attempt;
     return attempt;
+  }
+
+  fail(failure: RunFailure): void {
+    this.#failure = failure;
   }
 
   retry(reason: "retry" | "adapt", { delayMs, delaySource }: Retry): void {
@@ -54,7 +70,8 @@ export class TierLog {
   }
 
   /** The reason goes on the attempt that led to it. If there is none, the tier counts as skipped. */
-  leave(stopReason: StopReason): void {
+  leave(stopReason: StopReason, isSimulated: boolean): void {
+    if (isSimulated && FOR_TROUBLE.includes(stopReason)) this.#run.isSimulated = true;
     const isOutrun = stopReason === "aborted" && this.#options.signal?.reason === OUTRUN;
     const reason = isOutrun ? "outrun" : stopReason;
     if (this.#unwritten) return this.#write({ reason });
@@ -73,7 +90,7 @@ export class TierLog {
   }
 
   #write(fields: Partial<Attempt>): void {
-    if (this.#unwritten) this.#run.logAttempt(Object.assign(this.#unwritten, fields));
+    if (this.#unwritten) this.#run.logAttempt(Object.assign(this.#unwritten, fields), this.#failure);
     this.#unwritten = undefined;
   }
 }

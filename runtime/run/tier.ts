@@ -1,12 +1,15 @@
 import type { RunFailure } from "../classify/kinds.js";
 import type { Place } from "../health/places.js";
 import type { Pass, Target } from "../health/target.js";
-import type { Attempt, StopReason } from "../log/records.js";
+import type { Demand } from "../limits/demand.js";
+import type { Attempt, QueuedFor, StopReason } from "../log/records.js";
 import type { RequestSignal } from "./abort.js";
 import {
+  type Admission,
   admitAtOnce,
   type Applicant,
   diversionFrom,
+  isExcused,
   objectionToWaiting,
   queueForAdmission,
 } from "./admission.js";
@@ -19,7 +22,7 @@ import type { Run } from "./run.js";
 import { settle } from "./settle.js";
 import { sleep } from "./sleep.js";
 import { TierLog } from "./tier-log.js";
-import type { AdaptHandler } from "./types.js";
+import type { AdaptHandler, Wait } from "./types.js";
 import { type Alternative, WayOut } from "./way-out.js";
 
 /** The attempt that gave the answer is not yet logged, and a stream's place is still held. */
@@ -51,7 +54,10 @@ export class Tier<A> {
   lastFailed: FailedAttempt | undefined;
   /** How the last visit ended. */
   end: TierEnd<A> | undefined;
+  /** What stood in its way when it was last turned away. */
+  obstacle: QueuedFor | undefined;
   readonly #run: Run;
+  readonly #demand: Demand;
   readonly #route: Route;
   readonly #options: TierOptions<A>;
   readonly #retries: Retries;
@@ -59,6 +65,8 @@ export class Tier<A> {
   readonly #steps = this.#tryUntilDone();
   #input: unknown;
   #waitedMs = 0;
+  /** The part of that which does not count against `waitMs`. */
+  #excusedMs = 0;
   #wasPaced = false;
   /** Where else the run could go during this visit. */
   #alternative: Alternative | undefined;
@@ -75,6 +83,7 @@ export class Tier<A> {
     this.#route = route;
     this.#options = options;
     this.#input = run.options.input;
+    this.#demand = { attemptsMade: 0, tokens: run.options.tokens, guess: run.hooks.guess, shortfalls: 0 };
     this.target = run.targets.get(route.target, route.name, run.settings.clock.now());
     this.#retries = new Retries(run, this.target, route.maxAttempts);
     this.#log = new TierLog(run, route, options);
@@ -83,7 +92,7 @@ export class Tier<A> {
   /** Whether it could send its next request now. */
   isFree(now: number): boolean {
     const isDue = this.end?.ending === "left" && this.end.readyAt <= now;
-    return isDue && this.target.isFree(this.#retries.attemptsMade, now);
+    return isDue && this.target.isFree(this.#demand, now);
   }
 
   /** Goes on from where the tier was left, until it answers, stops or is left again. */
@@ -95,7 +104,7 @@ export class Tier<A> {
     this.target.arrive(clock.now());
     const { value: end } = await this.#steps.next();
     this.target.depart(clock.now());
-    if (end.ending !== "answered") this.#log.leave(end.reason);
+    if (end.ending !== "answered") this.#log.leave(end.reason, this.target.isSimulated);
     this.end = end;
     return end;
   }
@@ -106,10 +115,9 @@ export class Tier<A> {
     for (;;) {
       // May a request be sent?
       const applicant = this.#applicant();
-      const admission =
-        admitAtOnce(this.target, applicant) ?? (await queueForAdmission(this.target, applicant, clock));
-      const queuedMs = clock.now() - applicant.since;
-      this.#waitedMs += queuedMs;
+      const atOnce = admitAtOnce(this.target, applicant);
+      const queuedFor = atOnce ? undefined : this.target.obstacle(applicant.since, this.#demand).name;
+      const admission = atOnce ?? (await this.#queue(applicant, queuedFor!));
       if (admission.ending === "refused") return this.#turnedAway(admission.reason);
       if (admission.ending === "diverted") {
         yield { ending: "left", reason: admission.reason, readyAt: admission.until };
@@ -117,9 +125,9 @@ export class Tier<A> {
       }
 
       // Did it answer?
-      const { pass, queuedFor } = admission;
+      const { pass } = admission;
       this.#wasPaced = queuedFor === "cooldown";
-      const attempt = this.#log.begin(queuedFor && { queuedMs, queuedFor });
+      const attempt = this.#log.begin(queuedFor && { queuedMs: clock.now() - applicant.since, queuedFor });
       const end = await this.#send(attempt, pass);
       if (end.ending === "answered") return this.#answered(end, attempt, pass);
 
@@ -140,10 +148,33 @@ export class Tier<A> {
       this.#log.retry(handler ? "adapt" : "retry", retry);
       const waitMs = departure ? retryAt - clock.now() : retry.delayMs;
       if (waitMs <= 0) continue;
-      this.#waitedMs += waitMs;
       if (departure) this.#log.waitOnReturn(waitMs);
-      await sleep(clock, waitMs, this.#options.signal);
+      const { signal } = this.#options;
+      await this.#wait(waitMs, retry.delaySource ?? "backoff", () => sleep(clock, waitMs, signal));
     }
+  }
+
+  async #queue(applicant: Applicant, queuedFor: QueuedFor): Promise<Admission> {
+    const { target } = this;
+    const { clock } = this.#run.settings;
+    const { since, demand } = applicant;
+    const admission = await this.#wait(target.soonestTurn(since, demand) - since, queuedFor, () =>
+      queueForAdmission(target, applicant, queuedFor, clock),
+    );
+    if (isExcused(applicant, queuedFor)) this.#excusedMs += clock.now() - since;
+    return admission;
+  }
+
+  /** Announces a wait of about `ms`, and counts how long it took. */
+  async #wait<T>(ms: number, reason: Wait["reason"], wait: () => Promise<T>): Promise<T> {
+    const run = this.#run;
+    const startedAt = run.settings.clock.now();
+    run.announce({ ms, reason, tier: this.#route.name });
+    const result = await wait();
+    const waitedMs = run.settings.clock.now() - startedAt;
+    this.#waitedMs += waitedMs;
+    run.waitedMs += waitedMs;
+    return result;
   }
 
   /** Makes one attempt, and tells the target how it went. */
@@ -167,11 +198,14 @@ export class Tier<A> {
       judge,
       signal,
       earlierError: previous?.failure.error,
+      fault: run.settings.faults.draw(this.target, this.index, run.settings.random),
     });
     // Not sooner, since the call may read the rejected answer from `lastFailure`.
     discardFailed(previous);
 
     const now = run.settings.clock.now();
+    this.target.noteResponse(pass, attempt, now, end.ending === "answered" ? undefined : end.failure);
+    if (end.ending !== "answered" || !end.isArriving) this.target.noteUsage(pass, attempt);
     if (end.ending === "answered") {
       if (end.isArriving) this.target.reportOpening(pass, now);
       else this.target.report(pass, now);
@@ -180,6 +214,7 @@ export class Tier<A> {
     if (end.ending === "failed") this.target.report(pass, now, end.failure);
     else this.target.withdraw(pass, now);
     pass.place?.release();
+    this.#log.fail(end.failure);
     this.lastFailed = end;
     run.lastFailure = end.failure;
     return end;
@@ -188,14 +223,18 @@ export class Tier<A> {
   #answered(end: AttemptEnd<A> & { ending: "answered" }, attempt: Attempt, pass: Pass): Answered<A> {
     const { clock } = this.#run.settings;
     const answered: Answered<A> = { ...end, attempt, place: pass.place };
-    if (end.isArriving)
-      answered.reportEnd = (outage) => this.target.reportToBreaker(pass, clock.now(), outage);
+    if (!end.isArriving) return answered;
+    answered.reportEnd = (outage) => {
+      this.target.noteUsage(pass, attempt);
+      this.target.reportToBreaker(pass, clock.now(), outage);
+    };
     return answered;
   }
 
   #turnedAway(reason: StopReason): Stopped {
-    if (reason === "wait_limit" || reason === "deadline")
-      this.target.pacer.noteLoss(this.#run.settings.clock.now());
+    const now = this.#run.settings.clock.now();
+    this.obstacle = this.target.obstacle(now, this.#demand).name;
+    if (reason === "wait_limit" || reason === "deadline") this.target.pacer.noteLoss(now);
     return { ending: "stopped", reason };
   }
 
@@ -235,15 +274,19 @@ export class Tier<A> {
 
   /** This call as the target sees it, as of now. */
   #applicant(): Applicant {
-    const { settings, timeout, deadline } = this.#run;
+    const { settings, options, timeout, deadline } = this.#run;
     const now = settings.clock.now();
     const waitedMs = this.#waitedMs;
-    const waitEndsAt = now + timeout.waitMs - waitedMs;
+    const waitEndsAt = now + timeout.waitMs - (waitedMs - this.#excusedMs);
     const { attemptsMade } = this.#retries;
     const isLastResort = this.#cameBackAfter === attemptsMade;
+    const hasOwnWaitLimit = settings.hasOwnWaitLimit || options.timeout?.waitMs !== undefined;
+    this.#demand.attemptsMade = attemptsMade;
     return {
       since: now,
-      attemptsMade,
+      demand: this.#demand,
+      standstillMs: hasOwnWaitLimit ? undefined : timeout.waitMs,
+      deadline,
       waitedMs,
       wasPaced: this.#wasPaced,
       giveUpAt: Math.min(waitEndsAt, deadline),

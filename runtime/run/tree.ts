@@ -1,7 +1,5 @@
 // The decision tree of a run: each tier in turn, then the cache, then `degrade`, then the failure itself.
-import { failureOf } from "../classify/classify.js";
-import type { FailureKind, RunFailure } from "../classify/kinds.js";
-import { type ErrorCode, recourseError } from "../errors.js";
+import type { RunFailure } from "../classify/kinds.js";
 import { isObject, streamOf } from "../shape.js";
 import type { Judge } from "./attempt.js";
 import { tierCount } from "./decide.js";
@@ -9,6 +7,7 @@ import { tryInOrder } from "./failover.js";
 import { tryHedged } from "./hedge.js";
 import { findFailure, isReturned } from "./judge.js";
 import { discardFailed, type FailedAttempt, linkValue, valueIn } from "./live-value.js";
+import { neverSent } from "./never-sent.js";
 import type { Run } from "./run.js";
 import { settle } from "./settle.js";
 import type { Answered, Tier } from "./tier.js";
@@ -19,19 +18,6 @@ const CACHE_READ_MS = 1000;
 /** A tier's answer. The run is not finished until the answer has been handed over, which a stream does slowly. */
 export interface LiveAnswer<A> extends Answered<A> {
   status: "success" | "fallback";
-}
-
-/** The failure of a run in which nothing could be sent. */
-function neverSent({ end, target }: Tier<unknown>, now: number): RunFailure {
-  const reason = end?.ending === "answered" ? undefined : end?.reason;
-  const failure = (code: ErrorCode, kind: FailureKind): RunFailure => ({
-    ...failureOf(kind),
-    error: recourseError(code, kind, `${target.tier} was not tried (${reason})`, target.lastError),
-  });
-  if (reason === "circuit_open" || target.obstacle(now).name === "breaker")
-    return failure("CIRCUIT_OPEN", "overloaded");
-  if (reason === "queue_full") return failure("QUEUE_FULL", "rate_limit");
-  return failure("TIMEOUT", reason === "deadline" ? "timeout" : "rate_limit");
 }
 
 async function lastResort(run: Run, failure: RunFailure): Promise<Outcome<unknown>> {
@@ -81,7 +67,7 @@ function handsOver({ value, error }: Outcome<unknown>, failed: FailedAttempt): b
 async function endWithoutAnswer(run: Run, tiers: Tier<unknown>[]): Promise<Outcome<unknown>> {
   const [first, ...others] = tiers.flatMap((tier) => tier.lastFailed ?? []);
   others.forEach(discardFailed);
-  const outcome = await lastResort(run, first?.failure ?? neverSent(tiers[0]!, run.settings.clock.now()));
+  const outcome = await lastResort(run, first?.failure ?? neverSent(run, tiers));
   if (first && handsOver(outcome, first)) linkValue(valueIn(first), first.request, run.signal);
   else discardFailed(first);
   return outcome;

@@ -1,6 +1,6 @@
 import type { BackoffOptions } from "../backoff.js";
 import type { FailureKind, RunFailure } from "../classify/kinds.js";
-import type { Attempt, Tags } from "../log/records.js";
+import type { Attempt, QueuedFor, Tags } from "../log/records.js";
 import type { MaxAttempts, TimeoutOptions } from "../settings.js";
 import type { Validator } from "./validate.js";
 
@@ -19,6 +19,15 @@ export interface CallContext<I = undefined, M = undefined> {
   /** This tier's entry in `models`. */
   readonly model: M;
   readonly lastFailure: RunFailure | undefined;
+  /** Gives the attempt its token counts, for a call that returns only text. */
+  readonly reportUsage: (usage: { inputTokens?: number; outputTokens?: number }) => void;
+}
+
+export interface Wait {
+  /** For a queue, this is the least that it will take, and 0 if that is not known. */
+  ms: number;
+  reason: "backoff" | "retry_after" | QueuedFor;
+  tier: string;
 }
 
 export type Call<T, I = undefined, M = undefined> = (context: CallContext<I, M>) => Awaitable<T>;
@@ -55,6 +64,10 @@ export interface TierOptions<R, I, M> {
   name?: string;
   /** Up to ten short strings or numbers for the run's records and spans. Keep prompts out of them. */
   tags?: Partial<Tags>;
+  /** An estimate of a request's input and output tokens, for rate limits. Its usage then corrects it. */
+  tokens?: number;
+  /** Told as a backoff or a queue begins. One that throws never fails a call. */
+  onWait?: (wait: Wait) => unknown;
   /** Handed to each call, and to `adapt`. */
   input?: I;
   /** Changes the input before the next attempt, by kind of failure. `any` serves every retried kind. */

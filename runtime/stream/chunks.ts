@@ -142,6 +142,13 @@ export function readChunk(chunk: unknown): Reading {
 /** The part of a chunk that has the token counts and the model, if any has. */
 export function usageHolderOf(chunk: unknown): unknown {
   if (!isObject(chunk)) return undefined;
-  const holders = [chunk.message, chunk.response, chunk.interaction, chunk.metadata, own(chunk, "data")];
+  const holders = [
+    chunk.message,
+    chunk.response,
+    chunk.interaction,
+    chunk.metadata,
+    chunk.delta,
+    own(chunk, "data"),
+  ];
   return holders.find((holder) => holder?.usage) ?? chunk;
 }

@@ -67,7 +67,7 @@ export class Delivery {
    * `idleMs` it lets go of its place and of the caller's signal, until the reader does come back.
    */
   #watchWhileUnread(): void {
-    const { settings, timeout, deadline } = this.#run;
+    const { settings, timeout, deadline, deadlineName } = this.#run;
     const { clock } = settings;
     const { answer: source, place } = this.#live;
     const reader = this.#reader;
@@ -83,7 +83,7 @@ export class Delivery {
       reader.detach();
     };
     // What has wholly arrived in time may still be read.
-    const expire = (): void => (source.isDone ? letGo() : this.#finish(this.#interruption(stalled())));
+    const expire = (): void => (source.isDone ? letGo() : this.#finish(this.#stalled(deadlineName)));
     const stops = [
       onAbort(reader.signal, () => this.#finish(this.#abortFailure())),
       clock.startTimer(letGo, timeout.idleMs, { background: true }),
@@ -102,12 +102,13 @@ export class Delivery {
 
   /** Waits for the next chunk, and says what went wrong if none came. */
   async #readMore(): Promise<RunFailure | undefined> {
-    const { settings, timeout, deadline } = this.#run;
+    const { settings, timeout, deadline, deadlineName } = this.#run;
     const { answer: source } = this.#live;
     const limitMs = Math.min(timeout.idleMs, deadline - settings.clock.now());
-    if (limitMs <= 0) return this.#interruption(stalled());
+    if (limitMs <= 0) return this.#stalled(deadlineName);
     const pulled = await this.#settle(() => source.pull(), limitMs);
-    return pulled.ending === "returned" ? undefined : this.#failureOf(pulled);
+    if (pulled.ending === "returned") return undefined;
+    return this.#failureOf(pulled, limitMs < timeout.idleMs ? deadlineName : "idleMs");
   }
 
   /** Once everything has been delivered: says what was wrong with it, or else caches it. */
@@ -122,7 +123,7 @@ export class Delivery {
     if (whole && !this.#isJudged) {
       // The answer has come in time and been delivered, so the deadline does not apply to `validate`.
       const judged = await this.#settle(() => findFailure(run, attempt, whole), run.timeout.attemptMs);
-      const failure = judged.ending === "returned" ? judged.value : this.#failureOf(judged);
+      const failure = judged.ending === "returned" ? judged.value : this.#failureOf(judged, "attemptMs");
       if (failure) return failure;
     }
     await run.remember(whole ?? chunks, attempt.kind);
@@ -134,10 +135,20 @@ export class Delivery {
     return settle(work, { clock, limitMs, signal: this.#reader.signal, request: this.#live.request });
   }
 
-  #failureOf(settled: Exclude<Settled<unknown>, { ending: "returned" }>): RunFailure {
+  /** `option` is the one that set the time limit. */
+  #failureOf(settled: Exclude<Settled<unknown>, { ending: "returned" }>, option: string): RunFailure {
     if (settled.ending === "aborted")
       return this.#run.abortFailure(settled.error, this.#reader.signal.reason);
-    return this.#interruption(settled.ending === "timeout" ? stalled() : settled.error);
+    return settled.ending === "timeout" ? this.#stalled(option) : this.#interruption(settled.error);
+  }
+
+  #stalled(option: string): RunFailure {
+    const cause = recourseError("TIMEOUT", "timeout", `the stream stalled for longer than ${option} allows`);
+    const message = `${option} ended the stream after it had delivered content`;
+    return {
+      ...this.#run.classify(cause),
+      error: recourseError("STREAM_INTERRUPTED", "timeout", message, cause),
+    };
   }
 
   #abortFailure(): RunFailure {
@@ -193,7 +204,7 @@ export class Delivery {
       attempt.status = failure.kind === "aborted" ? "aborted" : "failed";
       attempt.reason = reasonFor(failure);
     }
-    run.logAttempt(attempt);
+    run.logAttempt(attempt, failure);
     run.finish({ status: failure ? attempt.status : status, error: failure?.error, kind: failure?.kind });
   }
 }
@@ -202,8 +213,4 @@ function reasonFor(failure: RunFailure): StopReason {
   if (failure.kind === "aborted") return "aborted";
   // An answer that came whole and was then rejected.
   return "value" in failure ? "not_retryable" : "interrupted";
-}
-
-function stalled(): Error {
-  return recourseError("TIMEOUT", "timeout", "the stream stalled");
 }

@@ -17,6 +17,7 @@ import { BedrockRuntimeClient, ConverseStreamCommand, type ConverseStreamOutput 
 import Keyv from "keyv";
 import { askForLess, memoryCache, policy, protectedFetch, repair, stricterFormat, trimMessages } from "llm-recourse";
 import { policyMiddleware } from "llm-recourse/ai-sdk";
+import { simulate } from "llm-recourse/testing";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 declare function typeOf<A>(value: A): { is<B>(...proof: Same<A, B> extends true ? [] : [never]): void };
@@ -67,6 +68,13 @@ wrapImageModel({ model: provider.image("i"), middleware });
 for (const validate of [z.string(), v.string(), type("string")])
   typeOf(await llm.run(async ({ input }) => input.length, { input: messages, validate, adapt: { format: repair() }, tags: { n: 1 } })).is<number>();
 
+const paced = policy({ rateLimit: { tokensPerMinute: 1 }, onEvent: [() => {}], onError: (_error, { tier }) => tier });
+await paced.run(({ reportUsage }) => reportUsage({ inputTokens: 1 }), { tokens: 1, onWait: ({ ms }) => ms.toFixed() });
+typeOf(paced.health()[0]!.state).is<"ok" | "paced" | "open" | "disabled">();
+typeOf(simulate(paced, { kind: "server", tier: "first" })).is<() => void>();
+
+// @ts-expect-error a kind that cannot be simulated
+simulate(paced, { kind: "aborted" });
 // @ts-expect-error a fallback of the wrong type
 await llm.run(async () => "text", { fallbacks: [{ call: async () => 1 }] });
 // @ts-expect-error a degraded result of the wrong type

@@ -8,9 +8,11 @@ import {
 } from "@opentelemetry/sdk-trace-base";
 import assert from "node:assert/strict";
 import { otelListener } from "../../runtime/adapters/otel.js";
+import { simulate } from "../../runtime/adapters/testing.js";
+import { protectedFetch } from "../../runtime/index.js";
 import { apiKey, openaiAt, PROMPT, request } from "../support/clients.js";
 import { answer, failure } from "../support/fake-provider.js";
-import { quick, useProviders } from "../support/policies.js";
+import { drain, quick, useProviders } from "../support/policies.js";
 
 class Reader extends MetricReader {
   async onForceFlush() {}
@@ -72,6 +74,7 @@ describe("otelListener, on the OpenTelemetry SDK", () => {
     assert.deepEqual(
       Object.entries(attributes).filter(([name]) => name.startsWith("gen_ai.")),
       [
+        ["gen_ai.operation.name", "chat"],
         ["gen_ai.request.model", "large"],
         ["gen_ai.usage.input_tokens", 7],
         ["gen_ai.usage.output_tokens", 3],
@@ -114,6 +117,85 @@ describe("otelListener, on the OpenTelemetry SDK", () => {
       JSON.stringify((await reader.collect()).resourceMetrics.scopeMetrics),
       /title|\.tag\./,
     );
+  });
+
+  const pointsOf = async (name) => {
+    const [{ metrics }] = (await reader.collect()).resourceMetrics.scopeMetrics;
+    return metrics.find(({ descriptor }) => descriptor.name === name)?.dataPoints ?? [];
+  };
+
+  it("has each attempt's span active during its call, among other listeners and for a lazy stream", async () => {
+    const several = quick({ onEvent: [() => {}, otelListener(api)] });
+    const http = () => inSpan("http", async () => {});
+    await several.run(async ({ attempt }) => {
+      await http();
+      if (attempt === 1) throw Object.assign(new Error("busy"), { status: 503 });
+    });
+    await drain(
+      several.stream(async function* () {
+        await http();
+        yield "a";
+      }),
+    );
+    const spans = exporter.getFinishedSpans();
+    const parentOf = ({ parentSpanContext }) =>
+      spans.find((span) => span.spanContext().spanId === parentSpanContext?.spanId);
+    assert.deepEqual(
+      spans
+        .filter(({ name }) => name === "http")
+        .map((span) => parentOf(span).attributes["llm_recourse.attempt"]),
+      [1, 2, 1],
+    );
+  });
+
+  it("still writes an attempt's span when another function calls the listener", async () => {
+    const listener = otelListener(api);
+    await quick({ onEvent: (record) => listener(record) }).run(() => "a");
+    assert.deepEqual(
+      exporter.getFinishedSpans().map(({ name }) => name),
+      ["attempt primary", "run default"],
+    );
+  });
+
+  it("records durations and tokens by provider and model, with no key's hash", async () => {
+    const provider = await provide([failure(503), answer()]);
+    const send = protectedFetch(llm, {
+      fetch: (_url, init) => fetch(`${provider.url}/chat/completions`, init),
+    });
+    // The address only names the target: each request goes to the fake provider.
+    await send("https://openai.invalid/v1/chat/completions", {
+      method: "POST",
+      headers: { authorization: apiKey },
+      body: JSON.stringify(request),
+    });
+    const durations = await pointsOf("gen_ai.client.operation.duration");
+    assert.deepEqual(durations[0].attributes, {
+      "llm_recourse.policy": "support",
+      "llm_recourse.target": "openai.invalid m",
+      "llm_recourse.tier": "primary",
+      "gen_ai.operation.name": "chat",
+      "gen_ai.provider.name": "openai",
+      "gen_ai.request.model": "m",
+      "error.type": "overloaded",
+    });
+    assert.deepEqual([durations.length, durations[0].value.buckets.boundaries.at(-1)], [2, 81.92]);
+    const tokens = await pointsOf("gen_ai.client.token.usage");
+    assert.deepEqual(
+      tokens.map(({ attributes, value }) => [attributes["gen_ai.token.type"], value.sum]),
+      [
+        ["input", 7],
+        ["output", 3],
+      ],
+    );
+  });
+
+  it("keeps tenants from flooding the metrics, and simulated failures out of the histograms", async () => {
+    const own = quick({ onEvent: otelListener(api), maxAttempts: 1 });
+    simulate(own, { kind: "server", times: 1 });
+    for (let tenant = 0; tenant < 300; tenant++) await own.track(() => "a", { target: `tenant-${tenant}` });
+    const points = await pointsOf("gen_ai.client.operation.duration");
+    assert.deepEqual([points.length, points.at(-1).attributes["llm_recourse.target"]], [100, "other"]);
+    assert.equal((await pointsOf("llm_recourse.attempts"))[0].attributes["llm_recourse.simulated"], true);
   });
 
   it("counts outcomes, and names the model that answered", async () => {

@@ -3,12 +3,14 @@ import Keyv from "keyv";
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { redisHealth } from "../../runtime/adapters/redis.js";
+import { simulate } from "../../runtime/adapters/testing.js";
 import { policy } from "../../runtime/index.js";
-import { httpError, onFakeClock, scripted } from "../support/policies.js";
-import { CONNECT, needRedis, RedisServer } from "../support/redis.js";
+import { httpError, many, onFakeClock, scripted } from "../support/policies.js";
+import { CONNECT, CONNECT_TO_CLUSTER, needRedis, RedisCluster, RedisServer } from "../support/redis.js";
 import { until } from "../support/until.js";
 
 const KEY = "llm-recourse:health:v1:fleet";
+const LIMITS_KEY = "llm-recourse:limits:v1:fleet";
 const BACKUP = { fallbacks: [{ call: () => "backup" }] };
 const networkError = Object.assign(new Error("reset"), { code: "ECONNRESET" });
 const skewed = (ms) => ({
@@ -17,24 +19,33 @@ const skewed = (ms) => ({
   clearTimeout: (timer) => clearTimeout(timer),
 });
 
-for (const [library, connect] of Object.entries(CONNECT)) {
-  describe(`shared health through ${library}`, function () {
+const SETUPS = ["ioredis", "node-redis"].flatMap((library) => [
+  [library, RedisServer, CONNECT[library], CONNECT.ioredis],
+  [`${library} on a cluster`, RedisCluster, CONNECT_TO_CLUSTER[library], CONNECT_TO_CLUSTER.ioredis],
+]);
+
+for (const [title, Server, connect, connectAdmin] of SETUPS) {
+  describe(`shared health through ${title}`, function () {
     this.timeout(60_000);
     needRedis();
-    let server, admin, closers;
+    let server, admin, closeAdmin, closers;
 
-    beforeEach(async () => {
-      server = await new RedisServer().start();
-      closers = [];
-      [admin, closers[0]] = await CONNECT.ioredis(server.socket);
+    before(async () => {
+      server = await new Server().start();
+      [admin, closeAdmin] = await connectAdmin(server.address);
     });
+    beforeEach(() => void (closers = []));
     afterEach(async () => {
       for (const close of closers) close();
-      await server.kill();
+      await until("an empty store", () => Promise.all([KEY, LIMITS_KEY].map((key) => admin.del(key))));
+    });
+    after(async () => {
+      closeAdmin?.();
+      await server?.kill();
     });
 
     async function instance(options = {}) {
-      const [client, close] = await connect(server.socket);
+      const [client, close] = await connect(server.address);
       closers.push(close);
       const [states, errors] = [[], []];
       const health = redisHealth(client, { onError: (error) => errors.push(error) });
@@ -135,7 +146,7 @@ for (const [library, connect] of Object.entries(CONNECT)) {
 
     const TROUBLES = {
       killed: [() => server.kill(), () => server.start()],
-      frozen: [() => server.child.kill("SIGSTOP"), () => server.child.kill("SIGCONT")],
+      frozen: [() => server.signal("SIGSTOP"), () => server.signal("SIGCONT")],
       "holding a key of another type": [() => admin.set(KEY, "junk"), () => admin.del(KEY)],
     };
     for (const [title, [begin, end]] of Object.entries(TROUBLES)) {
@@ -157,6 +168,76 @@ for (const [library, connect] of Object.entries(CONNECT)) {
         });
       });
     }
+
+    it("shares nothing that follows from a simulated failure", async () => {
+      const [first, second] = [await instance(longOpen), await instance()];
+      const stop = simulate(first.llm, { kind: "overloaded", tier: "staged" });
+      simulate(first.llm, { kind: "rate_limit", tier: "throttled" });
+      await first.trip(undefined, { target: "staged" });
+      await Promise.all(many(20, () => first.llm.track(() => "a", { target: "throttled" })));
+      await first.trip(httpError(503), { target: "real" });
+      await until("the real one to arrive", async () => (await second.ask({ target: "real" })) === "backup");
+      const ids = new Set((await admin.hkeys(KEY)).map((field) => field.split(" ")[1]));
+      assert.deepEqual([first.states, ids.size], [["open", "open"], 1]);
+      stop();
+      assert.equal(await first.ask({ target: "staged" }), "primary");
+    });
+
+    it("switches a tier off and on for the fleet, for newcomers too, and outlives an emptied store", async () => {
+      const [first, second] = [await instance(), await instance()];
+      const answers = (expected, { ask }) => until(expected, async () => (await ask()) === expected);
+      first.llm.disable("primary");
+      await answers("backup", second);
+      await admin.del(KEY);
+      const late = await instance();
+      await answers("backup", late);
+      assert.equal(late.llm.health()[0].state, "disabled");
+      late.llm.enable("primary");
+      for (const member of [first, second, late]) await answers("primary", member);
+      second.llm.disable("primary");
+      for (const member of [first, second, late]) await answers("backup", member);
+    });
+
+    it("keeps three instances within one rateLimit, and uses all of it", async () => {
+      const fleet = await Promise.all(many(3, () => instance({ rateLimit: { requestsPerMinute: 90 } })));
+      await until("all to be known", async () => (await admin.hlen(LIMITS_KEY)) === 3);
+      await sleep(900);
+      const controller = new AbortController();
+      closers.push(() => controller.abort());
+      const call = scripted("a");
+      for (const { llm } of fleet) many(90, () => llm.track(call, { signal: controller.signal }));
+      await until("the limit to be used", () => call.contexts.length >= 90);
+      await sleep(1000);
+      assert.equal(call.contexts.length, 90);
+      assert.ok(fleet.every(({ llm }) => llm.stats().runs >= 15));
+    });
+
+    it("lets a request through that needs most of the fleet's tokens, and then holds the rest", async () => {
+      const [first, second] = await Promise.all(
+        many(2, () => instance({ rateLimit: { tokensPerMinute: 1000 } })),
+      );
+      await sleep(500);
+      assert.equal(await first.llm.run(() => "large", { tokens: 900 }), "large");
+      await sleep(1000);
+      const ask = (tokens, waitMs) => second.llm.track(() => "a", { tokens, timeout: { waitMs } });
+      assert.deepEqual(
+        [(await ask(200, 1000)).status, (await ask(90, 20_000)).status],
+        ["failed", "success"],
+      );
+    });
+
+    it("splits a rateLimit evenly while Redis is frozen, and says so once", async () => {
+      const [first] = await Promise.all(many(2, () => instance({ rateLimit: { requestsPerMinute: 40 } })));
+      await until("both to be known", async () => (await admin.hlen(LIMITS_KEY)) === 2);
+      await sleep(900);
+      server.signal("SIGSTOP");
+      closers.push(() => server.signal("SIGCONT"));
+      // This one is within its credit, and would fail if it had to wait.
+      assert.equal(await first.llm.run(() => "a", { timeout: { waitMs: 0 } }), "a");
+      await until("the report", () => first.errors.length);
+      await Promise.all(many(30, () => first.llm.track(() => "a", { timeout: { waitMs: 1000 } })));
+      assert.deepEqual([first.llm.stats().outcomes.success, first.errors.length], [20, 1]);
+    });
 
     it("drops junk entries, and says so", async () => {
       await admin.hset(KEY, "open x", "junk", "pause y", "99999999999999999 z");

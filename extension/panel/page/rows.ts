@@ -15,7 +15,7 @@ function trail({ attempts }: Run): string {
 function cells(run: Run, roots: readonly string[], fullMs: number): HTMLElement[] {
   const cell = (name: string, ...content: Parameters<typeof element>[2][]): HTMLElement =>
     element("span", { role: "gridcell", class: name }, ...content);
-  const isSimulated = run.attempts.some(({ simulated }) => simulated);
+  const isSimulated = run.end?.simulated ?? run.attempts.some(({ simulated }) => simulated);
   return [
     cell("time", clockTime(run.startedAt)),
     cell("policy", run.policy),

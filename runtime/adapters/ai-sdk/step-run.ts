@@ -1,6 +1,7 @@
 import { expecting } from "../../check.js";
 import type { RunFailure } from "../../classify/kinds.js";
 import { recourseError } from "../../errors.js";
+import { guessSize } from "../../limits/demand.js";
 import { ADAPTER, type AdapterHooks } from "../../run/adapter.js";
 import type { CallContext, RunOptions } from "../../run/types.js";
 import { isSchema, issuesIn, type Validator } from "../../run/validate.js";
@@ -8,6 +9,7 @@ import { isObject, type Loose } from "../../shape.js";
 import { callsTool, fitsRequest, flawOfResult, isCacheable, type StandIn, textOf } from "./answer.js";
 import { cacheKeyOf } from "./cache-key.js";
 import { type RequestSettings, splitRequest } from "./request.js";
+import { asApiCallFailure } from "./simulated.js";
 import { promptIn, specOf } from "./spec.js";
 import type { Model, PolicyMiddlewareOptions, Step } from "./types.js";
 import { canContinue, headersFor, targetOf } from "./vendor.js";
@@ -57,10 +59,12 @@ export class StepRun {
 
   /** The arguments for a policy. `send` makes one attempt on one model. */
   async plan<R>(send: Send<R>, hooks: AdapterHooks = {}): Promise<[Call<R>, CommonOptions]> {
-    const { backoff, timeout, reject } = this.#options;
+    const { backoff, timeout, reject, onWait } = this.#options;
     const { name = this.#options.name, tags, deadline } = this.#settings;
     const [first, ...fallbacks] = await Promise.all(this.#models.map((_, index) => this.#tier(index, send)));
     const models = this.#models.map(({ modelId }) => modelId);
+    const { prompt, tools, values, maxOutputTokens } = this.#params;
+    const guess = guessSize([prompt, tools, values], maxOutputTokens);
     const options = {
       ...this.#site,
       name,
@@ -68,11 +72,12 @@ export class StepRun {
       backoff,
       timeout,
       reject,
+      onWait,
       fallbacks,
       models: [first!.name],
       target: first!.target,
       signal: this.signal,
-      [ADAPTER]: { ...hooks, models, deadline },
+      [ADAPTER]: { ...hooks, models, deadline, guess, disguise: asApiCallFailure },
     };
     return [first!.call, options];
   }

@@ -31,7 +31,7 @@ export interface PolicyMiddleware {
 
 export interface PolicyMiddlewareOptions extends Pick<
   RunOptions<unknown>,
-  "name" | "backoff" | "timeout" | "reject"
+  "name" | "backoff" | "timeout" | "reject" | "onWait"
 > {
   /** Provider models to try in order when the wrapped one fails. Only those of its own sort are used. */
   fallbackModels?: readonly Model[];

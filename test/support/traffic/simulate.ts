@@ -6,7 +6,7 @@ const SDK_TIMEOUT_MS = 600_000;
 const TIMED_OUT = { name: "APIConnectionTimeoutError", headers: {} };
 
 /** For libraries that take no clock and no source of randomness. */
-async function withGlobals(clock, random, task) {
+export async function withGlobals(clock, random, task) {
   const install = (parts) =>
     ([globalThis.setTimeout, globalThis.clearTimeout, Date.now, Math.random] = parts);
   const real = [setTimeout, clearTimeout, Date.now, Math.random];

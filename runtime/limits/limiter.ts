@@ -1,0 +1,147 @@
+import type { Failure } from "../classify/kinds.js";
+import { Backlog, type Waiting } from "../health/backlog.js";
+import type { HealthSettings } from "../health/health-settings.js";
+import type { Attempt } from "../log/records.js";
+import { headersOf } from "../log/usage.js";
+import { type Cost, Costs } from "./costs.js";
+import type { Demand } from "./demand.js";
+import { readLimits } from "./headers.js";
+import { LearntLimits, type SentRequest } from "./learnt-limits.js";
+import { type Amounts, type Entry, Ledger } from "./ledger.js";
+
+/** A request of unknown size counts as this share of the limit until one has been answered. */
+const UNKNOWN_SHARE = 0.1;
+/** A guess from the text must be this many times the limit before it is sure not to fit. */
+const GUESS_MARGIN = 2;
+/** Requests that left together do not lapse in the very same millisecond. */
+const OVERTAKING_SLACK_MS = 1000;
+
+/** This instance's part of a limit that holds for a fleet. */
+export interface FleetShare {
+  /** `Infinity` while the rest of the fleet has it. */
+  readyAt(cost: Amounts, now: number): number;
+  spend(cost: Amounts): void;
+}
+
+export interface LimitTicket {
+  request: SentRequest;
+  entry: Entry | undefined;
+}
+
+export function limitsIn({ rateLimit }: Pick<HealthSettings, "rateLimit">): Amounts | undefined {
+  const { requestsPerMinute: requests = Infinity, tokensPerMinute: tokens = Infinity } = rateLimit || {};
+  return Math.min(requests, tokens) < Infinity ? { requests, tokens } : undefined;
+}
+
+/** Keeps a target's requests within the user's `rateLimit`, and within the limits that its headers tell of. */
+export class Limiter {
+  readonly ledger: Ledger = new Ledger();
+  share: FleetShare | undefined;
+  readonly #limits: Amounts | undefined;
+  readonly #settings: HealthSettings;
+  readonly #costs: Costs;
+  #learnt = new LearntLimits(this.ledger);
+  #backlog: Backlog | undefined;
+  /** The call that others may overtake, and the latest that its turn may then come. */
+  #promised: { demand: Demand; at: number } | undefined;
+
+  constructor(settings: HealthSettings) {
+    const { tokens = Infinity } = (this.#limits = limitsIn(settings)) ?? {};
+    this.#settings = settings;
+    this.#costs = new Costs(tokens < Infinity ? UNKNOWN_SHARE * tokens : 0);
+  }
+
+  /** Whether something would be lost by forgetting it. */
+  isCounting(now: number): boolean {
+    return (this.#limits !== undefined || this.#learnt.areKnown) && this.ledger.totalAt(now).requests > 0;
+  }
+
+  canEverFit({ tokens, guess }: Demand): boolean {
+    const least = tokens ?? (guess?.inputTokens ?? 0) / GUESS_MARGIN;
+    return least <= (this.#limits?.tokens ?? Infinity);
+  }
+
+  readyAt(demand: Demand, now: number): number {
+    if (!this.#limits && !this.#learnt.areKnown) return this.#learnt.startReadyAt(demand);
+    const cost = this.#costs.of(demand, now);
+    const readyAt = this.#readyHereAt(cost, demand, now);
+    return readyAt > now ? readyAt : (this.share?.readyAt(cost, now) ?? readyAt);
+  }
+
+  /** Whether `rateLimit` will have room for both by the time that it has room for the one `ahead`. */
+  fitsBeside(demand: Demand, ahead: Demand, now: number): boolean {
+    if (!this.#limits) return false;
+    const [own, other] = [this.#costs.of(demand, now), this.#costs.of(ahead, now)];
+    const turnAt = this.ledger.readyAt(other, this.#limits, now);
+    const both = { requests: 2, tokens: own.tokens + other.tokens };
+    if (turnAt <= now || both.tokens > this.#limits.tokens) return false;
+    // The slack is given once, or a steady trickle of small requests could put its turn off for ever.
+    if (this.#promised?.demand !== ahead)
+      this.#promised = { demand: ahead, at: turnAt + OVERTAKING_SLACK_MS };
+    return (
+      this.ledger.readyAt(both, this.#limits, now) <=
+      Math.min(this.#promised.at, turnAt + OVERTAKING_SLACK_MS)
+    );
+  }
+
+  /** What the call needs of the fleet, unless this instance's own count holds it back anyway. */
+  wantOfFleet(demand: Demand, now: number): Amounts | undefined {
+    const cost = this.#costs.of(demand, now);
+    return this.#readyHereAt(cost, demand, now) > now ? undefined : cost;
+  }
+
+  admit(demand: Demand, now: number): LimitTicket {
+    const cost = this.#costs.of(demand, now);
+    const isCounted = this.#limits ?? demand.guess ?? this.#learnt.areKnown;
+    const entry = isCounted ? this.ledger.add(cost, now) : undefined;
+    this.share?.spend(cost);
+    this.#backlog?.noteAdmission();
+    return { request: this.#learnt.sent(demand, cost, now), entry };
+  }
+
+  /** Takes the response's headers. No `failure` is a success. */
+  responded({ request }: LimitTicket, attempt: Attempt, failure: Failure | undefined, now: number): void {
+    const headers = headersOf(attempt);
+    const readings = headers ? readLimits(headers) : [];
+    const tokens = readings.find(({ unit }) => unit === "tokens");
+    if (tokens) this.#costs.responded(request.demand, tokens, failure?.kind === "rate_limit", now);
+    this.#learnt.responded(request, readings, failure, now);
+  }
+
+  /** Puts what the attempt used in place of what was foreseen. One that may have been at work keeps that. */
+  settle({ request, entry }: LimitTicket, attempt: Attempt): void {
+    const { status, kind, simulated, httpStatus = 0 } = attempt;
+    // After a 429 the room is not really there, and handing it on would only get the next request refused.
+    const isTurnedAway = simulated ?? (httpStatus >= 400 && kind !== "rate_limit");
+    if (status !== "success" && !isTurnedAway && attempt.outputTokens === undefined) return;
+    const tokens = isTurnedAway ? 0 : this.#costs.learn(request.demand, attempt, request.sentAt);
+    if (entry) this.ledger.correct(entry, { requests: simulated ? 0 : 1, tokens: tokens ?? 0 });
+    if (tokens === undefined && (this.#limits?.tokens ?? Infinity) < Infinity) {
+      this.#settings.warnOnce(
+        "rateLimit.tokensPerMinute cannot count a call whose answer has no usage. Give the run `tokens`, or call reportUsage",
+      );
+    }
+  }
+
+  /** `calls` are under way at the target, and `queued` of them wait. */
+  noteArrival(calls: number, queued: number, now: number): void {
+    if (this.#limits || this.#settings.maxConcurrent || !this.#learnt.areKnown || !queued)
+      this.#backlog = undefined;
+    else (this.#backlog ??= new Backlog(calls, now)).noteArrival(calls, 0, now);
+  }
+
+  /** Nobody asked for the queue behind a learnt limit, so it must not keep new calls waiting without end. */
+  prefersNewest(waiting: Waiting, now: number): boolean {
+    return this.#backlog?.prefersNewest(waiting, now) ?? false;
+  }
+
+  forgetLearnt(): void {
+    this.#learnt = new LearntLimits(this.ledger);
+    this.#backlog = undefined;
+  }
+
+  #readyHereAt(cost: Cost, demand: Demand, now: number): number {
+    const ownAt = this.#limits ? this.ledger.readyAt(cost, this.#limits, now) : 0;
+    return Math.max(ownAt, this.#learnt.readyAt(cost, demand, now));
+  }
+}
