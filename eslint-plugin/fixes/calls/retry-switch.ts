@@ -9,10 +9,8 @@ import { setOptions, type Settings } from "../call-options.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
+import { hasOldRuntime, LEAST_RUNTIME } from "../runtime-release.js";
 import { abilitiesOf } from "./clients.js";
-
-/** The first release of the runtime whose runs take all the options that edits give them. */
-const LEAST_RUNTIME = "0.2";
 
 function setting({ sdk }: LlmCall, path: string): Settings {
   return [[path, sdk.retries!.counts === "retries" ? "0" : "1"]];
@@ -61,7 +59,7 @@ export function patienceOf({ project }: Analysis, call: LlmCall): Settings {
 
 /** Grades an edit by what may be lost when a policy takes over from the SDK's retries. */
 export function checkReplacedRetries(draft: Draft, { sdk }: LlmCall): void {
-  if (hasRelease(draft.analysis.project, PACKAGE, LEAST_RUNTIME) === false)
+  if (hasOldRuntime(draft.analysis.project))
     draft.check(`${PACKAGE} is updated to ${LEAST_RUNTIME} or later`);
   if (sdk.unverified) draft.check(sdk.unverified);
   if (sdk.exhaustedError && draft.header.names.has(sdk.exhaustedError))
