@@ -9,7 +9,8 @@ import type { Analysis } from "../../analysis/index.js";
 import { setOptions } from "../call-options.js";
 import { Draft } from "../draft.js";
 import { type Offer, replace, Unsafe } from "../edit.js";
-import { adapterArguments, policyName } from "../policy-name.js";
+import { adapterArguments } from "../policy-name.js";
+import { nameForCall, nameForClient } from "../run-names/index.js";
 import { checkCallers } from "./callers.js";
 import { abilitiesOf, type Client } from "./clients.js";
 import { checkReplacedRetries, offPerClient, patienceOf } from "./retry-switch.js";
@@ -37,7 +38,8 @@ function checkPerAttempt(draft: Draft, origins: CallLike[], calls: LlmCall[]): v
 }
 
 /** Protects every request of a client, for an SDK that takes a `fetch`. */
-export function protectClient(analysis: Analysis, { origins, calls, isShared }: Client): Offer | undefined {
+export function protectClient(analysis: Analysis, client: Client): Offer | undefined {
+  const { origins, calls, isShared } = client;
   const { project } = analysis;
   const draft = new Draft(analysis, origins[0]!);
   const patience = patienceOf(analysis, calls[0]!);
@@ -50,7 +52,7 @@ export function protectClient(analysis: Analysis, { origins, calls, isShared }: 
     const own = optionOf(project, origin.arguments[0], option);
     if (own.length)
       throw new Unsafe(`its client ${isGuess(own, "fetch") ? "may have" : "has"} a \`fetch\` of its own`);
-    const given = adapterArguments(draft, origin, patience);
+    const given = adapterArguments(draft, origin, [...nameForClient(draft, client), ...patience]);
     const fetch = `${draft.use("protectedFetch", origin)}(${given})`;
     const off = calls[0]!.sdk.attempts === 1 ? [] : offPerClient(calls[0]!);
     draft.edits.push(...setOptions(draft, origin, 0, [[option, fetch], ...off]));
@@ -73,6 +75,9 @@ export function protectRequest(analysis: Analysis, call: LlmCall): Offer | undef
   const draft = new Draft(analysis, call.node);
   checkCallers(draft, call);
   checkReplacedRetries(draft, call);
-  draft.edits.push(replace(callee, `${draft.use("protectedFetch", callee)}(${policyName(draft, callee)})`));
+  const adapter = draft.use("protectedFetch", callee);
+  draft.edits.push(
+    replace(callee, `${adapter}(${adapterArguments(draft, callee, nameForCall(draft, call))})`),
+  );
   return draft.offer("Send the request with protectedFetch");
 }

@@ -21,6 +21,7 @@ import { type Offer, Unsafe } from "../edit.js";
 import { layOutObject, movedText } from "../layout.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
 import { adapterArguments } from "../policy-name.js";
+import { nameForCall, nameForClient } from "../run-names/index.js";
 import { checkCallers } from "./callers.js";
 import { editableClient } from "./clients.js";
 import { checkReplacedRetries, patienceOf } from "./retry-switch.js";
@@ -54,7 +55,7 @@ function choosesModelPerStep({ project }: Analysis, options: Node): boolean {
     );
 }
 
-function wrapModel(draft: Draft, holder: CallLike, patience: Settings): void {
+function wrapModel(draft: Draft, holder: CallLike, runOptions: Settings): void {
   const { project } = draft.analysis;
   const [options] = holder.arguments;
   const written = propertyOf(options, "model")?.value;
@@ -80,7 +81,7 @@ function wrapModel(draft: Draft, holder: CallLike, patience: Settings): void {
     const operand = written && /Conditional|Logical/.test(written.type) ? `(${text})` : text;
     return needsCast ? `${operand} as Parameters<typeof ${wrap}>[0][${draft.quoted("model")}]` : text;
   };
-  const given = adapterArguments(draft, holder, patience);
+  const given = adapterArguments(draft, holder, runOptions);
   const middleware = `middleware: ${draft.use("policyMiddleware", holder, `${PACKAGE}/ai-sdk`)}(${given})`;
   const argument = layOutObject(draft, written ?? options, wrap.length, (indent) => [
     model(indent) === "model" ? "model" : `model: ${model(indent)}`,
@@ -101,7 +102,9 @@ export function addMiddleware(analysis: Analysis, call: LlmCall): Offer {
   const draft = new Draft(analysis, call.node);
   checkCallers(draft, call);
   checkReplacedRetries(draft, call);
-  for (const holder of call.sdk === aiSdk ? [call.node] : editableClient(analysis, call).origins)
-    wrapModel(draft, holder, patienceOf(analysis, call));
+  const agent = call.sdk === aiSdk ? undefined : editableClient(analysis, call);
+  const name = agent ? nameForClient(draft, agent) : nameForCall(draft, call);
+  for (const holder of agent?.origins ?? [call.node])
+    wrapModel(draft, holder, [...name, ...patienceOf(analysis, call)]);
   return draft.offer("Retry each model step with the policy middleware");
 }

@@ -9,7 +9,7 @@ const SAYS_NOTHING = /^(.{1,4}|result|response|completion|client)$/;
 const canName = (name: string): boolean => /^[a-z]\w*$/.test(name) && !RESERVED.test(name);
 
 /** `summary` in `const summary = await call()`. */
-function resultName(call: Node): string | undefined {
+export function resultName(call: Node): string | undefined {
   const { parent } = wrapped(call);
   const holder = parent?.type === "AwaitExpression" ? wrapped(parent).parent : parent;
   const name = holder?.type === "VariableDeclarator" ? lastName(holder.id) : "";

@@ -4,6 +4,7 @@ import { isReference } from "../../analysis/files/source-file.js";
 import { setOptions, type Settings } from "../call-options.js";
 import type { Draft } from "../draft.js";
 import { type Edit, replace } from "../edit.js";
+import { nameForCall } from "../run-names/index.js";
 import type { Hoisted } from "./hoist.js";
 import { checkReplacedRetries } from "./retry-switch.js";
 import { type CallerSignal, callerSignalOf, mayOutlastAttempt, optionsIndex } from "./run-options.js";
@@ -78,6 +79,7 @@ export function planRun(draft: Draft, call: LlmCall, moved: Node, off: Settings,
     edits: [...(written ? shortened(draft, merged, written) : merged), ...hoisted.edits],
     hoisted,
     runOptions: [
+      ...nameForCall(draft, call),
       ["target", targetOf(draft, call, names)],
       ...(runSignal ? [["signal", runSignal] as const] : []),
       ...(isLong ? [["timeout.attemptMs", "Infinity"] as const] : []),

@@ -57,6 +57,7 @@ describe("refactorings, Scan Workspace and Protect All", () => {
         { signal, maxRetries: 0 },
       ),
     {
+      name: "ask",
       target: [openai, "large"],
       models: ["large", "small"],
     },

@@ -45,7 +45,7 @@ export const APPS = {
   "openai, with withResponse inside and catch outside": {
     head: openai,
     body: `const { data } = await ${chat}.withResponse().catch((error) => { throw error; });\nreturn data.choices[0].message.content;`,
-    has: /withResponse\(\),\s+\{ target: \[client, "m"\], signal: stop \},?\s+\)\.catch/,
+    has: /withResponse\(\),\s+\{ name: "ask", target: \[client, "m"\], signal: stop \},?\s+\)\.catch/,
   },
   "openai, a narrowed field and an awaited argument": {
     head: `${openai}\nconst state: { api?: OpenAI } = { api: client };`,

@@ -19,7 +19,7 @@ describe("a wrap", () => {
     assert.equal(
       fix(crlf(`${head}\nconst llm = new OpenAI()\nllm.embeddings.create(b)\n`), /Wrap/, { file: "a.cjs" }),
       crlf(
-        `${head}const { policy } = require('llm-recourse')\n\nconst llmPolicy = policy()\n\nconst llm = new OpenAI()\nconst request = b\nllmPolicy.run(\n  ({ signal }) => llm.embeddings.create(request, { signal, maxRetries: 0 }),\n  { target: [llm, request.model] }\n)\n`,
+        `${head}const { policy } = require('llm-recourse')\n\nconst llmPolicy = policy()\n\nconst llm = new OpenAI()\nconst request = b\nllmPolicy.run(\n  ({ signal }) => llm.embeddings.create(request, { signal, maxRetries: 0 }),\n  { name: 'a', target: [llm, request.model] }\n)\n`,
       ),
     );
   });
@@ -54,7 +54,7 @@ describe("a wrap", () => {
     );
     assert.match(
       fixed,
-      /const options = \(signal \? \{ signal \} : undefined\)[^]*\{ \.\.\.options, maxRetries: 0 \}\),\s+\{ target: \[openai, "m"\], signal \}/,
+      /const options = \(signal \? \{ signal \} : undefined\)[^]*\{ \.\.\.options, maxRetries: 0 \}\),\s+\{ name: "file", target: \[openai, "m"\], signal \}/,
     );
   });
 

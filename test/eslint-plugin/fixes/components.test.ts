@@ -48,17 +48,17 @@ const COMPONENTS = {
   "Vue with no import": [
     "vue",
     `<template><p /></template>\n<script setup>\nconst reply = await fetch${FETCH}\n</script>\n`,
-    `<template><p /></template>\n<script setup>\n${IMPORTS}\n\nconst llm = policy();\n\nconst reply = await protectedFetch(llm)${FETCH}\n</script>\n`,
+    `<template><p /></template>\n<script setup>\n${IMPORTS}\n\nconst llm = policy();\n\nconst reply = await protectedFetch(llm, { name: "a" })${FETCH}\n</script>\n`,
   ],
   "Vue with two scripts, and the call in the second": [
     "vue",
     `<script>\nimport a from "./a";\nexport default { a };\n</script>\n<script setup>\nconst reply = await fetch${FETCH}\n</script>\n`,
-    `<script>\nimport a from "./a";\nexport default { a };\n</script>\n<script setup>\n${IMPORTS}\n\nconst llm = policy();\n\nconst reply = await protectedFetch(llm)${FETCH}\n</script>\n`,
+    `<script>\nimport a from "./a";\nexport default { a };\n</script>\n<script setup>\n${IMPORTS}\n\nconst llm = policy();\n\nconst reply = await protectedFetch(llm, { name: "a" })${FETCH}\n</script>\n`,
   ],
   "Vue whose policy is in the setup script, out of the other's sight": [
     "vue",
     `<script setup>\nimport { policy } from "llm-recourse";\nconst llm = policy();\n</script>\n<script>\nexport const ask = () => fetch${FETCH}\n</script>\n`,
-    `<script setup>\nimport { policy } from "llm-recourse";\nconst llm = policy();\n</script>\n<script>\nimport { policy as recoursePolicy, protectedFetch } from "llm-recourse";\n\nconst llmPolicy = recoursePolicy();\n\nexport const ask = () => protectedFetch(llmPolicy)${FETCH}\n</script>\n`,
+    `<script setup>\nimport { policy } from "llm-recourse";\nconst llm = policy();\n</script>\n<script>\nimport { policy as recoursePolicy, protectedFetch } from "llm-recourse";\n\nconst llmPolicy = recoursePolicy();\n\nexport const ask = () => protectedFetch(llmPolicy, { name: "ask" })${FETCH}\n</script>\n`,
   ],
   "Svelte, indented, in TypeScript, with a prop that changes": [
     "svelte",
@@ -84,7 +84,7 @@ const COMPONENTS = {
     const request = { model: "m", input } satisfies Parameters<typeof openai.embeddings.create>[0];
     await llm.run(
       ({ signal }) => openai.embeddings.create(request, { signal, maxRetries: 0 }),
-      { target: [openai, request.model] }
+      { name: "ask", target: [openai, request.model] }
     );
   }
 </script>
@@ -93,12 +93,12 @@ const COMPONENTS = {
   "Svelte with a module script, and no import": [
     "svelte",
     `<script module>\n  export const a = 1;\n</script>\n<script>\n  const reply = fetch${FETCH}\n</script>\n`,
-    `<script module>\n  export const a = 1;\n</script>\n<script>\n  ${IMPORTS}\n\n  const llm = policy();\n\n  const reply = protectedFetch(llm)${FETCH}\n</script>\n`,
+    `<script module>\n  export const a = 1;\n</script>\n<script>\n  ${IMPORTS}\n\n  const llm = policy();\n\n  const reply = protectedFetch(llm, { name: "a" })${FETCH}\n</script>\n`,
   ],
   Astro: [
     "astro",
     `---\nconst reply = await fetch${FETCH}\n---\n<p>{reply.status}</p>\n`,
-    `---\n${IMPORTS}\n\nconst llm = policy();\n\nconst reply = await protectedFetch(llm)${FETCH}\n---\n<p>{reply.status}</p>\n`,
+    `---\n${IMPORTS}\n\nconst llm = policy();\n\nconst reply = await protectedFetch(llm, { name: "a" })${FETCH}\n---\n<p>{reply.status}</p>\n`,
   ],
 };
 

@@ -119,7 +119,7 @@ const AUTOMATIC = {
   "a file object is uploaded": [upload('{ model: "m", file }', "", "file: File"), /llm\.run/],
   "an upload that cannot be seen goes through the client's fetch": [
     upload("{ model: 'm', file }", "", "file").replace("export const", "const"),
-    /fetch: protectedFetch\(llm\)/,
+    /fetch: protectedFetch\(llm, \{ name: "openai" \}\)/,
   ],
   "Google's tools are only declared": [withTools("{ tools: [{ functionDeclarations: tools }] }"), /llm\.run/],
   "Google's tools are mapped to declarations, and more are pushed": [
@@ -148,7 +148,7 @@ const AUTOMATIC = {
   ],
   "an AI SDK call with a callback gets the middleware": [
     AI + fn('return generateText({ model: openai("m"), onStart });', "onStart"),
-    /policyMiddleware\(llm, \{ backoff: \{ baseMs: 4000 \} \}\)/,
+    /policyMiddleware\(llm, \{ name: "file", backoff: \{ baseMs: 4000 \} \}\)/,
   ],
   "an address that is a parameter is in the target": [
     `import axios from "axios";\n${fn('return axios.post(`${base}/chat/completions`, { model: "m" });', "base")}`,
@@ -160,7 +160,7 @@ const AUTOMATIC = {
   ],
   "ChatBedrockConverse is told in the way that it obeys": [
     `import { ChatBedrockConverse } from "@langchain/aws";\n${fn('return new ChatBedrockConverse({ model: "m" }).invoke("a");')}`,
-    /model: "m", clientOptions: \{ maxAttempts: 1 \} \}[^]*\{ target: model \}/,
+    /model: "m", clientOptions: \{ maxAttempts: 1 \} \}[^]*\{ name: "file", target: model \}/,
   ],
   "LangChain's attempts and waits are carried over": [
     `import { ChatGroq } from "@langchain/groq";\n${fn('return new ChatGroq().invoke("a");')}`,

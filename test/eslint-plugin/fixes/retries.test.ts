@@ -104,7 +104,7 @@ describe("replacing a loop", () => {
   result = await llm.run(
     ({ signal }) =>
       openai.embeddings.create({ model: "m" }, { signal, maxRetries: 0 }),
-    { target: [openai, "m"], maxAttempts: { unlessPermanent: 3 } }
+    { name: "file", target: [openai, "m"], maxAttempts: { unlessPermanent: 3 } }
   );
   return result;
 }

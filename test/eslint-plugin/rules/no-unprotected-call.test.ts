@@ -11,7 +11,10 @@ export async function embed(job) {
 }
 `;
 const withFetch = (body) =>
-  file(body, { ours: "policy, protectedFetch", options: "{ fetch: protectedFetch(llm), maxRetries: 0 }" });
+  file(body, {
+    ours: "policy, protectedFetch",
+    options: '{ fetch: protectedFetch(llm, { name: "openai" }), maxRetries: 0 }',
+  });
 
 const BARE = 'return openai.embeddings.create({ model: "m", input: job.text });';
 const wrapped = (options, client) =>
@@ -19,7 +22,7 @@ const wrapped = (options, client) =>
     `const request = { model: "m", input: job.text } satisfies Parameters<typeof openai.embeddings.create>[0];
   return llm.run(
     ({ signal }) => openai.embeddings.create(request, { ${options} }),
-    { target: [openai, request.model] }
+    { name: "embed", target: [openai, request.model] }
   );`,
     { ours: "policy", options: client },
   );
@@ -62,7 +65,7 @@ testRule("no-unprotected-call", {
               CLIENT,
               file(BARE, {
                 ours: "policy, protectedFetch",
-                options: "{ maxRetries: 0, fetch: protectedFetch(llm) }",
+                options: '{ maxRetries: 0, fetch: protectedFetch(llm, { name: "openai" }) }',
               }),
             ),
           ],
