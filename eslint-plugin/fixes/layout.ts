@@ -57,6 +57,15 @@ export function layOutObject(
     .join(",")}${trailingComma}${line}}`;
 }
 
+/** A run's options, to start a line that is indented by `base`. */
+export function layOutOptions(draft: Draft, options: string[], base: string): string {
+  const { indent, newline, trailingComma } = draft.style;
+  const oneLine = draft.braces(options);
+  if (base.length + oneLine.length < LINE_WIDTH) return oneLine;
+  const line = newline + base;
+  return `{${options.map((option) => line + indent + option).join(",")}${trailingComma}${line}}`;
+}
+
 export interface RunText {
   /** Such as `llm.run`. */
   callee: string;
@@ -78,8 +87,7 @@ export function layOutRun(
 ): string {
   const { indent, newline, trailingComma } = draft.style;
   const base = indentOf(draft.sourceCode, replaced) + shift;
-  const inlineOptions = draft.braces(options);
-  const oneLine = `${callee}(${head} ${body(shift, Infinity)}, ${inlineOptions})`;
+  const oneLine = `${callee}(${head} ${body(shift, Infinity)}, ${draft.braces(options)})`;
   if (!oneLine.includes("\n") && replaced.loc.start.column + oneLine.length < LINE_WIDTH) return oneLine;
 
   const line = (depth: number): string => newline + base + indent.repeat(depth);
@@ -87,9 +95,6 @@ export function layOutRun(
   const short = body(shift + indent, Infinity);
   const fits = !short.includes("\n") && head.length + 1 + short.length <= room(1);
   const first = fits ? `${head} ${short}` : `${head}${line(2)}${body(shift + indent.repeat(2), room(2))}`;
-  const second =
-    inlineOptions.length <= room(1)
-      ? inlineOptions
-      : `{${options.map((option) => line(2) + option).join(",")}${trailingComma}${line(1)}}`;
+  const second = layOutOptions(draft, options, base + indent);
   return `${callee}(${line(1)}${first},${line(1)}${second}${trailingComma}${line(0)})`;
 }

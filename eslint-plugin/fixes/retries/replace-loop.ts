@@ -7,7 +7,7 @@ import { playToEnd } from "../../analysis/paths/play.js";
 import { withinLimits } from "../../analysis/retries/cycle.js";
 import type { Retry } from "../../analysis/retries/retry.js";
 import { resolve } from "../../analysis/values/resolve.js";
-import { objectText } from "../call-options.js";
+import { propertiesText } from "../call-options.js";
 import { expressionToWrap } from "../calls/hazards.js";
 import { isPure } from "../calls/effects.js";
 import { fragileReferences } from "../calls/fragile.js";
@@ -18,7 +18,7 @@ import { optionsIndex } from "../calls/run-options.js";
 import { planRun } from "../calls/run-plan.js";
 import { Draft } from "../draft.js";
 import { attemptOnce, type Offer, type Outcome, Unsafe } from "../edit.js";
-import { movedText } from "../layout.js";
+import { layOutOptions, movedText } from "../layout.js";
 import { policyName } from "../policy-name.js";
 import { indentOf } from "../style.js";
 import { CAP } from "./configured.js";
@@ -112,11 +112,12 @@ function buildReplacement(analysis: Analysis, { written, isUnbounded }: Retry): 
     throw new Unsafe("its attempts depend on values that cannot move into a callback");
   draft.check("the policy's waits will do in place of the loop's");
   const attempts = end ? attemptsText(draft, plain, end.attempts) : String(CAP);
-  const options = objectText(draft, [...plan.runOptions, ["maxAttempts.unlessPermanent", attempts]]);
+  const properties = propertiesText(draft, [...plan.runOptions, ["maxAttempts.unlessPermanent", attempts]]);
 
   // The `try` block's code is two levels in, which is where the callback's goes too.
   const { newline, indent, trailingComma, semicolon } = draft.style;
   const line = (depth: number): string => newline + indentOf(sourceCode, loop) + indent.repeat(depth);
+  const options = layOutOptions(draft, properties, indentOf(sourceCode, loop) + indent);
   const body = movedText(draft, moved, plan.edits, "");
   const callback =
     moved === block ? `async ${plan.parameters} => ${body}` : `${plan.parameters} =>${line(2)}${body}`;

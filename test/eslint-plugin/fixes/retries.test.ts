@@ -112,6 +112,24 @@ describe("replacing a loop", () => {
     );
   });
 
+  it("puts each option on a line of its own where one line would be too long", () => {
+    const code = loop(THREE, `return await ${ASK};`, LAST).replace(
+      /function f\b/,
+      "function embedEveryParagraphOfTheTicket",
+    );
+    assert.equal(
+      fix(code, /^Replace/).split("maxRetries: 0 }),\n")[1],
+      `    {
+      name: "embedEveryParagraphOfTheTicket",
+      target: [openai, "m"],
+      maxAttempts: { unlessPermanent: 3 }
+    }
+  );
+}
+`,
+    );
+  });
+
   const KEPT = {
     logs: loop(THREE, `return await ${ASK};`, `console.warn(error);\n      ${LAST}`),
     "gives up without throwing": loop(THREE, `return await ${ASK};`, "await sleep(5);", "\n  return null;"),
