@@ -14,6 +14,7 @@ const forbid = (...group) => ({
 const RUNTIME_LAYERS = [
   "classify/**",
   "log/**",
+  "limits/**",
   "health/**",
   "fleet/**",
   "settings.*",

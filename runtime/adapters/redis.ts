@@ -4,7 +4,7 @@ import { Channel, type RedisClient } from "../fleet/channel.js";
 import { Member } from "../fleet/member.js";
 import { SharedLimits } from "../fleet/shared-limits.js";
 import type { Join, SharedHealth } from "../health/shared.js";
-import { limitsIn } from "../limits/limiter.js";
+import { limitsIn } from "../health/limiter.js";
 
 export interface RedisHealthOptions {
   /** What each key starts with. Default "llm-recourse:". */

@@ -1,7 +1,7 @@
 import type { SteadyClock } from "../clock.js";
 import type { Target } from "../health/target.js";
 import type { Amounts } from "../limits/ledger.js";
-import type { FleetShare } from "../limits/limiter.js";
+import type { FleetShare } from "../health/limiter.js";
 import type { Channel } from "./channel.js";
 import { LIMIT_SCRIPT } from "./limit-script.js";
 

@@ -1,6 +1,6 @@
 import { type FailureKind, isOutage, type RunFailure } from "../classify/kinds.js";
 import { type Demand, NO_DEMAND } from "../limits/demand.js";
-import { Limiter, type LimitTicket } from "../limits/limiter.js";
+import { Limiter, type LimitTicket } from "./limiter.js";
 import type { Attempt, BreakerState, QueuedFor, StopReason } from "../log/records.js";
 import { AdaptiveBreaker } from "./adaptive-breaker.js";
 import type { Waiting } from "./backlog.js";

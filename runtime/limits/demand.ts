@@ -1,4 +1,4 @@
-import { textOf } from "../recover/text-size.js";
+import { textOf } from "../text-size.js";
 
 /** The size of a request as an adapter judges it from its text. */
 export interface Guess {

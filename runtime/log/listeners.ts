@@ -1,5 +1,4 @@
 import { detach } from "../shape.js";
-import type { HostLog } from "../host/host.js";
 import type { Attempt, LogRecord } from "./records.js";
 
 /** A listener's means to be round each call, under this key. A symbol, since it is bundled apart from the policy. */
@@ -16,7 +15,7 @@ export interface Listening {
 
 export function listeningOf(
   onEvent: Listener | readonly Listener[] = [],
-  log: HostLog | undefined,
+  log: { write: Listener } | undefined,
 ): Listening {
   const listeners = [onEvent].flat() as (Listener & { [AROUND]?: Around })[];
   if (!log && !listeners.length) return {};

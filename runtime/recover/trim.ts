@@ -2,7 +2,7 @@ import { expecting, fields } from "../check.js";
 import type { Loose } from "../shape.js";
 import { partsOf, type PromptHandler, promptHandler, roleOf } from "./messages.js";
 import { dropMiddle } from "./shorten.js";
-import { textOf } from "./text-size.js";
+import { textOf } from "../text-size.js";
 import { shortenToolResults } from "./tool-results.js";
 
 /** So much of a tool's result stays, for the model to see what it was. */

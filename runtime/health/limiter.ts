@@ -1,13 +1,13 @@
 import type { Failure } from "../classify/kinds.js";
-import { Backlog, type Waiting } from "../health/backlog.js";
-import type { HealthSettings } from "../health/health-settings.js";
+import { Backlog, type Waiting } from "./backlog.js";
+import type { HealthSettings } from "./health-settings.js";
 import type { Attempt } from "../log/records.js";
 import { headersOf } from "../log/usage.js";
-import { type Cost, Costs } from "./costs.js";
-import type { Demand } from "./demand.js";
-import { readLimits } from "./headers.js";
-import { LearntLimits, type SentRequest } from "./learnt-limits.js";
-import { type Amounts, type Entry, Ledger } from "./ledger.js";
+import { type Cost, Costs } from "../limits/costs.js";
+import type { Demand } from "../limits/demand.js";
+import { readLimits } from "../limits/headers.js";
+import { LearntLimits, type SentRequest } from "../limits/learnt-limits.js";
+import { type Amounts, type Entry, Ledger } from "../limits/ledger.js";
 
 /** A request of unknown size counts as this share of the limit until one has been answered. */
 const UNKNOWN_SHARE = 0.1;

@@ -1,4 +1,4 @@
-import type { Loose } from "../shape.js";
+import type { Loose } from "./shape.js";
 
 const FILE_FIELD = /image|data|url|bytes|base64/i;
 const ENCODED = /^(data:[^,]{0,200},)?[\w+/-]{200}/;
