@@ -86,7 +86,7 @@ export class Member implements HealthLink {
     const standing = this.#standings.get(target);
     if (!standing) return;
     if (failure?.kind === "rate_limit" && isAnswered(failure)) this.#postPause(target, standing, failure);
-    if (target.breaker) this.#postBreaker(target.breaker, standing, failure, stateBefore);
+    if (target.condition.breaker) this.#postBreaker(target.condition.breaker, standing, failure, stateBefore);
     if (this.board.hasPosts && !this.board.channel.isBusy) void this.exchange();
   }
 
@@ -108,7 +108,7 @@ export class Member implements HealthLink {
     }
   }
 
-  #postPause({ pacer }: Target, standing: Standing, { retryAfterMs = 0 }: RunFailure): void {
+  #postPause({ condition: { pacer } }: Target, standing: Standing, { retryAfterMs = 0 }: RunFailure): void {
     const { clock, maxRetryAfterMs } = this.settings;
     const pauseMs = pacer.pausedUntil - clock.now();
     if (retryAfterMs > maxRetryAfterMs) this.board.post("bench", standing.id, maxRetryAfterMs);
@@ -143,8 +143,9 @@ export class Member implements HealthLink {
   /** The probe goes to the first instance that asks, and an instance asks only while it has calls to send. */
   #applyToProbe(target: Target, standing: Standing): void {
     const now = this.settings.clock.now();
-    standing.probingSince = target.breakerState === "half_open" ? (standing.probingSince ?? now) : undefined;
-    if (target.breakerState === "closed" || standing.hasOwnTrouble || target.isSimulated) return;
+    standing.probingSince =
+      target.condition.breakerState === "half_open" ? (standing.probingSince ?? now) : undefined;
+    if (target.condition.breakerState === "closed" || standing.hasOwnTrouble || target.isSimulated) return;
     const hasCalls =
       target.queue.size > 0 || standing.probingSince !== undefined || now - target.lastUsed < LEASE_MS;
     if (hasCalls && now - (standing.probingSince ?? now) < MAX_PROBE_MS)
@@ -154,12 +155,12 @@ export class Member implements HealthLink {
   #adopt(target: Target, standing: Standing): void {
     const now = this.settings.clock.now();
     this.#adoptPause(target, standing, now);
-    if (target.breaker && !target.isSimulated && !this.board.isPosting("open", standing.id))
-      this.#adoptBreaker(target.breaker, standing, now);
+    if (target.condition.breaker && !target.isSimulated && !this.board.isPosting("open", standing.id))
+      this.#adoptBreaker(target.condition.breaker, standing, now);
     target.queue.serve(now);
   }
 
-  #adoptPause({ pacer, suspension, log }: Target, standing: Standing, now: number): void {
+  #adoptPause({ condition: { pacer, suspension }, log }: Target, standing: Standing, now: number): void {
     const msOf = (topic: Topic): number =>
       Math.min(msLeft(this.board.read(topic, standing.id)), this.settings.maxRetryAfterMs);
     const [benchMs, pauseMs] = [msOf("bench"), msOf("pause")];

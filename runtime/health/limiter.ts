@@ -51,7 +51,7 @@ export class Limiter {
     this.#costs = new Costs(tokens < Infinity ? UNKNOWN_SHARE * tokens : 0);
   }
 
-  /** Whether something would be lost by forgetting it. */
+  /** Whether it knows a limit, and has lately counted a request against that. */
   isCounting(now: number): boolean {
     return (this.#limits !== undefined || this.#learnt.areKnown) && this.ledger.totalAt(now).requests > 0;
   }

@@ -18,14 +18,14 @@ export interface TierHealth {
   simulated?: true;
 }
 
-type Condition = Pick<TierHealth, "state" | "reason" | "readyInMs">;
+type State = Pick<TierHealth, "state" | "reason" | "readyInMs">;
 
-function troubleOf(target: Target, now: number): Condition | undefined {
-  const { breaker, pacer } = target;
+function troubleOf(target: Target, now: number): State | undefined {
+  const { breaker, pacer } = target.condition;
   const wait = (until: number): object => (until < Infinity ? { readyInMs: Math.max(0, until - now) } : {});
   if (breaker && breaker.state !== "closed")
     return { state: "open", reason: "circuit_open", ...wait(breaker.probeAt) };
-  const trouble = target.trouble(now);
+  const trouble = target.condition.trouble(now);
   if (trouble) return { state: "open", reason: trouble.reason, ...wait(trouble.until) };
   const limitedUntil = target.limitedUntil(now);
   if (limitedUntil <= now && !pacer.isPacingAt(now)) return undefined;

@@ -1,31 +1,23 @@
-import { type FailureKind, isOutage, type RunFailure } from "../classify/kinds.js";
+import type { FailureKind, RunFailure } from "../classify/kinds.js";
 import { type Demand, NO_DEMAND } from "../limits/demand.js";
-import { Limiter, type LimitTicket } from "./limiter.js";
-import type { Attempt, BreakerState, QueuedFor, StopReason } from "../log/records.js";
-import { AdaptiveBreaker } from "./adaptive-breaker.js";
+import type { Attempt, BreakerState, QueuedFor } from "../log/records.js";
 import type { Waiting } from "./backlog.js";
-import type { Breaker, BreakerTicket, HeldCall } from "./breaker.js";
+import { Condition, type Ticket } from "./condition.js";
 import type { HealthSettings } from "./health-settings.js";
-import { Pacer, type PacerTicket } from "./pacer.js";
+import { Limiter, type LimitTicket } from "./limiter.js";
 import { type Place, Places } from "./places.js";
 import { Queue } from "./queue.js";
-import { RetryBudget } from "./retry-budget.js";
-import { Suspension, type Trouble } from "./suspension.js";
 import type { Switches } from "./switches.js";
 import { TargetLog } from "./target-log.js";
-import { TextbookBreaker } from "./textbook-breaker.js";
 
 const DEFAULT_MAX_QUEUED = 1000;
-const ANSWERING_MS = 120_000;
 
 /** Permission to send one request. How that ends must be told to `report` or `withdraw`. */
 export interface Pass {
-  sentAt: number;
-  breakerTicket: BreakerTicket | undefined;
-  pacerTicket: PacerTicket;
+  /** The one that gave the ticket. After a reset, what the request meets is no longer held against the target. */
+  condition: Condition;
+  ticket: Ticket;
   limitTicket: LimitTicket | undefined;
-  /** How often the target had been reset. What an earlier request meets is no longer held against it. */
-  resets: number;
   /** Under `maxConcurrent`. The caller holds and releases it, since a stream outlasts its attempt. */
   place: Place | undefined;
 }
@@ -39,15 +31,9 @@ interface Surroundings {
   onResult: OnResult | undefined;
 }
 
-/** The health of one target and tier. Each part keeps its own state; this class consults and informs them. */
+/** One target and tier: its queue, and the condition, limits and places that decide who may leave that. */
 export class Target {
-  breaker: Breaker | undefined;
-  pacer!: Pacer;
-  suspension!: Suspension;
-  /** The user's `retryBudget`. */
-  retryBudget: RetryBudget | undefined;
-  /** Against a real limit, more attempts than an SDK's only crowd out other calls, so they are rationed. */
-  extraAttempts!: RetryBudget;
+  condition: Condition;
   readonly limiter: Limiter | undefined;
   readonly queue: Queue<Pass>;
   readonly log: TargetLog;
@@ -56,13 +42,7 @@ export class Target {
   readonly #switches: Switches;
   readonly #onResult: OnResult | undefined;
   #calls = 0;
-  #resets = 0;
   #lastUsed: number;
-  #lastError: unknown;
-  /** For `fallbackOn`, an open breaker counts as an overload, and as the kind of failure that it last met. */
-  #outageKinds: FailureKind[] = ["overloaded"];
-  #hasEverFailed = false;
-  #answeredAt = -Infinity;
 
   constructor(
     readonly name: string,
@@ -75,14 +55,14 @@ export class Target {
     this.#onResult = onResult;
     this.#lastUsed = clock.now();
     this.log = new TargetLog(this, settings);
-    this.#startAfresh();
+    this.condition = this.#makeCondition();
     if (rateLimit !== false) this.limiter = new Limiter(settings);
     this.queue = new Queue({
       readyAt: (demand, now) => this.#readyAt(demand, now),
       admit: (demand, now) => this.#admit(demand, now),
       letsOvertake: (demand, ahead, now) =>
         this.limiter?.fitsBeside(demand, ahead, now) === true && this.#readyAt(demand, now) <= now,
-      isProbing: () => this.breakerState !== "closed",
+      isProbing: () => this.condition.breakerState !== "closed",
       prefers: (waiting, now) => this.#preferredWaiter(waiting, now),
     });
     if (maxConcurrent) this.#places = new Places(maxConcurrent, clock, () => this.queue.serve(clock.now()));
@@ -108,19 +88,6 @@ export class Target {
     return this.#lastUsed;
   }
 
-  /** The provider's error that last counted against the target. */
-  get lastError(): unknown {
-    return this.#lastError;
-  }
-
-  get hasEverFailed(): boolean {
-    return this.#hasEverFailed;
-  }
-
-  get breakerState(): BreakerState {
-    return this.breaker?.state ?? "closed";
-  }
-
   /** When the rate limits let the call at the head of the queue go, and one with this `demand`. */
   limitedUntil(now: number, demand: Demand = NO_DEMAND): number {
     const { limiter, queue } = this;
@@ -133,7 +100,8 @@ export class Target {
 
   /** What a call that cannot go now would be waiting for, and the kinds of failure that this stands for. */
   obstacle(now: number, demand: Demand): { name: QueuedFor; kinds: readonly FailureKind[] } {
-    if (this.breaker && this.breaker.readyAt() > now) return { name: "breaker", kinds: this.#outageKinds };
+    const { breaker, outageKinds } = this.condition;
+    if (breaker && breaker.readyAt() > now) return { name: "breaker", kinds: outageKinds };
     if (this.#places?.isFull) return { name: "concurrency", kinds: ["overloaded", "rate_limit"] };
     if (this.limitedUntil(now, demand) > now) return { name: "rate_limit", kinds: ["rate_limit"] };
     // During a pause, a job's queue is still the longer part of the wait.
@@ -144,7 +112,8 @@ export class Target {
 
   /** The soonest that such a call could go, as far as that is known. */
   soonestTurn(now: number, demand: Demand): number {
-    const times = [this.breaker?.readyAt() ?? 0, this.pacer.pausedUntil, this.limitedUntil(now, demand)];
+    const { breaker, pacer } = this.condition;
+    const times = [breaker?.readyAt() ?? 0, pacer.pausedUntil, this.limitedUntil(now, demand)];
     return Math.max(now, ...times.filter(Number.isFinite));
   }
 
@@ -160,36 +129,17 @@ export class Target {
     this.#places?.dropLapsed(now);
   }
 
-  /** Whether it has lately answered other requests, so that a 429 may be only about the one that got it. */
-  isAnswering(now: number): boolean {
-    return now - this.#answeredAt < ANSWERING_MS;
-  }
-
   /** A call begins its attempts here. It must `depart` when it has finished or gone to another tier. */
   arrive(now: number): void {
     this.#calls++;
     this.#lastUsed = now;
-    this.pacer.noteArrival(now);
+    this.condition.pacer.noteArrival(now);
     this.limiter?.noteArrival(this.#calls, this.queue.size, now);
   }
 
   depart(now: number): void {
     this.#calls--;
     this.#lastUsed = now;
-  }
-
-  /** Why a call that has another tier should not try this one now. */
-  trouble(now: number): Trouble | undefined {
-    const { breaker } = this;
-    if (breaker?.isBlocking(now))
-      return { reason: "circuit_open", kinds: this.#outageKinds, until: breaker.probeAt };
-    return this.suspension.troubleAt(now);
-  }
-
-  /** Why a call should stop waiting for this target, although it may have nowhere else to go. */
-  refusal(call: HeldCall, now: number): StopReason | undefined {
-    if (this.breaker?.turnsAway(call, now)) return "circuit_open";
-    return this.pacer.surelyPausedUntil > Math.max(now, call.giveUpAt) ? "wait_limit" : undefined;
   }
 
   /** Whether a request may go now without jumping the queue. */
@@ -205,9 +155,8 @@ export class Target {
   /** Forgets what failures and headers have taught. Places and the count for `rateLimit` are facts, and stay. */
   reset(): void {
     const now = this.#settings.clock.now();
-    this.breaker?.close(now);
-    this.#resets++;
-    this.#startAfresh();
+    this.condition.breaker?.close(now);
+    this.condition = this.#makeCondition();
     this.limiter?.forgetLearnt();
     this.log.forgetSimulated();
     this.queue.serve(now);
@@ -215,7 +164,7 @@ export class Target {
 
   /** Takes a request's response. No `failure` is a success. It goes before `report`, which may admit others. */
   noteResponse(pass: Pass, attempt: Attempt, now: number, failure?: RunFailure): void {
-    if (pass.resets !== this.#resets) return;
+    if (pass.condition !== this.condition) return;
     this.log.noteAttempt(attempt, now);
     if (pass.limitTicket) this.limiter!.responded(pass.limitTicket, attempt, failure, now);
   }
@@ -227,8 +176,8 @@ export class Target {
 
   /** Takes a request's result. No `failure` is a success. */
   report(pass: Pass, now: number, failure?: RunFailure): void {
-    if (failure) this.#noteFailure(pass, failure, now);
-    else this.#noteSuccess(pass, now);
+    if (failure) pass.condition.noteFailure(pass.ticket, failure, now);
+    else pass.condition.noteSuccess(pass.ticket, now);
     this.reportToBreaker(pass, now, failure);
   }
 
@@ -237,103 +186,61 @@ export class Target {
    * that cuts every stream is down. Only a breaker that waits for good news is told at once.
    */
   reportOpening(pass: Pass, now: number): void {
-    this.#noteSuccess(pass, now);
-    if (this.breakerState === "closed") this.queue.serve(now);
+    pass.condition.noteSuccess(pass.ticket, now);
+    if (pass.condition.breakerState === "closed") this.queue.serve(now);
     else this.reportToBreaker(pass, now);
   }
 
-  reportToBreaker(pass: Pass, now: number, failure?: RunFailure): void {
-    if (pass.resets !== this.#resets) return this.queue.serve(now);
-    const stateBefore = this.breakerState;
-    this.#hasEverFailed ||= failure !== undefined;
-    if (failure && isOutage(failure.kind)) {
-      this.#lastError = failure.error;
-      this.#outageKinds = ["overloaded", failure.kind];
+  reportToBreaker({ condition, ticket }: Pass, now: number, failure?: RunFailure): void {
+    const stateBefore = condition.breakerState;
+    condition.tellBreaker(ticket, failure, now);
+    if (condition === this.condition) {
+      const isWell = !failure && condition.breakerState === "closed" && !condition.pacer.isPacing;
+      if (!this.isSimulated) this.#onResult?.(this, failure, stateBefore);
+      else if (isWell) this.log.forgetSimulated();
     }
-    pass.breakerTicket?.report(now, failure);
-    if (!this.isSimulated) this.#onResult?.(this, failure, stateBefore);
-    else if (!failure && this.breakerState === "closed" && !this.pacer.isPacing) this.log.forgetSimulated();
     this.queue.serve(now);
   }
 
   /** For a request whose end says nothing about the provider, such as an abort. */
-  withdraw(pass: Pass, now: number): void {
-    this.suspension.withdrawn(pass);
-    pass.breakerTicket?.withdraw(now);
+  withdraw({ condition, ticket }: Pass, now: number): void {
+    condition.withdraw(ticket, now);
     this.queue.serve(now);
-  }
-
-  #noteSuccess(pass: Pass, now: number): void {
-    if (pass.resets !== this.#resets) return;
-    this.#answeredAt = now;
-    this.pacer.accepted(pass.pacerTicket, now);
-    this.suspension.answered(pass, now);
-    this.retryBudget?.earn();
-    this.extraAttempts.earn();
-  }
-
-  #noteFailure(pass: Pass, failure: RunFailure, now: number): void {
-    if (pass.resets !== this.#resets) return;
-    const { kind, retryAfterMs = 0, error } = failure;
-    const { maxRetryAfterMs } = this.#settings;
-    this.suspension.failed(pass, kind, now);
-    if (kind !== "rate_limit") return;
-    this.#lastError = error;
-    if (retryAfterMs <= maxRetryAfterMs) {
-      this.pacer.refused(pass.pacerTicket, retryAfterMs, now);
-      return this.log.pause("cooldown", this.pacer.pausedUntil, now);
-    }
-    // Nobody would wait such a hint out, so there is no point in holding calls.
-    this.suspension.suspendForHint(now + maxRetryAfterMs);
-    this.log.pause("hint_too_long", now + maxRetryAfterMs, now);
   }
 
   #readyAt(demand: Demand, now: number): number {
     if (this.#places?.isFull || this.isDisabled) return Infinity;
-    const healthyAt = Math.max(this.breaker?.readyAt() ?? 0, this.pacer.readyAt(demand.attemptsMade));
-    return Math.max(healthyAt, this.limiter?.readyAt(demand, now) ?? 0);
+    return Math.max(this.condition.readyAt(demand.attemptsMade), this.limiter?.readyAt(demand, now) ?? 0);
   }
 
   #admit(demand: Demand, now: number): Pass {
-    const { attemptsMade } = demand;
-    const pass: Pass = {
-      sentAt: now,
-      resets: this.#resets,
+    const { condition } = this;
+    return {
+      condition,
       limitTicket: this.limiter?.admit(demand, now),
       place: this.#places?.take(now),
-      pacerTicket: this.pacer.admit(now, attemptsMade),
-      breakerTicket: this.breaker?.admit(now, attemptsMade === 0),
+      ticket: condition.admit(demand.attemptsMade, now),
     };
-    this.suspension.sent(pass);
-    return pass;
   }
 
   #preferredWaiter(waiting: Waiting, now: number): "oldest" | "newest" | "untried" {
-    if (this.breaker?.wantsUntriedCall(now)) return "untried";
-    const prefersNewest = this.pacer.prefersNewest(waiting, now) || this.limiter?.prefersNewest(waiting, now);
-    return prefersNewest ? "newest" : "oldest";
+    const { breaker, pacer } = this.condition;
+    if (breaker?.wantsUntriedCall(now)) return "untried";
+    return pacer.prefersNewest(waiting, now) || this.limiter?.prefersNewest(waiting, now)
+      ? "newest"
+      : "oldest";
   }
 
-  #startAfresh(): void {
-    const { retryBudget } = this.#settings;
-    this.breaker = this.#makeBreaker();
-    this.pacer = new Pacer(() => this.#calls);
-    this.suspension = new Suspension();
-    this.retryBudget = retryBudget && new RetryBudget(retryBudget);
-    this.extraAttempts = new RetryBudget();
-    this.#lastError = undefined;
-  }
-
-  #makeBreaker(): Breaker | undefined {
-    const { breaker: options, random } = this.#settings;
-    if (!options) return undefined;
-    const onChange = this.#onBreakerChange.bind(this);
-    const isTextbook = options.threshold !== undefined || options.resetAfterMs !== undefined;
-    return isTextbook ? new TextbookBreaker(options, random, onChange) : new AdaptiveBreaker(onChange);
-  }
-
-  #onBreakerChange(state: BreakerState, now: number, openForMs?: number): void {
-    this.log.breaker(state, openForMs, now);
-    if (state === "open") this.queue.wakeAll();
+  #makeCondition(): Condition {
+    const condition: Condition = new Condition(this.#settings, {
+      countCalls: () => this.#calls,
+      onPause: (...pause) => condition === this.condition && this.log.pause(...pause),
+      onBreakerChange: (state, now, openForMs) => {
+        if (condition !== this.condition) return;
+        this.log.breaker(state, openForMs, now);
+        if (state === "open") this.queue.wakeAll();
+      },
+    });
+    return condition;
   }
 }

@@ -18,12 +18,12 @@ interface Identity {
   isLocal: boolean;
 }
 
-function isStale({ lastUsed, breaker, pacer }: Target, now: number): boolean {
+function isStale({ lastUsed, condition: { breaker, pacer } }: Target, now: number): boolean {
   return now - Math.max(lastUsed, breaker?.probeAt ?? 0, pacer.pausedUntil) > FORGET_AFTER_MS;
 }
 
-function hasNews(target: Target, now: number): boolean {
-  const { hasEverFailed, breakerState, pacer, limiter } = target;
+function hasNews({ condition, limiter }: Target, now: number): boolean {
+  const { hasEverFailed, breakerState, pacer } = condition;
   return hasEverFailed || breakerState !== "closed" || pacer.isPacing || limiter?.isCounting(now) === true;
 }
 

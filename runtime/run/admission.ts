@@ -37,7 +37,7 @@ export function isExcused({ standstillMs }: Applicant, queuedFor: QueuedFor): bo
 
 /** Sends the call to another tier if this one is in trouble. */
 export function diversionFrom(target: Target, { wayOut }: Applicant, now: number): Objection | undefined {
-  const trouble = wayOut && target.trouble(now);
+  const trouble = wayOut && target.condition.trouble(now);
   if (!trouble || !wayOut.isOpenTo(trouble.kinds) || !wayOut.avoids(trouble.reason)) return undefined;
   const { reason, until } = trouble;
   return { ending: "diverted", reason, until: isLasting(reason) ? Infinity : until };
@@ -52,13 +52,13 @@ function diversionFromWait(target: Target, call: Applicant, now: number): Object
   const leaveAt = exitFromQueue(target, call, now)?.leaveAt;
   if (leaveAt === undefined) return undefined;
   const limitedUntil = target.limitedUntil(now, call.demand);
-  const until = Math.max(target.pacer.pausedUntil, limitedUntil < Infinity ? limitedUntil : 0);
+  const until = Math.max(target.condition.pacer.pausedUntil, limitedUntil < Infinity ? limitedUntil : 0);
   return until > leaveAt ? { ending: "diverted", reason: "failover", until } : undefined;
 }
 
 /** Why it is no use for the call to wait for this target, or to wait any longer. */
 export function objectionToWaiting(target: Target, call: Applicant, now: number): Objection | undefined {
-  const reason = target.isDisabled ? "disabled" : target.refusal(call, now);
+  const reason = target.isDisabled ? "disabled" : target.condition.refusal(call, now);
   return reason ? { ending: "refused", reason } : diversionFromWait(target, call, now);
 }
 
@@ -88,7 +88,7 @@ function objectionInQueue(
   if (exitFromQueue(target, call, now)?.isDue(now))
     return { ending: "diverted", reason: "failover", until: now };
   // A short outage must not cost a job all that it has queued.
-  const sitsOutTrouble = isWork && !target.breaker?.failsQueuedWork && !target.isDisabled;
+  const sitsOutTrouble = isWork && !target.condition.breaker?.failsQueuedWork && !target.isDisabled;
   return (
     diversionFrom(target, call, now) ??
     (sitsOutTrouble ? diversionFromWait : objectionToWaiting)(target, call, now)

@@ -44,5 +44,5 @@ export function neverSent(run: Run, tiers: Tier<unknown>[]): RunFailure {
   const reason = end?.ending === "answered" ? undefined : end?.reason;
   const mark = run.isSimulated ? ", after simulated failures" : "";
   const message = `${target.tier} was not tried (${reason}): ${why}${mark}`;
-  return { ...failureOf(kind), error: recourseError(code, kind, message, target.lastError) };
+  return { ...failureOf(kind), error: recourseError(code, kind, message, target.condition.lastError) };
 }

@@ -61,7 +61,7 @@ export class Retries {
   /** Takes the retry out of the target's budgets, and says whether they allowed it. */
   spend(failure: RunFailure): boolean {
     if (!failure.retryable) return true;
-    const { retryBudget, extraAttempts } = this.#target;
+    const { retryBudget, extraAttempts } = this.#target.condition;
     return (!this.#isExtra(failure) || extraAttempts.spend()) && (retryBudget?.spend() ?? true);
   }
 
@@ -85,7 +85,8 @@ export class Retries {
       failure.kind === "rate_limit" &&
       this.#otherFailures >= SDK_ATTEMPTS &&
       this.#limitFor(failure).source === "default" &&
-      !this.#target.pacer.isPacing
+      !this.#target.condition.pacer.isPacing &&
+      !this.#target.limiter?.isCounting(this.#run.settings.clock.now())
     );
   }
 
@@ -107,7 +108,9 @@ export class Retries {
     }
     // The SDKs back off as usual after such a hint. Where other requests get through, that saves calls.
     const mayOverride =
-      !hasOwnHintLimit && this.#target.isAnswering(clock.now()) && this.#otherFailures < SDK_ATTEMPTS;
+      !hasOwnHintLimit &&
+      this.#target.condition.isAnswering(clock.now()) &&
+      this.#otherFailures < SDK_ATTEMPTS;
     if (retryAfterMs && !mayOverride) return "hint_too_long";
     const delayMs = delayAfter(this.#otherFailures, this.#run.backoff, random, this.#lastDelayMs);
     return { delayMs, delaySource: "backoff", ...(retryAfterMs && { overridesHint: true }) };

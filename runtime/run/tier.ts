@@ -234,7 +234,7 @@ export class Tier<A> {
   #turnedAway(reason: StopReason): Stopped {
     const now = this.#run.settings.clock.now();
     this.obstacle = this.target.obstacle(now, this.#demand).name;
-    if (reason === "wait_limit" || reason === "deadline") this.target.pacer.noteLoss(now);
+    if (reason === "wait_limit" || reason === "deadline") this.target.condition.pacer.noteLoss(now);
     return { ending: "stopped", reason };
   }
 
@@ -246,7 +246,7 @@ export class Tier<A> {
     if (wayOut?.isOpenTo([failure.kind])) {
       if (retry.overridesHint) return { ending: "left", reason: "hint_too_long", readyAt: retryAt };
       const isLongShot =
-        failure.kind === "rate_limit" && this.target.pacer.isHopeless && wayOut.avoids("failover");
+        failure.kind === "rate_limit" && this.target.condition.pacer.isHopeless && wayOut.avoids("failover");
       // A second hang could use up the time that the other tier needs.
       const isTooCostly =
         failure.kind === "timeout" && this.#run.deadline !== Infinity && wayOut.avoids("failover");
