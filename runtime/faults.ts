@@ -1,8 +1,10 @@
 // Failures on purpose: a drill's, from `RECOURSE_FAULTS`, and a test's, from `simulate`.
 import { failureOf } from "./classify/classify.js";
+import { headerOf } from "./classify/evidence.js";
 import { type FailureKind, KINDS, type RunFailure } from "./classify/kinds.js";
 import { recourseError } from "./errors.js";
 import { type Named, namesOf } from "./health/switches.js";
+import { isObject } from "./shape.js";
 
 export interface Fault {
   kind: FailureKind;
@@ -76,6 +78,22 @@ export function simulatedFailure(kind: FailureKind): RunFailure {
   // Where the SDKs' errors have them.
   Object.assign(error, { status, statusCode: status, headers: new Headers() });
   return { ...failureOf(kind), httpStatus: status, error };
+}
+
+/** On a simulated response, and so on the error that an SDK makes of it. */
+export const SIMULATED_HEADER = "x-recourse-simulated";
+const MAX_CAUSES = 5;
+
+/** Whether an error comes from a simulation further in, as when a run's client uses `protectedFetch`. */
+export function comesFromSimulation(error: unknown): boolean {
+  for (let depth = 0; isObject(error) && depth < MAX_CAUSES; depth++) {
+    const headers = error.headers ?? error.responseHeaders;
+    if (error.code === "SIMULATED" || headerOf(headers, SIMULATED_HEADER)) return true;
+    // A real attempt's timeout has the failure before it as its cause.
+    if (error.code === "TIMEOUT") return false;
+    error = error.cause ?? error.lastError;
+  }
+  return false;
 }
 
 /** One policy's faults. */

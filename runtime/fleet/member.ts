@@ -35,8 +35,8 @@ function msLeft(notice: Notice | undefined): number {
   return notice ? Math.max(0, Math.round(notice.endsAt - performance.now())) : 0;
 }
 
-function isAnswered({ kind, error }: RunFailure): boolean {
-  return kind !== "network" && kind !== "timeout" && (error as Loose | undefined)?.code !== "SIMULATED";
+function isAnswered({ kind }: RunFailure): boolean {
+  return kind !== "network" && kind !== "timeout";
 }
 
 interface Parts {
@@ -85,7 +85,7 @@ export class Member implements HealthLink {
   reported(target: Target, failure: RunFailure | undefined, stateBefore: BreakerState): void {
     const standing = this.#standings.get(target);
     if (!standing) return;
-    if (failure?.kind === "rate_limit" && isAnswered(failure)) this.#postPause(target, standing, failure);
+    if (failure?.kind === "rate_limit") this.#postPause(target, standing, failure);
     if (target.condition.breaker) this.#postBreaker(target.condition.breaker, standing, failure, stateBefore);
     if (this.board.hasPosts && !this.board.channel.isBusy) void this.exchange();
   }
@@ -96,6 +96,7 @@ export class Member implements HealthLink {
     if (!(await this.board.exchange())) return;
     const hasNews = this.board.hasPosts;
     adoptSwitches();
+    for (const target of this.targets.values()) target.wakeIfDisabled();
     for (const [target, standing] of this.#sharedTargets()) this.#adopt(target, standing);
     // Not for what this one has only just asked for, which a full board would never take.
     if (hasNews) void this.exchange();

@@ -5,7 +5,7 @@ import type { Target } from "./target.js";
 export interface TierHealth {
   target: string;
   tier: string;
-  /** `paced`: calls wait for a rate limit. `open`: runs that have another tier pass this one over. */
+  /** `paced`: calls wait their turn. `open`: runs that have another tier pass this one over. */
   state: "ok" | "paced" | "open" | "disabled";
   /** Why it is `open`: `circuit_open`, `denied`, `hanging` or `hint_too_long`. */
   reason?: StopReason;
@@ -28,7 +28,7 @@ function troubleOf(target: Target, now: number): State | undefined {
   const trouble = target.condition.trouble(now);
   if (trouble) return { state: "open", reason: trouble.reason, ...wait(trouble.until) };
   const limitedUntil = target.limitedUntil(now);
-  if (limitedUntil <= now && !pacer.isPacingAt(now)) return undefined;
+  if (limitedUntil <= now && !pacer.isPacingAt(now) && !target.queue.size) return undefined;
   return { state: "paced", ...wait(Math.max(limitedUntil, pacer.pausedUntil)) };
 }
 
@@ -38,7 +38,7 @@ export function healthOf(target: Target, now: number): TierHealth {
     target: loggedName(target.name),
     tier: target.tier,
     ...(trouble ?? { state: target.isDisabled ? "disabled" : "ok" }),
-    calls: target.calls,
+    calls: target.calls + target.streams,
     queued: target.queue.size,
     ...(trouble && target.isSimulated && { simulated: true }),
   };

@@ -6,9 +6,13 @@ export interface Named {
   readonly tier: string;
 }
 
-/** What a user may call it: its tier, its target, or a word of that, which is a host, a provider or a model. */
+/** What a user may call it: its tier, its target, or the host or vendor that the target's name begins with. */
 export function namesOf({ name, tier }: Named): string[] {
-  return [tier, name, ...name.split(" ")];
+  const [host = "", ...rest] = name.split(" ");
+  // "openai", both of "api.openai.com" and of the AI SDK's "openai.chat".
+  const vendor = host.split(".").at(-2) ?? host;
+  // A model in the target's name is that of the run's own call, and not of its fallbacks.
+  return [tier, name, host, vendor, ...(tier === "primary" ? rest : [])];
 }
 
 /** The names that have been disabled by hand. They are kept as hashes, which is how a fleet shares them. */

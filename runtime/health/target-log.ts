@@ -8,16 +8,16 @@ import {
 import type { HealthSettings } from "./health-settings.js";
 import type { Named } from "./switches.js";
 
-/** A real failure this long after the last simulated one is trouble in its own right. */
-const SIMULATED_LASTS_MS = 60_000;
 /** Each 429 of a burst moves the end of a pause a little. */
 const SAME_PAUSE_MS = 1000;
 
 /** Writes one target's records, and knows whether its state follows from simulated failures. */
 export class TargetLog {
+  hasEverSimulated = false;
   readonly #target: Named;
   readonly #settings: HealthSettings;
-  #simulatedAt: number | undefined;
+  /** Simulated failures less real ones, since the target was last well. Absent if there has been none. */
+  #simulatedLead: number | undefined;
   #pausedUntil = -Infinity;
 
   constructor(target: Named, settings: HealthSettings) {
@@ -26,17 +26,29 @@ export class TargetLog {
   }
 
   get isSimulated(): boolean {
-    return this.#simulatedAt !== undefined;
+    return this.#simulatedLead !== undefined;
   }
 
-  noteAttempt({ simulated, status }: Attempt, now: number): void {
-    if (simulated) this.#simulatedAt = now;
-    else if (status === "failed" && now - (this.#simulatedAt ?? now) > SIMULATED_LASTS_MS)
+  /** Trouble is real once real failures outnumber the simulated ones, or a real probe has failed. */
+  noteAttempt({ simulated, status }: Attempt, isProbe: boolean): void {
+    this.hasEverSimulated ||= simulated === true;
+    if (simulated) this.#simulatedLead = (this.#simulatedLead ?? 0) + 1;
+    else if (
+      status === "failed" &&
+      this.#simulatedLead !== undefined &&
+      (isProbe || --this.#simulatedLead < 0)
+    )
       this.forgetSimulated();
   }
 
   forgetSimulated(): void {
-    this.#simulatedAt = undefined;
+    this.#simulatedLead = undefined;
+  }
+
+  reset(): void {
+    this.forgetSimulated();
+    this.hasEverSimulated = false;
+    this.#pausedUntil = -Infinity;
   }
 
   breaker(state: BreakerState, openForMs: number | undefined, now: number): void {

@@ -37,6 +37,10 @@ export class Target {
   readonly limiter: Limiter | undefined;
   readonly queue: Queue<Pass>;
   readonly log: TargetLog;
+  /** Ends the backoff of each call that is in one. */
+  readonly sleepers: Set<() => void> = new Set();
+  /** Streams that are being delivered. They have departed, as they will make no further attempt. */
+  streams = 0;
   readonly #places: Places | undefined;
   readonly #settings: HealthSettings;
   readonly #switches: Switches;
@@ -152,20 +156,27 @@ export class Target {
     return this.isFree(demand, now) ? this.#admit(demand, now) : undefined;
   }
 
+  /** Lets the calls that wait find out that it has been disabled. */
+  wakeIfDisabled(): void {
+    if (!this.isDisabled) return;
+    this.queue.wakeAll();
+    for (const wake of this.sleepers) wake();
+  }
+
   /** Forgets what failures and headers have taught. Places and the count for `rateLimit` are facts, and stay. */
   reset(): void {
     const now = this.#settings.clock.now();
     this.condition.breaker?.close(now);
     this.condition = this.#makeCondition();
     this.limiter?.forgetLearnt();
-    this.log.forgetSimulated();
+    this.log.reset();
     this.queue.serve(now);
   }
 
   /** Takes a request's response. No `failure` is a success. It goes before `report`, which may admit others. */
   noteResponse(pass: Pass, attempt: Attempt, now: number, failure?: RunFailure): void {
     if (pass.condition !== this.condition) return;
-    this.log.noteAttempt(attempt, now);
+    this.log.noteAttempt(attempt, this.condition.breakerState === "half_open");
     if (pass.limitTicket) this.limiter!.responded(pass.limitTicket, attempt, failure, now);
   }
 

@@ -81,7 +81,7 @@ export class Targets {
   setSwitch(name: string, isOn: boolean): void {
     this.#switches.set(name, isOn);
     this.#link?.switched(name, isOn);
-    for (const target of this.#byKey.values()) if (target.isDisabled) target.queue.wakeAll();
+    for (const target of this.#byKey.values()) target.wakeIfDisabled();
   }
 
   reset(): void {
@@ -90,7 +90,11 @@ export class Targets {
   }
 
   forgetSimulated(): void {
-    for (const target of this.#byKey.values()) if (target.isSimulated) target.reset();
+    for (const target of this.#byKey.values()) {
+      const { breakerState, pacer } = target.condition;
+      const hasRealTrouble = !target.isSimulated && (breakerState !== "closed" || pacer.isPacing);
+      if (target.log.hasEverSimulated && !hasRealTrouble) target.reset();
+    }
   }
 
   /** A list is known by its parts, and an object that is not an SDK client by its identity. */

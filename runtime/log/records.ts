@@ -144,7 +144,7 @@ export interface PauseRecord extends TargetStamp {
 
 /** A target's name for the log. A tenant's key makes a handy target, so anything like one is blanked. */
 export function loggedName(target: string): string {
-  return target.slice(0, 200).replace(/sk-[\w-]{8,}|[\w-]*\w{24}[\w-]*/g, "***");
+  return target.slice(0, 200).replace(/(?<![a-z])sk-[\w-]{8,}|[\w-]*\w{24}[\w-]*/g, "***");
 }
 
 export type LogRecord = StartRecord | AttemptRecord | RunRecord | BreakerRecord | PauseRecord;

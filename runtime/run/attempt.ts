@@ -1,7 +1,7 @@
 import { failureOf } from "../classify/classify.js";
 import type { FailureKind, RunFailure } from "../classify/kinds.js";
 import { recourseError } from "../errors.js";
-import { simulatedFailure } from "../faults.js";
+import { comesFromSimulation, simulatedFailure } from "../faults.js";
 import type { Attempt } from "../log/records.js";
 import { noteReportedUsage, noteUsage } from "../log/usage.js";
 import { detach, isObject } from "../shape.js";
@@ -51,7 +51,6 @@ async function callAndJudge<A>(plan: AttemptPlan<A>, request: RequestSignal): Pr
   const { run, attempt, call, context, judge, fault } = plan;
   if (fault) {
     const failure = simulatedFailure(fault);
-    attempt.simulated = run.isSimulated = true;
     return { failure: run.hooks.disguise?.(failure) ?? failure };
   }
   const pending = call({
@@ -123,6 +122,7 @@ export async function makeAttempt<A>(plan: AttemptPlan<A>): Promise<AttemptEnd<A
 
   const { failure } = verdict;
   noteFailure(attempt, failure);
+  detach(() => comesFromSimulation(failure.error) && (attempt.simulated = run.isSimulated = true));
   const wasCutShort = settled.ending === "timeout" && limitMs < run.fairAttemptMs;
   const isInconclusive = wasCutShort || failure.kind === "aborted" || failure.kind === "unknown";
   return { ending: isInconclusive ? "inconclusive" : "failed", failure, request };

@@ -14,7 +14,7 @@ import {
 } from "../log/records.js";
 import { countRun } from "../log/stats.js";
 import { mergeTimeouts, type Settings, type Timeouts } from "../settings.js";
-import { detach } from "../shape.js";
+import { detach, isResponse } from "../shape.js";
 import { type AdapterHooks, hooksOf } from "./adapter.js";
 import { CacheSlot } from "./cache.js";
 import type { AnyCall, AnyOptions, Outcome, Wait } from "./types.js";
@@ -169,7 +169,14 @@ export class Run {
   logAttempt(attempt: Attempt, failure?: RunFailure): void {
     const { onError } = this.settings;
     this.#log("attempt", attempt);
-    if (onError && attempt.status === "failed") detach(() => onError(failure?.error, { ...attempt }));
+    if (!onError || attempt.status !== "failed") return;
+    const { error } = failure ?? {};
+    // The caller may yet be handed that response, and a body can be read only once.
+    detach(() =>
+      onError(isResponse(error) && !error.bodyUsed && error.body?.getReader ? error.clone() : error, {
+        ...attempt,
+      }),
+    );
   }
 
   finish({ status, value, error, kind, cacheAgeMs }: RunEnd): Outcome<unknown> {

@@ -14,6 +14,8 @@ const FOR_TROUBLE: readonly StopReason[] = [
   "denied",
   "failover",
   "wait_limit",
+  "deadline",
+  "queue_full",
   "retry_budget",
 ];
 

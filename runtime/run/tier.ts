@@ -3,6 +3,7 @@ import type { Place } from "../health/places.js";
 import type { Pass, Target } from "../health/target.js";
 import type { Demand } from "../limits/demand.js";
 import type { Attempt, QueuedFor, StopReason } from "../log/records.js";
+import { ignore } from "../shape.js";
 import type { RequestSignal } from "./abort.js";
 import {
   type Admission,
@@ -149,9 +150,15 @@ export class Tier<A> {
       const waitMs = departure ? retryAt - clock.now() : retry.delayMs;
       if (waitMs <= 0) continue;
       if (departure) this.#log.waitOnReturn(waitMs);
-      const { signal } = this.#options;
-      await this.#wait(waitMs, retry.delaySource ?? "backoff", () => sleep(clock, waitMs, signal));
+      await this.#wait(waitMs, retry.delaySource ?? "backoff", () => this.#backOff(waitMs));
     }
+  }
+
+  async #backOff(ms: number): Promise<void> {
+    const { sleepers } = this.target;
+    let wakeMe = ignore;
+    await sleep(this.#run.settings.clock, ms, this.#options.signal, (wake) => sleepers.add((wakeMe = wake)));
+    sleepers.delete(wakeMe);
   }
 
   async #queue(applicant: Applicant, queuedFor: QueuedFor): Promise<Admission> {
@@ -224,7 +231,9 @@ export class Tier<A> {
     const { clock } = this.#run.settings;
     const answered: Answered<A> = { ...end, attempt, place: pass.place };
     if (!end.isArriving) return answered;
+    this.target.streams++;
     answered.reportEnd = (outage) => {
+      this.target.streams--;
       this.target.noteUsage(pass, attempt);
       this.target.reportToBreaker(pass, clock.now(), outage);
     };

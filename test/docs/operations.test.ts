@@ -61,7 +61,8 @@ describe("the page on operations", function () {
       const set = (tier, isOn) => POST(new Request("http://127.0.0.1/", { method: "POST", body: JSON.stringify({ tier, isOn }) }));
       const seen = [await summarize("a")];
       await set("large", false);
-      seen.push(await summarize("a"), GET().status);
+      const { status } = GET();
+      seen.push(await summarize("a"), status);
       await set("small", false);
       seen.push(GET().status);
       await set("large", true);

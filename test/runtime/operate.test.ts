@@ -36,6 +36,29 @@ describe("health", () => {
     assert.deepEqual(llm.health(), []);
   });
 
+  it("counts a stream until it ends, and shows a full tier as paced", async () => {
+    const { llm, clock } = onFakeClock({ maxConcurrent: 1 });
+    const stream = llm.stream(() => ReadableStream.from(["a", "b"]));
+    await stream.next();
+    const next = llm.run(() => "a");
+    const view = () => llm.health().map(({ state, calls, queued }) => [state, calls, queued]);
+    assert.deepEqual(view(), [["paced", 2, 1]]);
+    await drain(stream);
+    await clock.finish(next);
+    assert.deepEqual(view(), [["ok", 0, 0]]);
+  });
+
+  it("logs a shorter pause that follows a reset", async () => {
+    const { llm, clock, records } = onFakeClock({ maxAttempts: 1 });
+    await throttle(llm, clock, 40);
+    llm.reset();
+    await throttle(llm, clock, 10);
+    assert.deepEqual(
+      records.flatMap(({ pausedForMs }) => pausedForMs ?? []),
+      [40_000, 10_000],
+    );
+  });
+
   it("shows a dead key as open, and a pause as paced until it is over", async () => {
     const { llm, clock, records } = onFakeClock();
     for (let count = 0; count < 3; count++) await llm.track(scripted(httpError(401)), { models: ["dead"] });
@@ -113,6 +136,14 @@ describe("listeners", () => {
     assert.doesNotMatch(JSON.stringify(records), /secret/);
   });
 
+  it("lets onError read a response that the SDK still needs", async () => {
+    const { url } = await provide([failure(400, { code: "bad_thing" })]);
+    let read;
+    const fetch = protectedFetch(quick({ onError: (response) => (read = response.text()) }));
+    await assert.rejects(openaiAt(url, { fetch }).chat.completions.create(request), { code: "bad_thing" });
+    assert.match(await read, /bad_thing/);
+  });
+
   it("calls every listener in a list, although one throws", async () => {
     const types = [];
     await policy({ onEvent: [assert.fail, ({ type }) => types.push(type)], onError: assert.fail }).run(
@@ -169,7 +200,25 @@ describe("disable, enable and reset", () => {
     const queued = ask(llm);
     await clock.advance(10);
     llm.disable("large");
-    assert.deepEqual([await queued, await clock.finish(retried)], ["small", "small"]);
+    assert.deepEqual([await queued, await retried], ["small", "small"]);
+  });
+
+  it("leaves a model's fallbacks on, although its name is in their target", async () => {
+    const { llm } = onFakeClock();
+    llm.disable("large");
+    assert.equal(await ask(llm, { target: ["host", "large"] }), "small");
+    assert.equal((await llm.track(() => "a", { target: ["host", "large"] })).status, "failed");
+  });
+
+  it("knows a vendor by its name, on any route, and a target by the name that health gives", async () => {
+    const { llm } = onFakeClock();
+    const targets = ["api.openai.com m #1", "openai.chat #1", "helpdesk-assistant", "api.anthropic.com #1"];
+    const statuses = () =>
+      Promise.all(targets.map(async (target) => (await llm.track(() => "a", { target })).status));
+    await statuses();
+    llm.disable("openai");
+    llm.disable(llm.health()[2].target);
+    assert.deepEqual(await statuses(), ["failed", "failed", "failed", "success"]);
   });
 
   it("switches off a model or a host under protectedFetch", async () => {

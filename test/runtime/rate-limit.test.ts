@@ -164,7 +164,7 @@ describe("work behind the policy's own limits", () => {
 
   it("sits out a short outage, and ends in a long one", async () => {
     for (const [outageMs, leastAnswered] of [
-      [20_000, 170],
+      [20_000, 370],
       [Infinity, 0],
     ]) {
       const { llm, clock } = onFakeClock({ maxConcurrent: 4 });
@@ -175,10 +175,10 @@ describe("work behind the policy's own limits", () => {
       }
       const ended = await statuses(
         clock,
-        many(200, () => llm.track(call)),
+        many(400, () => llm.track(call)),
       );
       assert.ok(ended.filter((status) => status === "success").length >= leastAnswered);
-      assert.ok(clock.now() - start < 170_000);
+      assert.ok(clock.now() - start < 170_000, String(clock.now() - start));
     }
   });
 });

@@ -109,6 +109,53 @@ describe("simulate", () => {
     assert.deepEqual([lastMark("breaker"), llm.health()[0].state], [undefined, "open"]);
   });
 
+  it("does not mark a real outage that follows, nor end it when stopped", async () => {
+    for (const times of [1, 5]) {
+      const { llm, clock } = onFakeClock({ maxAttempts: 1 });
+      const stop = simulate(llm, { kind: "server", times });
+      for (let count = 0; count < 8; count++) {
+        await llm.track(scripted(httpError(503)));
+        await clock.advance(1000);
+      }
+      stop();
+      assert.deepEqual(
+        llm.health().map(({ state, simulated }) => [state, simulated]),
+        [["open", undefined]],
+      );
+    }
+  });
+
+  it("marks what a run round a protected client makes of it", async () => {
+    const { url } = await provide([answer()]);
+    for (const kind of ["overloaded", "network"]) {
+      const llm = quick({ maxAttempts: 1, breaker: { threshold: 1, resetAfterMs: 60_000 } });
+      simulate(llm, { kind, tier: new URL(url).host });
+      const client = openaiAt(url, { fetch: protectedFetch(llm) });
+      for (const model of ["a", "b"])
+        await llm.track(() => client.chat.completions.create(request), { models: [model] });
+      assert.deepEqual(
+        llm.health().map(({ simulated }) => simulated),
+        [true, true, true],
+      );
+    }
+  });
+
+  it("marks a run whose time runs out behind the breaker", async () => {
+    const { llm, clock, records } = onFakeClock({ maxAttempts: 1 });
+    simulate(llm, { kind: "server", times: 10 });
+    for (let count = 0; count < 10; count++) await llm.track(() => "a");
+    await clock.finish(llm.track(() => "a", { timeout: { totalMs: 50 } }));
+    assert.deepEqual([records.at(-1).attempts, records.at(-1).simulated], [0, true]);
+  });
+
+  it("gives the retry budget back when it is stopped", async () => {
+    const llm = quick({ retryBudget: { burst: 2 } });
+    const stop = simulate(llm, { kind: "server", times: 2 });
+    await llm.run(() => "a");
+    stop();
+    assert.equal(await llm.run(scripted(httpError(503), "a")), "a");
+  });
+
   it("uses none of a rateLimit", async () => {
     const llm = quick({ rateLimit: { requestsPerMinute: 1 }, timeout: { waitMs: 1000 } });
     simulate(llm, { kind: "server", times: 2 });

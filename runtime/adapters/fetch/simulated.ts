@@ -1,5 +1,5 @@
 import type { RunFailure } from "../../classify/kinds.js";
-import { REFUSALS } from "../../faults.js";
+import { REFUSALS, SIMULATED_HEADER } from "../../faults.js";
 
 /** A simulated failure as `fetch` would give it, so that the SDK above makes its own error of it. */
 export function asFetchFailure(failure: RunFailure): RunFailure {
@@ -11,7 +11,7 @@ export function asFetchFailure(failure: RunFailure): RunFailure {
   const body = { type: "error", error: { type: code, code, message: (error as Error).message } };
   const response = new Response(JSON.stringify(body), {
     status,
-    headers: { "content-type": "application/json" },
+    headers: { "content-type": "application/json", [SIMULATED_HEADER]: "true" },
   });
   return { ...failure, value: response, error: response };
 }
