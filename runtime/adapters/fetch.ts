@@ -22,6 +22,9 @@ export interface ProtectedFetchOptions extends Pick<
 
 const MODEL_IN_PATH = /\/(?:models?|deployments)\/([^/:]+)/;
 
+/** Counting tokens costs none, and has a rate limit of its own. */
+const COUNTS_TOKENS = /[/:](count_?tokens|input_tokens)$/i;
+
 const SEND_ONCE = /* @__PURE__ */ perKind(1);
 
 function isOneShot(body: unknown): boolean {
@@ -37,6 +40,7 @@ function traitsOf(url: URL, method: string, json: Loose | undefined): RequestTra
     streamsJson: url.pathname.endsWith(":streamGenerateContent") && url.searchParams.get("alt") !== "sse",
     isHeldBack: isPost && !json?.background,
     isLookup: !isPost && !asksForStream,
+    countsTokens: COUNTS_TOKENS.test(url.pathname),
   };
 }
 
@@ -49,7 +53,7 @@ function hooksFor(traits: RequestTraits, model: unknown, json: Loose | undefined
     json?.generationConfig?.maxOutputTokens;
   return {
     requestModel: isModelId(model) ? model : undefined,
-    guess: guessSize(json, maxOutputTokens),
+    guess: traits.countsTokens ? { inputTokens: 0, maxOutputTokens: 0 } : guessSize(json, maxOutputTokens),
     disguise: asFetchFailure,
     carryOut: (parts) => followResponse(parts, traits),
   };
@@ -83,10 +87,11 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const json = typeof body === "string" ? (parseJson(body) as Loose | undefined) : undefined;
     const model = MODEL_IN_PATH.exec(url.pathname)?.[1] ?? json?.model;
     const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", json);
+    const ownTarget = targetName(url.host, model, headers, url.searchParams.get("key"));
     return llm.run(({ signal }) => send(request?.clone() ?? address, { ...sent, signal }), {
       ...runOptions,
       ...{ [ADAPTER]: hooksFor(traits, model, json) },
-      target: runOptions.target ?? targetName(url.host, model, headers, url.searchParams.get("key")),
+      target: runOptions.target ?? (traits.countsTokens ? `${ownTarget} count` : ownTarget),
       signal: init?.signal ?? request?.signal,
       maxAttempts: isOneShot(init?.body) ? SEND_ONCE : runOptions.maxAttempts,
     });

@@ -3,8 +3,9 @@
  * target's limit in the last minute, and is given credit out of what nobody has used or been given. So the sum
  * stays within the limit, although nobody asks before a request.
  *
- * A field is "<target id> <instance>", and its value "<time> <requests> <tokens> <tokens needed> <waiting since>".
- * The amounts include credit. Every instance also has a field under the id "*". A change needs a new version in the key.
+ * A field is "<target id> <instance>". Its value is the time, the requests and tokens used, the credit in each, the
+ * tokens that a call is waiting for, and since when. Every instance also has a field under the id "*". A change needs
+ * a new version in the key.
  *
  * ARGV: the instance and the two limits; then for each target its id, the requests and tokens used, and the tokens
  * and the milliseconds of the call that waits for credit, or -1 twice.
@@ -26,10 +27,11 @@ end
 local stored = redis.call("HGETALL", key)
 for i = 1, #stored, 2 do
   local id, owner = string.match(stored[i], "^(%S+) (%w+)$")
-  local at, requests, tokens, need, since = string.match(stored[i + 1], "^(%d+) (%d+) (%d+) (%-?%d+) (%d+)$")
+  local at, requests, tokens, requestCredit, tokenCredit, need, since =
+    string.match(stored[i + 1], "^(%d+) (%d+) (%d+) (%d+) (%d+) (%-?%d+) (%d+)$")
   local age = id and at and now - at
   if not age then junk = 1 end
-  -- What an instance that has gone had used still counts for a minute.
+  -- What an instance that has gone had used still counts for a minute. Its credit does not.
   if not age or owner == me or math.abs(age) > WINDOW then
     redis.call("HDEL", key, stored[i])
   elseif id == "*" then
@@ -38,15 +40,18 @@ for i = 1, #stored, 2 do
     local pool = poolOf(id)
     count = count + 1
     pool.requests, pool.tokens = pool.requests - requests, pool.tokens - tokens
-    if age < ALIVE then pool.others = pool.others + 1 end
-    if age < ALIVE and tonumber(need) >= 0 then table.insert(pool.waiters, { tonumber(need), tonumber(since) }) end
+    if age < ALIVE then
+      pool.others = pool.others + 1
+      pool.requests, pool.tokens = pool.requests - requestCredit, pool.tokens - tokenCredit
+      if tonumber(need) >= 0 then table.insert(pool.waiters, { tonumber(need), tonumber(since) }) end
+    end
   end
 end
 
-local function write(id, requests, tokens, need, since)
-  redis.call("HSET", key, id .. " " .. me, string.format("%.0f %.0f %.0f %.0f %.0f", now, requests, tokens, need, since))
+local function write(id, ...)
+  redis.call("HSET", key, id .. " " .. me, string.format("%.0f %.0f %.0f %.0f %.0f %.0f %.0f", now, ...))
 end
-write("*", 0, 0, -1, 0)
+write("*", 0, 0, 0, 0, -1, 0)
 redis.call("PEXPIRE", key, 2 * WINDOW)
 
 for i = 4, math.min(#ARGV, 5 * (MAX_FIELDS - count)), 5 do
@@ -70,7 +75,7 @@ for i = 4, math.min(#ARGV, 5 * (MAX_FIELDS - count)), 5 do
     need = -1
   end
   credit = { math.max(0, math.floor(credit[1])), math.max(0, math.floor(credit[2])) }
-  write(id, ARGV[i + 1] + credit[1], ARGV[i + 2] + credit[2], need, since)
+  write(id, ARGV[i + 1], ARGV[i + 2], credit[1], credit[2], need, since)
   mine[id] = credit
 end
 

@@ -15,6 +15,8 @@ const UNKNOWN_SHARE = 0.1;
 const GUESS_MARGIN = 2;
 /** Requests that left together do not lapse in the very same millisecond. */
 const OVERTAKING_SLACK_MS = 1000;
+/** Under a learnt limit, by how much a wait may grow. */
+const GIVING_WAY = { times: 3, mostMs: 80_000 };
 
 /** This instance's part of a limit that holds for a fleet. */
 export interface FleetShare {
@@ -33,7 +35,11 @@ export function limitsIn({ rateLimit }: Pick<HealthSettings, "rateLimit">): Amou
   return Math.min(requests, tokens) < Infinity ? { requests, tokens } : undefined;
 }
 
-/** Keeps a target's requests within the user's `rateLimit`, and within the limits that its headers tell of. */
+/**
+ * Keeps a target's requests within the user's `rateLimit`, and within the limits that its headers tell of.
+ * `Costs` foresees a request's tokens from the usage of earlier answers. `rateLimit` takes that as it is. Each learnt
+ * limit scales it once more, by what its own headers show, since a provider counts in its own way.
+ */
 export class Limiter {
   readonly ledger: Ledger = new Ledger();
   share: FleetShare | undefined;
@@ -42,8 +48,7 @@ export class Limiter {
   readonly #costs: Costs;
   #learnt = new LearntLimits(this.ledger);
   #backlog: Backlog | undefined;
-  /** The call that others may overtake, and the latest that its turn may then come. */
-  #promised: { demand: Demand; at: number } | undefined;
+  readonly #latestTurns = new WeakMap<Demand, number>();
 
   constructor(settings: HealthSettings) {
     const { tokens = Infinity } = (this.#limits = limitsIn(settings)) ?? {};
@@ -68,19 +73,21 @@ export class Limiter {
     return readyAt > now ? readyAt : (this.share?.readyAt(cost, now) ?? readyAt);
   }
 
-  /** Whether `rateLimit` will have room for both by the time that it has room for the one `ahead`. */
-  fitsBeside(demand: Demand, ahead: Demand, now: number): boolean {
-    if (!this.#limits) return false;
+  /** Whether a call may take room that the one `ahead` is waiting for. */
+  letsOvertake(demand: Demand, ahead: Demand, now: number): boolean {
+    if (!this.#limits && !this.#learnt.areKnown) return false;
     const [own, other] = [this.#costs.of(demand, now), this.#costs.of(ahead, now)];
+    if (!this.#limits) {
+      // Without us, the small call would simply have gone. So the large one gives way, up to a point.
+      const turnAt = this.#learnt.readyAt(other, ahead, now);
+      const slackMs = Math.min(GIVING_WAY.times * (turnAt - now), GIVING_WAY.mostMs);
+      return turnAt > now && turnAt < this.#latestTurnOf(ahead, turnAt + slackMs);
+    }
     const turnAt = this.ledger.readyAt(other, this.#limits, now);
     const both = { requests: 2, tokens: own.tokens + other.tokens };
     if (turnAt <= now || both.tokens > this.#limits.tokens) return false;
-    // The slack is given once, or a steady trickle of small requests could put its turn off for ever.
-    if (this.#promised?.demand !== ahead)
-      this.#promised = { demand: ahead, at: turnAt + OVERTAKING_SLACK_MS };
     return (
-      this.ledger.readyAt(both, this.#limits, now) <=
-      Math.min(this.#promised.at, turnAt + OVERTAKING_SLACK_MS)
+      this.ledger.readyAt(both, this.#limits, now) <= this.#latestTurnOf(ahead, turnAt + OVERTAKING_SLACK_MS)
     );
   }
 
@@ -138,6 +145,13 @@ export class Limiter {
   forgetLearnt(): void {
     this.#learnt = new LearntLimits(this.ledger);
     this.#backlog = undefined;
+  }
+
+  /** A turn is put off only once, or a steady trickle of small requests could put it off for ever. */
+  #latestTurnOf(demand: Demand, at: number): number {
+    const latest = Math.min(at, this.#latestTurns.get(demand) ?? at);
+    if (!this.#latestTurns.has(demand)) this.#latestTurns.set(demand, at);
+    return latest;
   }
 
   #readyHereAt(cost: Cost, demand: Demand, now: number): number {

@@ -9,6 +9,10 @@ const ABANDONED_AFTER_MS = 1000;
 /** So many are looked through for one that fits in beside a large request. */
 const MAX_OVERTAKERS = 10;
 
+export function isOwnLimit(queuedFor: QueuedFor): boolean {
+  return queuedFor === "concurrency" || queuedFor === "rate_limit";
+}
+
 export interface Waiter<Pass> {
   demand: Demand;
   queuedFor: QueuedFor;
@@ -30,8 +34,6 @@ export interface Gate<Pass> {
   admit(demand: Demand, now: number): Pass;
   /** Whether a call can go now without putting off the turn of one that is ahead of it. */
   letsOvertake(demand: Demand, ahead: Demand, now: number): boolean;
-  /** It lets calls through only to find out whether it is down. */
-  isProbing(): boolean;
   /** Which waiter it wants next. */
   prefers(waiting: Waiting, now: number): "oldest" | "newest" | "untried";
 }
@@ -59,11 +61,13 @@ export class Queue<Pass> {
     return this.#waiters.oldest;
   }
 
-  get newest(): Waiter<Pass> | undefined {
-    return this.#waiters.newest;
+  /** The limit of our own that a call would be behind if it joined now, whatever else is in its way. */
+  get ownLimit(): QueuedFor | undefined {
+    const ends = [this.#waiters.newest, this.#waiters.oldest];
+    return ends.find((waiter) => waiter && isOwnLimit(waiter.queuedFor))?.queuedFor;
   }
 
-  /** When every waiter last came a place nearer to its turn. */
+  /** When it last moved, with calls behind a limit of our own in the queue. */
   get movedAt(): number {
     return this.#movedAt;
   }
@@ -83,19 +87,21 @@ export class Queue<Pass> {
   /** Hands out the passes that are due. */
   serve(now: number): void {
     for (let waiter = this.#whoseTurn(now); waiter; waiter = this.#whoseTurn(now)) {
-      if (waiter === this.oldest && !this.#gate.isProbing()) this.#movedAt = now;
+      // Serving the newest brings nobody nearer.
+      if (this.ownLimit && (waiter === this.oldest || waiter !== this.#waiters.newest)) this.#movedAt = now;
       this.#waiters.delete(waiter);
       waiter.pass = this.#gate.admit(waiter.demand, now);
       waiter.wake();
     }
     const timekeeper = this.#waiters.oldest;
-    if (timekeeper && timekeeper.lookAt > this.#nextTurnAt) timekeeper.wake();
+    if (timekeeper && timekeeper.lookAt > Math.min(this.#nextTurnAt, now + LOOK_MS.most)) timekeeper.wake();
   }
 
   nextLookAt(waiter: Waiter<Pass>, now: number): number {
     const { least, perWaiter, most } = LOOK_MS;
     if (waiter === this.#waiters.oldest) return Math.min(this.#nextTurnAt, now + least);
-    return now + Math.min(most, least + perWaiter * this.size);
+    // A job's queue may be very long, and for a long time.
+    return now + Math.min(isOwnLimit(waiter.queuedFor) ? Infinity : most, least + perWaiter * this.size);
   }
 
   /** Drops the waiters whose timers should long have fired by `time`. One that is alive after all joins again. */

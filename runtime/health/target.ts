@@ -65,8 +65,7 @@ export class Target {
       readyAt: (demand, now) => this.#readyAt(demand, now),
       admit: (demand, now) => this.#admit(demand, now),
       letsOvertake: (demand, ahead, now) =>
-        this.limiter?.fitsBeside(demand, ahead, now) === true && this.#readyAt(demand, now) <= now,
-      isProbing: () => this.condition.breakerState !== "closed",
+        this.limiter?.letsOvertake(demand, ahead, now) === true && this.#readyAt(demand, now) <= now,
       prefers: (waiting, now) => this.#preferredWaiter(waiting, now),
     });
     if (maxConcurrent) this.#places = new Places(maxConcurrent, clock, () => this.queue.serve(clock.now()));
@@ -109,9 +108,7 @@ export class Target {
     if (this.#places?.isFull) return { name: "concurrency", kinds: ["overloaded", "rate_limit"] };
     if (this.limitedUntil(now, demand) > now) return { name: "rate_limit", kinds: ["rate_limit"] };
     // During a pause, a job's queue is still the longer part of the wait.
-    const { queuedFor } = this.queue.newest ?? {};
-    const isBehindWork = queuedFor === "rate_limit" || queuedFor === "concurrency";
-    return { name: isBehindWork ? queuedFor : "cooldown", kinds: ["rate_limit"] };
+    return { name: this.queue.ownLimit ?? "cooldown", kinds: ["rate_limit"] };
   }
 
   /** The soonest that such a call could go, as far as that is known. */

@@ -85,7 +85,7 @@ export class LearntLimits {
       const { unit } = reading;
       const meter = this.#meterFor(reading, now);
       const metered = { sentAt: request.sentAt, cost: request.cost[unit] };
-      if (!failure) meter.accepted(reading, metered, now);
+      if (!failure) meter.accepted(reading, metered);
       else if (failure.kind === "rate_limit") refillTimes.push(meter.refused(reading, metered, now));
       if (isLatest) meter.update(reading, metered, this.#totals[unit] - request.totals[unit], now);
     }

@@ -36,6 +36,7 @@ export class Meter {
   /** A request that has fallen short before asks for twice the room each time. */
   readyAt(cost: number, shortfalls: number, now: number): number {
     const { limit, rate, unit } = this.#reading;
+    if (!cost) return 0;
     const reserve = now < this.#cautiousUntil ? RESERVE * limit : 0;
     const room = unit === "requests" ? cost : cost * this.#scale * 2 ** shortfalls;
     const lack = Math.min(limit, room + reserve) - this.#level;
@@ -54,11 +55,10 @@ export class Meter {
     this.#setLevel(reading.remaining + reading.rate * (now - sentAt) - sentSince * this.#scale, now);
   }
 
-  /** An accepted request cannot have cost more than all that is gone. */
-  accepted({ unit, limit, remaining, rate }: Reading, { sentAt, cost }: Metered, now: number): void {
-    if (unit === "requests" || !cost) return;
-    const mostSpent = limit - remaining + rate * (now - sentAt) + ROUNDING;
-    this.#scale = Math.min(this.#scale, mostSpent / cost);
+  /** An accepted request has cost no more than all that is gone. If some has come back since, we err towards sending. */
+  accepted({ unit, limit, remaining }: Reading, { cost }: Metered): void {
+    if (unit !== "requests" && cost)
+      this.#scale = Math.min(this.#scale, (limit - remaining + ROUNDING) / cost);
   }
 
   /** Takes a 429. If this limit can explain it, gives the time that a bucket would need to make room. */

@@ -1,6 +1,6 @@
 import type { SteadyClock } from "../clock.js";
 import type { HeldCall } from "../health/breaker.js";
-import type { Waiter } from "../health/queue.js";
+import { isOwnLimit, type Waiter } from "../health/queue.js";
 import type { Pass, Target } from "../health/target.js";
 import type { Demand } from "../limits/demand.js";
 import type { QueuedFor, StopReason } from "../log/records.js";
@@ -30,9 +30,13 @@ export type Objection =
 
 export type Admission = { ending: "admitted"; pass: Pass } | Objection;
 
-/** Whether the time in such a queue is left out of the call's waiting time. */
-export function isExcused({ standstillMs }: Applicant, queuedFor: QueuedFor): boolean {
-  return standstillMs !== undefined && (queuedFor === "concurrency" || queuedFor === "rate_limit");
+/** Whether the call has been waiting behind the policy's own limits, which the default `waitMs` leaves out. */
+export function isExcused(
+  { queue }: Target,
+  { standstillMs, since }: Applicant,
+  queuedFor: QueuedFor,
+): boolean {
+  return standstillMs !== undefined && (isOwnLimit(queuedFor) || queue.movedAt > since);
 }
 
 /** Sends the call to another tier if this one is in trouble. */
@@ -111,7 +115,7 @@ export async function queueForAdmission(
 ): Promise<Admission> {
   const { queue } = target;
   const { demand, since, giveUpAt, signal, waitedMs, wasPaced } = applicant;
-  const isWork = isExcused(applicant, queuedFor);
+  const isWork = applicant.standstillMs !== undefined && isOwnLimit(queuedFor);
   const waiter: Waiter<Pass> = {
     demand,
     queuedFor,
@@ -120,11 +124,12 @@ export async function queueForAdmission(
     lookAt: since,
     wake: ignore,
   };
-  // A limit is found by meeting it now and then. The call that does has already waited its turn.
-  const atFront = queuedFor === "rate_limit" ? demand.attemptsMade > 0 : wasPaced && queuedFor === "cooldown";
+  // A call that comes back for a retry has already waited its turn.
+  const isBehindOwnLimit = isOwnLimit(queuedFor) || queue.ownLimit !== undefined;
+  const atFront = isBehindOwnLimit ? demand.attemptsMade > 0 : wasPaced && queuedFor === "cooldown";
   while (!waiter.pass) {
     const now = clock.now();
-    const call = isWork ? renewed(applicant, queue.movedAt) : applicant;
+    const call = isExcused(target, applicant, queuedFor) ? renewed(applicant, queue.movedAt) : applicant;
     const objection = objectionInQueue(target, call, isWork, now);
     if (objection) {
       queue.leave(waiter, now);

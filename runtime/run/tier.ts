@@ -168,7 +168,7 @@ export class Tier<A> {
     const admission = await this.#wait(target.soonestTurn(since, demand) - since, queuedFor, () =>
       queueForAdmission(target, applicant, queuedFor, clock),
     );
-    if (isExcused(applicant, queuedFor)) this.#excusedMs += clock.now() - since;
+    if (isExcused(target, applicant, queuedFor)) this.#excusedMs += clock.now() - since;
     return admission;
   }
 

@@ -162,6 +162,18 @@ describe("work behind the policy's own limits", () => {
     }
   });
 
+  it("retries the calls that met a second of 503s, long before the job's end", async () => {
+    const { llm, clock } = onFakeClock({ maxConcurrent: 8 });
+    const start = clock.now();
+    const isDown = () => clock.now() >= start + 8000 && clock.now() < start + 9000;
+    const call = () =>
+      isDown() ? clock.sleep(50).then(() => Promise.reject(httpError(503))) : clock.sleep(8000);
+    const outcomes = await clock.finish(Promise.all(many(200, () => llm.track(call))));
+    const retries = outcomes.flatMap(({ attempts }) => attempts.slice(1));
+    assert.equal(llm.stats().outcomes.failed, 0);
+    assert.ok(retries.length >= 8 && retries.every(({ startedAt }) => startedAt < start + 60_000));
+  });
+
   it("sits out a short outage, and ends in a long one", async () => {
     for (const [outageMs, leastAnswered] of [
       [20_000, 370],
@@ -254,14 +266,45 @@ describe("limits in a provider's headers", () => {
     assert.deepEqual(await secondsOf(clock, [llm.track(() => "a")]), [0]);
   });
 
-  it("do not hold back a long prompt that the provider has cached, and so does not count", async () => {
+  it("do not hold back long prompts that the provider has cached, and so does not count", async () => {
+    const { llm, clock } = onFakeClock({ timeout: { waitMs: 0 } });
+    const fetch = () => clock.sleep(20_000).then(limited(HEADERS.Anthropic("tokens", 30_000, 30_000, 0)));
+    const ask = () => protectedFetch(llm, { fetch })(...post({ input: "word ".repeat(16_000) }));
+    await clock.finish(ask());
+    assert.ok((await clock.finish(Promise.all(many(10, ask)))).every(({ ok }) => ok));
+  });
+
+  it("do not apply to counting tokens, which has a limit of its own", async () => {
     const { llm } = onFakeClock({ timeout: { waitMs: 0 } });
     const send = protectedFetch(llm, {
-      fetch: async () => limited(HEADERS.Anthropic("tokens", 30_000, 28_000, 0))(),
+      fetch: async () => limited(HEADERS.Anthropic("tokens", 30_000, 0, 0))(),
     });
-    const ask = () => send(...post({ input: "word ".repeat(80_000) }));
-    await ask();
-    assert.ok((await Promise.all(many(5, ask))).every(({ ok }) => ok));
+    const [url, init] = post({ input: "word ".repeat(4000) });
+    await send(`${url}v1/messages`, init);
+    for (let count = 0; count < 3; count++)
+      assert.ok((await send(`${url}v1/messages/count_tokens`, init)).ok);
+  });
+
+  it("let small calls pass while a large one waits for room, but not for ever", async () => {
+    for (const [gapMs, isPrompt] of [
+      [1000, true],
+      [250, false],
+    ]) {
+      const { llm, clock } = onFakeClock();
+      await llm.run(limited(HEADERS.OpenAI("tokens", 30_000, 5000, 0)));
+      const large = llm.track(() => "a", { tokens: 25_000 });
+      const small = [];
+      for (let count = 0; count < 100; count++) {
+        small.push(llm.track(() => "a", { tokens: 300 }));
+        await clock.advance(gapMs);
+      }
+      const outcomes = await clock.finish(Promise.all([large, ...small]));
+      assert.equal(outcomes[0].status, "success");
+      assert.equal(
+        outcomes.slice(1).every(({ attempts }) => attempts[0].queuedMs < 1000 || !attempts[0].queuedMs),
+        isPrompt,
+      );
+    }
   });
 
   it("answer new calls promptly under traffic that stays above the limit", async () => {

@@ -29,12 +29,14 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
     this.timeout(60_000);
     needRedis();
     let server, admin, closeAdmin, closers;
+    // A policy that nothing refers to is collected, and stops reporting to the fleet.
+    let policies;
 
     before(async () => {
       server = await new Server().start();
       [admin, closeAdmin] = await connectAdmin(server.address);
     });
-    beforeEach(() => void (closers = []));
+    beforeEach(() => void ([closers, policies] = [[], []]));
     afterEach(async () => {
       for (const close of closers) close();
       await until("an empty store", () => Promise.all([KEY, LIMITS_KEY].map((key) => admin.del(key))));
@@ -56,6 +58,7 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
         onEvent: ({ state }) => state && states.push(state),
         ...options,
       });
+      policies.push(llm);
       const trip = async (error, runOptions) => {
         for (let count = 0; count < 5; count++) await llm.track(scripted(error), runOptions);
       };
@@ -224,6 +227,18 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
         [(await ask(200, 1000)).status, (await ask(90, 20_000)).status],
         ["failed", "success"],
       );
+    });
+
+    it("frees the credit of an instance that has gone, but not what it had used", async () => {
+      const options = { rateLimit: { tokensPerMinute: 1000 } };
+      await (await instance(options)).llm.run(() => "a", { tokens: 100 });
+      await sleep(1000);
+      closers.pop()();
+      const { llm } = await instance(options);
+      await sleep(500);
+      const ask = async (tokens, waitMs) =>
+        (await llm.track(() => "a", { tokens, timeout: { waitMs } })).status;
+      assert.deepEqual([await ask(850, 20_000), await ask(100, 1000)], ["success", "failed"]);
     });
 
     it("splits a rateLimit evenly while Redis is frozen, and says so once", async () => {

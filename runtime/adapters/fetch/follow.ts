@@ -24,6 +24,7 @@ export interface RequestTraits {
   isHeldBack: boolean;
   /** It asks no model for anything: a download, a poll or a subscription. Its body is not followed. */
   isLookup: boolean;
+  countsTokens: boolean;
 }
 
 function isFollowable(value: unknown, { streamsJson }: RequestTraits): value is Response {
