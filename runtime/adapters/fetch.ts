@@ -85,7 +85,8 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const isJson = headers.get("content-type")?.includes("json");
     const body = init?.body ?? (isJson && (await request?.clone().text()));
     const json = typeof body === "string" ? (parseJson(body) as Loose | undefined) : undefined;
-    const model = MODEL_IN_PATH.exec(url.pathname)?.[1] ?? json?.model;
+    const modelInBody = body instanceof FormData ? body.get("model") : json?.model;
+    const model = MODEL_IN_PATH.exec(url.pathname)?.[1] ?? modelInBody;
     const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", json);
     const ownTarget = targetName(url.host, model, headers, url.searchParams.get("key"));
     return llm.run(({ signal }) => send(request?.clone() ?? address, { ...sent, signal }), {

@@ -7,8 +7,10 @@ import { LIMIT_SCRIPT } from "./limit-script.js";
 
 /** Stands in for no limit, which the script could not count with. */
 const UNLIMITED = 1e13;
-/** The share of a limit that an instance may use before it has heard from Redis at all. */
+/** The share of a limit that an instance may use unasked until it knows how many others there are. */
 const FIRST_SHARE = 0.05;
+/** A count that is made so soon after joining may lack instances that were started at the same time. */
+const JOINING_MS = 300;
 /** Exchanges between polls are this far apart, so that one instance cannot take everything before the rest can ask. */
 const HURRY_GAP_MS = 200;
 
@@ -85,6 +87,8 @@ export class SharedLimits {
   readonly #shares = new WeakMap<Target, Share>();
   #pools = new Map<string, Pool>();
   #instances: number | undefined;
+  #joinedAt: number | undefined;
+  #isCountSettled = false;
   #hurriedAt = -Infinity;
 
   constructor(
@@ -109,9 +113,9 @@ export class SharedLimits {
 
   /** For a target that it has not used, an instance takes what the script would have given it. */
   creditFor(id: string): Amounts {
-    if (!this.#instances) return scaled(this.limits, FIRST_SHARE);
     const { credit, free = this.limits } = this.#pools.get(id) ?? {};
-    return credit ?? scaled(free, 1 / (2 * this.#instances));
+    const share = 1 / (2 * (this.#instances ?? 1));
+    return credit ?? scaled(free, this.#isCountSettled ? share : Math.min(share, FIRST_SHARE));
   }
 
   /** Without Redis, the instances that were last known to use a target split its limit. */
@@ -143,6 +147,8 @@ export class SharedLimits {
 
   #read([instances, ...fields]: unknown[]): void {
     this.#instances = Number(instances);
+    this.#joinedAt ??= performance.now();
+    this.#isCountSettled = performance.now() - this.#joinedAt > JOINING_MS;
     this.#pools = new Map();
     for (let index = 0; index < fields.length; index += 6) {
       const at = (offset: number): number => Number(fields[index + offset]);

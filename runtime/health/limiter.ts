@@ -15,6 +15,8 @@ const UNKNOWN_SHARE = 0.1;
 const GUESS_MARGIN = 2;
 /** Requests that left together do not lapse in the very same millisecond. */
 const OVERTAKING_SLACK_MS = 1000;
+/** Calls that go out of turn leave this share of the tokens alone, to take up estimates that fall short. */
+const OVERTAKING_RESERVE = 0.02;
 /** Under a learnt limit, by how much a wait may grow. */
 const GIVING_WAY = { times: 3, mostMs: 80_000 };
 
@@ -83,6 +85,9 @@ export class Limiter {
       const slackMs = Math.min(GIVING_WAY.times * (turnAt - now), GIVING_WAY.mostMs);
       return turnAt > now && turnAt < this.#latestTurnOf(ahead, turnAt + slackMs);
     }
+    const isNearlyFull =
+      this.ledger.totalAt(now).tokens + own.tokens > (1 - OVERTAKING_RESERVE) * this.#limits.tokens;
+    if (isNearlyFull) return false;
     const turnAt = this.ledger.readyAt(other, this.#limits, now);
     const both = { requests: 2, tokens: own.tokens + other.tokens };
     if (turnAt <= now || both.tokens > this.#limits.tokens) return false;

@@ -1,13 +1,11 @@
 import { type Demand, NO_DEMAND } from "../limits/demand.js";
 import type { QueuedFor } from "../log/records.js";
 import type { Waiting } from "./backlog.js";
-import { LinkedSet } from "./linked-set.js";
+import { Waiters } from "./waiters.js";
 
 /** Every waiter looks at the queue now and then by a timer of its own: more seldom as there are more of them. */
 const LOOK_MS = { least: 250, perWaiter: 10, most: 5000 };
 const ABANDONED_AFTER_MS = 1000;
-/** So many are looked through for one that fits in beside a large request. */
-const MAX_OVERTAKERS = 10;
 
 export function isOwnLimit(queuedFor: QueuedFor): boolean {
   return queuedFor === "concurrency" || queuedFor === "rate_limit";
@@ -43,7 +41,7 @@ export interface Gate<Pass> {
  * request ends. Whichever call is awake serves the queue for all, and the oldest keeps the exact time.
  */
 export class Queue<Pass> {
-  readonly #waiters = new LinkedSet<Waiter<Pass>>();
+  readonly #waiters = new Waiters<Waiter<Pass>>();
   readonly #gate: Gate<Pass>;
   #nextTurnAt = Infinity;
   #sweptAt = -Infinity;
@@ -127,12 +125,10 @@ export class Queue<Pass> {
   }
 
   #overtakerOf(ahead: Waiter<Pass>, now: number): Waiter<Pass> | undefined {
-    let seen = 0;
-    for (const waiter of this.#waiters) {
-      if (waiter !== ahead && this.#gate.letsOvertake(waiter.demand, ahead.demand, now)) return waiter;
-      if (++seen > MAX_OVERTAKERS) break;
-    }
-    return undefined;
+    return this.#waiters
+      .oldestOfEachSize()
+      .sort((a, b) => a.since - b.since)
+      .find((waiter) => waiter !== ahead && this.#gate.letsOvertake(waiter.demand, ahead.demand, now));
   }
 
   #preferred(now: number): Waiter<Pass> | undefined {

@@ -4,15 +4,17 @@ import { fingerprint } from "./target-name.js";
 export interface Named {
   readonly name: string;
   readonly tier: string;
+  /** The target was given for another call of the run, so a model in its name is not this tier's. */
+  readonly isInherited: boolean;
 }
 
+/** "openai", both of "api.openai.com" and of the AI SDK's "openai.chat". The dot in "gpt-4.1" is not of that sort. */
+const VENDOR = /([^.]+)\.[a-z][^.]*$/i;
+
 /** What a user may call it: its tier, its target, or the host or vendor that the target's name begins with. */
-export function namesOf({ name, tier }: Named): string[] {
+export function namesOf({ name, tier, isInherited }: Named): string[] {
   const [host = "", ...rest] = name.split(" ");
-  // "openai", both of "api.openai.com" and of the AI SDK's "openai.chat".
-  const vendor = host.split(".").at(-2) ?? host;
-  // A model in the target's name is that of the run's own call, and not of its fallbacks.
-  return [tier, name, host, vendor, ...(tier === "primary" ? rest : [])];
+  return [tier, name, host, VENDOR.exec(host)?.[1] ?? host, ...(isInherited ? [] : rest)];
 }
 
 /** The names that have been disabled by hand. They are kept as hashes, which is how a fleet shares them. */

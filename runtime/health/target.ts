@@ -7,7 +7,7 @@ import type { HealthSettings } from "./health-settings.js";
 import { Limiter, type LimitTicket } from "./limiter.js";
 import { type Place, Places } from "./places.js";
 import { Queue } from "./queue.js";
-import type { Switches } from "./switches.js";
+import type { Named, Switches } from "./switches.js";
 import { TargetLog } from "./target-log.js";
 
 const DEFAULT_MAX_QUEUED = 1000;
@@ -32,7 +32,10 @@ interface Surroundings {
 }
 
 /** One target and tier: its queue, and the condition, limits and places that decide who may leave that. */
-export class Target {
+export class Target implements Named {
+  readonly name: string;
+  readonly tier: string;
+  readonly isInherited: boolean;
   condition: Condition;
   readonly limiter: Limiter | undefined;
   readonly queue: Queue<Pass>;
@@ -48,12 +51,11 @@ export class Target {
   #calls = 0;
   #lastUsed: number;
 
-  constructor(
-    readonly name: string,
-    readonly tier: string,
-    { settings, switches, onResult }: Surroundings,
-  ) {
+  constructor({ name, tier, isInherited }: Named, { settings, switches, onResult }: Surroundings) {
     const { clock, maxConcurrent, rateLimit } = settings;
+    this.name = name;
+    this.tier = tier;
+    this.isInherited = isInherited;
     this.#settings = settings;
     this.#switches = switches;
     this.#onResult = onResult;

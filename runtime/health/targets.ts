@@ -4,7 +4,7 @@ import { clientName } from "./client-name.js";
 import type { HealthSettings } from "./health-settings.js";
 import { healthOf, type TierHealth } from "./report.js";
 import type { HealthLink, Join, SharedHealth } from "./shared.js";
-import { namesOf, Switches } from "./switches.js";
+import { type Named, namesOf, Switches } from "./switches.js";
 import { Target } from "./target.js";
 import { addressName } from "./target-name.js";
 
@@ -16,6 +16,11 @@ interface Identity {
   name: string;
   /** The name means nothing to other processes. */
   isLocal: boolean;
+}
+
+/** A tier's name, and the `target` option that applies to it. */
+export interface Destination extends Pick<Named, "name" | "isInherited"> {
+  target: string | object | null | undefined;
 }
 
 function isStale({ lastUsed, condition: { breaker, pacer } }: Target, now: number): boolean {
@@ -42,8 +47,7 @@ export class Targets {
     this.#link = (shared?.join as Join | undefined)?.(settings, this.#byKey, this.#switches);
   }
 
-  /** `owner` is a run's `target` option. */
-  get(owner: string | object | null | undefined, tier: string, now: number): Target {
+  get({ target: owner, name: tier, isInherited }: Destination, now: number): Target {
     const { name, isLocal } = this.identify(owner ?? "");
     const key = name ? `${name}\0${tier}` : tier;
     const known = this.#byKey.get(key);
@@ -51,11 +55,10 @@ export class Targets {
 
     if (this.#byKey.size >= this.#sweepAt) this.#sweep(now);
     const link = isLocal ? undefined : this.#link;
-    const target = new Target(name || "default", tier, {
-      settings: this.#settings,
-      switches: this.#switches,
-      onResult: link?.reported.bind(link),
-    });
+    const target = new Target(
+      { name: name || "default", tier, isInherited },
+      { settings: this.#settings, switches: this.#switches, onResult: link?.reported.bind(link) },
+    );
     this.#byKey.set(key, target);
     link?.added(target);
     return target;
@@ -63,7 +66,9 @@ export class Targets {
 
   health(): TierHealth[] {
     const now = this.#settings.clock.now();
-    const targets = [...this.#byKey.values()].filter((target) => target.isInUse || !isStale(target, now));
+    const targets = [...this.#byKey.values()].filter(
+      (target) => target.isInUse || target.streams > 0 || !isStale(target, now),
+    );
     const known = new Set(targets.flatMap(namesOf));
     const unmet = [...this.#switches.off.values()].filter((name) => name && !known.has(name)) as string[];
     return [

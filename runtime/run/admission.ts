@@ -84,14 +84,16 @@ export function admitAtOnce(target: Target, call: Applicant): Admission | undefi
 function objectionInQueue(
   target: Target,
   call: Applicant,
-  isWork: boolean,
+  queuedFor: QueuedFor,
   now: number,
 ): Objection | undefined {
   if (call.signal?.aborted) return { ending: "refused", reason: "aborted" };
   if (now >= call.giveUpAt) return { ending: "refused", reason: call.limit };
   if (exitFromQueue(target, call, now)?.isDue(now))
     return { ending: "diverted", reason: "failover", until: now };
-  // A short outage must not cost a job all that it has queued.
+  // A short outage must not cost a job what it has queued, nor the calls that have met the outage and come back.
+  const isRetryOfWork = call.demand.attemptsMade > 0 && target.queue.ownLimit !== undefined;
+  const isWork = call.standstillMs !== undefined && (isOwnLimit(queuedFor) || isRetryOfWork);
   const sitsOutTrouble = isWork && !target.condition.breaker?.failsQueuedWork && !target.isDisabled;
   return (
     diversionFrom(target, call, now) ??
@@ -115,7 +117,6 @@ export async function queueForAdmission(
 ): Promise<Admission> {
   const { queue } = target;
   const { demand, since, giveUpAt, signal, waitedMs, wasPaced } = applicant;
-  const isWork = applicant.standstillMs !== undefined && isOwnLimit(queuedFor);
   const waiter: Waiter<Pass> = {
     demand,
     queuedFor,
@@ -130,7 +131,7 @@ export async function queueForAdmission(
   while (!waiter.pass) {
     const now = clock.now();
     const call = isExcused(target, applicant, queuedFor) ? renewed(applicant, queue.movedAt) : applicant;
-    const objection = objectionInQueue(target, call, isWork, now);
+    const objection = objectionInQueue(target, call, queuedFor, now);
     if (objection) {
       queue.leave(waiter, now);
       return objection;
@@ -146,4 +147,20 @@ export async function queueForAdmission(
     if (cause === "timer") target.dropAbandoned(now, clock.now());
   }
   return { ending: "admitted", pass: waiter.pass };
+}
+
+/** Waits before a retry, unless the target is disabled or the call is aborted meanwhile. */
+export async function backOff(
+  target: Target,
+  ms: number,
+  signal: AbortSignal | undefined,
+  clock: SteadyClock,
+): Promise<void> {
+  const endsAt = clock.now() + ms;
+  let wakeMe = ignore;
+  for (let leftMs = ms; leftMs > 0; leftMs = endsAt - clock.now()) {
+    const cause = await sleep(clock, leftMs, signal, (wake) => target.sleepers.add((wakeMe = wake)));
+    target.sleepers.delete(wakeMe);
+    if (cause === "timer" || signal?.aborted || target.isDisabled) return;
+  }
 }

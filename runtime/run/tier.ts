@@ -3,12 +3,12 @@ import type { Place } from "../health/places.js";
 import type { Pass, Target } from "../health/target.js";
 import type { Demand } from "../limits/demand.js";
 import type { Attempt, QueuedFor, StopReason } from "../log/records.js";
-import { ignore } from "../shape.js";
 import type { RequestSignal } from "./abort.js";
 import {
   type Admission,
   admitAtOnce,
   type Applicant,
+  backOff,
   diversionFrom,
   isExcused,
   objectionToWaiting,
@@ -21,7 +21,6 @@ import { Retries, type Retry } from "./retries.js";
 import { type Route, routeOf } from "./route.js";
 import type { Run } from "./run.js";
 import { settle } from "./settle.js";
-import { sleep } from "./sleep.js";
 import { TierLog } from "./tier-log.js";
 import type { AdaptHandler, Wait } from "./types.js";
 import { type Alternative, WayOut } from "./way-out.js";
@@ -85,7 +84,7 @@ export class Tier<A> {
     this.#options = options;
     this.#input = run.options.input;
     this.#demand = { attemptsMade: 0, tokens: run.options.tokens, guess: run.hooks.guess, shortfalls: 0 };
-    this.target = run.targets.get(route.target, route.name, run.settings.clock.now());
+    this.target = run.targets.get(route, run.settings.clock.now());
     this.#retries = new Retries(run, this.target, route.maxAttempts);
     this.#log = new TierLog(run, route, options);
   }
@@ -150,15 +149,10 @@ export class Tier<A> {
       const waitMs = departure ? retryAt - clock.now() : retry.delayMs;
       if (waitMs <= 0) continue;
       if (departure) this.#log.waitOnReturn(waitMs);
-      await this.#wait(waitMs, retry.delaySource ?? "backoff", () => this.#backOff(waitMs));
+      await this.#wait(waitMs, retry.delaySource ?? "backoff", () =>
+        backOff(this.target, waitMs, this.#options.signal, clock),
+      );
     }
-  }
-
-  async #backOff(ms: number): Promise<void> {
-    const { sleepers } = this.target;
-    let wakeMe = ignore;
-    await sleep(this.#run.settings.clock, ms, this.#options.signal, (wake) => sleepers.add((wakeMe = wake)));
-    sleepers.delete(wakeMe);
   }
 
   async #queue(applicant: Applicant, queuedFor: QueuedFor): Promise<Admission> {

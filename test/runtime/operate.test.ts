@@ -48,6 +48,18 @@ describe("health", () => {
     assert.deepEqual(view(), [["ok", 0, 0]]);
   });
 
+  it("shows a stream that has been going for longer than a target is remembered", async () => {
+    const { llm, clock } = onFakeClock();
+    const stream = llm.stream(() => ReadableStream.from(["a", "b"]));
+    await stream.next();
+    await clock.advance(400_000);
+    assert.deepEqual(
+      llm.health().map(({ calls }) => calls),
+      [1],
+    );
+    await drain(stream);
+  });
+
   it("logs a shorter pause that follows a reset", async () => {
     const { llm, clock, records } = onFakeClock({ maxAttempts: 1 });
     await throttle(llm, clock, 40);
@@ -208,6 +220,32 @@ describe("disable, enable and reset", () => {
     llm.disable("large");
     assert.equal(await ask(llm, { target: ["host", "large"] }), "small");
     assert.equal((await llm.track(() => "a", { target: ["host", "large"] })).status, "failed");
+  });
+
+  it("switches off a fallback whose own target names the model", async () => {
+    const { llm } = onFakeClock();
+    llm.disable("claude");
+    const fallbacks = [
+      { target: ["host", "claude"], call: () => "claude" },
+      { target: ["host", "gemini"], call: () => "gemini" },
+    ];
+    assert.equal(await llm.run(scripted(httpError(401)), { fallbacks }), "gemini");
+  });
+
+  it("does not take the start of a model's version for a vendor", async () => {
+    const { llm } = onFakeClock();
+    llm.disable("gpt-4");
+    for (const target of ["gpt-4.5", "gpt-4.1-mini"]) assert.equal(await llm.run(() => "a", { target }), "a");
+  });
+
+  it("keeps a call's wait if the tier is switched on again at once", async () => {
+    const { llm, clock } = onFakeClock();
+    const run = llm.track(scripted(httpError(429, { "retry-after": "30" }), "a"));
+    await clock.advance(1000);
+    llm.disable("primary");
+    llm.enable("primary");
+    const [first, second] = (await clock.finish(run)).attempts;
+    assert.ok(second.startedAt - first.startedAt >= 30_000);
   });
 
   it("knows a vendor by its name, on any route, and a target by the name that health gives", async () => {

@@ -176,7 +176,7 @@ describe("work behind the policy's own limits", () => {
 
   it("sits out a short outage, and ends in a long one", async () => {
     for (const [outageMs, leastAnswered] of [
-      [20_000, 370],
+      [20_000, 400],
       [Infinity, 0],
     ]) {
       const { llm, clock } = onFakeClock({ maxConcurrent: 4 });
@@ -305,6 +305,30 @@ describe("limits in a provider's headers", () => {
         isPrompt,
       );
     }
+  });
+
+  it("let a small call pass wherever it stands in a queue of large ones", async () => {
+    const { llm, clock } = onFakeClock();
+    await llm.run(limited(HEADERS.OpenAI("tokens", 30_000, 0, 60_000)));
+    const runs = many(61, (index) => llm.track(() => "a", { tokens: index === 30 ? 20 : 8000 }));
+    const seconds = await secondsOf(clock, runs);
+    assert.ok(seconds[30] < 1 && seconds.at(-1) > 900, String(seconds));
+  });
+
+  it("of one model in a form hold back neither another nor a lookup", async () => {
+    const { llm } = onFakeClock({ timeout: { waitMs: 0 } });
+    const send = protectedFetch(llm, {
+      fetch: async () => limited(HEADERS.OpenAI("requests", 1, 0, 60_000))(),
+    });
+    function transcribe(model) {
+      const body = new FormData();
+      body.set("model", model);
+      return send("http://127.0.0.1:9/v1/audio/transcriptions", { method: "POST", body });
+    }
+    await transcribe("large");
+    await assert.rejects(transcribe("large"), { code: "TIMEOUT" });
+    assert.ok((await transcribe("small")).ok);
+    assert.ok((await send("http://127.0.0.1:9/v1/files")).ok);
   });
 
   it("answer new calls promptly under traffic that stays above the limit", async () => {

@@ -215,6 +215,18 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
       assert.ok(fleet.every(({ llm }) => llm.stats().runs >= 15));
     });
 
+    it("lets instances that start together pass a rateLimit by no more than a twentieth each", async () => {
+      const fleet = await Promise.all(many(4, () => instance({ rateLimit: { requestsPerMinute: 60 } })));
+      await until("all to be known", async () => (await admin.hlen(LIMITS_KEY)) === 4);
+      const controller = new AbortController();
+      closers.push(() => controller.abort());
+      const call = scripted("a");
+      for (const { llm } of fleet) many(60, () => llm.track(call, { signal: controller.signal }));
+      await until("the limit to be used", () => call.contexts.length >= 60);
+      await sleep(1000);
+      assert.ok(call.contexts.length <= 60 + 4 * 3, String(call.contexts.length));
+    });
+
     it("lets a request through that needs most of the fleet's tokens, and then holds the rest", async () => {
       const [first, second] = await Promise.all(
         many(2, () => instance({ rateLimit: { tokensPerMinute: 1000 } })),
