@@ -108,6 +108,7 @@ export class Limiter {
     const entry = isCounted ? this.ledger.add(cost, now) : undefined;
     this.share?.spend(cost);
     this.#backlog?.noteAdmission();
+    this.#latestTurns.delete(demand);
     return { request: this.#learnt.sent(demand, cost, now), entry };
   }
 

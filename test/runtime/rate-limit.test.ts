@@ -315,6 +315,19 @@ describe("limits in a provider's headers", () => {
     assert.ok(seconds[30] < 1 && seconds.at(-1) > 900, String(seconds));
   });
 
+  it("let a small call pass a large one that has come back for a retry", async () => {
+    const { llm, clock } = onFakeClock();
+    const empty = HEADERS.OpenAI("tokens", 30_000, 0, 60_000);
+    await llm.run(limited(empty));
+    const large = llm.track(scripted(httpError(429, empty), "a"), { tokens: 8000 });
+    await clock.advance(15_000);
+    await llm.run(() => "a", { tokens: 20 });
+    await clock.advance(7000);
+    const [seconds] = await secondsOf(clock, [llm.track(() => "a", { tokens: 20 })]);
+    assert.ok(seconds < 1, String(seconds));
+    assert.equal((await clock.finish(large)).status, "recovered");
+  });
+
   it("of one model in a form hold back neither another nor a lookup", async () => {
     const { llm } = onFakeClock({ timeout: { waitMs: 0 } });
     const send = protectedFetch(llm, {
