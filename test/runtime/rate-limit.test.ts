@@ -325,7 +325,8 @@ describe("limits in a provider's headers", () => {
     await clock.advance(7000);
     const [seconds] = await secondsOf(clock, [llm.track(() => "a", { tokens: 20 })]);
     assert.ok(seconds < 1, String(seconds));
-    assert.equal((await clock.finish(large)).status, "recovered");
+    const { status, attempts } = await clock.finish(large);
+    assert.deepEqual([status, attempts.length], ["success", 2]);
   });
 
   it("of one model in a form hold back neither another nor a lookup", async () => {
