@@ -266,7 +266,17 @@ describe("limits in a provider's headers", () => {
     assert.deepEqual(await secondsOf(clock, [llm.track(() => "a")]), [0]);
   });
 
-  it("do not hold back long prompts that the provider has cached, and so does not count", async () => {
+  it("do not hold back a long prompt that the provider has cached, and so does not count", async () => {
+    const { llm } = onFakeClock({ timeout: { waitMs: 0 } });
+    const send = protectedFetch(llm, {
+      fetch: async () => limited(HEADERS.Anthropic("tokens", 30_000, 28_000, 0))(),
+    });
+    const ask = () => send(...post({ input: "word ".repeat(80_000) }));
+    await ask();
+    assert.ok((await Promise.all(many(5, ask))).every(({ ok }) => ok));
+  });
+
+  it("do not hold back cached prompts whose answers are slow", async () => {
     const { llm, clock } = onFakeClock({ timeout: { waitMs: 0 } });
     const fetch = () => clock.sleep(20_000).then(limited(HEADERS.Anthropic("tokens", 30_000, 30_000, 0)));
     const ask = () => protectedFetch(llm, { fetch })(...post({ input: "word ".repeat(16_000) }));
@@ -329,7 +339,7 @@ describe("limits in a provider's headers", () => {
     assert.deepEqual([status, attempts.length], ["success", 2]);
   });
 
-  it("of one model in a form hold back neither another nor a lookup", async () => {
+  it("are kept for each model that a form names, and do not hold back a lookup", async () => {
     const { llm } = onFakeClock({ timeout: { waitMs: 0 } });
     const send = protectedFetch(llm, {
       fetch: async () => limited(HEADERS.OpenAI("requests", 1, 0, 60_000))(),

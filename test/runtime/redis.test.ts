@@ -201,30 +201,30 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
       for (const member of [first, second, late]) await answers("backup", member);
     });
 
+    /** Asks each instance for the whole limit, and gives how many requests went out. */
+    async function flood(fleet, limit) {
+      const controller = new AbortController();
+      closers.push(() => controller.abort());
+      const call = scripted("a");
+      for (const { llm } of fleet) many(limit, () => llm.track(call, { signal: controller.signal }));
+      await until("the limit to be used", () => call.contexts.length >= limit);
+      await sleep(1000);
+      return call.contexts.length;
+    }
+
     it("keeps three instances within one rateLimit, and uses all of it", async () => {
       const fleet = await Promise.all(many(3, () => instance({ rateLimit: { requestsPerMinute: 90 } })));
       await until("all to be known", async () => (await admin.hlen(LIMITS_KEY)) === 3);
       await sleep(900);
-      const controller = new AbortController();
-      closers.push(() => controller.abort());
-      const call = scripted("a");
-      for (const { llm } of fleet) many(90, () => llm.track(call, { signal: controller.signal }));
-      await until("the limit to be used", () => call.contexts.length >= 90);
-      await sleep(1000);
-      assert.equal(call.contexts.length, 90);
+      assert.equal(await flood(fleet, 90), 90);
       assert.ok(fleet.every(({ llm }) => llm.stats().runs >= 15));
     });
 
     it("lets instances that start together pass a rateLimit by no more than a twentieth each", async () => {
       const fleet = await Promise.all(many(4, () => instance({ rateLimit: { requestsPerMinute: 60 } })));
       await until("all to be known", async () => (await admin.hlen(LIMITS_KEY)) === 4);
-      const controller = new AbortController();
-      closers.push(() => controller.abort());
-      const call = scripted("a");
-      for (const { llm } of fleet) many(60, () => llm.track(call, { signal: controller.signal }));
-      await until("the limit to be used", () => call.contexts.length >= 60);
-      await sleep(1000);
-      assert.ok(call.contexts.length <= 60 + 4 * 3, String(call.contexts.length));
+      const sent = await flood(fleet, 60);
+      assert.ok(sent <= 60 + 4 * 3, String(sent));
     });
 
     it("lets a request through that needs most of the fleet's tokens, and then holds the rest", async () => {
