@@ -17,7 +17,7 @@ const GUESS_MARGIN = 2;
 const OVERTAKING_SLACK_MS = 1000;
 /** Calls that go out of turn leave this share of the tokens alone, to take up estimates that fall short. */
 const OVERTAKING_RESERVE = 0.02;
-/** Under a learnt limit, by how much a wait may grow. */
+/** Under a learnt limit, overtakers may put off a turn by so many times its wait, and by no more than this. */
 const GIVING_WAY = { times: 3, mostMs: 80_000 };
 
 /** This instance's part of a limit that holds for a fleet. */
@@ -77,23 +77,8 @@ export class Limiter {
 
   /** Whether a call may take room that the one `ahead` is waiting for. */
   letsOvertake(demand: Demand, ahead: Demand, now: number): boolean {
-    if (!this.#limits && !this.#learnt.areKnown) return false;
-    const [own, other] = [this.#costs.of(demand, now), this.#costs.of(ahead, now)];
-    if (!this.#limits) {
-      // Without us, the small call would simply have gone. So the large one gives way, up to a point.
-      const turnAt = this.#learnt.readyAt(other, ahead, now);
-      const slackMs = Math.min(GIVING_WAY.times * (turnAt - now), GIVING_WAY.mostMs);
-      return turnAt > now && turnAt < this.#latestTurnOf(ahead, turnAt + slackMs);
-    }
-    const isNearlyFull =
-      this.ledger.totalAt(now).tokens + own.tokens > (1 - OVERTAKING_RESERVE) * this.#limits.tokens;
-    if (isNearlyFull) return false;
-    const turnAt = this.ledger.readyAt(other, this.#limits, now);
-    const both = { requests: 2, tokens: own.tokens + other.tokens };
-    if (turnAt <= now || both.tokens > this.#limits.tokens) return false;
-    return (
-      this.ledger.readyAt(both, this.#limits, now) <= this.#latestTurnOf(ahead, turnAt + OVERTAKING_SLACK_MS)
-    );
+    if (this.#limits) return this.#fitsBeside(demand, ahead, this.#limits, now);
+    return this.#learnt.areKnown && this.#givesWay(ahead, now);
   }
 
   /** What the call needs of the fleet, unless this instance's own count holds it back anyway. */
@@ -153,11 +138,29 @@ export class Limiter {
     this.#backlog = undefined;
   }
 
+  /** Whether `rateLimit` will have room for both by the time that it has room for the one `ahead`. */
+  #fitsBeside(demand: Demand, ahead: Demand, limits: Amounts, now: number): boolean {
+    const { ledger } = this;
+    const [own, other] = [this.#costs.of(demand, now), this.#costs.of(ahead, now)];
+    if (ledger.totalAt(now).tokens + own.tokens > (1 - OVERTAKING_RESERVE) * limits.tokens) return false;
+    const turnAt = ledger.readyAt(other, limits, now);
+    const both = { requests: 2, tokens: own.tokens + other.tokens };
+    if (turnAt <= now || both.tokens > limits.tokens) return false;
+    return ledger.readyAt(both, limits, now) <= this.#latestTurnOf(ahead, turnAt + OVERTAKING_SLACK_MS);
+  }
+
+  /** Under a learnt limit, a small call would simply have gone without us. So a large one gives way, up to a point. */
+  #givesWay(ahead: Demand, now: number): boolean {
+    const turnAt = this.#learnt.readyAt(this.#costs.of(ahead, now), ahead, now);
+    const slackMs = Math.min(GIVING_WAY.times * (turnAt - now), GIVING_WAY.mostMs);
+    return turnAt > now && turnAt < this.#latestTurnOf(ahead, turnAt + slackMs);
+  }
+
   /** A turn is put off only once, or a steady trickle of small requests could put it off for ever. */
   #latestTurnOf(demand: Demand, at: number): number {
-    const latest = Math.min(at, this.#latestTurns.get(demand) ?? at);
-    if (!this.#latestTurns.has(demand)) this.#latestTurns.set(demand, at);
-    return latest;
+    const promised = this.#latestTurns.get(demand) ?? at;
+    this.#latestTurns.set(demand, promised);
+    return Math.min(at, promised);
   }
 
   #readyHereAt(cost: Cost, demand: Demand, now: number): number {

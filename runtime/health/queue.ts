@@ -30,7 +30,7 @@ export interface Waiter<Pass> {
 export interface Gate<Pass> {
   readyAt(demand: Demand, now: number): number;
   admit(demand: Demand, now: number): Pass;
-  /** Whether a call can go now without putting off the turn of one that is ahead of it. */
+  /** Whether a call may go now, although one that is ahead of it has to wait. */
   letsOvertake(demand: Demand, ahead: Demand, now: number): boolean;
   /** Which waiter it wants next. */
   prefers(waiting: Waiting, now: number): "oldest" | "newest" | "untried";
@@ -85,8 +85,9 @@ export class Queue<Pass> {
   /** Hands out the passes that are due. */
   serve(now: number): void {
     for (let waiter = this.#whoseTurn(now); waiter; waiter = this.#whoseTurn(now)) {
-      // Serving the newest brings nobody nearer.
-      if (this.ownLimit && (waiter === this.oldest || waiter !== this.#waiters.newest)) this.#movedAt = now;
+      // Serving the last of several brings nobody nearer.
+      const isLastOfSeveral = this.size > 1 && waiter === this.#waiters.newest;
+      if (this.ownLimit && !isLastOfSeveral) this.#movedAt = now;
       this.#waiters.delete(waiter);
       waiter.pass = this.#gate.admit(waiter.demand, now);
       waiter.wake();

@@ -66,6 +66,7 @@ export class Targets {
 
   health(): TierHealth[] {
     const now = this.#settings.clock.now();
+    // A stream is shown, but does not count as use: one that its reader has abandoned would keep the target for ever.
     const targets = [...this.#byKey.values()].filter(
       (target) => target.isInUse || target.streams > 0 || !isStale(target, now),
     );

@@ -125,7 +125,8 @@ export async function queueForAdmission(
     lookAt: since,
     wake: ignore,
   };
-  // A call that comes back for a retry has already waited its turn.
+  // A call that comes back for a retry has already waited its turn. So has one that the pacer let through to
+  // find the limit.
   const isBehindOwnLimit = isOwnLimit(queuedFor) || queue.ownLimit !== undefined;
   const atFront = isBehindOwnLimit ? demand.attemptsMade > 0 : wasPaced && queuedFor === "cooldown";
   while (!waiter.pass) {
@@ -147,20 +148,4 @@ export async function queueForAdmission(
     if (cause === "timer") target.dropAbandoned(now, clock.now());
   }
   return { ending: "admitted", pass: waiter.pass };
-}
-
-/** Waits before a retry, unless the target is disabled or the call is aborted meanwhile. */
-export async function backOff(
-  target: Target,
-  ms: number,
-  signal: AbortSignal | undefined,
-  clock: SteadyClock,
-): Promise<void> {
-  const endsAt = clock.now() + ms;
-  let wakeMe = ignore;
-  for (let leftMs = ms; leftMs > 0; leftMs = endsAt - clock.now()) {
-    const cause = await sleep(clock, leftMs, signal, (wake) => target.sleepers.add((wakeMe = wake)));
-    target.sleepers.delete(wakeMe);
-    if (cause === "timer" || signal?.aborted || target.isDisabled) return;
-  }
 }

@@ -8,13 +8,13 @@ import {
   type Admission,
   admitAtOnce,
   type Applicant,
-  backOff,
   diversionFrom,
   isExcused,
   objectionToWaiting,
   queueForAdmission,
 } from "./admission.js";
 import { type AttemptEnd, type Judge, makeAttempt } from "./attempt.js";
+import { backOff } from "./back-off.js";
 import { remedyFor } from "./decide.js";
 import { discardFailed, type FailedAttempt } from "./live-value.js";
 import { Retries, type Retry } from "./retries.js";
