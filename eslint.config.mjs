@@ -24,6 +24,9 @@ const RUNTIME_LAYERS = [
   "adapters/**",
 ];
 const ABOVE_RUNTIME = ["**/eslint-plugin/**", "**/extension/**"];
+/** The same for the parts of the plugin's analysis. */
+const ANALYSIS_LAYERS = ["files", "values", "calls", "work", "paths", "retries", "protection"];
+const ABOVE_ANALYSIS = ["**/fixes/**", "**/rules/**", "**/extension/**"];
 
 export default defineConfig(
   globalIgnores(["**/dist", "**/.cache", "**/.next", "**/next-env.d.ts", "release"]),
@@ -51,4 +54,21 @@ export default defineConfig(
     rules: forbid(...RUNTIME_LAYERS.slice(index + 1).map((above) => `**/${above}`), ...ABOVE_RUNTIME),
   })),
   { files: ["eslint-plugin/**"], rules: forbid("**/extension/**") },
+  ANALYSIS_LAYERS.map((layer, index) => ({
+    files: [`eslint-plugin/analysis/${layer}/**`],
+    rules: forbid(...ANALYSIS_LAYERS.slice(index + 1).map((above) => `../${above}/**`), ...ABOVE_ANALYSIS),
+  })),
+  // What differs between SDKs is a field of their tables.
+  {
+    files: ["eslint-plugin/**"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "BinaryExpression[operator=/==/]:matches([left.name=sdk], [left.property.name=sdk])",
+          message: "Add a field to the SDK's table instead. See docs/architecture.md.",
+        },
+      ],
+    },
+  },
 );

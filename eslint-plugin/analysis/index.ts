@@ -1,7 +1,7 @@
 import type { TSESLint } from "@typescript-eslint/utils";
 import { readSettings } from "../settings.js";
 import { type Call, closest, isCall, isFunction } from "./ast.js";
-import { clientGuardOf } from "./calls/client-guards.js";
+import { clientGuardOf } from "./protection/client-guards.js";
 import type { LlmCall } from "./calls/llm-call.js";
 import { llmCallOf } from "./calls/recognise.js";
 import { Imports } from "./files/imports.js";

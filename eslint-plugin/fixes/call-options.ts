@@ -1,5 +1,5 @@
 import { type CallLike, type Node, propertyOf, unwrap } from "../analysis/ast.js";
-import { optionOf } from "../analysis/calls/options.js";
+import { optionOf } from "../analysis/values/options.js";
 import type { Draft } from "./draft.js";
 import { type Edit, insert, replace, Unsafe } from "./edit.js";
 

@@ -1,10 +1,10 @@
 import path from "node:path";
 import { callOf, isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
-import { originOf } from "../analysis/calls/candidates.js";
-import { lookUp, type Scope, scopeOf, type Variable, writesOf } from "../analysis/files/source-file.js";
 import { compilerOptionsFor } from "../analysis/files/locate.js";
+import { lookUp, type Scope, scopeOf, type Variable, writesOf } from "../analysis/files/source-file.js";
 import type { Analysis } from "../analysis/index.js";
 import { policyOf } from "../analysis/retries/policies.js";
+import { originOf } from "../analysis/values/origin.js";
 import type { PluginSettings } from "../settings.js";
 import { objectText, type Settings } from "./call-options.js";
 import type { Draft } from "./draft.js";

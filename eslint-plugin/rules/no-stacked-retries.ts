@@ -1,16 +1,15 @@
-import { aiSdk } from "../sdks/ai-sdk.js";
 import type { LlmCall } from "../analysis/calls/llm-call.js";
 import { sdkRetriesOf } from "../analysis/calls/sdk-retries.js";
 import type { Project } from "../analysis/project.js";
-import { turnSdkRetriesOff } from "../fixes/retries/sdk-retries.js";
 import { replaceLoop } from "../fixes/retries/replace-loop.js";
+import { turnSdkRetriesOff } from "../fixes/retries/sdk-retries.js";
 import { defineRule, type Finding, type Rule } from "./rule.js";
 
 /** The requests that the SDK sends per call, if it is certain that its retries are on. */
 function sdkAttempts(project: Project, call: LlmCall): number | undefined {
   const { state, attempts = 1 } = sdkRetriesOf(project, call);
   // A client known only by its type may have been made with its retries off.
-  const isCertain = state === "chosen" || call.origins.length > 0 || call.sdk === aiSdk;
+  const isCertain = state === "chosen" || call.origins.length > 0 || call.sdk.hasNoClient;
   return isCertain && attempts > 1 ? attempts : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { isProtected } from "../analysis/calls/protection.js";
+import { isProtected } from "../analysis/protection/is-protected.js";
 import { sdkRetriesOf } from "../analysis/calls/sdk-retries.js";
 import { offersFor, remedyFor } from "../fixes/calls/offers.js";
 import { defineRule, type Rule } from "./rule.js";

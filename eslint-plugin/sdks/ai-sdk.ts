@@ -12,6 +12,8 @@ export const aiSdk: Sdk = {
     ),
     ...methods("quiet-stream", "streamText streamObject"),
   },
+  hasNoClient: true,
+  toolOptions: ["tools", "stopWhen", "maxSteps"],
   attempts: 3,
   alone: "retries twice by itself, with no jitter and even an exhausted quota, then fails with no fallback",
   retries: { call: "maxRetries", counts: "retries" },
@@ -21,6 +23,10 @@ export const aiSdk: Sdk = {
   timeoutSpansRetries: true,
   exhaustedError: "RetryError",
   needsModel: /./,
+  takesMiddleware: /^(generate|stream)(Text|Object)$/,
+  takesModelObject: true,
+  codeFields: /^(model|schema|tools|output|experimental_\w+)$/,
+  messagesAreOptional: true,
   batches: /^embedMany$/,
   overloaded: /^generateObject$/,
 };
@@ -29,5 +35,7 @@ export const aiSdkAgent: Sdk = {
   ...aiSdk,
   client: /^(ToolLoopAgent|Experimental_Agent)\(\)$/,
   methods: methods("agent", "generate stream"),
+  hasNoClient: false,
+  takesMiddleware: /./,
   retries: { client: "maxRetries", counts: "retries" },
 };

@@ -1,6 +1,6 @@
 import { NO_RETRY, type Sdk } from "./sdk.js";
 
-export const fetchApi: Sdk = {
+const fetchApi: Sdk = {
   name: "fetch",
   modules: /^(<global>|node-fetch|cross-fetch|undici|isomorphic-(un)?fetch)$/,
   client: /^$/,
@@ -8,10 +8,10 @@ export const fetchApi: Sdk = {
   attempts: 1,
   alone: NO_RETRY,
   options: { argument: 1, signal: "signal" },
-  takesUrl: true,
+  http: { callee: /^(?:fetch)?$/, body: ["body"], returnsFailures: true, globalName: "fetch" },
 };
 
-export const axios: Sdk = {
+const axios: Sdk = {
   name: "axios",
   modules: /^axios$/,
   client: /^((create|AxiosInstance|Axios)\(\))?$/,
@@ -19,10 +19,18 @@ export const axios: Sdk = {
   attempts: 1,
   alone: NO_RETRY,
   options: { argument: 2, signal: "signal", timeout: "timeout" },
-  takesUrl: true,
+  http: {
+    callee: /^(?:(?:create|AxiosInstance|Axios)\(\))?\.?(?:(get|post|put|patch|delete|head)|request|)$/,
+    body: ["data"],
+    base: ["baseURL"],
+    bodyIsArgument: true,
+    hasInterceptors: true,
+  },
   overloaded: /^$/,
   untypedArgument: 1,
 };
+
+export const HTTP_CLIENTS: readonly Sdk[] = [fetchApi, axios];
 
 /** URLs that are inference whoever hosts them. */
 export const INFERENCE_URLS: readonly RegExp[] = [

@@ -4,7 +4,7 @@ import { bedrock } from "./bedrock.js";
 import { cohere } from "./cohere.js";
 import { genai, genaiChat, genaiInteractions, generativeAi } from "./google.js";
 import { groq } from "./groq.js";
-import { axios, fetchApi } from "./http.js";
+import { HTTP_CLIENTS } from "./http.js";
 import { langchain, langchainEmbeddings, unmeasuredEmbeddings } from "./langchain.js";
 import { mistral } from "./mistral.js";
 import { ollama } from "./ollama.js";
@@ -34,7 +34,7 @@ export const SDKS: readonly Sdk[] = [
   ...others,
 ];
 
-const KNOWN = [...SDKS, fetchApi, axios, ...RETRY_LIBRARIES].map(({ modules }) => modules);
+const KNOWN = [...SDKS, ...HTTP_CLIENTS, ...RETRY_LIBRARIES].map(({ modules }) => modules);
 
 /** Whether a table describes the package, so that there is no need to look for it on disk. */
 export function isKnownPackage(name: string): boolean {

@@ -3,6 +3,7 @@ import { methods, NO_RETRY, type Sdk, STAINLESS } from "./sdk.js";
 export const openai: Sdk = {
   ...STAINLESS,
   name: "The openai SDK",
+  untracedName: "An OpenAI-style SDK",
   modules: /^(openai(\/.*)?|openpipe\/openai|@posthog\/ai(\/openai)?)$/,
   client: /^((Azure)?OpenAI(\.OpenAI)?)?\(\)(\.withOptions\(\))*$/,
   methods: {

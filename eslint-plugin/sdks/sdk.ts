@@ -20,6 +20,24 @@ export interface RetrySwitch {
   strategies?: readonly string[];
 }
 
+/** How a general HTTP client is called. */
+export interface HttpFacts {
+  /** Matches the path from the module to what is called. Its group, if it has one, is the verb. */
+  callee: RegExp;
+  /** The options that may hold the body. */
+  body: readonly string[];
+  /** The options that may hold the start of the address. */
+  base?: readonly string[];
+  /** With a verb, the body is an argument of its own: `post(url, body, options)`. */
+  bodyIsArgument?: boolean;
+  /** A failing status is returned as a response, and not thrown. */
+  returnsFailures?: boolean;
+  /** A client can be given interceptors, by its users or by a package that retries. */
+  hasInterceptors?: boolean;
+  /** `protectedFetch` can stand in for the global function of this name. */
+  globalName?: string;
+}
+
 /** All that the rules and the fixes know about one SDK. */
 export interface Sdk {
   /** As messages name it. */
@@ -33,6 +51,16 @@ export interface Sdk {
    * fields that their first argument must have.
    */
   signatures?: Readonly<Record<string, readonly string[]>>;
+  /** Its name in a message about such a client, where other SDKs have the same methods. */
+  untracedName?: string;
+  /** Its methods are functions of the module, and each call has all the settings. */
+  hasNoClient?: boolean;
+  /** A method that is inference only when it is given one of these commands. */
+  commands?: { method: string; classes: RegExp };
+  /** It is a general HTTP client, whose calls count only if they go to an inference endpoint. */
+  http?: HttpFacts;
+  /** The request's options with which the SDK runs tools between requests of its own. */
+  toolOptions?: readonly string[];
   /** Requests sent for a lasting 503 with default settings. Absent where that has not been checked. */
   attempts?: number;
   /** What it does when left alone, and what that lacks. It completes "<name> ...". */
@@ -65,8 +93,16 @@ export interface Sdk {
   clientIsModel?: boolean;
   /** The runtime cannot see the client's endpoint and key, and takes each new one for another. */
   isKnownByIdentity?: boolean;
-  /** A call's first argument is an address. */
-  takesUrl?: boolean;
+  /** The methods whose `model` is the AI SDK's language model, which `policyMiddleware` can wrap. */
+  takesMiddleware?: RegExp;
+  /** A request's `model` is an object that a provider makes from an id. */
+  takesModelObject?: boolean;
+  /** A request's fields that hold code, and so cannot be part of a cache key. */
+  codeFields?: RegExp;
+  /** A request may do without `messages`. */
+  messagesAreOptional?: boolean;
+  /** A message's content is a list of parts, never a string. */
+  contentIsParts?: boolean;
   /** The methods whose request must name a model. */
   needsModel?: RegExp;
   /** The methods that send a file. It is a field of the request, unless `uploadsArguments`. */

@@ -1,5 +1,5 @@
 import { type Call, closest, isCall, type Node } from "../../eslint-plugin/analysis/ast.js";
-import { isProtected } from "../../eslint-plugin/analysis/calls/protection.js";
+import { isProtected } from "../../eslint-plugin/analysis/protection/is-protected.js";
 import type { Analysis } from "../../eslint-plugin/analysis/index.js";
 import { isRun } from "../../eslint-plugin/analysis/retries/policies.js";
 import { wrapInPolicy } from "../../eslint-plugin/fixes/calls/offers.js";

@@ -1,30 +1,47 @@
-import { AMBIGUOUS_URLS, axios, fetchApi, INFERENCE_URLS } from "../../sdks/http.js";
+import { AMBIGUOUS_URLS, HTTP_CLIENTS, INFERENCE_URLS } from "../../sdks/http.js";
+import type { Sdk } from "../../sdks/sdk.js";
 import { type Call, isCall, lastName, type Node, unwrap } from "../ast.js";
 import { variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
+import { isGuess, optionOf } from "../values/options.js";
 import { resolve } from "../values/resolve.js";
 import { textsIn } from "../values/text.js";
 import { type External, externalsIn, HOLE, type Value } from "../values/value.js";
 import type { LlmCall } from "./llm-call.js";
-import { isGuess, optionOf } from "./options.js";
+
+/** An unknown ending after a whole endpoint, which can only be a query. */
+const UNKNOWN_QUERY = new RegExp(`(?<=completions|Content)${HOLE}$`);
 
 export interface HttpCall {
-  client: "fetch" | "axios";
+  sdk: Sdk;
   callee: External;
-  /** `post`, `get` and so on; empty when the client itself is called. */
+  /** `post`, `get` and so on; empty when the options give the method. */
   verb: string;
 }
 
-const AXIOS_CALL = /^(?:(?:create|AxiosInstance|Axios)\(\))?\.?(get|post|put|patch|delete|head|request|)$/;
-
 export function httpCallOf(project: Project, call: Call): HttpCall | undefined {
   for (const callee of externalsIn(resolve(project, call.callee))) {
-    if (fetchApi.modules.test(callee.module) && /^(fetch)?$/.test(callee.path))
-      return { client: "fetch", callee, verb: "" };
-    const verb = axios.modules.test(callee.module) ? AXIOS_CALL.exec(callee.path)?.[1] : undefined;
-    if (verb !== undefined) return { client: "axios", callee, verb: verb === "request" ? "" : verb };
+    for (const sdk of HTTP_CLIENTS) {
+      const match = sdk.modules.test(callee.module) && sdk.http!.callee.exec(callee.path);
+      if (match) return { sdk, callee, verb: match[1] ?? "" };
+    }
   }
   return undefined;
+}
+
+/** The argument in which a call takes its options, whether or not it is given. */
+export function optionsIndexOf({ sdk, method, node }: LlmCall): number | undefined {
+  // With no verb, an HTTP call has to give its method among the options, and they come last.
+  return sdk.http && !method ? node.arguments.length - 1 : sdk.options?.argument;
+}
+
+export function optionsOf(call: LlmCall): Node | undefined {
+  return call.node.arguments[optionsIndexOf(call) ?? 1];
+}
+
+/** Whether an HTTP call's body is an argument of its own. */
+export function hasBodyArgument({ sdk, method }: LlmCall): boolean {
+  return Boolean(method && sdk.http?.bodyIsArgument);
 }
 
 /** Whether a request body, stringified or not, has a `model`. */
@@ -58,46 +75,41 @@ function fieldNodes(values: Value[], name: string): Node[] {
   );
 }
 
-/** A `fetch` or axios call that posts to an inference endpoint. */
+function urlsOf(project: Project, call: LlmCall, callee: External): string[] {
+  const [first] = call.node.arguments;
+  const options = optionsOf(call);
+  const baseOptions = call.sdk.http!.base ?? [];
+  const bases = [options, ...callee.calls.map((made) => made.arguments[0])].flatMap((given) =>
+    baseOptions.flatMap((name) => optionOf(project, given, name)),
+  );
+  // A client that is known only by its type may have been given a base.
+  const hasBase = bases.length > 0 || (callee.path.includes("()") && !callee.calls.length);
+  return (
+    textsIn(first === options ? optionOf(project, options, "url") : resolve(project, first))
+      .flatMap((url) =>
+        hasBase && !url.includes("://") ? textsIn(bases).map((base) => (url ? `${base}/${url}` : base)) : url,
+      )
+      .map((url) => url.replace(/([^:])\/{2,}/g, "$1/").replace(UNKNOWN_QUERY, ""))
+      // A path with no host is the application's own route.
+      .filter((url) => !url.startsWith("/"))
+  );
+}
+
+/** A call of an HTTP client that posts to an inference endpoint. */
 export function inferenceRequest(project: Project, node: Call): LlmCall | undefined {
   const http = httpCallOf(project, node);
-  if (!http || (http.verb && http.verb !== "post")) return undefined;
-  const [first, second] = node.arguments;
-  const isConfigOnly = http.client === "axios" && !http.verb && !second;
-  const config = isConfigOnly ? first : http.verb ? node.arguments[2] : second;
-  if (!http.verb && !textsIn(optionOf(project, config, "method")).some((method) => /^post$/i.test(method)))
-    return undefined;
+  if (!http) return undefined;
+  const { sdk, verb, callee } = http;
+  const call: LlmCall = { node, sdk, method: verb, shape: "promise", origins: callee.calls };
+  const verbs = verb ? [verb] : textsIn(optionOf(project, optionsOf(call), "method"));
+  if (!verbs.some((name) => /^post$/i.test(name))) return undefined;
 
-  const bases = [config, ...http.callee.calls.map((made) => made.arguments[0])].flatMap((options) =>
-    optionOf(project, options, "baseURL"),
-  );
-  const hasBase = bases.length > 0 || http.callee.path.startsWith("Axios");
-  const urls = textsIn(isConfigOnly ? optionOf(project, config, "url") : resolve(project, first))
-    .flatMap((url) =>
-      hasBase && !url.includes("://") ? textsIn(bases).map((base) => (url ? `${base}/${url}` : base)) : url,
-    )
-    .map((url) =>
-      url
-        .replace(/([^:])\/{2,}/g, "$1/")
-        .replace(new RegExp(`${HOLE}$`), (hole) =>
-          /(completions|Content)$/.test(url.slice(0, -1)) ? "" : hole,
-        ),
-    )
-    // A path with no host is the application's own route.
-    .filter((url) => !url.startsWith("/"));
-
-  const bodies = http.verb
-    ? [second]
-    : fieldNodes(resolve(project, config), http.client === "fetch" ? "body" : "data");
+  const urls = urlsOf(project, call, callee);
+  const bodies = hasBodyArgument(call)
+    ? [node.arguments[1]]
+    : sdk.http!.body.flatMap((name) => fieldNodes(resolve(project, optionsOf(call)), name));
   const isInference =
     urls.some((url) => INFERENCE_URLS.some((pattern) => pattern.test(url))) ||
     (urls.some((url) => AMBIGUOUS_URLS.test(url)) && bodies.some((body) => namesModel(project, body)));
-  if (!isInference) return undefined;
-  return {
-    node,
-    sdk: http.client === "fetch" ? fetchApi : axios,
-    method: http.verb,
-    shape: "promise",
-    origins: http.callee.calls,
-  };
+  return isInference ? call : undefined;
 }

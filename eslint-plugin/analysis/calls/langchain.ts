@@ -1,11 +1,11 @@
 import { langchain, langchainWith } from "../../sdks/langchain.js";
-import { type Call, type CallLike, lastName } from "../ast.js";
+import { type Call, type CallLike, dottedName, lastName } from "../ast.js";
 import type { Project } from "../project.js";
-import { resolve } from "../values/resolve.js";
 import { elementsOf } from "../values/members.js";
+import { optionOf } from "../values/options.js";
+import { resolve } from "../values/resolve.js";
 import { type External, externalsIn, type Value } from "../values/value.js";
 import type { LlmCall } from "./llm-call.js";
-import { optionOf } from "./options.js";
 
 /** What a runnable is made of. */
 interface Parts {
@@ -93,6 +93,7 @@ export function langchainCall(
             lastName(call.callee) === "initChatModel",
         ),
     ),
+    agents: parts.links.filter(({ callee }) => RUNS_TOOLS.test(dottedName(callee))),
     isChain: runnables.some((value) => !parts.models.includes(value) || value.path.includes("pipe()")),
     retriesBadOutput:
       parts.models.some(({ module }) => module === "@langchain/openai") &&

@@ -17,6 +17,8 @@ export interface LlmCall {
   shape: MethodShape;
   /** The `new` expressions and other calls that made the client. Empty when only its type is known. */
   origins: readonly CallLike[];
+  /** The calls that made the agent which is run, where that is not the client itself. */
+  agents?: readonly CallLike[];
   /** For LangChain: the model is one step of a chain. */
   isChain?: boolean;
   /** For LangChain: the model parses its answer inside its own retry, and so asks again if that fails. */

@@ -1,13 +1,12 @@
-import { bedrock, BEDROCK_COMMANDS } from "../../sdks/bedrock.js";
 import { SDKS } from "../../sdks/index.js";
-import { openai } from "../../sdks/openai.js";
 import { teamCall } from "../../sdks/others.js";
 import type { Sdk } from "../../sdks/sdk.js";
-import { type Call, dottedName, type Node, propertyOf, receiverOf, unwrap } from "../ast.js";
+import { type Call, dottedName, lastName, type Node, propertyOf, receiverOf, unwrap } from "../ast.js";
 import type { Project } from "../project.js";
+import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
 import { type External, externalsIn, isOpaque } from "../values/value.js";
-import { mayBeLlmCall, originOf } from "./candidates.js";
+import { mayBeLlmCall } from "./candidates.js";
 import { inferenceRequest } from "./http.js";
 import { langchainCall } from "./langchain.js";
 import type { LlmCall } from "./llm-call.js";
@@ -56,17 +55,20 @@ function callBySignature(project: Project, node: Call): LlmCall | undefined {
   for (const sdk of SDKS) {
     for (const [method, fields] of Object.entries(sdk.signatures ?? {})) {
       if (!written.endsWith(`.${method}`) || !fields.every(has)) continue;
-      // Several SDKs have these methods, with the same defaults and options.
-      const named = sdk === openai ? { ...openai, name: "An OpenAI-style SDK" } : sdk;
+      const named = { ...sdk, name: sdk.untracedName ?? sdk.name };
       return { node, sdk: named, method, shape: sdk.methods[method]!, origins: [] };
     }
   }
   return undefined;
 }
 
-function sendsInference(project: Project, node: Call): boolean {
-  return externalsIn(resolve(project, node.arguments[0])).some(
-    ({ module, path }) => bedrock.modules.test(module) && BEDROCK_COMMANDS.test(path),
+/** A method that sends commands of any kind is inference only with certain ones. */
+function lacksCommand(project: Project, node: Call, { commands, modules }: Sdk, method: string): boolean {
+  return (
+    commands?.method === method &&
+    !externalsIn(resolve(project, node.arguments[0])).some(
+      ({ module, path }) => modules.test(module) && commands.classes.test(path),
+    )
   );
 }
 
@@ -74,7 +76,7 @@ function recognise(project: Project, node: Call): LlmCall | undefined {
   if (isListed(project.settings.calls, node.callee))
     return { node, sdk: teamCall, method: "", shape: "promise", origins: [] };
   if (!mayBeLlmCall(node)) return undefined;
-  if (dottedName(node.callee).endsWith(".send") && !sendsInference(project, node)) return undefined;
+  if (SDKS.some((sdk) => lacksCommand(project, node, sdk, lastName(node.callee)))) return undefined;
   const callees = resolve(project, node.callee);
   return (
     tracedCall(node, externalsIn(callees)) ??

@@ -1,13 +1,9 @@
 import { lastName, type Node } from "../ast.js";
 import type { Project } from "../project.js";
+import { isGuess, optionOf, soleConstant, writesOut } from "../values/options.js";
 import { resolve } from "../values/resolve.js";
+import { optionsOf } from "./http.js";
 import type { LlmCall, SdkRetries } from "./llm-call.js";
-import { isGuess, optionOf, soleConstant, writesOut } from "./options.js";
-
-/** The argument in which a call takes its options. */
-function optionsArgument({ node, sdk }: LlmCall): Node | undefined {
-  return node.arguments[sdk.options?.argument ?? 1];
-}
 
 function settingIn(
   project: Project,
@@ -62,7 +58,7 @@ function clientRetries(project: Project, call: LlmCall): SdkRetries | undefined 
 export function sdkRetriesOf(project: Project, call: LlmCall): SdkRetries {
   const { retries, attempts } = call.sdk;
   const settings = retries
-    ? [settingIn(project, call, optionsArgument(call), retries.call), clientRetries(project, call)]
+    ? [settingIn(project, call, optionsOf(call), retries.call), clientRetries(project, call)]
     : [];
   // An SDK that does not retry by default is rarely told to by options that we cannot see.
   return (

@@ -12,13 +12,14 @@ import {
   wrapped,
 } from "../ast.js";
 import { isImported, variableOf } from "../files/source-file.js";
-import { isWait } from "../retries/waits.js";
 import { resolve } from "../values/resolve.js";
 import { externalsIn, functionsIn } from "../values/value.js";
+import { isLogging } from "../work/logging.js";
+import { isWait } from "../work/waits.js";
 import { bind, evaluate } from "./expressions.js";
 import {
-  FAILURE,
   type Fact,
+  FAILURE,
   isFailing,
   known,
   NOTHING,
@@ -32,14 +33,8 @@ import type { Machine } from "./machine.js";
 import { execute } from "./statements.js";
 
 const MAX_CALL_DEPTH = 8;
-const LOGGING =
-  /(^|\.)(console|_?\w*[lL]og(ger)?|Sentry|spinner|toast|metrics)\.\w+$|^(this\.)?_?(log|debug|warn|print)\w*$/;
 /** Functions that we cannot read, but whose names say that they may throw the error again. */
 const MAY_RETHROW = /throw|assert|handle|check|ensure|bail|classif|guard|abort|fail|stop|cancel|exit/i;
-
-export function isLogging(call: Call): boolean {
-  return LOGGING.test(dottedName(call.callee));
-}
 
 /** Plays a function's body with the given arguments, and gives what it returns. */
 export function invoke(machine: Machine, fn: FunctionNode, args: Fact[]): Fact {

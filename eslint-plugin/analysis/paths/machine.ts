@@ -1,6 +1,6 @@
 import { type Call, contains, type Node } from "../ast.js";
 import type { Project } from "../project.js";
-import type { Work } from "../retries/work.js";
+import type { Work } from "../work/work.js";
 import { copy, either, type Fact, merge, NOTHING, type Scenario, type State, taintOf } from "./facts.js";
 import { truthOf } from "./failure-model.js";
 

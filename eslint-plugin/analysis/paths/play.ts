@@ -1,7 +1,7 @@
 import { type Call, contains, descendants, type FunctionNode, type Loop, type Node } from "../ast.js";
 import { isReference, variableOf, writesOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
-import type { Work } from "../retries/work.js";
+import type { Work } from "../work/work.js";
 import { evaluate } from "./expressions.js";
 import { copy, type Fact, NOTHING, OTHER, type Scenario, type State, unknownFrom } from "./facts.js";
 import { type Jump, Machine } from "./machine.js";

@@ -1,14 +1,15 @@
 import type { FunctionNode, Node } from "../ast.js";
+import type { LlmCall } from "../calls/llm-call.js";
 import { variableOf } from "../files/source-file.js";
 import { invoke } from "../paths/calls.js";
-import { FAILURE, type Fact, OTHER, unknownFrom } from "../paths/facts.js";
+import { type Fact, FAILURE, OTHER, unknownFrom } from "../paths/facts.js";
 import { Machine } from "../paths/machine.js";
 import type { Project } from "../project.js";
 import { resolve } from "../values/resolve.js";
 import { functionsIn, type Value } from "../values/value.js";
+import { llmCallsReached } from "../work/reached.js";
+import { chooseWork, possibleWork, type Work } from "../work/work.js";
 import { PERMANENT_STATUSES, withinLimits } from "./cycle.js";
-import type { LlmCall } from "../calls/llm-call.js";
-import { chooseWork, llmCallsReached, possibleWork, type Work } from "./work.js";
 
 /** A function that a library repeats. */
 export interface Repeated {

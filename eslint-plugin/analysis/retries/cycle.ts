@@ -14,9 +14,10 @@ import type { Turn } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { resolve } from "../values/resolve.js";
 import { textsIn } from "../values/text.js";
+import { llmCallsReached } from "../work/reached.js";
+import type { Work } from "../work/work.js";
 import { spreadOfWaits } from "./randomness.js";
 import type { Retry } from "./retry.js";
-import { llmCallsReached, type Work } from "./work.js";
 
 /** A loop or a recursion that does the same work again after a failure. */
 export interface Cycle {

@@ -11,10 +11,10 @@ import {
   lastName,
   unwrap,
 } from "../ast.js";
-import { originOf } from "../calls/candidates.js";
 import { isListed } from "../calls/recognise.js";
 import { fileOf, readsOf, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
+import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
 import { externalsIn, functionsIn } from "../values/value.js";
 import { llmCallsRunBy } from "./callbacks.js";

@@ -1,17 +1,17 @@
 import { langchain } from "../../sdks/langchain.js";
 import { RETRY_LIBRARIES, type RetryLibrary } from "../../sdks/retry-libraries.js";
 import { type Call, descendants, isCall, lastName, receiverOf } from "../ast.js";
-import { originOf } from "../calls/candidates.js";
 import { langchainCall } from "../calls/langchain.js";
-import { isGuess, optionOf, soleConstant } from "../calls/options.js";
 import { hasRelease } from "../files/manifests.js";
 import type { Project } from "../project.js";
+import { isGuess, optionOf, soleConstant } from "../values/options.js";
+import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
 import { type External, externalsIn, functionsIn, type Value } from "../values/value.js";
+import { isWait } from "../work/waits.js";
 import { llmCallsRunBy, repeatedBy, statusRepeatedBy, UNSEEN_WORK } from "./callbacks.js";
 import { spreadOfFunction } from "./randomness.js";
 import type { Retry } from "./retry.js";
-import { isWait } from "./waits.js";
 
 function countOf(values: Value[], byDefault: number, extra: number): number | undefined {
   const count = values.length ? soleConstant(values) : byDefault;

@@ -2,8 +2,9 @@ import { type Call, contains, descendants, isCall, lastName, type Loop, type Nod
 import { isReference, type Variable, variableOf, writesOf } from "../files/source-file.js";
 import { playLoop, playToEnd } from "../paths/play.js";
 import type { Project } from "../project.js";
+import { sourcesOf } from "../work/sources.js";
+import { chooseWork, noticesFailure, possibleWork } from "../work/work.js";
 import { COUNTER_NAME, type Cycle, judgeCycle, withinLimits } from "./cycle.js";
-import { chooseWork, noticesFailure, possibleWork, sourcesOf } from "./work.js";
 
 const TAKES_NEXT = /^(shift|pop|next|splice|dequeue|read)$/;
 

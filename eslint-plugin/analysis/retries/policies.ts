@@ -1,12 +1,11 @@
 import { TRANSIENT_ATTEMPTS } from "../../../runtime/classify/kinds.js";
-import { aiSdk } from "../../sdks/ai-sdk.js";
 import { SDKS } from "../../sdks/index.js";
 import { PACKAGE } from "../../settings.js";
 import { type Call, type CallLike, isFunction, lastName, type Node, receiverOf } from "../ast.js";
-import { originOf } from "../calls/candidates.js";
 import type { LlmCall } from "../calls/llm-call.js";
-import { optionOf, soleConstant } from "../calls/options.js";
 import type { Project } from "../project.js";
+import { optionOf, soleConstant } from "../values/options.js";
+import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
 import { type External, externalsIn } from "../values/value.js";
 import { llmCallsRunBy } from "./callbacks.js";
@@ -137,6 +136,6 @@ export function innerPolicyRetry(
     "The policy inside this model",
     attemptsOf(project, guard.calls[0]?.arguments[0]),
     () => [call],
-    call.sdk === aiSdk ? undefined : call.origins,
+    call.sdk.hasNoClient ? undefined : call.origins,
   );
 }

@@ -13,13 +13,13 @@ import {
   returnsOf,
   unwrap,
 } from "../ast.js";
-import { optionOf, soleConstant } from "../calls/options.js";
+import { optionOf, soleConstant } from "../values/options.js";
 import { fileOf, type Variable, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { argumentsFor } from "../values/bindings.js";
 import { resolve } from "../values/resolve.js";
 import { externalsIn, functionsIn, GLOBAL } from "../values/value.js";
-import { waitOf } from "./waits.js";
+import { waitOf } from "../work/waits.js";
 
 /** `server`: the provider's figure flows in. `unknown`: so does something that we cannot read. */
 export type Spread = "fixed" | "random" | "server" | "unknown";

@@ -19,9 +19,10 @@ import type { Project } from "../project.js";
 import { resolve } from "../values/resolve.js";
 import { usesOf } from "../values/uses.js";
 import { functionsIn } from "../values/value.js";
+import { sourcesOf } from "../work/sources.js";
+import { chooseWork, isInHandler, noticesFailure, possibleWork } from "../work/work.js";
 import { type Cycle, judgeCycle, withinLimits } from "./cycle.js";
 import { picksByIndex } from "./loops.js";
-import { chooseWork, isInHandler, noticesFailure, possibleWork, sourcesOf } from "./work.js";
 
 /** The call that a mention of a function amounts to: a call of it, or a timer that is handed it. */
 function restartBy(use: Node): Call | undefined {

@@ -2,7 +2,7 @@ import type { RetryLibrary } from "../../sdks/retry-libraries.js";
 import type { Call, CallLike, FunctionNode, Loop, Node } from "../ast.js";
 import type { LlmCall } from "../calls/llm-call.js";
 import type { Spread } from "./randomness.js";
-import type { Work } from "./work.js";
+import type { Work } from "../work/work.js";
 
 /** A retry, however it is written. A field that is absent is either fine or not known. */
 export interface Retry {

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { conflictAbove } from "../../analysis/calls/callers.js";
+import { conflictAbove } from "../../analysis/protection/conflicts.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { fileOf } from "../../analysis/files/source-file.js";
 import type { Draft } from "../draft.js";

@@ -1,7 +1,7 @@
 import { langchain } from "../../sdks/langchain.js";
 import { type CallLike, descendants, keyOf, lastName, type Node, receiverOf } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { isSet, optionOf } from "../../analysis/calls/options.js";
+import { isSet, optionOf } from "../../analysis/values/options.js";
 import type { Project } from "../../analysis/project.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { externalsIn } from "../../analysis/values/value.js";

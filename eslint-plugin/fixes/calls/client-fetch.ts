@@ -1,11 +1,10 @@
-import { fetchApi } from "../../sdks/http.js";
 import { type CallLike, dottedName } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { isGuess, isSet, optionOf } from "../../analysis/calls/options.js";
-import { isProtected } from "../../analysis/calls/protection.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
 import { lookUp } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
+import { isProtected } from "../../analysis/protection/is-protected.js";
+import { isGuess, isSet, optionOf } from "../../analysis/values/options.js";
 import { setOptions } from "../call-options.js";
 import { Draft } from "../draft.js";
 import { type Offer, replace, Unsafe } from "../edit.js";
@@ -70,8 +69,10 @@ export function protectClient(analysis: Analysis, client: Client): Offer | undef
 export function protectRequest(analysis: Analysis, call: LlmCall): Offer | undefined {
   const { callee } = call.node;
   const name = dottedName(callee);
-  const isGlobal = /^((globalThis|window|self)\.)?fetch$/.test(name) && !lookUp(callee, name.split(".")[0]!);
-  if (call.sdk !== fetchApi || !isGlobal) return undefined;
+  const isGlobal =
+    name.replace(/^(globalThis|window|self)\./, "") === call.sdk.http?.globalName &&
+    !lookUp(callee, name.split(".")[0]!);
+  if (!isGlobal) return undefined;
   const draft = new Draft(analysis, call.node);
   checkCallers(draft, call);
   checkReplacedRetries(draft, call);

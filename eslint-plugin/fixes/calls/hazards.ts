@@ -1,4 +1,3 @@
-import { axios } from "../../sdks/http.js";
 import {
   chainedCall,
   closest,
@@ -12,15 +11,16 @@ import {
   wrapped,
 } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { isSet } from "../../analysis/calls/options.js";
+import { runsTools } from "../../analysis/calls/tools.js";
 import { fileOf, readsOf, variableOf } from "../../analysis/files/source-file.js";
 import type { Project } from "../../analysis/project.js";
+import { isSet } from "../../analysis/values/options.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { callsOf } from "../../analysis/values/uses.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 import { checkRunnable } from "./chains.js";
-import { checkCallableTools, RUNS_TOOLS, runsTools } from "./tools.js";
+import { checkCallableTools, RUNS_TOOLS } from "./tools.js";
 import { checkUpload } from "./uploads.js";
 
 /** Methods that exist only on the SDK's own promise or stream helper, and so have to move with the call. */
@@ -78,7 +78,7 @@ function hasCallback(project: Project, { node: call }: LlmCall): boolean {
 }
 
 /** An interceptor may retry, act or hide the status, and `validateStatus` may let a failure pass for an answer. */
-function checkAxios(draft: Draft, { node, origins }: LlmCall): void {
+function checkInterceptors(draft: Draft, { node, origins }: LlmCall): void {
   const { project } = draft.analysis;
   const files = new Set([project.file, ...origins.map(fileOf)]);
   if (
@@ -105,7 +105,7 @@ function checkRepeatable(draft: Draft, call: LlmCall): void {
   if (sdk.isRunnable) checkRunnable(project, call);
   if (hasCallback(project, call)) throw new Unsafe("it has a callback, whose effects a retry would repeat");
   checkUpload(draft, call);
-  if (sdk === axios) checkAxios(draft, call);
+  if (sdk.http?.hasInterceptors) checkInterceptors(draft, call);
   if (sdk.timeoutSpansRetries && isSet(project, call.node.arguments[sdk.options?.argument ?? 1], "timeout"))
     draft.check("its timeout may hold for each attempt, and no longer for all together");
   if (sdk.batches?.test(method) || (isChain && new Set(origins).size > 1))

@@ -1,4 +1,3 @@
-import { aiSdk } from "../../sdks/ai-sdk.js";
 import {
   contains,
   isCall,
@@ -110,10 +109,9 @@ function clientPart(draft: Draft, call: LlmCall, parts: Part[]): Part | undefine
 
 /** Whether a list is there whenever the call is made: the SDK needs it, or it is never anything else. */
 function isAlwaysList({ analysis: { project } }: Draft, { sdk }: LlmCall, list: Node): boolean {
-  // Only the AI SDK can do without `messages`.
   const { parent } = list;
   const isMessages = parent?.type === "Property" ? keyOf(parent) === "messages" : isCall(parent);
-  if (isMessages && sdk !== aiSdk) return true;
+  if (isMessages && !sdk.messagesAreOptional) return true;
   const values = resolve(project, list);
   const startsSo = (node: Node): boolean =>
     /^(VariableDeclarator|PropertyDefinition)$/.test(wrapped(node).parent!.type) || isInConstructor(node);

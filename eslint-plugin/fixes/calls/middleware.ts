@@ -1,4 +1,3 @@
-import { aiSdk } from "../../sdks/ai-sdk.js";
 import {
   type CallLike,
   descendants,
@@ -10,16 +9,16 @@ import {
   unwrap,
 } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { optionOf } from "../../analysis/calls/options.js";
+import { hasRelease } from "../../analysis/files/manifests.js";
 import { fileOf, lookUp, variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
+import { optionOf } from "../../analysis/values/options.js";
 import { externalsIn, isOpaque, type Value } from "../../analysis/values/value.js";
 import { PACKAGE } from "../../settings.js";
 import { mergeInto, type Settings } from "../call-options.js";
 import { Draft } from "../draft.js";
 import { type Offer, Unsafe } from "../edit.js";
 import { layOutObject, movedText } from "../layout.js";
-import { hasRelease } from "../../analysis/files/manifests.js";
 import { adapterArguments } from "../policy-name.js";
 import { nameForCall, nameForClient } from "../run-names/index.js";
 import { checkCallers } from "./callers.js";
@@ -102,7 +101,7 @@ export function addMiddleware(analysis: Analysis, call: LlmCall): Offer {
   const draft = new Draft(analysis, call.node);
   checkCallers(draft, call);
   checkReplacedRetries(draft, call);
-  const agent = call.sdk === aiSdk ? undefined : editableClient(analysis, call);
+  const agent = call.sdk.hasNoClient ? undefined : editableClient(analysis, call);
   const name = agent ? nameForClient(draft, agent) : nameForCall(draft, call);
   for (const holder of agent?.origins ?? [call.node])
     wrapModel(draft, holder, [...name, ...patienceOf(analysis, call)]);

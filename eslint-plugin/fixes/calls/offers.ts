@@ -1,8 +1,8 @@
-import { aiSdk, aiSdkAgent } from "../../sdks/ai-sdk.js";
 import { memoize } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { isProtected } from "../../analysis/calls/protection.js";
+import { runsTools } from "../../analysis/calls/tools.js";
 import type { Analysis } from "../../analysis/index.js";
+import { isProtected } from "../../analysis/protection/is-protected.js";
 import { Draft } from "../draft.js";
 import { attempt, attemptOnce, isAutomatic, isOffer, type Offer, type Outcome } from "../edit.js";
 import { protectClient, protectRequest } from "./client-fetch.js";
@@ -10,7 +10,6 @@ import { type Client, editableClient } from "./clients.js";
 import { addMiddleware } from "./middleware.js";
 import { offPerCall, offPerClient, turnOffOnClient } from "./retry-switch.js";
 import { iteratedStream } from "./streams.js";
-import { runsTools } from "./tools.js";
 import { wrapCall } from "./wrap.js";
 
 const WRAP = "Wrap the call in a retry policy";
@@ -72,10 +71,14 @@ function needsClientEdit(analysis: Analysis, call: LlmCall): boolean {
   );
 }
 
+function takesMiddleware({ sdk, method }: LlmCall): boolean {
+  return Boolean(sdk.takesMiddleware?.test(method));
+}
+
 function needsMiddleware({ project }: Analysis, call: LlmCall): boolean {
   return (
-    call.sdk === aiSdkAgent ||
-    (call.sdk === aiSdk && (call.shape === "quiet-stream" || runsTools(project, call)))
+    takesMiddleware(call) &&
+    (call.shape === "agent" || call.shape === "quiet-stream" || runsTools(project, call))
   );
 }
 
@@ -84,9 +87,9 @@ export function offersFor(analysis: Analysis, call: LlmCall): Outcome[] {
   const middleware = (): Outcome => attempt(() => addMiddleware(analysis, call));
   if (needsMiddleware(analysis, call)) return [middleware()];
   const wrap = wrapInPolicy(analysis, call);
-  if (call.sdk === aiSdk)
-    return /^generate(Text|Object)$/.test(call.method) && !isAutomatic(wrap) ? [wrap, middleware()] : [wrap];
-  if (call.sdk.takesUrl) return [attempt(() => protectRequest(analysis, call)), wrap];
+  if (call.sdk.hasNoClient)
+    return takesMiddleware(call) && !isAutomatic(wrap) ? [wrap, middleware()] : [wrap];
+  if (call.sdk.http) return [attempt(() => protectRequest(analysis, call)), wrap];
 
   const wraps = [wrap, attempt(() => wrapWholeStream(analysis, call))];
   const onClient = attempt(() => attemptOnce(analysis, protectClient, editableClient(analysis, call)));

@@ -1,5 +1,5 @@
-import { axios } from "../../sdks/http.js";
 import { isCall, lastName, type Node, propertyOf, receiverOf, unwrap } from "../../analysis/ast.js";
+import { hasBodyArgument, optionsOf } from "../../analysis/calls/http.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 
 // The parts of a call, as they are written.
@@ -17,11 +17,13 @@ export function clientOf({ node, method }: LlmCall): Node | undefined {
 }
 
 /** The object that holds the model and the prompt: an argument, a Bedrock command's input or an HTTP body. */
-export function requestOf({ sdk, method, node }: LlmCall): Node | undefined {
+export function requestOf(call: LlmCall): Node | undefined {
+  const { sdk, node } = call;
   const [first, second] = node.arguments;
-  if (!sdk.takesUrl) return first?.type === "NewExpression" ? first.arguments[0] : first;
-  const body =
-    method === "post" ? second : propertyOf(second ?? first, sdk === axios ? "data" : "body")?.value;
+  if (!sdk.http) return first?.type === "NewExpression" ? first.arguments[0] : first;
+  const body = hasBodyArgument(call)
+    ? second
+    : sdk.http.body.map((name) => propertyOf(optionsOf(call), name)?.value).find(Boolean);
   return isCall(body) && lastName(body.callee) === "stringify" ? body.arguments[0] : body;
 }
 

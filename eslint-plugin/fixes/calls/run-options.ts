@@ -1,9 +1,9 @@
-import { axios } from "../../sdks/http.js";
 import { type Node, ownCode, propertyOf, unwrap } from "../../analysis/ast.js";
+import { optionsIndexOf } from "../../analysis/calls/http.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { isGuess, isSet, optionOf } from "../../analysis/calls/options.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
 import type { Project } from "../../analysis/project.js";
+import { isGuess, isSet, optionOf } from "../../analysis/values/options.js";
 import type { Value } from "../../analysis/values/value.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
@@ -13,11 +13,12 @@ import { Unsafe } from "../edit.js";
 const DEFAULT_ATTEMPT_MS = 600_000;
 
 /** The argument in which the call takes a signal. Absent if it takes none. */
-export function optionsIndex({ sdk, node, method }: LlmCall): number | undefined {
+export function optionsIndex(call: LlmCall): number | undefined {
+  const { sdk, method } = call;
   if (sdk.isRunnable && !/^(invoke|stream)$/.test(method)) return undefined;
   if (!sdk.options && !sdk.wrapsWithoutSignal)
     throw new Unsafe("where this SDK takes a signal has not been checked");
-  return sdk === axios && !method ? node.arguments.length - 1 : sdk.options?.argument;
+  return optionsIndexOf(call);
 }
 
 export function hasOwnSignal(project: Project, call: LlmCall): boolean {

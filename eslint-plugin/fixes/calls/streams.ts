@@ -1,6 +1,6 @@
 import { isFunction, type Node, statementsAfter } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { optionOf, soleConstant } from "../../analysis/calls/options.js";
+import { optionOf, soleConstant } from "../../analysis/values/options.js";
 import { readsOf, variableOf } from "../../analysis/files/source-file.js";
 import type { Project } from "../../analysis/project.js";
 import { isPure } from "./effects.js";

@@ -1,7 +1,5 @@
 import path from "node:path";
 import { KEY_HEADERS } from "../../../runtime/health/target-name.js";
-import { aiSdk } from "../../sdks/ai-sdk.js";
-import { axios } from "../../sdks/http.js";
 import {
   closest,
   descendants,
@@ -13,8 +11,8 @@ import {
   wrapped,
 } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { isGuess, isSet, optionOf, soleConstant } from "../../analysis/calls/options.js";
 import { isDeclaredIn } from "../../analysis/files/source-file.js";
+import { isGuess, isSet, optionOf, soleConstant } from "../../analysis/values/options.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { externalsIn, HOLE } from "../../analysis/values/value.js";
 import type { Draft } from "../draft.js";
@@ -104,22 +102,18 @@ function addressOf(draft: Draft, call: LlmCall, names: Names): (string | undefin
 function partsOf(draft: Draft, call: LlmCall, names: Names): (string | undefined)[] {
   const { sdk, node } = call;
   const model = sdk.clientIsModel ? undefined : modelOf(draft, call, names);
-  if (sdk === aiSdk) return [model];
+  if (sdk.hasNoClient) return [model];
   const client = clientOf(call);
   const readClient =
     client?.type === "ThisExpression" || isRemadeAlike(call) ? undefined : readAgain(draft, names, client);
-  if (!sdk.takesUrl) return [wrapped(node).type === "ChainExpression" ? undefined : readClient, model];
-  return [
-    sdk === axios && call.origins.length ? readClient : undefined,
-    ...addressOf(draft, call, names),
-    model,
-  ];
+  if (!sdk.http) return [wrapped(node).type === "ChainExpression" ? undefined : readClient, model];
+  return [call.origins.length ? readClient : undefined, ...addressOf(draft, call, names), model];
 }
 
 /** `names` holds the parts of the call that are evaluated ahead of it. */
 export function targetOf(draft: Draft, call: LlmCall, names: Names): string {
   const parts = partsOf(draft, call, names).filter((part) => part !== undefined);
   // Only in a list is an address kept out of the log, in case it holds a key.
-  if (parts.length) return parts.length > 1 || call.sdk.takesUrl ? `[${parts.join(", ")}]` : parts[0]!;
+  if (parts.length) return parts.length > 1 || call.sdk.http ? `[${parts.join(", ")}]` : parts[0]!;
   return draft.quoted(`${path.parse(draft.analysis.project.file.path).name} ${dottedName(call.node.callee)}`);
 }

@@ -1,8 +1,7 @@
-import { aiSdk } from "../../sdks/ai-sdk.js";
 import { lastName, type Node, type NodeOf, propertyOf, wrapped } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { optionOf, soleConstant } from "../../analysis/calls/options.js";
 import type { Project } from "../../analysis/project.js";
+import { optionOf, soleConstant } from "../../analysis/values/options.js";
 import { resolve, returnedBy } from "../../analysis/values/resolve.js";
 import { isNullish, type Value } from "../../analysis/values/value.js";
 import type { Draft } from "../draft.js";
@@ -10,16 +9,6 @@ import { Unsafe } from "../edit.js";
 import { additionsTo } from "./mutations.js";
 
 export const RUNS_TOOLS = "it runs tools, and a retry of the whole call would run them again";
-
-/** Whether an AI SDK call can run tools, and so take several steps. */
-export function runsTools(project: Project, call: LlmCall): boolean {
-  return (
-    call.sdk === aiSdk &&
-    ["tools", "stopWhen", "maxSteps"].some(
-      (name) => optionOf(project, call.node.arguments[0], name).length > 0,
-    )
-  );
-}
 
 type ToolKind = "declared" | "callable" | "unseen";
 

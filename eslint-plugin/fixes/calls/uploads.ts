@@ -1,10 +1,10 @@
-import { axios, fetchApi } from "../../sdks/http.js";
 import { isCall, keyOf, lastName, type Node, propertyOf, receiverOf, unwrap } from "../../analysis/ast.js";
-import { originOf } from "../../analysis/calls/candidates.js";
+import { hasBodyArgument, optionsOf } from "../../analysis/calls/http.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { isGuess, optionOf } from "../../analysis/calls/options.js";
 import { variableOf } from "../../analysis/files/source-file.js";
 import type { Project } from "../../analysis/project.js";
+import { isGuess, optionOf } from "../../analysis/values/options.js";
+import { originOf } from "../../analysis/values/origin.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import type { Value } from "../../analysis/values/value.js";
 import type { Draft } from "../draft.js";
@@ -63,10 +63,11 @@ function filesIn(project: Project, request: Node | undefined): Value[] {
 function bodiesOf(project: Project, call: LlmCall): Value[] {
   const { sdk, method, node } = call;
   const [first, second] = node.arguments;
-  if (sdk === fetchApi) return optionOf(project, second, "body");
-  if (sdk === axios) {
+  if (sdk.http) {
+    const body = hasBodyArgument(call)
+      ? resolve(project, second)
+      : sdk.http.body.flatMap((name) => optionOf(project, optionsOf(call), name));
     // axios makes a form of an object that has a file in it.
-    const body = method === "post" ? resolve(project, second) : optionOf(project, second ?? first, "data");
     const forms = body.flatMap((value) => (value.kind === "object" ? value.node : []));
     const fields = forms.flatMap((form) =>
       FILE_FIELDS.flatMap((field) => resolve(project, propertyOf(form, field)?.value)),

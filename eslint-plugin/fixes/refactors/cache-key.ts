@@ -1,4 +1,3 @@
-import { aiSdk } from "../../sdks/ai-sdk.js";
 import {
   contains,
   descendants,
@@ -29,7 +28,7 @@ const ALWAYS_THERE = /^(model|messages|prompt|input|contents|content|text)$/;
 function holdsNoData(node: Node, { call }: RunSite): boolean {
   if (node.type !== "Property") return false;
   const key = keyOf(node) ?? "";
-  if (call?.sdk === aiSdk && /^(model|schema|tools|output|experimental_\w+)$/.test(key)) return true;
+  if (call?.sdk.codeFields?.test(key)) return true;
   return /signal$/i.test(key) || (/format$/.test(key) && isCall(node.value));
 }
 

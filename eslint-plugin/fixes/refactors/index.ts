@@ -1,4 +1,3 @@
-import { bedrock } from "../../sdks/bedrock.js";
 import { type Call, keyOf, type Node, type NodeOf, propertyOf, receiverOf } from "../../analysis/ast.js";
 import { fileOf, readsOf, variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
@@ -71,7 +70,7 @@ function withoutUnused(
 function addFallbackPrompt(draft: Draft, site: RunSite): void {
   const prompt = required(promptOf(site));
   const text = textToFill(draft, "A shorter prompt");
-  const content = site.call!.sdk === bedrock ? `[${draft.braces([`text: ${text}`])}]` : text;
+  const content = site.call!.sdk.contentIsParts ? `[${draft.braces([`text: ${text}`])}]` : text;
   const value =
     keyOf(prompt) === "messages"
       ? `[${draft.braces([`role: ${draft.quoted("user")}`, `content: ${content}`])}]`

@@ -1,4 +1,3 @@
-import { aiSdk } from "../../sdks/ai-sdk.js";
 import {
   type Call,
   contains,
@@ -91,7 +90,7 @@ export function modelOf(
   const field = fieldOf(site, "model", "modelId");
   if (!field) return undefined;
   const { value } = field;
-  if (site.call?.sdk !== aiSdk) return { field, id: value, withId: (id) => id };
+  if (!site.call?.sdk.takesModelObject) return { field, id: value, withId: (id) => id };
   const id = idGivenToProvider(value);
   return (
     id && {

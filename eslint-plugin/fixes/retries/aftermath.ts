@@ -10,7 +10,7 @@ import {
   type NodeOf,
 } from "../../analysis/ast.js";
 import { isReference, type Variable, variableOf } from "../../analysis/files/source-file.js";
-import { isLogging } from "../../analysis/paths/calls.js";
+import { isLogging } from "../../analysis/work/logging.js";
 import { changedBy, changesInput, inputsOf } from "./attempts.js";
 import type { Written } from "./handler.js";
 import { onlyComputes, onlyReports, repairs } from "./inert.js";

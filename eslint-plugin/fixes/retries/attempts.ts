@@ -16,7 +16,7 @@ import { isReference, type Variable, variableOf } from "../../analysis/files/sou
 import type { Project } from "../../analysis/project.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { isKnownPackage } from "../../sdks/index.js";
-import type { Work } from "../../analysis/retries/work.js";
+import type { Work } from "../../analysis/work/work.js";
 import type { Draft } from "../draft.js";
 import type { Written } from "./handler.js";
 import { onlyComputes, onlyReports } from "./inert.js";

@@ -1,6 +1,6 @@
 import type { RetryLibrary } from "../../sdks/retry-libraries.js";
 import { descendants, isCall, lastName, type Node, propertyOf } from "../../analysis/ast.js";
-import { optionOf } from "../../analysis/calls/options.js";
+import { optionOf } from "../../analysis/values/options.js";
 import { hasPredicates } from "../../analysis/retries/libraries.js";
 import type { Retry } from "../../analysis/retries/retry.js";
 import type { Value } from "../../analysis/values/value.js";

@@ -1,5 +1,5 @@
 import { type Call, dottedName, followsAwait, lastName } from "../../analysis/ast.js";
-import { isLogging } from "../../analysis/paths/calls.js";
+import { isLogging } from "../../analysis/work/logging.js";
 
 // Calls that are known, by their names, not to change how the next attempt goes. Any other call might.
 

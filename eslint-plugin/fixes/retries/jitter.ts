@@ -2,7 +2,7 @@ import { type Call, lastName, type Node } from "../../analysis/ast.js";
 import { fileOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import type { Retry } from "../../analysis/retries/retry.js";
-import { waitOf } from "../../analysis/retries/waits.js";
+import { waitOf } from "../../analysis/work/waits.js";
 import { Draft } from "../draft.js";
 import { insert, type Offer, Unsafe } from "../edit.js";
 import { reconfigure } from "./configured.js";

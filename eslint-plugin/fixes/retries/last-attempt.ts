@@ -1,6 +1,6 @@
 import { closest, contains, descendants, isCall, isLoop, type Node } from "../../analysis/ast.js";
 import { readsOf } from "../../analysis/files/source-file.js";
-import { isLogging } from "../../analysis/paths/calls.js";
+import { isLogging } from "../../analysis/work/logging.js";
 import type { Aftermath } from "./aftermath.js";
 
 // A guard ends the retry without the count having run out. These find code that would notice.

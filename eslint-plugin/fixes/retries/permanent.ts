@@ -1,6 +1,6 @@
 import { descendants, lastName, type Node } from "../../analysis/ast.js";
 import { fileOf } from "../../analysis/files/source-file.js";
-import type { Work } from "../../analysis/retries/work.js";
+import type { Work } from "../../analysis/work/work.js";
 import type { Draft } from "../draft.js";
 
 /** A condition that holds for a permanent failure, and one that holds for any other. */

@@ -1,5 +1,5 @@
 import { contains, descendants, isWritten, type Node, ownCode } from "../../analysis/ast.js";
-import { soleConstant } from "../../analysis/calls/options.js";
+import { soleConstant } from "../../analysis/values/options.js";
 import { llmCallOf } from "../../analysis/calls/recognise.js";
 import { isDeclaredIn, isReference } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";

@@ -1,7 +1,7 @@
 import { type Call, lastName, type Node, propertyOf } from "../../analysis/ast.js";
-import { originOf } from "../../analysis/calls/candidates.js";
-import { optionOf } from "../../analysis/calls/options.js";
 import type { Project } from "../../analysis/project.js";
+import { optionOf } from "../../analysis/values/options.js";
+import { originOf } from "../../analysis/values/origin.js";
 
 /** The options in which a call may name a run. The policy is not traced: a wrong guess costs only a number. */
 function runOptionsOf({ callee, arguments: [first, second] }: Call): Node | undefined {

@@ -16,7 +16,7 @@ import {
 } from "../ast.js";
 import { isReference, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
-import { llmCallsReached } from "../retries/work.js";
+import { llmCallsReached } from "../work/reached.js";
 
 const APOLOGY = /error|sorry|fail|unable|could ?n|can ?not|can't|try again|unavailable|wrong|apolog|oops/i;
 

@@ -10,18 +10,19 @@ import {
   type Node,
   ownCode,
 } from "../ast.js";
+import type { LlmCall } from "../calls/llm-call.js";
+import { sdkRetriesOf } from "../calls/sdk-retries.js";
+import { playLoop } from "../paths/play.js";
 import { MAX_DEPTH, type Project } from "../project.js";
+import { withinLimits } from "../retries/cycle.js";
 import { protectsArgument } from "../retries/helpers.js";
 import { cycleOfLoop, takesNextItem } from "../retries/loops.js";
 import { cycleOfFunction } from "../retries/recursion.js";
-import { chooseWork, llmCallsReached } from "../retries/work.js";
 import { usesOf } from "../values/uses.js";
+import { llmCallsReached } from "../work/reached.js";
+import { chooseWork } from "../work/work.js";
 import { clientGuardOf } from "./client-guards.js";
 import { catchFallsBack, handlerFallsBack } from "./fallbacks.js";
-import type { LlmCall } from "./llm-call.js";
-import { sdkRetriesOf } from "./sdk-retries.js";
-import { playLoop } from "../paths/play.js";
-import { withinLimits } from "../retries/cycle.js";
 
 /** A loop over models, keys or providers: success leaves it, and a failure moves on to the next. */
 function triesAlternatives(project: Project, loop: Loop, call: Call): boolean {

@@ -24,7 +24,7 @@ import { COUNTER_NAME } from "../retries/cycle.js";
 import { protectsArgument, PROTECTING_NAME } from "../retries/helpers.js";
 import { cycleOfLoop, takesNextItem } from "../retries/loops.js";
 import { cycleOfFunction } from "../retries/recursion.js";
-import { isWait } from "../retries/waits.js";
+import { isWait } from "../work/waits.js";
 import { functionUsesElsewhere, variableUsesElsewhere } from "../values/importers.js";
 import { resolve } from "../values/resolve.js";
 import { usesOf } from "../values/uses.js";

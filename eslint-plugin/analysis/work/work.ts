@@ -1,6 +1,5 @@
 import {
   type Call,
-  chainedCall,
   contains,
   descendants,
   type FunctionNode,
@@ -13,15 +12,16 @@ import {
   unwrap,
   wrapped,
 } from "../ast.js";
-import { originOf } from "../calls/candidates.js";
 import { httpCallOf } from "../calls/http.js";
-import type { LlmCall } from "../calls/llm-call.js";
 import { llmCallOf } from "../calls/recognise.js";
-import { isReference, type Variable, variableOf } from "../files/source-file.js";
-import { isLogging } from "../paths/calls.js";
+import { type Variable, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
+import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
 import { functionsIn } from "../values/value.js";
+import { isLogging } from "./logging.js";
+import { isConsumed, MAX_REACH } from "./reached.js";
+import { sourcesOf } from "./sources.js";
 import { isWait } from "./waits.js";
 
 /** The call that a retry repeats. */
@@ -38,24 +38,7 @@ export interface Work {
 type Reach = Pick<Work, "path" | "kind" | "isFetch">;
 
 const RANK = { llm: 0, http: 1, "passed-in": 2, other: 3 };
-const MAX_REACH = 4;
 const HOOK = /^(on|should|is|get|before|after)[A-Z]|^(resolve|reject|log\w*|callback|cb|done|next)$/;
-
-/** Whether the call's outcome is waited for, so that its failure is seen. */
-function isConsumed(call: Call): boolean {
-  const { parent } = wrapped(call);
-  const next = chainedCall(call);
-  const method = next && lastName(next.callee);
-  if (next)
-    return (
-      /^(then|catch)$/.test(method!) ||
-      (/^(withResponse|asResponse|json|final\w+)$/.test(method!) && isConsumed(next))
-    );
-  return (
-    /^(AwaitExpression|ArrowFunctionExpression)$/.test(parent!.type) ||
-    (parent!.type === "ArrayExpression" && isCall(parent!.parent) && isConsumed(parent!.parent))
-  );
-}
 
 function isPassedIn(call: Call): boolean {
   const callee = unwrap(call.callee);
@@ -95,7 +78,7 @@ function reachOf(project: Project, call: Call, depth: number): Reach {
     /fetch|axios|^(get|post|put|patch|delete|head|request)$/i.test(originOf(unwrap(call.callee)).name) ||
     unwrap(call.callee).type === "Identifier";
   const http = mayBeHttp ? httpCallOf(project, call) : undefined;
-  const isFetch = http?.client === "fetch";
+  const isFetch = Boolean(http?.sdk.http?.returnsFailures);
   if (llm || http) return { path: [call], kind: llm ? "llm" : "http", isFetch };
   if (!depth && isPassedIn(call)) return { path: [call], kind: "passed-in", isFetch };
   const plain: Reach = { path: [call], kind: "other", isFetch };
@@ -108,23 +91,6 @@ function reachOf(project: Project, call: Call, depth: number): Reach {
     );
     return inner && inner.kind !== "other" ? { ...inner, path: [call, ...inner.path] } : plain;
   });
-}
-
-/** The variables that `node` is made from, following those that are set inside `scope`, and the code met. */
-export function sourcesOf(node: Node, scope: Node): { variables: Set<Variable>; code: Set<Node> } {
-  const variables = new Set<Variable>();
-  const code = new Set(descendants(node));
-  for (const part of code) {
-    const variable = isReference(part) ? variableOf(part) : undefined;
-    if (!variable || variables.has(variable)) continue;
-    variables.add(variable);
-    if (variable.defs[0]?.type === "ImportBinding" || variable.defs[0]?.type === "FunctionName") continue;
-    for (const { writeExpr } of variable.references) {
-      if (writeExpr && contains(scope, writeExpr))
-        for (const inner of descendants(writeExpr)) code.add(inner);
-    }
-  }
-  return { variables, code };
 }
 
 /** Whether `node` runs only after a failure: in a catch clause, a `finally` or a `.catch` handler. */
@@ -183,22 +149,4 @@ export function possibleWork(scope: Node, returnsCount = false): Call[] {
 export function chooseWork(project: Project, calls: Call[], scope: Node): Work | undefined {
   const reach = best(calls.filter((call) => !isWait(project, call)).map((call) => reachOf(project, call, 0)));
   return reach && { ...reach, uses: sourcesOf(reach.path[0]!, scope).variables };
-}
-
-/** The calls to a model that running `root` leads to, through callbacks and the project's own functions. */
-export function llmCallsReached(project: Project, root: Node): LlmCall[] {
-  const found: LlmCall[] = [];
-  const levels = new Map<Node, number>([[root, 0]]);
-  for (const [code, depth] of levels) {
-    for (const call of descendants(code).filter(isCall)) {
-      const llm = llmCallOf(project, call);
-      if (llm) found.push(llm);
-      const isFollowed =
-        call === root || isConsumed(call) || wrapped(call).parent!.type === "ReturnStatement";
-      if (llm || !isFollowed || depth >= MAX_REACH || isLogging(call)) continue;
-      for (const fn of functionsIn(resolve(project, call.callee)))
-        if (!levels.has(fn)) levels.set(fn, depth + 1);
-    }
-  }
-  return [...new Set(found)];
 }

@@ -1,8 +1,8 @@
 import { type Node, propertyOf } from "../ast.js";
 import type { Project } from "../project.js";
-import { memberOf } from "../values/members.js";
-import { resolve } from "../values/resolve.js";
-import { isNullish, type Value } from "../values/value.js";
+import { memberOf } from "./members.js";
+import { resolve } from "./resolve.js";
+import { isNullish, type Value } from "./value.js";
 
 /** What the option at a dotted `path` may be. Empty when it is certainly not set. */
 export function optionOf(project: Project, options: Node | undefined, path: string): Value[] {

@@ -1,17 +1,15 @@
-import { aiSdk } from "../../sdks/ai-sdk.js";
-import { axios } from "../../sdks/http.js";
 import { PROTECTING_PACKAGES } from "../../sdks/retry-libraries.js";
 import { type CallLike, descendants, isLoop, lastName, nameOfFunction, type Node } from "../ast.js";
+import type { LlmCall } from "../calls/llm-call.js";
 import { fileOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { PROTECTING_NAME } from "../retries/helpers.js";
 import { cycleOfLoop } from "../retries/loops.js";
 import { elementsOf } from "../values/members.js";
+import { optionOf } from "../values/options.js";
+import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
 import { externalsIn, type Value } from "../values/value.js";
-import { originOf } from "./candidates.js";
-import type { LlmCall } from "./llm-call.js";
-import { optionOf } from "./options.js";
 
 const MAX_WRAPPING = 6;
 
@@ -51,13 +49,13 @@ function guardAmong(project: Project, calls: readonly CallLike[], depth: number)
 }
 
 /** Whether axios-retry, or a package like it, has been attached to the instance. */
-function hasAxiosRetry(project: Project, { origins }: LlmCall): boolean {
+function hasAxiosRetry(project: Project, { sdk, origins }: LlmCall): boolean {
   const isInstance = (node: Node | undefined): boolean =>
     externalsIn(resolve(project, node)).some(
-      ({ module, calls }) => axios.modules.test(module) && calls[0] === origins[0],
+      ({ module, calls }) => sdk.modules.test(module) && calls[0] === origins[0],
     );
   return [...new Set([project.file, ...origins.map(fileOf)])].some((file) =>
-    project.once(file, origins[0] ?? axios, false, false, () =>
+    project.once(file, origins[0] ?? sdk, false, false, () =>
       file.calls.some(
         (call) =>
           (/retry/i.test(originOf(call.callee).module ?? lastName(call.callee)) ||
@@ -70,6 +68,6 @@ function hasAxiosRetry(project: Project, { origins }: LlmCall): boolean {
 
 /** What protects every call of the client or model that `call` goes through, if anything does. */
 export function clientGuardOf(project: Project, call: LlmCall): Value | true | undefined {
-  if (call.guards?.length || (call.sdk === axios && hasAxiosRetry(project, call))) return true;
-  return guardAmong(project, call.sdk === aiSdk ? [call.node] : call.origins, 0);
+  if (call.guards?.length || (call.sdk.http?.hasInterceptors && hasAxiosRetry(project, call))) return true;
+  return guardAmong(project, call.sdk.hasNoClient ? [call.node] : call.origins, 0);
 }

@@ -1,0 +1,21 @@
+import { isCall, keyOf, lastName, type Node, receiverOf, unwrap } from "../ast.js";
+import { variableOf } from "../files/source-file.js";
+import { packageName } from "./modules.js";
+
+/** The name that a function had where it came from, and the package if it is imported straight from one. */
+export function originOf(callee: Node): { name: string; module?: string; isBound?: boolean } {
+  const definition = variableOf(callee)?.defs[0];
+  const node: Node | undefined = definition?.node;
+  const name = lastName(callee);
+  if (node?.parent?.type === "ImportDeclaration") {
+    const module = packageName(node.parent.source.value);
+    return { name: node.type === "ImportSpecifier" ? lastName(node.imported) : name, module };
+  }
+  if (node?.type !== "VariableDeclarator" || !node.init) return { name };
+  const init = unwrap(node.init);
+  const source = isCall(init) && lastName(init.callee) === "require" ? init.arguments[0] : undefined;
+  const key = keyOf((definition!.name as Node).parent!);
+  const module = source?.type === "Literal" ? packageName(String(source.value)) : undefined;
+  const bound = isCall(init) && lastName(init.callee) === "bind" ? receiverOf(init) : undefined;
+  return { name: key ?? (lastName(bound ?? init) || name), module, isBound: bound !== undefined };
+}
