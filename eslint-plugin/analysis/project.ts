@@ -23,6 +23,11 @@ export class Project {
     return path.resolve(this.cwd, this.file.path);
   }
 
+  /** The linted file, and the project's other files whose text passes `test`. */
+  filesWhere(test: (text: string) => boolean): SourceFile[] {
+    return [...new Set([this.file, ...(this.imports?.filesWhere(test, this.absolutePath, this.cwd) ?? [])])];
+  }
+
   /** Computes once per `question` and `key`. A cycle, or a chain past `MAX_DEPTH`, gets the given answer. */
   once<T>(question: object, key: unknown, onCycle: T, onTooDeep: T, compute: () => T): T {
     let results = this.#results.get(question) as Map<unknown, T> | undefined;

@@ -17,6 +17,7 @@ export const aiSdk: Sdk = {
   attempts: 3,
   alone: "retries twice by itself, with no jitter and even an exhausted quota, then fails with no fallback",
   retries: { call: "maxRetries", counts: "retries" },
+  protectedBy: ["providerOptions.gateway.models"],
   options: { argument: 0, signal: "abortSignal", timeout: "timeout" },
   // It waits 2 s and then 4 s, and a policy's jitter takes off up to half.
   patience: { baseMs: 4000 },
@@ -38,4 +39,16 @@ export const aiSdkAgent: Sdk = {
   hasNoClient: false,
   takesMiddleware: /./,
   retries: { client: "maxRetries", counts: "retries" },
+};
+
+/** The functions that run an agent which they are given. */
+export const aiSdkAgentStream: Sdk = {
+  ...aiSdkAgent,
+  client: /^$/,
+  methods: methods("agent", "createAgentUIStream createAgentUIStreamResponse pipeAgentUIStreamToResponse"),
+  assembly: {
+    arguments: [0],
+    options: ["agent"],
+    senders: [{ modules: aiSdk.modules, path: aiSdkAgent.client }],
+  },
 };

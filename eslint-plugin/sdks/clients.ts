@@ -3,8 +3,10 @@ export interface ClientAbilities {
   package: string;
   /** Matches the path from the package to a client. */
   client: RegExp;
+  /** Which argument holds its settings, if not the first. */
+  argument?: number;
   /** The constructor's option for a `fetch`, and the first release whose types and uploads suit the global one. */
-  fetch: { option: string; since: string };
+  fetch?: { option: string; since: string };
   /** For LangChain: the first release known to obey `maxRetries` in a call's options. */
   perCallRetriesSince?: string;
 }
@@ -33,4 +35,33 @@ export const CLIENT_ABILITIES: readonly ClientAbilities[] = [
     fetch: { option: "clientOptions.fetch", since: "1" },
     perCallRetriesSince: "1.6.6",
   },
+  { package: "langchain", client: /^initChatModel\(/, argument: 1 },
+  { package: "langchain/chat_models/universal", client: /^initChatModel\(/, argument: 1 },
+  {
+    package: "@llamaindex/openai",
+    client: /^(OpenAI(Embedding)?|openai)\(/,
+    fetch: { option: "additionalSessionOptions.fetch", since: "0.4" },
+  },
+  {
+    package: "@tanstack/ai-openai",
+    client: /^openai[A-Z]/,
+    argument: 1,
+    fetch: { option: "fetch", since: "0.8" },
+  },
+  {
+    package: "@tanstack/ai-openai",
+    client: /^create/,
+    argument: 2,
+    fetch: { option: "fetch", since: "0.8" },
+  },
+  { package: "@azure-rest/ai-inference", client: /^/, argument: 2 },
+];
+
+/** The options in which a client, a model or a call may be given something that retries or falls back. */
+export const GUARD_OPTIONS: readonly string[] = [
+  ...new Set(CLIENT_ABILITIES.flatMap(({ fetch }) => fetch?.option ?? [])),
+  "middleware",
+  "use",
+  "errorProcessors",
+  "model",
 ];

@@ -7,7 +7,11 @@ export const genai: Sdk = {
   modules: /^@google\/genai(\/\w+)?$/,
   client: /^GoogleGenAI\(\)$/,
   methods: {
-    ...methods("promise", "models.generateContent models.embedContent models.generateImages"),
+    ...methods(
+      "promise",
+      `models.generateContent models.embedContent
+       models.generateImages models.editImage models.upscaleImage models.generateVideos`,
+    ),
     ...methods("stream", "models.generateContentStream"),
   },
   signatures: {

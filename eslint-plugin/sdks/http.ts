@@ -30,7 +30,56 @@ const axios: Sdk = {
   untypedArgument: 1,
 };
 
-export const HTTP_CLIENTS: readonly Sdk[] = [fetchApi, axios];
+const ky: Sdk = {
+  name: "ky",
+  modules: /^ky(-universal)?$/,
+  client: /^$/,
+  methods: { post: "promise" },
+  attempts: 1,
+  alone: "retries a POST only if `retry.methods` lists it, so one 429 or 503 fails the request",
+  protectedBy: ["retry.methods"],
+  keepsFailures: { option: "throwHttpErrors", value: false },
+  options: { argument: 1, signal: "signal" },
+  http: {
+    callee: /^(?:\.?(?:create|extend|KyInstance|Got)\(\))*\.?(?:(get|post|put|patch|delete|head)|)$/,
+    body: ["json", "body"],
+    base: ["prefixUrl", "prefix", "baseUrl"],
+  },
+  promiseMethods: /^(json|text|arrayBuffer|blob|bytes|buffer|formData)$/,
+  overloaded: /^/,
+};
+
+const got: Sdk = { ...ky, name: "got", modules: /^got$/ };
+
+const ofetch: Sdk = {
+  name: "ofetch",
+  modules: /^(<global>|ofetch|ohmyfetch)$/,
+  client: /^$/,
+  methods: {},
+  attempts: 1,
+  alone: "retries a POST only if `retry` is set, so one 429 or 503 fails the request",
+  retries: { client: "retry", call: "retry", counts: "retries" },
+  keepsFailures: { option: "ignoreResponseError", value: true },
+  options: { argument: 1, signal: "signal", timeout: "timeout" },
+  signalEndsTimeout: true,
+  http: { callee: /^(?:ofetch|\$fetch)(?:\.create\(\))*(?:\.raw)?$/, body: ["body"], base: ["baseURL"] },
+  overloaded: /^/,
+};
+
+const obsidian: Sdk = {
+  name: "Obsidian's request",
+  modules: /^obsidian$/,
+  client: /^$/,
+  methods: {},
+  attempts: 1,
+  alone: NO_RETRY,
+  keepsFailures: { option: "throw", value: false },
+  http: { callee: /^request(?:Url)?$/, body: ["body"] },
+  wrapsWithoutSignal: true,
+  promiseMethods: /^(json|text|arrayBuffer)$/,
+};
+
+export const HTTP_CLIENTS: readonly Sdk[] = [fetchApi, axios, ky, got, ofetch, obsidian];
 
 /** URLs that are inference whoever hosts them. */
 export const INFERENCE_URLS: readonly RegExp[] = [

@@ -12,7 +12,8 @@ export const langchain: Sdk = {
     ...methods("helper", "streamEvents streamLog"),
   },
   attempts: 7,
-  alone: "retries up to six times by itself, which can take over a minute, then throws with no fallback",
+  alone:
+    "retries a 5xx up to six times by itself, which can take over a minute, may not retry a 429 that names no wait, and has no fallback",
   retries: { client: "maxRetries", call: "maxRetries", counts: "retries" },
   options: { argument: 1, signal: "signal", timeout: "timeout" },
   // Its waits double from between 1 s and 2 s.

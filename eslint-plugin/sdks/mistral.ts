@@ -7,9 +7,15 @@ export const mistral: Sdk = {
   methods: {
     ...methods(
       "promise",
-      "chat.complete chat.parse fim.complete agents.complete embeddings.create ocr.process",
+      `chat.complete chat.parse fim.complete agents.complete embeddings.create ocr.process
+       audio.transcriptions.complete audio.speech.complete classifiers.moderate classifiers.moderateChat
+       beta.conversations.start beta.conversations.append beta.conversations.restart`,
     ),
-    ...methods("stream", "chat.stream chat.parseStream fim.stream agents.stream"),
+    ...methods(
+      "stream",
+      `chat.stream chat.parseStream fim.stream agents.stream audio.transcriptions.stream
+       beta.conversations.startStream beta.conversations.appendStream beta.conversations.restartStream`,
+    ),
   },
   signatures: { "chat.complete": ["model", "messages"] },
   attempts: 1,
@@ -18,5 +24,6 @@ export const mistral: Sdk = {
   options: { argument: 1, signal: "signal", timeout: "timeoutMs" },
   signalEndsTimeout: true,
   signalSince: { package: "@mistralai/mistralai", release: "1.10" },
+  uploads: /transcriptions/,
   needsModel: /^(chat|embeddings|fim)\./,
 };

@@ -5,18 +5,21 @@ export const openai: Sdk = {
   name: "The openai SDK",
   untracedName: "An OpenAI-style SDK",
   modules: /^(openai(\/.*)?|openpipe\/openai|@posthog\/ai(\/openai)?)$/,
-  client: /^((Azure)?OpenAI(\.OpenAI)?)?\(\)(\.withOptions\(\))*$/,
+  client: /^((Azure|Bedrock)?OpenAI(\.OpenAI)?)?\(\)(\.withOptions\(\))*$/,
   methods: {
     ...methods(
       "promise",
       `chat.completions.create chat.completions.parse beta.chat.completions.parse completions.create
        responses.create responses.parse responses.compact embeddings.create moderations.create
-       images.generate images.edit images.createVariation
+       beta.responses.create beta.responses.parse
+       images.generate images.edit images.createVariation videos.create videos.remix videos.edit videos.extend
        audio.speech.create audio.transcriptions.create audio.translations.create`,
     ),
     ...methods("helper", "chat.completions.stream beta.chat.completions.stream responses.stream"),
     ...methods("agent", "chat.completions.runTools beta.chat.completions.runTools"),
   },
+  // OpenRouter's list of models to fall back on.
+  protectedBy: ["models"],
   signatures: {
     "chat.completions.create": [],
     "chat.completions.parse": [],
@@ -28,6 +31,21 @@ export const openai: Sdk = {
     "audio.speech.create": ["model"],
     "audio.transcriptions.create": ["model"],
   },
+};
+
+/** The Assistants API. A run is a job on the server, so making it again starts a second one. */
+export const openaiThreads: Sdk = {
+  ...openai,
+  methods: methods(
+    "promise",
+    `beta.threads.runs.create beta.threads.runs.createAndPoll beta.threads.runs.stream
+     beta.threads.createAndRun beta.threads.createAndRunPoll beta.threads.createAndRunStream`,
+  ),
+  signatures: undefined,
+  retries: { client: "maxRetries", counts: "retries" },
+  protectedBy: ["maxRetries"],
+  noWrap: "it starts a run on the server, and a retry of the whole could start a second",
+  remedy: "Give its client `protectedFetch`, which retries each request by itself.",
 };
 
 export const openaiV3: Sdk = {

@@ -1,22 +1,8 @@
 import { openai } from "./openai.js";
-import { methods, type Sdk } from "./sdk.js";
+import { methods, type Sdk, UNMEASURED } from "./sdk.js";
 
-// These are recognised, but their retries have not been measured: no count is claimed and no edit offered.
 function unmeasured(name: string, modules: RegExp, client: RegExp, paths: Sdk["methods"]): Sdk {
-  const retries = {
-    client: "maxRetries",
-    call: "maxRetries",
-    counts: "retries",
-    strategies: ["retryOptions"],
-  } as const;
-  return {
-    name,
-    modules,
-    client,
-    methods: paths,
-    retries,
-    alone: "is left to its defaults, with no fallback",
-  };
+  return { ...UNMEASURED, name, modules, client, methods: paths };
 }
 
 export const others: readonly Sdk[] = [
@@ -53,6 +39,13 @@ export const others: readonly Sdk[] = [
       "chatCompletion chatCompletionStream textGeneration textGenerationStream featureExtraction",
     ),
   ),
+  unmeasured(
+    "The Firebase AI SDK",
+    /^(@react-native-firebase|@?firebase)\/(ai|vertexai(-preview)?)$/,
+    /^getGenerativeModel\(\)(\.startChat\(\))?$/,
+    methods("promise", "generateContent generateContentStream sendMessage sendMessageStream"),
+  ),
+  unmeasured("The Voyage SDK", /^voyageai$/, /^VoyageAIClient\(\)$/, methods("promise", "embed rerank")),
   unmeasured("The Replicate SDK", /^replicate$/, /^\(\)$/, methods("promise", "run stream")),
   unmeasured("The chatgpt package", /^chatgpt$/, /^ChatGPTAPI\(\)$/, methods("promise", "sendMessage")),
 ];

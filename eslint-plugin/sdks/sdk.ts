@@ -18,6 +18,27 @@ export interface RetrySwitch {
   counts: "retries" | "attempts";
   /** Options that choose a retry strategy without giving a count that we can read. */
   strategies?: readonly string[];
+  /** The word that turns them off, where the option takes a word and not a number. */
+  offWord?: string;
+}
+
+/** The part of a framework that sends the requests, and so holds the retries. */
+export interface Sender {
+  modules: RegExp;
+  path: RegExp;
+  /** What differs from the framework's own facts when this part sends. */
+  facts?: Partial<Sdk>;
+}
+
+/** How a framework is put together: a call runs an agent, which has a model, which has a client. */
+export interface Assembly {
+  /** The call's arguments that may hold a part. Its receiver always may. */
+  arguments?: readonly number[];
+  /** The options by which one part is given the next. */
+  options: readonly string[];
+  senders: readonly Sender[];
+  /** The functions, classes and fields that are given parts for the whole program. */
+  defaults?: readonly string[];
 }
 
 /** How a general HTTP client is called. */
@@ -55,17 +76,30 @@ export interface Sdk {
   untracedName?: string;
   /** Its methods are functions of the module, and each call has all the settings. */
   hasNoClient?: boolean;
+  /** For a client that is handed in at run time: how it is spelled in code. */
+  spelling?: RegExp;
+  /** For such a client: model ids, given as the first argument, that no other SDK takes. */
+  modelIds?: RegExp;
+  /** For a client that is itself called, which is the method "": the names that give cause to trace one. */
+  calledAs?: RegExp;
+  assembly?: Assembly;
   /** A method that is inference only when it is given one of these commands. */
   commands?: { method: string; classes: RegExp };
   /** It is a general HTTP client, whose calls count only if they go to an inference endpoint. */
   http?: HttpFacts;
   /** The request's options with which the SDK runs tools between requests of its own. */
   toolOptions?: readonly string[];
-  /** Requests sent for a lasting 503 with default settings. Absent where that has not been checked. */
+  /** Requests sent for a lasting 503 by default: `Infinity` if only time ends them, absent if not measured. */
   attempts?: number;
   /** What it does when left alone, and what that lacks. It completes "<name> ...". */
   alone: string;
   retries?: RetrySwitch;
+  /** Other options of a call or its client that add a retry or a fallback. */
+  protectedBy?: readonly string[];
+  /** The option, and its value, with which a failing status is returned and not thrown. */
+  keepsFailures?: { option: string; value: boolean };
+  /** What a message tells the author to do, if that is not to wrap the call. */
+  remedy?: string;
   /** Where a call takes options: which argument, and the paths of the signal and the timeout in it. */
   options?: { argument: number; signal: string; timeout?: string };
   /** Whether a call can be wrapped although it takes no signal. */
@@ -75,10 +109,20 @@ export interface Sdk {
 
   // The rest matters only to edits.
 
+  /** Why a call is never wrapped whole. It completes "No edit is offered, because ...". */
+  noWrap?: string;
+  /** The methods of its own promise that read the answer, and so have to move with the call. */
+  promiseMethods?: RegExp;
+  /** The model's id is the first argument, and the request the second. */
+  takesModelFirst?: boolean;
+  /** A request may be a bare prompt, which cannot be given a signal. */
+  takesBarePrompt?: boolean;
   /** Where its own retries outlast a default policy's: what a run needs in order to match them. */
   patience?: { maxAttempts?: number; baseMs?: number; maxMs?: number };
   /** A call's timeout is for all the SDK's attempts together, and not for each. */
   timeoutSpansRetries?: boolean;
+  /** A timeout that its client has unless told otherwise, where that is short enough to matter. */
+  defaultTimeout?: string;
   /** It ignores its timeout once it is given a signal. */
   signalEndsTimeout?: boolean;
   /** The first release known to take a signal. A call of an earlier one is given none. */
@@ -124,6 +168,13 @@ export interface Sdk {
 
 export const NO_RETRY = "does not retry, so one 429 or 503 fails the request";
 
+/** For an SDK whose retries have not been measured: no count is claimed and no edit offered. */
+export const UNMEASURED = {
+  attempts: undefined,
+  alone: "is left to its defaults, with no fallback",
+  retries: { client: "maxRetries", call: "maxRetries", counts: "retries", strategies: ["retryOptions"] },
+} as const satisfies Partial<Sdk>;
+
 /** What SDKs made by the Stainless generator share. */
 export const STAINLESS = {
   attempts: 3,
@@ -132,7 +183,7 @@ export const STAINLESS = {
   options: { argument: 1, signal: "signal", timeout: "timeout" },
   takesFetch: true,
   needsModel: /(completions|messages|embeddings)\.\w+$/,
-  uploads: /transcriptions|translations|images\.(edit|createVariation)/,
+  uploads: /transcriptions|translations|images\.(edit|createVariation)|videos/,
   overloaded: /transcriptions|translations|parse$/,
 } as const satisfies Partial<Sdk>;
 

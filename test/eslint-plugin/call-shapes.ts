@@ -66,6 +66,7 @@ export const UNPROTECTED = {
 };
 
 export const TYPED_UNPROTECTED = {
+  "Workers AI, whose type is global": "export const f = (ai: Ai) => ai.run(model, input);",
   "a typed parameter":
     'import type OpenAI from "openai";\nexport const f = (client: OpenAI | undefined) => client!.embeddings.create(request);',
   "a field of a typed parameter": `${IMPORT}interface Deps {\n  api: OpenAI;\n}\nexport const f = ({ api }: Deps) => api.embeddings.create(request);`,
@@ -93,7 +94,7 @@ export const PROTECTED = {
   "a promise's catch that supplies data": `${OPENAI}openai.${ASK}.catch(() => cached);`,
   "a loop over models": `${OPENAI}export async function f() {\n  for (const model of models) {\n    try {\n      return await openai.${ASK};\n    } catch {\n      continue;\n    }\n  }\n}`,
   "axios-retry":
-    'import axios from "axios";\nimport axiosRetry from "axios-retry";\naxiosRetry(axios, { retryDelay: axiosRetry.exponentialDelay });\naxios.post("https://x.test/v1/chat/completions", body);',
+    'import axios from "axios";\nimport axiosRetry from "axios-retry";\naxiosRetry(axios, { retryDelay: axiosRetry.exponentialDelay, retryCondition: (error) => error.response?.status === 429 });\naxios.post("https://x.test/v1/chat/completions", body);',
 };
 
 /** Nor are these, which only look like calls to a model. */

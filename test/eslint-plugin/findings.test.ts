@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import plugin from "../../eslint-plugin/index.js";
 import { lint, OPENAI, rulesBroken, SLEEP } from "../support/lint.js";
 import { LOOK_ALIKES, PROTECTED, TYPED_UNPROTECTED, UNPROTECTED } from "./call-shapes.js";
+import { FRAMEWORK_CALLS, FRAMEWORK_SILENCES } from "./framework-shapes.js";
 import { NOT_RETRIES, RETRIES } from "./retry-shapes.js";
 
 const expecting = (shapes, ...rules) =>
@@ -55,6 +56,20 @@ describe("a client known by its type", () => {
     it(title, () => assert.deepEqual(rulesBroken(code), ["no-unprotected-call"]));
 });
 
+describe("a framework", () => {
+  for (const [title, [code, claim]] of Object.entries(FRAMEWORK_CALLS))
+    it(`is reported: ${title}`, () => {
+      const messages = lint(code);
+      assert.deepEqual(
+        messages.map(({ rule }) => rule),
+        ["no-unprotected-call"],
+      );
+      assert.match(messages[0].message, claim);
+    });
+  for (const [title, code] of Object.entries(FRAMEWORK_SILENCES))
+    it(`is not reported: ${title}`, () => assert.deepEqual(rulesBroken(code), []));
+});
+
 describe("messages", () => {
   const messageOf = (code) => lint(code)[0].message;
 
@@ -63,7 +78,10 @@ describe("messages", () => {
     assert.deepEqual([line, column, endColumn], [3, 1, 31]);
     assert.match(message, /The openai SDK retries twice by itself/);
     assert.match(messageOf(UNPROTECTED.genai), /does not retry unless asked to/);
-    assert.match(messageOf(UNPROTECTED["a LangChain model"]), /retries up to six times/);
+    assert.match(
+      messageOf(UNPROTECTED["a LangChain model"]),
+      /retries a 5xx up to six times.*may not retry a 429/,
+    );
     assert.match(
       messageOf(UNPROTECTED["retries turned off"]),
       /retries turned off and nothing in their place/,

@@ -1,10 +1,11 @@
 import { isKnownPackage, SDKS } from "../../sdks/index.js";
-import { type Call, propertyOf, receiverOf, unwrap } from "../ast.js";
+import { type Call, isCall, lastName, type Node, propertyOf, receiverOf, unwrap } from "../ast.js";
+import { variableOf } from "../files/source-file.js";
 import { originOf } from "../values/origin.js";
 
 // Tracing a callee can mean parsing other files, so it is done only for calls whose names give cause.
 
-const PATHS = SDKS.flatMap((sdk) => Object.keys(sdk.methods));
+const PATHS = SDKS.flatMap((sdk) => Object.keys(sdk.methods)).filter(Boolean);
 const PLAIN_METHODS = new Set([...PATHS.filter((path) => !path.includes(".")), "fetch", "post", "request"]);
 /** A method needs its client, so only these can be called with no receiver, unless they have been bound. */
 const FUNCTIONS = new Set([
@@ -14,11 +15,24 @@ const FUNCTIONS = new Set([
 const NESTED_METHODS = new Set(PATHS.map((path) => path.split(".").at(-1)));
 const RESOURCE_METHODS = new Set(PATHS.map((path) => path.split(".").slice(-2).join(".")));
 
+const CALLED_AS = SDKS.flatMap(({ calledAs }) => calledAs ?? []);
+
+/** Whether a function's name, or the name of what made it, is that of a client which is itself called. */
+function mayBeCalledClient(callee: Node): boolean {
+  const declarator = variableOf(callee)?.defs[0]?.node;
+  const made =
+    declarator?.type === "VariableDeclarator" && isCall(declarator.init) ? declarator.init : undefined;
+  return CALLED_AS.some((name) => name.test(lastName(callee)) || (made && name.test(lastName(made.callee))));
+}
+
 export function mayBeLlmCall(call: Call): boolean {
   const callee = unwrap(call.callee);
   const receiver = receiverOf(call);
   const { name, module, isBound } = originOf(callee);
   if (module && isKnownPackage(module)) return true;
+  // Any HTTP client, under any name.
+  if (call.arguments.some((argument) => propertyOf(argument, "method"))) return true;
+  if (mayBeCalledClient(callee)) return true;
   if (!receiver && !isBound) return FUNCTIONS.has(name);
   if (PLAIN_METHODS.has(name)) return true;
   if (!NESTED_METHODS.has(name)) return false;

@@ -1,5 +1,4 @@
 import { AMBIGUOUS_URLS, HTTP_CLIENTS, INFERENCE_URLS } from "../../sdks/http.js";
-import type { Sdk } from "../../sdks/sdk.js";
 import { type Call, isCall, lastName, type Node, unwrap } from "../ast.js";
 import { variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
@@ -12,18 +11,12 @@ import type { LlmCall } from "./llm-call.js";
 /** An unknown ending after a whole endpoint, which can only be a query. */
 const UNKNOWN_QUERY = new RegExp(`(?<=completions|Content)${HOLE}$`);
 
-export interface HttpCall {
-  sdk: Sdk;
-  callee: External;
-  /** `post`, `get` and so on; empty when the options give the method. */
-  verb: string;
-}
-
-export function httpCallOf(project: Project, call: Call): HttpCall | undefined {
-  for (const callee of externalsIn(resolve(project, call.callee))) {
+/** A call of an HTTP client, wherever it goes. Its method is `post`, `get` and so on, or empty if an option gives it. */
+export function httpCallOf(project: Project, node: Call): LlmCall | undefined {
+  for (const callee of externalsIn(resolve(project, node.callee))) {
     for (const sdk of HTTP_CLIENTS) {
       const match = sdk.modules.test(callee.module) && sdk.http!.callee.exec(callee.path);
-      if (match) return { sdk, callee, verb: match[1] ?? "" };
+      if (match) return { node, sdk, method: match[1] ?? "", shape: "promise", origins: callee.calls };
     }
   }
   return undefined;
@@ -75,15 +68,16 @@ function fieldNodes(values: Value[], name: string): Node[] {
   );
 }
 
-function urlsOf(project: Project, call: LlmCall, callee: External): string[] {
+function urlsOf(project: Project, call: LlmCall): string[] {
   const [first] = call.node.arguments;
   const options = optionsOf(call);
   const baseOptions = call.sdk.http!.base ?? [];
-  const bases = [options, ...callee.calls.map((made) => made.arguments[0])].flatMap((given) =>
+  const bases = [options, ...call.origins.map((made) => made.arguments[0])].flatMap((given) =>
     baseOptions.flatMap((name) => optionOf(project, given, name)),
   );
   // A client that is known only by its type may have been given a base.
-  const hasBase = bases.length > 0 || (callee.path.includes("()") && !callee.calls.length);
+  const isOnlyTyped = ({ path, calls }: External): boolean => path.includes("()") && !calls.length;
+  const hasBase = bases.length > 0 || externalsIn(resolve(project, call.node.callee)).some(isOnlyTyped);
   return (
     textsIn(first === options ? optionOf(project, options, "url") : resolve(project, first))
       .flatMap((url) =>
@@ -97,14 +91,13 @@ function urlsOf(project: Project, call: LlmCall, callee: External): string[] {
 
 /** A call of an HTTP client that posts to an inference endpoint. */
 export function inferenceRequest(project: Project, node: Call): LlmCall | undefined {
-  const http = httpCallOf(project, node);
-  if (!http) return undefined;
-  const { sdk, verb, callee } = http;
-  const call: LlmCall = { node, sdk, method: verb, shape: "promise", origins: callee.calls };
+  const call = httpCallOf(project, node);
+  if (!call) return undefined;
+  const { sdk, method: verb } = call;
   const verbs = verb ? [verb] : textsIn(optionOf(project, optionsOf(call), "method"));
   if (!verbs.some((name) => /^post$/i.test(name))) return undefined;
 
-  const urls = urlsOf(project, call, callee);
+  const urls = urlsOf(project, call);
   const bodies = hasBodyArgument(call)
     ? [node.arguments[1]]
     : sdk.http!.body.flatMap((name) => fieldNodes(resolve(project, optionsOf(call)), name));

@@ -19,6 +19,8 @@ export interface LlmCall {
   origins: readonly CallLike[];
   /** The calls that made the agent which is run, where that is not the client itself. */
   agents?: readonly CallLike[];
+  /** All of a framework's parts can be seen and none is a client, so it makes its own. */
+  hasDefaultClient?: boolean;
   /** For LangChain: the model is one step of a chain. */
   isChain?: boolean;
   /** For LangChain: the model parses its answer inside its own retry, and so asks again if that fails. */

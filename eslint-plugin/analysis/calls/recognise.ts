@@ -5,7 +5,9 @@ import { type Call, dottedName, lastName, type Node, propertyOf, receiverOf, unw
 import type { Project } from "../project.js";
 import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
+import { textsIn } from "../values/text.js";
 import { type External, externalsIn, isOpaque } from "../values/value.js";
+import { assemble } from "./assembly.js";
 import { mayBeLlmCall } from "./candidates.js";
 import { inferenceRequest } from "./http.js";
 import { langchainCall } from "./langchain.js";
@@ -21,6 +23,7 @@ export function isListed(names: readonly string[], callee: Node): boolean {
 function methodOn(sdk: Sdk, { module, path }: External): string | undefined {
   if (!sdk.modules.test(module)) return undefined;
   return Object.keys(sdk.methods).find((method) => {
+    if (!method) return sdk.client.test(path);
     if (path === method) return sdk.client.test("");
     return path.endsWith(`.${method}`) && sdk.client.test(path.slice(0, -method.length - 1));
   });
@@ -30,7 +33,7 @@ function tracedCall(node: Call, callees: External[]): LlmCall | undefined {
   const matches = callees.flatMap((callee) =>
     SDKS.flatMap((sdk) => {
       const method = sdk.isRunnable ? undefined : methodOn(sdk, callee);
-      return method ? [{ sdk, method, callee }] : [];
+      return method !== undefined ? [{ sdk, method, callee }] : [];
     }),
   );
   const [first] = matches;
@@ -43,6 +46,28 @@ function tracedCall(node: Call, callees: External[]): LlmCall | undefined {
     shape: sdk.methods[method]!,
     origins: matches.flatMap(({ callee }) => callee.calls),
   };
+}
+
+/** A call on a client that a platform hands in, known by how the client is spelled or by its model's id. */
+function callBySpelling(project: Project, node: Call, callees: External[]): LlmCall | undefined {
+  const method = lastName(node.callee);
+  const receiver = receiverOf(node);
+  if (!receiver || !callees.length) return undefined;
+  const origins = callees.flatMap(({ calls }) => calls);
+  const spellings = [
+    dottedName(receiver),
+    ...callees.map(({ path }) => path.slice(0, -method.length - 1)),
+    ...callees.flatMap(({ path, calls }) =>
+      path.endsWith(`().${method}`) ? calls.slice(-1).map(({ callee }) => `${dottedName(callee)}()`) : [],
+    ),
+  ];
+  const sdk = SDKS.find(
+    ({ methods, spelling, modelIds }) =>
+      Object.hasOwn(methods, method) &&
+      (spellings.some((written) => spelling?.test(written)) ||
+        (modelIds && textsIn(resolve(project, node.arguments[0])).some((id) => modelIds.test(id)))),
+  );
+  return sdk && { node, sdk, method, shape: sdk.methods[method]!, origins };
 }
 
 /** A call on a client that nobody can trace, known by a method path and arguments that only an SDK has. */
@@ -63,7 +88,7 @@ function callBySignature(project: Project, node: Call): LlmCall | undefined {
 }
 
 /** A method that sends commands of any kind is inference only with certain ones. */
-function lacksCommand(project: Project, node: Call, { commands, modules }: Sdk, method: string): boolean {
+function lacksCommand(project: Project, { node, method, sdk: { commands, modules } }: LlmCall): boolean {
   return (
     commands?.method === method &&
     !externalsIn(resolve(project, node.arguments[0])).some(
@@ -76,14 +101,14 @@ function recognise(project: Project, node: Call): LlmCall | undefined {
   if (isListed(project.settings.calls, node.callee))
     return { node, sdk: teamCall, method: "", shape: "promise", origins: [] };
   if (!mayBeLlmCall(node)) return undefined;
-  if (SDKS.some((sdk) => lacksCommand(project, node, sdk, lastName(node.callee)))) return undefined;
   const callees = resolve(project, node.callee);
-  return (
+  const call =
     tracedCall(node, externalsIn(callees)) ??
     langchainCall(project, node, resolve(project, receiverOf(node))) ??
     inferenceRequest(project, node) ??
-    (callees.every(isOpaque) ? callBySignature(project, node) : undefined)
-  );
+    callBySpelling(project, node, externalsIn(callees)) ??
+    (callees.every(isOpaque) ? callBySignature(project, node) : undefined);
+  return call && !lacksCommand(project, call) ? assemble(project, call) : undefined;
 }
 
 export function llmCallOf(project: Project, node: Call): LlmCall | undefined {

@@ -1,9 +1,17 @@
-import { lastName, type Node } from "../ast.js";
+import type { RetrySwitch } from "../../sdks/sdk.js";
+import type { Node } from "../ast.js";
 import type { Project } from "../project.js";
 import { isGuess, optionOf, soleConstant, writesOut } from "../values/options.js";
 import { resolve } from "../values/resolve.js";
+import { settingsOf } from "./abilities.js";
 import { optionsOf } from "./http.js";
 import type { LlmCall, SdkRetries } from "./llm-call.js";
+
+/** The code for the value that turns an SDK's retries off. */
+export function offValueOf({ offWord, counts }: RetrySwitch): string {
+  if (offWord) return JSON.stringify(offWord);
+  return counts === "retries" ? "0" : "1";
+}
 
 function settingIn(
   project: Project,
@@ -13,6 +21,7 @@ function settingIn(
 ): SdkRetries | undefined {
   const values = path ? optionOf(project, options, path) : [];
   const count = soleConstant(values);
+  if (count === false || (count && count === sdk.retries!.offWord)) return { state: "off", attempts: 1 };
   if (typeof count === "number") {
     const attempts = sdk.retries!.counts === "retries" ? count + 1 : count;
     return attempts > 1 ? { state: "chosen", attempts } : { state: "off", attempts: 1 };
@@ -23,7 +32,7 @@ function settingIn(
     };
   for (const strategy of sdk.retries?.strategies ?? []) {
     const given = optionOf(project, options, strategy);
-    if (!given.length || isGuess(given, strategy)) continue;
+    if (!given.length || isGuess(given, strategy) || soleConstant(given) === 0) continue;
     const isOff = soleConstant(optionOf(project, options, `${strategy}.strategy`)) === "none";
     return isOff ? { state: "off", attempts: 1 } : { state: "chosen" };
   }
@@ -33,12 +42,7 @@ function settingIn(
 /** The setting that the client was made with. `withOptions` comes later on its path, and wins. */
 function clientRetries(project: Project, call: LlmCall): SdkRetries | undefined {
   const read = (origin: LlmCall["origins"][number]): SdkRetries | undefined =>
-    settingIn(
-      project,
-      call,
-      origin.arguments[lastName(origin.callee) === "initChatModel" ? 1 : 0],
-      call.sdk.retries?.client,
-    );
+    settingIn(project, call, settingsOf(project, origin), call.sdk.retries?.client);
   const derived = call.origins
     .filter((origin) => origin.type === "CallExpression")
     .map(read)

@@ -1,6 +1,16 @@
+import { GUARD_OPTIONS } from "../../sdks/clients.js";
 import { PROTECTING_PACKAGES } from "../../sdks/retry-libraries.js";
-import { type CallLike, descendants, isLoop, lastName, nameOfFunction, type Node } from "../ast.js";
+import {
+  type Call,
+  type CallLike,
+  descendants,
+  isLoop,
+  lastName,
+  nameOfFunction,
+  type Node,
+} from "../ast.js";
 import type { LlmCall } from "../calls/llm-call.js";
+import { argumentsBehind, isSwitchedOn } from "../calls/settings.js";
 import { fileOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { PROTECTING_NAME } from "../retries/helpers.js";
@@ -23,29 +33,31 @@ function retries(project: Project, value: Value): boolean {
   );
 }
 
-/** A retrying `fetch` or middleware among the options that the given calls were made with. */
+/** A retrying `fetch`, middleware or list of models among the options that the given calls were made with. */
 function guardAmong(project: Project, calls: readonly CallLike[], depth: number): Value | undefined {
-  for (const { arguments: args } of depth < MAX_WRAPPING ? calls : []) {
-    const option = (path: string): Value[] => optionOf(project, args[0], path);
-    const middleware = option("middleware");
-    const lists = middleware.filter(({ kind }) => kind === "array");
-    const models = option("model");
-    const guard =
-      [
-        ...option("fetch"),
-        ...option("configuration.fetch"),
-        ...option("clientOptions.fetch"),
-        ...option("httpOptions.fetch"),
-        ...middleware,
-        ...elementsOf(project, lists),
-        ...models,
-      ].find((value) => retries(project, value)) ??
-      externalsIn(models)
-        .map((model) => guardAmong(project, model.calls, depth + 1))
-        .find(Boolean);
-    if (guard) return guard;
+  for (const call of depth < MAX_WRAPPING ? calls : []) {
+    for (const options of call.arguments) {
+      const given = GUARD_OPTIONS.flatMap((path) => optionOf(project, options, path));
+      const lists = given.filter(({ kind }) => kind === "array");
+      const models = optionOf(project, options, "model");
+      const guard =
+        [...given, ...elementsOf(project, lists)].find((value) => retries(project, value)) ??
+        models.find(({ kind }) => kind === "array") ??
+        externalsIn(models)
+          .map((model) => guardAmong(project, model.calls, depth + 1))
+          .find(Boolean);
+      if (guard) return guard;
+    }
   }
   return undefined;
+}
+
+/** axios-retry's own condition lets a POST be sent again only after a network error, never for a 429 or a 503. */
+function retriesPosts(project: Project, attachment: Call): boolean {
+  const isAxiosRetry = externalsIn(resolve(project, attachment.callee)).some(
+    ({ module }) => module === "axios-retry",
+  );
+  return !isAxiosRetry || optionOf(project, attachment.arguments[1], "retryCondition").length > 0;
 }
 
 /** Whether axios-retry, or a package like it, has been attached to the instance. */
@@ -60,7 +72,8 @@ function hasAxiosRetry(project: Project, { sdk, origins }: LlmCall): boolean {
         (call) =>
           (/retry/i.test(originOf(call.callee).module ?? lastName(call.callee)) ||
             lastName(call.callee) === "attach") &&
-          isInstance(call.arguments[0]),
+          isInstance(call.arguments[0]) &&
+          retriesPosts(project, call),
       ),
     ),
   );
@@ -69,5 +82,9 @@ function hasAxiosRetry(project: Project, { sdk, origins }: LlmCall): boolean {
 /** What protects every call of the client or model that `call` goes through, if anything does. */
 export function clientGuardOf(project: Project, call: LlmCall): Value | true | undefined {
   if (call.guards?.length || (call.sdk.http?.hasInterceptors && hasAxiosRetry(project, call))) return true;
-  return guardAmong(project, call.sdk.hasNoClient ? [call.node] : call.origins, 0);
+  const { sdk, node, origins, agents = [] } = call;
+  const isChosen = (path: string): boolean =>
+    argumentsBehind(call).some((options) => isSwitchedOn(project, options, path));
+  if (sdk.protectedBy?.some(isChosen)) return true;
+  return guardAmong(project, sdk.hasNoClient || sdk.assembly ? [node, ...origins, ...agents] : origins, 0);
 }

@@ -26,9 +26,7 @@ import { cycleOfLoop, takesNextItem } from "../retries/loops.js";
 import { cycleOfFunction } from "../retries/recursion.js";
 import { isWait } from "../work/waits.js";
 import { functionUsesElsewhere, variableUsesElsewhere } from "../values/importers.js";
-import { resolve } from "../values/resolve.js";
 import { usesOf } from "../values/uses.js";
-import { externalsIn } from "../values/value.js";
 import { isRace, racesByHand } from "./races.js";
 
 /** Code above a call that a policy round the call would work against. */
@@ -93,11 +91,6 @@ function repeatAmong(uses: Node[]): Node | undefined {
     });
 }
 
-/** `AsyncLocalStorage`'s `run` looks like an executor's, but calls its function once. */
-function onlySetsContext(project: Project, call: Call): boolean {
-  return externalsIn(resolve(project, call.callee)).some(({ module }) => module === "async_hooks");
-}
-
 /** RxJS: `.pipe(retry(3))` or `.pipe(timeout(ms))` after what holds the call. */
 function conflictInPipe(pipe: Call): Conflict["kind"] | undefined {
   const operators = pipe.arguments.filter(isCall).map(({ callee }) => lastName(callee));
@@ -130,8 +123,7 @@ function conflictAt(
   const index = parent.arguments.indexOf(node as never);
   if (index < 0) return lastName(parent.callee) === "pipe" ? conflictInPipe(parent) : undefined;
   const isResult = isCall(node) ? lastName(node.callee) !== "bind" : node.type === "AwaitExpression";
-  if (!isResult && protectsArgument(project, parent, index) && !onlySetsContext(project, parent))
-    return "retry";
+  if (!isResult && protectsArgument(project, parent, index)) return "retry";
   return isPending && isRace(project, parent) ? "race" : undefined;
 }
 

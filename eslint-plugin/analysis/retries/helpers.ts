@@ -1,3 +1,4 @@
+import { isKnownPackage } from "../../sdks/index.js";
 import { PROTECTING_PACKAGES } from "../../sdks/retry-libraries.js";
 import {
   type Call,
@@ -16,7 +17,7 @@ import { fileOf, readsOf, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
-import { externalsIn, functionsIn } from "../values/value.js";
+import { type External, externalsIn, functionsIn, GLOBAL, type Value } from "../values/value.js";
 import { llmCallsRunBy } from "./callbacks.js";
 import type { Cycle } from "./cycle.js";
 import { cycleOfLoop } from "./loops.js";
@@ -47,6 +48,18 @@ function handsOn(project: Project, fn: FunctionNode, index: number): boolean {
   });
 }
 
+/** An executor that we cannot see into, such as a policy from a file that is not followed. */
+function mayBeExecutor(call: Call, callees: Value[]): boolean {
+  // `AsyncLocalStorage`'s `run`, and a framework's traced step, call their function once.
+  const runsOnce = ({ module }: External): boolean =>
+    module === "async_hooks" || (module !== GLOBAL && isKnownPackage(module));
+  const name = lastName(call.callee);
+  return (
+    (/^(run|track|execute|fire)$/.test(name) || (name === "stream" && isFunction(call.arguments[0]))) &&
+    !externalsIn(callees).some(runsOnce)
+  );
+}
+
 /** Whether `call` retries, or falls back from, the function that it is given as argument number `index`. */
 export function protectsArgument(project: Project, call: Call, index: number): boolean {
   const callee = unwrap(call.callee);
@@ -60,12 +73,7 @@ export function protectsArgument(project: Project, call: Call, index: number): b
   const callees = resolve(project, callee);
   if (externalsIn(callees).some(({ module }) => PROTECTING_PACKAGES.test(module))) return true;
   const functions = functionsIn(callees);
-  // An executor that we cannot see into, such as a policy from a file that is not followed.
-  if (!functions.length)
-    return (
-      /^(run|track|execute|fire)$/.test(lastName(callee)) ||
-      (lastName(callee) === "stream" && isFunction(call.arguments[0]))
-    );
+  if (!functions.length) return mayBeExecutor(call, callees);
   return functions.some((fn) =>
     project.once(
       fn,

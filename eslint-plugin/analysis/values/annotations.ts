@@ -1,3 +1,4 @@
+import { SDKS } from "../../sdks/index.js";
 import { lastName, type Node } from "../ast.js";
 import { fileOf, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
@@ -7,6 +8,11 @@ import { instancesOf, resolve, returnedBy } from "./resolve.js";
 import { externalsIn, GLOBAL, isNullish, isOpaque, tooDeep, unknown, type Value } from "./value.js";
 
 const SAME_AS_ARGUMENT = /^(Promise|Awaited|Readonly|NonNullable|Partial|Required|Pick)$/;
+
+/** Whether a type that needs no import, such as Cloudflare's `Ai`, is that of a client. */
+function isGlobalClient(name: string): boolean {
+  return SDKS.some(({ modules, client }) => modules.test(GLOBAL) && client.test(`${name}()`));
+}
 
 /** The values that the data flow found or, where it found nothing, what the written type says. */
 export function orDeclaredType(
@@ -59,7 +65,8 @@ export function valuesOfType(project: Project, type: Node | undefined): Value[] 
         // An alias has been resolved to the value that it describes, not to a class.
         const isAlias = variableOf(type.typeName)?.defs[0]?.node.type === "TSTypeAliasDeclaration";
         return named.flatMap((value) => {
-          if (value.kind === "external" && value.module === GLOBAL) return unknown;
+          if (value.kind === "external" && value.module === GLOBAL && !isGlobalClient(value.path))
+            return unknown;
           const isInstance =
             value.kind === "instance" || (value.kind === "external" && value.path.endsWith("()"));
           return isAlias || isInstance ? [value] : instancesOf([value]);

@@ -4,11 +4,19 @@ import { memberOf } from "./members.js";
 import { resolve } from "./resolve.js";
 import { isNullish, type Value } from "./value.js";
 
+/** Any member of a string, a list or a function is unknown, but none of them holds options. */
+function mayHoldOptions({ kind }: Value): boolean {
+  return kind !== "constant" && kind !== "array" && kind !== "function";
+}
+
 /** What the option at a dotted `path` may be. Empty when it is certainly not set. */
 export function optionOf(project: Project, options: Node | undefined, path: string): Value[] {
   const values = path
     .split(".")
-    .reduce((owners, name) => memberOf(project, owners, name), resolve(project, options));
+    .reduce(
+      (owners, name) => memberOf(project, owners.filter(mayHoldOptions), name),
+      resolve(project, options),
+    );
   return values.filter((value) => !isNullish(value));
 }
 
@@ -37,8 +45,6 @@ export function isSet(project: Project, options: Node | undefined, path: string)
   const owners = above.length
     ? optionOf(project, options, above.reverse().join("."))
     : resolve(project, options);
-  // Any member of a string or a list is unknown, but neither holds options.
-  const objects = owners.filter(({ kind }) => kind !== "constant" && kind !== "array" && kind !== "function");
-  const values = memberOf(project, objects, name!).filter((value) => !isNullish(value));
-  return values.length > 0 && (writesOut(objects, name!) || !isGuess(values, path));
+  const values = optionOf(project, options, path);
+  return values.length > 0 && (writesOut(owners, name!) || !isGuess(values, path));
 }

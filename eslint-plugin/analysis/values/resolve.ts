@@ -151,6 +151,7 @@ function resultOf(project: Project, call: CallLike): Value[] {
   const callees = resolve(project, call.callee);
   const library = callees.find((callee) => callee.kind === "external");
   if (library && PASS_THROUGH.test(library.path)) return resolve(project, first);
+  if (library && name === "defineFlow") return resolve(project, call.arguments.at(-1));
   if (library && name === "useMemo") return returnedBy(project, resolve(project, first));
   const results = returnedBy(project, callees, call);
   return results.length ? results : unknown;

@@ -15,7 +15,7 @@ import { resolve } from "./resolve.js";
 import { functionsIn } from "./value.js";
 
 /** Hooks and helpers that hand back the function that they are given. */
-const KEEPS_FUNCTION = /^(useCallback|memoize|once|cache|traceable)$/;
+const KEEPS_FUNCTION = /^(useCallback|memoize|once|cache|traceable|defineFlow)$/;
 
 function readsOfName(id: Node | null | undefined): Node[] {
   // From outside the declaration, where a parameter of the same name cannot hide it.

@@ -17,7 +17,7 @@ export function isConsumed(call: Call): boolean {
   if (next)
     return (
       /^(then|catch)$/.test(method!) ||
-      (/^(withResponse|asResponse|json|final\w+)$/.test(method!) && isConsumed(next))
+      (/^(withResponse|asResponse|json|text|final\w+)$/.test(method!) && isConsumed(next))
     );
   return (
     /^(AwaitExpression|ArrowFunctionExpression)$/.test(parent!.type) ||

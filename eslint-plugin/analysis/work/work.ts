@@ -14,6 +14,7 @@ import {
 } from "../ast.js";
 import { httpCallOf } from "../calls/http.js";
 import { llmCallOf } from "../calls/recognise.js";
+import { returnsFailures } from "../calls/settings.js";
 import { type Variable, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { originOf } from "../values/origin.js";
@@ -75,10 +76,11 @@ function promisesIn(fn: FunctionNode): Call[] {
 function reachOf(project: Project, call: Call, depth: number): Reach {
   const llm = llmCallOf(project, call);
   const mayBeHttp =
-    /fetch|axios|^(get|post|put|patch|delete|head|request)$/i.test(originOf(unwrap(call.callee)).name) ||
-    unwrap(call.callee).type === "Identifier";
+    /fetch|axios|^(requestUrl|get|post|put|patch|delete|head|request)$/i.test(
+      originOf(unwrap(call.callee)).name,
+    ) || unwrap(call.callee).type === "Identifier";
   const http = mayBeHttp ? httpCallOf(project, call) : undefined;
-  const isFetch = Boolean(http?.sdk.http?.returnsFailures);
+  const isFetch = http !== undefined && returnsFailures(project, http);
   if (llm || http) return { path: [call], kind: llm ? "llm" : "http", isFetch };
   if (!depth && isPassedIn(call)) return { path: [call], kind: "passed-in", isFetch };
   const plain: Reach = { path: [call], kind: "other", isFetch };

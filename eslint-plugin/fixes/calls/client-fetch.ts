@@ -1,4 +1,5 @@
 import { type CallLike, dottedName } from "../../analysis/ast.js";
+import { abilitiesOf, settingsIndexOf, settingsOf } from "../../analysis/calls/abilities.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
 import { lookUp } from "../../analysis/files/source-file.js";
@@ -11,7 +12,7 @@ import { type Offer, replace, Unsafe } from "../edit.js";
 import { adapterArguments } from "../policy-name.js";
 import { nameForCall, nameForClient } from "../run-names/index.js";
 import { checkCallers } from "./callers.js";
-import { abilitiesOf, type Client } from "./clients.js";
+import type { Client } from "./clients.js";
 import { checkReplacedRetries, offPerClient, patienceOf } from "./retry-switch.js";
 
 // `protectedFetch` retries below the SDK, where the request is already bytes and no tool runs.
@@ -23,14 +24,17 @@ const RENEWING = ["credentials", "config", "profile", "workloadIdentity"];
 function checkPerAttempt(draft: Draft, origins: CallLike[], calls: LlmCall[]): void {
   const { project } = draft.analysis;
   const onClient = (path: string): boolean =>
-    origins.some(({ arguments: [options] }) => isSet(project, options, path));
+    origins.some((origin) => isSet(project, settingsOf(project, origin), path));
   const hasTimeout = calls.some(({ sdk: { options }, node }) => {
     const path = options?.timeout ?? "timeout";
     return (
       onClient(path.replace(/^config\./, "")) || isSet(project, node.arguments[options?.argument ?? 1], path)
     );
   });
+  const { defaultTimeout } = calls[0]!.sdk;
   if (hasTimeout) draft.check("its timeout is long enough for all attempts together");
+  else if (defaultTimeout)
+    draft.check(`its timeout of ${defaultTimeout} is long enough for all attempts together`);
   if (calls.some(({ retriesBadOutput }) => retriesBadOutput))
     draft.check("an answer that fails its schema need not be asked for again");
   if (RENEWING.some(onClient)) draft.check("its token need not be renewed after a 401");
@@ -44,17 +48,19 @@ export function protectClient(analysis: Analysis, client: Client): Offer | undef
   const patience = patienceOf(analysis, calls[0]!);
   for (const origin of origins) {
     const abilities = abilitiesOf(project, origin);
-    if (!abilities) return undefined;
+    if (!abilities?.fetch) return undefined;
     const { option, since } = abilities.fetch;
     if (hasRelease(project, abilities.package, since) === false)
       throw new Unsafe(`\`protectedFetch\` needs release ${since} or later of ${abilities.package}`);
-    const own = optionOf(project, origin.arguments[0], option);
+    const own = optionOf(project, settingsOf(project, origin), option);
     if (own.length)
       throw new Unsafe(`its client ${isGuess(own, "fetch") ? "may have" : "has"} a \`fetch\` of its own`);
     const given = adapterArguments(draft, origin, [...nameForClient(draft, client), ...patience]);
     const fetch = `${draft.use("protectedFetch", origin)}(${given})`;
     const off = calls[0]!.sdk.attempts === 1 ? [] : offPerClient(calls[0]!);
-    draft.edits.push(...setOptions(draft, origin, 0, [[option, fetch], ...off]));
+    draft.edits.push(
+      ...setOptions(draft, origin, settingsIndexOf(project, origin), [[option, fetch], ...off]),
+    );
   }
   if (calls.some((call) => isProtected(project, call)))
     throw new Unsafe("other calls of its client are protected already, and would be retried twice over");

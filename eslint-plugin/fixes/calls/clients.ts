@@ -1,4 +1,4 @@
-import { CLIENT_ABILITIES, type ClientAbilities } from "../../sdks/clients.js";
+import { SDKS } from "../../sdks/index.js";
 import {
   addTo,
   type CallLike,
@@ -12,6 +12,7 @@ import {
   lastName,
   memoize,
   type Node,
+  receiverOf,
   wrapped,
 } from "../../analysis/ast.js";
 import { langchainCall } from "../../analysis/calls/langchain.js";
@@ -21,7 +22,7 @@ import { fileOf, isExported, readsOf, variableOf } from "../../analysis/files/so
 import type { Analysis } from "../../analysis/index.js";
 import type { Project } from "../../analysis/project.js";
 import { resolve } from "../../analysis/values/resolve.js";
-import { externalsIn } from "../../analysis/values/value.js";
+import { type External, externalsIn } from "../../analysis/values/value.js";
 import { Unsafe } from "../edit.js";
 
 /** A client as an edit sees it: where it is made, and who would feel a change to it. */
@@ -80,8 +81,17 @@ export function callsOfLocal(place: Node): Node[] | undefined {
   return calls?.every((call) => call !== undefined) ? calls : undefined;
 }
 
+/** Whether `call` builds a chain, an agent or another part of a framework round a model that it is given. */
 function holdsModel(project: Project, call: CallLike): boolean {
-  return langchainCall(project, call as never, resolve(project, call), "invoke") !== undefined;
+  const built = resolve(project, call);
+  const isPart = ({ module }: External): boolean =>
+    SDKS.some(
+      ({ assembly, modules }) =>
+        assembly && modules.test(module) && !assembly.defaults?.includes(lastName(call.callee)),
+    );
+  return (
+    externalsIn(built).some(isPart) || langchainCall(project, call as never, built, "invoke") !== undefined
+  );
 }
 
 /** Where the value of `use` goes next. Absent where it leaves our sight. */
@@ -114,9 +124,10 @@ function nextUses(project: Project, use: Node): Node[] | undefined {
       ? fn.node.params[parent.arguments.indexOf(node as never)]
       : undefined;
   if (parameter) return readsOfLocal(parameter);
-  // A LangChain model goes on inside the chain or agent that is built from it.
+  // A model goes on inside the chain or agent that is built from it.
   let built: Node = parent;
   while (/^(ArrayExpression|ObjectExpression|Property)$/.test(built.type)) built = built.parent!;
+  if (isCall(built) && llmCallOf(project, built)?.sdk.assembly) return [];
   return (isCall(built) || built.type === "NewExpression") && holdsModel(project, built)
     ? [built]
     : undefined;
@@ -132,8 +143,10 @@ function isShared(project: Project, origin: Node): boolean {
   return false;
 }
 
-function constructorsOf({ origins }: LlmCall): CallLike[] {
-  return [...new Set(origins)].filter(({ type }) => type === "NewExpression");
+/** A framework's clients may be made by factories. Of an SDK's, a call such as `withOptions` only derives one. */
+function constructorsOf({ origins, sdk }: LlmCall): CallLike[] {
+  const isFactory = (origin: CallLike): boolean => sdk.assembly !== undefined && !receiverOf(origin);
+  return [...new Set(origins)].filter((origin) => origin.type === "NewExpression" || isFactory(origin));
 }
 
 const clientsIn = memoize((analysis: Analysis) => {
@@ -168,9 +181,4 @@ export function editableClient(analysis: Analysis, call: LlmCall): Client {
   };
   for (const origin of origins) byOrigin.set(origin, client);
   return client;
-}
-
-export function abilitiesOf(project: Project, origin: CallLike): ClientAbilities | undefined {
-  const [made] = externalsIn(resolve(project, origin));
-  return CLIENT_ABILITIES.find((row) => row.package === made?.module && row.client.test(made.path));
 }

@@ -11,6 +11,7 @@ import {
   wrapped,
 } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { returnsFailures } from "../../analysis/calls/settings.js";
 import { runsTools } from "../../analysis/calls/tools.js";
 import { fileOf, readsOf, variableOf } from "../../analysis/files/source-file.js";
 import type { Project } from "../../analysis/project.js";
@@ -29,7 +30,18 @@ const SDK_METHODS = /^(withResponse|asResponse|withRawResponse|final[A-Z]\w*)$/;
 /** Options that are functions, but are asked for a value and do nothing. */
 const ONLY_COMPUTES = /^(validateStatus|paramsSerializer)$/;
 /** Hooks that are looked for by name too, since they may be added to the options later. */
-const HOOKS = ["onStart", "onStepStart", "onStepFinish", "onFinish", "prepareStep", "onUploadProgress"];
+const HOOKS = [
+  "onStart",
+  "onStepStart",
+  "onStepFinish",
+  "onFinish",
+  "prepareStep",
+  "onUploadProgress",
+  "hooks",
+];
+
+/** Where ky, got and ofetch take code that runs for each request. */
+const CLIENT_HOOKS = ["hooks", "onResponse", "onResponseError", "onRequestError"];
 
 export function isAwaited(node: Node): boolean {
   let self = wrapped(node);
@@ -42,7 +54,11 @@ export function isAwaited(node: Node): boolean {
   return /^(AwaitExpression|ReturnStatement|ArrowFunctionExpression)$/.test(self.parent!.type);
 }
 
-function usesSdkPromiseLater(project: Project, node: Node): boolean {
+function isSdkMethod({ sdk }: LlmCall, name: string): boolean {
+  return (sdk.promiseMethods ?? SDK_METHODS).test(name);
+}
+
+function usesSdkPromiseLater(project: Project, call: LlmCall, node: Node): boolean {
   const { parent } = wrapped(node);
   const fn = closest(node, isFunction);
   const isReturned = parent?.type === "ReturnStatement" || parent === fn;
@@ -56,7 +72,7 @@ function usesSdkPromiseLater(project: Project, node: Node): boolean {
     return true;
   const variable = parent?.type === "VariableDeclarator" ? variableOf(parent.id) : undefined;
   const uses = variable ? readsOf(variable) : isReturned && fn ? callsOf(project, fn) : [];
-  return uses.some((use) => SDK_METHODS.test(lastName(chainedCall(use)?.callee ?? node)));
+  return [node, ...uses].some((use) => isSdkMethod(call, lastName(wrapped(use).parent!)));
 }
 
 function hasCallback(project: Project, { node: call }: LlmCall): boolean {
@@ -100,12 +116,22 @@ function checkRepeatable(draft: Draft, call: LlmCall): void {
   const { project } = draft.analysis;
   const { sdk, shape, method, isChain, origins } = call;
   if (shape === "agent" || runsTools(project, call)) throw new Unsafe(RUNS_TOOLS);
+  if (sdk.noWrap) throw new Unsafe(sdk.noWrap);
+  if (sdk.keepsFailures && returnsFailures(project, call))
+    throw new Unsafe(
+      `with \`${sdk.keepsFailures.option}\` it returns a failure, which a policy could take for an answer`,
+    );
   if (shape === "quiet-stream") throw new Unsafe("its errors arrive inside the stream, past a policy");
   checkCallableTools(draft, call);
   if (sdk.isRunnable) checkRunnable(project, call);
   if (hasCallback(project, call)) throw new Unsafe("it has a callback, whose effects a retry would repeat");
   checkUpload(draft, call);
   if (sdk.http?.hasInterceptors) checkInterceptors(draft, call);
+  if (
+    sdk.http &&
+    origins.some(({ arguments: [settings] }) => CLIENT_HOOKS.some((name) => isSet(project, settings, name)))
+  )
+    draft.check("its client's hooks neither retry nor replace the error, and may run for each attempt");
   if (sdk.timeoutSpansRetries && isSet(project, call.node.arguments[sdk.options?.argument ?? 1], "timeout"))
     draft.check("its timeout may hold for each attempt, and no longer for all together");
   if (sdk.batches?.test(method) || (isChain && new Set(origins).size > 1))
@@ -117,10 +143,10 @@ export function expressionToWrap(draft: Draft, call: LlmCall, isIterated = false
   const { project } = draft.analysis;
   checkRepeatable(draft, call);
   const next = chainedCall(call.node);
-  const node = next && SDK_METHODS.test(lastName(next.callee)) ? next : call.node;
+  const node = next && isSdkMethod(call, lastName(next.callee)) ? next : call.node;
   if (call.shape === "helper" && node === call.node && !isIterated)
     throw new Unsafe("it returns a stream helper at once and fails later, past a policy");
-  if (usesSdkPromiseLater(project, node))
+  if (usesSdkPromiseLater(project, call, node))
     throw new Unsafe("methods of the SDK's own promise are used on its result");
   const isOptional = node.parent!.type === "ChainExpression";
   if (isOptional ? !isAwaited(node) : wrapped(chainedCall(node) ?? node).type === "ChainExpression")

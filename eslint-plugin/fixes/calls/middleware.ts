@@ -54,7 +54,7 @@ function choosesModelPerStep({ project }: Analysis, options: Node): boolean {
     );
 }
 
-function wrapModel(draft: Draft, holder: CallLike, runOptions: Settings): void {
+function wrapModel(draft: Draft, holder: CallLike, runOptions: Settings, off: string): void {
   const { project } = draft.analysis;
   const [options] = holder.arguments;
   const written = propertyOf(options, "model")?.value;
@@ -89,7 +89,7 @@ function wrapModel(draft: Draft, holder: CallLike, runOptions: Settings): void {
   draft.edits.push(
     ...mergeInto(draft, options, [
       ["model", `${wrap}(${argument})`],
-      ["maxRetries", "0"],
+      [off, "0"],
     ]),
   );
 }
@@ -98,12 +98,15 @@ function wrapModel(draft: Draft, holder: CallLike, runOptions: Settings): void {
 export function addMiddleware(analysis: Analysis, call: LlmCall): Offer {
   if (hasRelease(analysis.project, "ai", "5") === false)
     throw new Unsafe("the middleware needs release 5 or later of the AI SDK");
+  const { retries, modules } = call.sdk;
+  if (!modules.test("ai") && !hasRelease(analysis.project, "ai", "5"))
+    throw new Unsafe("the middleware needs the `ai` package, which the project does not have");
   const draft = new Draft(analysis, call.node);
   checkCallers(draft, call);
   checkReplacedRetries(draft, call);
   const agent = call.sdk.hasNoClient ? undefined : editableClient(analysis, call);
   const name = agent ? nameForClient(draft, agent) : nameForCall(draft, call);
   for (const holder of agent?.origins ?? [call.node])
-    wrapModel(draft, holder, [...name, ...patienceOf(analysis, call)]);
+    wrapModel(draft, holder, [...name, ...patienceOf(analysis, call)], (retries!.client ?? retries!.call)!);
   return draft.offer("Retry each model step with the policy middleware");
 }

@@ -29,6 +29,7 @@ export function namesFor(call: LlmCall, words: string): string[] {
 
 function nounFor({ sdk }: LlmCall, argument: Node, index: number): string {
   if (argument.type === "NewExpression" && lastName(argument.callee).endsWith("Command")) return "command";
+  if (sdk.takesModelFirst) return ["model", "request"][index] ?? "options";
   if (!sdk.http) return index > 0 && index === sdk.options?.argument ? "options" : "request";
   if (index === 0 && unwrap(argument).type !== "ObjectExpression") return "url";
   return index > 1 ? "options" : "request";

@@ -100,6 +100,7 @@ export function offersFor(analysis: Analysis, call: LlmCall): Outcome[] {
 
 /** What the message tells the author to do, whether or not there is an edit for it. */
 export function remedyFor(analysis: Analysis, call: LlmCall): string {
+  if (call.sdk.remedy && !isOffer(wrapInPolicy(analysis, call))) return call.sdk.remedy;
   if (needsMiddleware(analysis, call)) return "Give its model `policyMiddleware`, with `maxRetries: 0`.";
   if (call.shape === "agent" || call.shape === "helper")
     return "Give its client `protectedFetch`, which retries each request by itself.";

@@ -20,6 +20,7 @@ export function clientOf({ node, method }: LlmCall): Node | undefined {
 export function requestOf(call: LlmCall): Node | undefined {
   const { sdk, node } = call;
   const [first, second] = node.arguments;
+  if (sdk.takesModelFirst) return second;
   if (!sdk.http) return first?.type === "NewExpression" ? first.arguments[0] : first;
   const body = hasBodyArgument(call)
     ? second

@@ -1,6 +1,7 @@
 import { type CallLike, receiverOf } from "../../analysis/ast.js";
+import { abilitiesOf, settingsIndexOf } from "../../analysis/calls/abilities.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
+import { offValueOf, sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
 import { lookUp } from "../../analysis/files/source-file.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import type { Analysis } from "../../analysis/index.js";
@@ -10,10 +11,9 @@ import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
 import { hasOldRuntime, LEAST_RUNTIME } from "../runtime-release.js";
-import { abilitiesOf } from "./clients.js";
 
 function setting({ sdk }: LlmCall, path: string): Settings {
-  return [[path, sdk.retries!.counts === "retries" ? "0" : "1"]];
+  return [[path, offValueOf(sdk.retries!)]];
 }
 
 /** Most LangChain models, and older releases of all, ignore `maxRetries` in a call's options. */
@@ -73,5 +73,7 @@ export function offPerClient(call: LlmCall): Settings {
 }
 
 export function turnOffOnClient(draft: Draft, call: LlmCall, origins: readonly CallLike[]): void {
-  for (const origin of origins) draft.edits.push(...setOptions(draft, origin, 0, offPerClient(call)));
+  const { project } = draft.analysis;
+  for (const origin of origins)
+    draft.edits.push(...setOptions(draft, origin, settingsIndexOf(project, origin), offPerClient(call)));
 }

@@ -4,6 +4,7 @@ import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
 import type { Project } from "../../analysis/project.js";
 import { isGuess, isSet, optionOf } from "../../analysis/values/options.js";
+import { resolve } from "../../analysis/values/resolve.js";
 import type { Value } from "../../analysis/values/value.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
@@ -18,7 +19,7 @@ export function optionsIndex(call: LlmCall): number | undefined {
   if (sdk.isRunnable && !/^(invoke|stream)$/.test(method)) return undefined;
   if (!sdk.options && !sdk.wrapsWithoutSignal)
     throw new Unsafe("where this SDK takes a signal has not been checked");
-  return optionsIndexOf(call);
+  return sdk.options && optionsIndexOf(call);
 }
 
 export function hasOwnSignal(project: Project, call: LlmCall): boolean {
@@ -50,7 +51,8 @@ function timeoutsOf(project: Project, { sdk, origins }: LlmCall, options: Node |
 }
 
 function canTakeSignal(project: Project, call: LlmCall, options: Node | undefined): boolean {
-  const { signalSince, signalEndsTimeout } = call.sdk;
+  const { signalSince, signalEndsTimeout, takesBarePrompt } = call.sdk;
+  if (takesBarePrompt && resolve(project, options).some(({ kind }) => kind !== "object")) return false;
   if (signalSince && hasRelease(project, signalSince.package, signalSince.release) === false) return false;
   return !signalEndsTimeout || hasOwnSignal(project, call) || !timeoutsOf(project, call, options).length;
 }

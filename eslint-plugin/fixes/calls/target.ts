@@ -10,6 +10,7 @@ import {
   propertyOf,
   wrapped,
 } from "../../analysis/ast.js";
+import { optionsIndexOf } from "../../analysis/calls/http.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { isDeclaredIn } from "../../analysis/files/source-file.js";
 import { isGuess, isSet, optionOf, soleConstant } from "../../analysis/values/options.js";
@@ -18,7 +19,6 @@ import { externalsIn, HOLE } from "../../analysis/values/value.js";
 import type { Draft } from "../draft.js";
 import { isPure } from "./effects.js";
 import { clientOf, idGivenToProvider, modelIn, requestOf } from "./request.js";
-import { optionsIndex } from "./run-options.js";
 
 // A run's `target` says whose health the call shares. It holds what separates one provider, account or model
 // from another. The runtime knows a client by its endpoint and key, so one made for each call is no obstacle.
@@ -51,6 +51,7 @@ function constantModel(draft: Draft, call: LlmCall): string | undefined {
 function modelOf(draft: Draft, call: LlmCall, names: Names): string | undefined {
   const { project } = draft.analysis;
   const [first] = call.node.arguments;
+  if (call.sdk.takesModelFirst) return readAgain(draft, names, first);
   const request = requestOf(call);
   const written = modelIn(request);
   const name = request && (names.get(request) ?? (request.type === "Identifier" ? request.name : undefined));
@@ -79,7 +80,7 @@ function isRemadeAlike({ sdk, origins }: LlmCall): boolean {
 /** What a plain HTTP call says of where it goes and as whom: its base, its address, and headers with a key. */
 function addressOf(draft: Draft, call: LlmCall, names: Names): (string | undefined)[] {
   const [first] = call.node.arguments;
-  const options = call.node.arguments[optionsIndex(call)!];
+  const options = call.node.arguments[optionsIndexOf(call)!];
   const { project } = draft.analysis;
   const name = options && (names.get(options) ?? (options.type === "Identifier" ? options.name : undefined));
   const read = (key: string): string | undefined =>
