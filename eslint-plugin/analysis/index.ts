@@ -10,6 +10,7 @@ import { Project } from "./project.js";
 import { helperRetry } from "./retries/helpers.js";
 import { libraryRetry } from "./retries/libraries.js";
 import { cycleOfLoop } from "./retries/loops.js";
+import { platformRetry } from "./retries/platforms.js";
 import { innerPolicyRetry, policyRetry } from "./retries/policies.js";
 import { cycleOfFunction, mayRecurse } from "./retries/recursion.js";
 import type { Retry } from "./retries/retry.js";
@@ -67,7 +68,9 @@ export class Analysis {
       }
     }
     return [
-      ...project.file.calls.map((call) => libraryRetry(project, call) ?? policyRetry(project, call)),
+      ...project.file.calls.map(
+        (call) => libraryRetry(project, call) ?? policyRetry(project, call) ?? platformRetry(project, call),
+      ),
       ...[...callbacks].map(([call, index]) => helperRetry(project, call, index)),
       ...this.llmCalls.map((call) => {
         const guard = clientGuardOf(project, call);

@@ -9,6 +9,7 @@ export const MAX_DEPTH = 60;
 /** One lint of one file. What it learns about other files is dropped with it, since they may change. */
 export class Project {
   depth = 0;
+  #searcher: Project | undefined;
   readonly #results = new Map<object, Map<unknown, unknown>>();
 
   constructor(
@@ -21,6 +22,11 @@ export class Project {
 
   get absolutePath(): string {
     return path.resolve(this.cwd, this.file.path);
+  }
+
+  /** A view for searches of callers. It parses files of its own, so that it cannot use up what the rules may read. */
+  get searcher(): Project {
+    return (this.#searcher ??= new Project(this.file, this.settings, this.imports?.forSearch(), this.cwd));
   }
 
   /** The linted file, and the project's other files whose text passes `test`. */

@@ -13,16 +13,21 @@ export const noRetryOnPermanentError: Rule = defineRule({
   description: "Disallow retries that repeat a 400, 401 or 403",
   messages: {
     permanent:
-      "{{subject}} retries a {{status}}, such as {{example}}. That fails the same way each time, and only delays the error. Stop when `isPermanent(error)`.{{caveat}}",
+      "{{subject}} retries a {{status}}, such as {{example}}. That fails the same way each time, and only delays the error. {{stop}} when `isPermanent(error)`.{{caveat}}",
   },
   judge: (analysis) =>
     analysis.retries.flatMap((retry) => {
-      const { node, subject, repeatsStatus: status } = retry;
+      const { node, subject, repeatsStatus: status, stopsWith } = retry;
       if (!status) return [];
       return {
         node,
         messageId: "permanent",
-        data: { subject, status, example: EXAMPLES[status]! },
+        data: {
+          subject,
+          status,
+          example: EXAMPLES[status]!,
+          stop: stopsWith ? `Throw a \`${stopsWith}\`` : "Stop",
+        },
         fixes: [() => addGuard(analysis, retry), () => replaceLoop(analysis, retry)],
       };
     }),

@@ -48,6 +48,15 @@ const embedding: Sdk = {
   batches: /Batch$/,
 };
 
+const indexing: Sdk = {
+  ...embedding,
+  client: /^VectorStoreIndex$/,
+  methods: { fromDocuments: "promise" },
+  assembly: { ...embedding.assembly!, arguments: [1] },
+  noWrap: "it stores what it embeds, and a retry of the whole could store that twice",
+  remedy: "Give its embedding model `protectedFetch`, in `additionalSessionOptions`, with `maxRetries: 0`.",
+};
+
 const AT_THE_MODEL = "Give its model `protectedFetch`, in `additionalSessionOptions`, with `maxRetries: 0`.";
 
 const engine: Sdk = {
@@ -65,4 +74,4 @@ const agent: Sdk = {
   remedy: AT_THE_MODEL,
 };
 
-export const llamaIndex: readonly Sdk[] = [model, embedding, engine, agent];
+export const llamaIndex: readonly Sdk[] = [model, embedding, indexing, engine, agent];

@@ -62,6 +62,12 @@ export const UNPROTECTED = {
   "streamText in a try with a fallback": `${AI}export function f(draft) {\n  try {\n    return streamText({ model, prompt });\n  } catch {\n    return draft;\n  }\n}`,
   "a loop over items": `${OPENAI}for (const input of inputs) {\n  try {\n    await openai.embeddings.create({ model, input });\n  } catch {\n    continue;\n  }\n}`,
   "one caller that is not wrapped": `${OPENAI}const ask = () => openai.${ASK};\nwithRetry(ask);\nask();`,
+  "a call on each item of a protected call's result": `${OPENAI}${OURS}const plan = await llm.run(makePlan);\nplan.steps.map((step) => openai.${ASK});`,
+  "a model that a retried call has chosen": `${AI}import pRetry from "p-retry";\nconst plan = await pRetry(choose, { randomize: true });\ngenerateText({ model: plan.model });`,
+  "a call that only has a context": `${OPENAI}import { AsyncLocalStorage } from "node:async_hooks";\nnew AsyncLocalStorage().run(user, () => openai.${ASK});`,
+  "a helper of a recursion over depth": `${OPENAI}const ask = () => openai.${ASK};\nexport async function dig(depth) {\n  try {\n    notes.push(await ask());\n  } catch (error) {\n    console.warn(error);\n  }\n  if (depth > 0) await dig(depth - 1);\n}`,
+  "functions that only call each other": `${OPENAI}const odd = () => even();\nconst even = () => (done ? openai.${ASK} : odd());`,
+  "a swallowed error, and an apology": `${OPENAI}export async function f(text) {\n  try {\n    text = await openai.${ASK};\n  } catch {}\n  if (!text) return "Sorry.";\n  return text;\n}`,
   "a call whose result is handed to a retry": `${OPENAI}withRetry(await openai.${ASK});`,
 };
 
@@ -91,6 +97,7 @@ export const PROTECTED = {
   "a catch that tries another model": inTry(
     'return openai.chat.completions.create({ model: "small", messages });',
   ),
+  "a second model after a catch that swallows": `${OPENAI}export async function f(text) {\n  try {\n    text = await openai.${ASK};\n  } catch {}\n  if (!text) text = await openai.responses.create(smaller);\n  return text;\n}`,
   "a promise's catch that supplies data": `${OPENAI}openai.${ASK}.catch(() => cached);`,
   "a loop over models": `${OPENAI}export async function f() {\n  for (const model of models) {\n    try {\n      return await openai.${ASK};\n    } catch {\n      continue;\n    }\n  }\n}`,
   "axios-retry":

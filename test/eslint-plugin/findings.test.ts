@@ -4,6 +4,7 @@ import plugin from "../../eslint-plugin/index.js";
 import { lint, OPENAI, rulesBroken, SLEEP } from "../support/lint.js";
 import { LOOK_ALIKES, PROTECTED, TYPED_UNPROTECTED, UNPROTECTED } from "./call-shapes.js";
 import { FRAMEWORK_CALLS, FRAMEWORK_SILENCES } from "./framework-shapes.js";
+import { PLATFORM_RETRIES } from "./platform-shapes.js";
 import { NOT_RETRIES, RETRIES } from "./retry-shapes.js";
 
 const expecting = (shapes, ...rules) =>
@@ -13,6 +14,7 @@ const GROUPS = {
   "a protected call": expecting(PROTECTED),
   "a look-alike call": expecting(LOOK_ALIKES),
   "a retry": RETRIES,
+  "a platform's retry": PLATFORM_RETRIES,
   "a loop that is no retry": expecting(NOT_RETRIES),
 };
 
@@ -160,7 +162,7 @@ describe("limits", () => {
         parser: null,
         file: "a.js",
       }),
-      [],
+      ["no-unprotected-call"],
     );
     assert.deepEqual(
       rulesBroken(

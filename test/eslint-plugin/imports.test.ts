@@ -74,6 +74,44 @@ const PROJECTS = {
     },
     ["no-stacked-retries"],
   ],
+  "a function that only other files call, each under a retry": [
+    `${client()}export const think = () => client.embeddings.create(request);`,
+    {
+      "graph.ts": 'import { think } from "./file";\ngraph.addNode("think", think, { retryPolicy: {} });',
+      "job.ts": 'import { think } from "./file";\nconst twice = () => think();\nwithRetry(twice);',
+    },
+    [],
+  ],
+  "a function that another file calls in a try": [
+    `${client()}export const think = () => client.embeddings.create(request);`,
+    { "job.ts": 'import { think } from "./file";\nthink().catch(() => page);' },
+    REPORTED,
+  ],
+  "a client that is handed in, where the project chooses its retries": [
+    "export const ask = (services) => services.api.chat.completions.create(request);",
+    { "a.ts": client("{ maxRetries: 5 }") },
+    [],
+  ],
+  "a client that is handed in, where the project turns its retries off": [
+    "export const ask = (services) => services.api.chat.completions.create(request);",
+    { "a.ts": client("{ maxRetries: 0 }") },
+    REPORTED,
+  ],
+  "a framework's default client": [
+    'import { run } from "@openai/agents";\nrun(agent, text);',
+    {
+      "a.ts": `${client("{ maxRetries: 5 }")}import { setDefaultOpenAIClient } from "@openai/agents";\nsetDefaultOpenAIClient(client);`,
+    },
+    [],
+  ],
+  "a Temporal activity, handed to its worker": [
+    `${client()}export const ask = () => client.embeddings.create(request);`,
+    {
+      "worker.ts":
+        'import { Worker } from "@temporalio/worker";\nimport { ask } from "./file";\nWorker.create({ activities: { ask } });',
+    },
+    [],
+  ],
   "a helper that does not": [
     `${client()}import { timed } from "./a";\ntimed(() => client.embeddings.create(request));`,
     { "a.ts": "export const timed = (work) => work();" },

@@ -203,10 +203,12 @@ export const RETRIES = [
       `for (let n = 0; n < 3; n++) {\n  const answer = await ${ASK};\n  try {\n    return JSON.parse(answer.text);\n  } catch {}\n}`,
       OPENAI,
     ),
+    "no-unprotected-call",
   ],
   [
     "asking again only for a parse error",
     loop("if (!(error instanceof SyntaxError)) throw error;", OPENAI, ASK),
+    "no-unprotected-call",
   ],
 
   ["p-retry's defaults", library("p-retry", "retry(work)"), PERMANENT, JITTER],

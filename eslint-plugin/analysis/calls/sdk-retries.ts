@@ -1,8 +1,9 @@
 import type { RetrySwitch } from "../../sdks/sdk.js";
-import type { Node } from "../ast.js";
+import { descendants, type Node } from "../ast.js";
 import type { Project } from "../project.js";
 import { isGuess, optionOf, soleConstant, writesOut } from "../values/options.js";
 import { resolve } from "../values/resolve.js";
+import { externalsIn } from "../values/value.js";
 import { settingsOf } from "./abilities.js";
 import { optionsOf } from "./http.js";
 import type { LlmCall, SdkRetries } from "./llm-call.js";
@@ -70,5 +71,23 @@ export function sdkRetriesOf(project: Project, call: LlmCall): SdkRetries {
       state: "default",
       attempts,
     }
+  );
+}
+
+/** For a client that cannot be traced: whether the project makes one of its kind with retries of its choice. */
+export function mayBeChosenElsewhere(project: Project, call: LlmCall): boolean {
+  const { modules, client, retries } = call.sdk;
+  if (call.origins.length || call.sdk.hasNoClient || call.sdk.assembly || !retries?.client) return false;
+  const option = retries.client.split(".").at(-1)!;
+  const choosesRetries = (node: Node): boolean =>
+    node.type === "NewExpression" &&
+    externalsIn(resolve(project, node)).some(
+      ({ module, path }) => modules.test(module) && client.test(path),
+    ) &&
+    settingIn(project, call, settingsOf(project, node), retries.client)?.state === "chosen";
+  return project.once(mayBeChosenElsewhere, client, false, false, () =>
+    project
+      .filesWhere((text) => text.includes(option))
+      .some(({ ast }) => descendants(ast).some(choosesRetries)),
   );
 }

@@ -25,7 +25,7 @@ const MAX_WRAPPING = 6;
 
 function retries(project: Project, value: Value): boolean {
   if (value.kind === "external")
-    return PROTECTING_PACKAGES.test(value.module) || PROTECTING_NAME.test(value.path);
+    return PROTECTING_PACKAGES.test(value.module) || PROTECTING_NAME.test(value.path.split(".").at(-1)!);
   if (value.kind !== "function") return false;
   return (
     PROTECTING_NAME.test(nameOfFunction(value.node)) ||

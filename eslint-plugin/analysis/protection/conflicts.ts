@@ -4,7 +4,6 @@ import {
   closest,
   contains,
   descendants,
-  type FunctionNode,
   isCall,
   isCallOf,
   isFunction,
@@ -12,17 +11,17 @@ import {
   keyOf,
   lastName,
   type Loop,
-  memoize,
   type Node,
   ownCode,
   receiverOf,
   unwrap,
 } from "../ast.js";
 import { readsOf, type Variable, variableOf } from "../files/source-file.js";
-import { Project } from "../project.js";
+import type { Project } from "../project.js";
 import { COUNTER_NAME } from "../retries/cycle.js";
-import { protectsArgument, PROTECTING_NAME } from "../retries/helpers.js";
+import { hasRetryDecorator, protectsArgument } from "../retries/helpers.js";
 import { cycleOfLoop, takesNextItem } from "../retries/loops.js";
+import { isRetriedStep, retriesWhatItIsHanded } from "../retries/platforms.js";
 import { cycleOfFunction } from "../retries/recursion.js";
 import { isWait } from "../work/waits.js";
 import { functionUsesElsewhere, variableUsesElsewhere } from "../values/importers.js";
@@ -41,18 +40,6 @@ export interface Conflict {
 const MAX_DISTANCE = 5;
 /** A race further up is most likely a deadline for a whole job, of which the call is a small part. */
 const MAX_RACE_DISTANCE = 2;
-
-/** The search parses files of its own, so that it cannot use up what the rules may read. */
-const searcherFor = memoize(
-  ({ file, settings, imports, cwd }: Project) => new Project(file, settings, imports?.forSearch(), cwd),
-);
-
-function hasRetryDecorator({ parent }: FunctionNode): boolean {
-  const decorators = parent.type === "MethodDefinition" ? (parent.decorators ?? []) : [];
-  return decorators.some(({ expression }) =>
-    PROTECTING_NAME.test(lastName(isCall(expression) ? expression.callee : expression)),
-  );
-}
 
 /** Also a loop that the rules would not call a retry, if it can end early and either waits or counts attempts. */
 function mayRetryIn(project: Project, loop: Loop, start: Node): boolean {
@@ -116,9 +103,16 @@ function conflictAt(
   // TanStack Query retries its query function by default.
   if (parent.type === "Property" && keyOf(parent) === "queryFn") return "retry";
   if (isFunction(parent)) {
-    if (cycleOfFunction(project, parent)?.retry || hasRetryDecorator(parent)) return "retry";
+    if (
+      cycleOfFunction(project, parent)?.retry ||
+      hasRetryDecorator(parent) ||
+      isRetriedStep(project, parent)
+    )
+      return "retry";
     return racesByHand(parent, start) ? "race" : undefined;
   }
+  if (parent.type === "NewExpression" && node !== parent.callee && retriesWhatItIsHanded(project, parent))
+    return "retry";
   if (!isCall(parent)) return undefined;
   const index = parent.arguments.indexOf(node as never);
   if (index < 0) return lastName(parent.callee) === "pipe" ? conflictInPipe(parent) : undefined;
@@ -191,5 +185,5 @@ function search(project: Project, call: Node): Conflict | undefined {
 
 /** The nearest retry or race, in any file of the project, through which `call` is reached. */
 export function conflictAbove(project: Project, call: Node): Conflict | undefined {
-  return project.once(conflictAbove, call, undefined, undefined, () => search(searcherFor(project), call));
+  return project.once(conflictAbove, call, undefined, undefined, () => search(project.searcher, call));
 }

@@ -11,18 +11,20 @@ import {
   ownCode,
 } from "../ast.js";
 import type { LlmCall } from "../calls/llm-call.js";
-import { sdkRetriesOf } from "../calls/sdk-retries.js";
+import { mayBeChosenElsewhere, sdkRetriesOf } from "../calls/sdk-retries.js";
+import { fileOf } from "../files/source-file.js";
 import { playLoop } from "../paths/play.js";
-import { MAX_DEPTH, type Project } from "../project.js";
-import { withinLimits } from "../retries/cycle.js";
-import { protectsArgument } from "../retries/helpers.js";
+import type { Project } from "../project.js";
+import { type Cycle, withinLimits } from "../retries/cycle.js";
+import { hasRetryDecorator, protectsArgument } from "../retries/helpers.js";
 import { cycleOfLoop, takesNextItem } from "../retries/loops.js";
+import { isRetriedStep, retriesWhatItIsHanded } from "../retries/platforms.js";
 import { cycleOfFunction } from "../retries/recursion.js";
+import { functionUsesElsewhere } from "../values/importers.js";
 import { usesOf } from "../values/uses.js";
-import { llmCallsReached } from "../work/reached.js";
 import { chooseWork } from "../work/work.js";
 import { clientGuardOf } from "./client-guards.js";
-import { catchFallsBack, handlerFallsBack } from "./fallbacks.js";
+import { fallsBackAt } from "./fallbacks.js";
 
 /** A loop over models, keys or providers: success leaves it, and a failure moves on to the next. */
 function triesAlternatives(project: Project, loop: Loop, call: Call): boolean {
@@ -46,59 +48,106 @@ function triesAlternatives(project: Project, loop: Loop, call: Call): boolean {
   return verdict ?? true;
 }
 
-function everyUseIsProtected(project: Project, fn: FunctionNode, uses: Node[], canCatch: boolean): boolean {
-  // A cycle of callers proves nothing, but neither does it spoil what the other callers do.
-  return project.once(fn, `protected ${canCatch}`, true, true, () =>
-    uses.every((use) => isInsideProtection(project, use, canCatch)),
-  );
+/** One step up from a call, or from a mention of a function that leads to it. */
+interface Step {
+  /** What holds the start, and what holds that. */
+  node: Node;
+  parent: Node;
+  /** The innermost call on the way, in the function that `parent` is in. */
+  call: Call | undefined;
+  /** `node` is a function to be called, or holds one, rather than a result. */
+  isDeferred: boolean;
 }
 
-/** `canCatch` is false for a stream whose errors never reach a catch. */
-function isInsideProtection(project: Project, start: Node, canCatch: boolean): boolean {
+/** Whether a loop or a recursion does its work again after an error, and not only after a poor answer. */
+function survivesErrors(cycle: Cycle | undefined): boolean {
+  return cycle?.retry !== undefined && !cycle.retry.isForBadOutput;
+}
+
+function retriesAt(project: Project, { node, parent, isDeferred }: Step): boolean {
+  if (isLoop(parent)) return node === parent.body && survivesErrors(cycleOfLoop(project, parent));
+  if (isFunction(parent))
+    return (
+      survivesErrors(cycleOfFunction(project, parent)) ||
+      hasRetryDecorator(parent) ||
+      isRetriedStep(project, parent)
+    );
+  if (!isDeferred || !("callee" in parent) || parent.callee === node) return false;
+  return isCall(parent)
+    ? protectsArgument(project, parent, parent.arguments.indexOf(node as never))
+    : retriesWhatItIsHanded(project, parent);
+}
+
+/** A fallback, or a loop or a recursion that is more than a retry but goes on after a failure. */
+function carriesOnAt(project: Project, { node, parent, call }: Step): boolean {
+  if (isLoop(parent) && node === parent.body) {
+    const cycle = cycleOfLoop(project, parent);
+    return cycle ? !cycle.retry : call !== undefined && triesAlternatives(project, parent, call);
+  }
+  if (isFunction(parent)) {
+    const cycle = cycleOfFunction(project, parent);
+    return cycle !== undefined && !cycle.retry;
+  }
+  return fallsBackAt(project, node, parent);
+}
+
+/** `true` if the code round `start` protects it. Otherwise the uses of its function, of which there may be none. */
+function protectionAround(project: Project, start: Node, canCatch: boolean): true | Node[] {
+  // A catch in another file mostly guards a whole request, of which the call is a small part.
+  const isHere = fileOf(start) === project.file;
+  const view = isHere ? project : project.searcher;
+  const elsewhere: FunctionNode[] = [];
   let call = isCall(start) ? start : undefined;
   for (let node = start, parent = node.parent; parent; node = parent, parent = node.parent) {
-    if (isCall(parent)) {
-      const index = parent.arguments.indexOf(node as never);
-      const isDeferred = node === start ? !isCall(start) : node.type !== "AwaitExpression" && !isCall(node);
-      if (index >= 0 && isDeferred && protectsArgument(project, parent, index)) return true;
-      const name = lastName(parent.callee);
-      const handler =
-        name === "catch" ? parent.arguments[0] : name === "then" ? parent.arguments[1] : undefined;
-      if (
-        canCatch &&
-        handler &&
-        (node === handler
-          ? llmCallsReached(project, parent.callee).length
-          : handlerFallsBack(project, handler))
-      )
-        return true;
-      call ??= parent;
-    } else if (parent.type === "TryStatement" && canCatch) {
-      if (
-        node === parent.block &&
-        project.once(catchFallsBack, parent, false, false, () => catchFallsBack(project, parent as never))
-      )
-        return true;
-      // The call is itself the fallback.
-      if (node === parent.handler && llmCallsReached(project, parent.block).length) return true;
-    } else if (isLoop(parent) && node === parent.body) {
-      if (cycleOfLoop(project, parent) || (canCatch && call && triesAlternatives(project, parent, call)))
-        return true;
-    } else if (isFunction(parent)) {
-      const fn = parent;
-      // Further callers could not be traced, and one of them may protect it.
-      if (project.depth > MAX_DEPTH / 2 || cycleOfFunction(project, fn)) return true;
-      const uses = usesOf(project, fn).filter((use) => !contains(fn, use));
-      if (uses.length) return everyUseIsProtected(project, fn, uses, canCatch);
-      call = undefined;
+    const isDeferred = node.type !== "AwaitExpression" && (!isCall(node) || lastName(node.callee) === "bind");
+    const step = { node, parent, call, isDeferred };
+    if (retriesAt(view, step) || (canCatch && isHere && carriesOnAt(project, step))) return true;
+    if (isCall(parent)) call ??= parent;
+    if (!isFunction(parent)) continue;
+    const fn = parent;
+    const uses = usesOf(view, fn).filter((use) => !contains(fn, use));
+    if (uses.length) return uses;
+    elsewhere.push(fn);
+    call = undefined;
+  }
+  return elsewhere.flatMap((fn) => functionUsesElsewhere(project.searcher, fn));
+}
+
+/** Whether every way to `call` leads through protection. `canCatch` is false if its errors never reach a catch. */
+function isAlwaysProtected(project: Project, call: Node, canCatch: boolean): boolean {
+  // What other calls have found out about the code above them.
+  const known = project.once(
+    isAlwaysProtected,
+    canCatch,
+    new Map(),
+    new Map(),
+    () => new Map<Node, boolean>(),
+  );
+  const cameFrom = new Map<Node, Node | undefined>([[call, undefined]]);
+  const pending = [call];
+  let meetsProtection = false;
+  for (let start = pending.pop(); start; start = pending.pop()) {
+    const found: boolean | Node[] = known.get(start) ?? protectionAround(project, start, canCatch);
+    if (found === true) meetsProtection = true;
+    else if (found === false || !found.length) {
+      for (let below: Node | undefined = start; below; below = cameFrom.get(below)) known.set(below, false);
+      return false;
+    } else {
+      for (const use of found.filter((node) => !cameFrom.has(node))) {
+        cameFrom.set(use, start);
+        pending.push(use);
+      }
     }
   }
-  return false;
+  // Functions that only call each other are protected by nothing.
+  for (const node of cameFrom.keys()) known.set(node, meetsProtection);
+  return meetsProtection;
 }
 
 /** Whether the call has a retry or a fallback that its author chose, or may have one that we cannot see. */
 export function isProtected(project: Project, call: LlmCall): boolean {
   const { state } = sdkRetriesOf(project, call);
   if (state === "chosen" || state === "unknown" || clientGuardOf(project, call)) return true;
-  return isInsideProtection(project, call.node, call.shape !== "quiet-stream");
+  if (state === "default" && mayBeChosenElsewhere(project.searcher, call)) return true;
+  return isAlwaysProtected(project, call.node, call.shape !== "quiet-stream");
 }

@@ -8,7 +8,7 @@ import {
   type Node,
   propertyOf,
 } from "../ast.js";
-import { FAILURE, OTHER, type Scenario } from "../paths/facts.js";
+import { FAILURE, OTHER, RESULT, type Scenario } from "../paths/facts.js";
 import { TooComplex } from "../paths/machine.js";
 import type { Turn } from "../paths/play.js";
 import type { Project } from "../project.js";
@@ -117,7 +117,8 @@ export function judgeCycle(
       : undefined;
   const turns = badOutput?.repeats && !success.repeats?.movedOn ? [badOutput] : failures;
   if (!turns.length) return undefined;
-  if (success.repeats && (work.kind !== "llm" || success.repeats.movedOn)) return { work };
+  const judgesResult = success.exits.some(({ state }) => state.worked && state.control & RESULT);
+  if (success.repeats && (work.kind !== "llm" || success.repeats.movedOn || !judgesResult)) return { work };
   if (isReadinessProbe(project, base.scope, work)) return { work };
 
   const waits = [...new Set(turns.flatMap(({ machine }) => [...machine.waits]))];

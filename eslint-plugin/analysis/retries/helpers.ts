@@ -21,11 +21,19 @@ import { type External, externalsIn, functionsIn, GLOBAL, type Value } from "../
 import { llmCallsRunBy } from "./callbacks.js";
 import type { Cycle } from "./cycle.js";
 import { cycleOfLoop } from "./loops.js";
+import { retriesWhatItIsHanded } from "./platforms.js";
 import { isRun } from "./policies.js";
 import { cycleOfFunction } from "./recursion.js";
 import type { Retry } from "./retry.js";
 
 export const PROTECTING_NAME = /retr(y|ies|ied)|backoff|fallback|failover|resilien|breaker/i;
+
+export function hasRetryDecorator({ parent }: FunctionNode): boolean {
+  const decorators = parent.type === "MethodDefinition" ? (parent.decorators ?? []) : [];
+  return decorators.some(({ expression }) =>
+    PROTECTING_NAME.test(lastName(isCall(expression) ? expression.callee : expression)),
+  );
+}
 
 /** The loop or recursion of a function in which its parameter number `index` is repeated. */
 function cycleOverParameter(project: Project, fn: FunctionNode, index: number): Cycle | undefined {
@@ -69,7 +77,7 @@ export function protectsArgument(project: Project, call: Call, index: number): b
     PROTECTING_NAME.test(originOf(callee).name)
   )
     return true;
-  if (isRun(project, call)) return true;
+  if (isRun(project, call) || retriesWhatItIsHanded(project, call)) return true;
   const callees = resolve(project, callee);
   if (externalsIn(callees).some(({ module }) => PROTECTING_PACKAGES.test(module))) return true;
   const functions = functionsIn(callees);

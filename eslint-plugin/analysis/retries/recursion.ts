@@ -88,12 +88,15 @@ function analyse(project: Project, fn: FunctionNode): Cycle | undefined {
   const work = chooseWork(project, calls, fn);
   const again = restarts.filter((restart) => work && repeatsRequest(fn, restart, work.path[0]!));
   if (!work || !again.length) return undefined;
-  const node = again.find((call) => !contains(fn, call) || isInHandler(call, fn)) ?? again[0]!;
-  return judgeCycle(project, work, (scenario) => playRecursion(project, fn, again, work, scenario), {
+  const afterFailure = again.find((call) => !contains(fn, call) || isInHandler(call, fn));
+  const node = afterFailure ?? again[0]!;
+  const cycle = judgeCycle(project, work, (scenario) => playRecursion(project, fn, again, work, scenario), {
     node,
     subject: "This function",
     scope: fn,
   });
+  // A recursion that goes deeper whatever happens, and only survives a failure, does nothing again.
+  return cycle?.retry || afterFailure ? cycle : undefined;
 }
 
 export function cycleOfFunction(project: Project, fn: FunctionNode): Cycle | undefined {

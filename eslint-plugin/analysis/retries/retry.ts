@@ -14,6 +14,8 @@ export interface Retry {
   isRemote: boolean;
   /** A status among 400, 401 and 403 that it certainly sends again. */
   repeatsStatus?: number;
+  /** For a platform's step: the error that ends its retries. */
+  stopsWith?: string;
   wait: Spread | "none";
   /** It repeats only when it dislikes an answer, never after an error. */
   isForBadOutput?: boolean;

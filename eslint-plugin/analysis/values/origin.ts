@@ -2,6 +2,14 @@ import { isCall, keyOf, lastName, type Node, receiverOf, unwrap } from "../ast.j
 import { variableOf } from "../files/source-file.js";
 import { packageName } from "./modules.js";
 
+/** The specifier in `require(...)` or `await import(...)`. */
+function specifierIn(init: Node): Node | undefined {
+  if (isCall(init)) return lastName(init.callee) === "require" ? init.arguments[0] : undefined;
+  return init.type === "AwaitExpression" && init.argument.type === "ImportExpression"
+    ? init.argument.source
+    : undefined;
+}
+
 /** The name that a function had where it came from, and the package if it is imported straight from one. */
 export function originOf(callee: Node): { name: string; module?: string; isBound?: boolean } {
   const definition = variableOf(callee)?.defs[0];
@@ -13,7 +21,7 @@ export function originOf(callee: Node): { name: string; module?: string; isBound
   }
   if (node?.type !== "VariableDeclarator" || !node.init) return { name };
   const init = unwrap(node.init);
-  const source = isCall(init) && lastName(init.callee) === "require" ? init.arguments[0] : undefined;
+  const source = specifierIn(init);
   const key = keyOf((definition!.name as Node).parent!);
   const module = source?.type === "Literal" ? packageName(String(source.value)) : undefined;
   const bound = isCall(init) && lastName(init.callee) === "bind" ? receiverOf(init) : undefined;

@@ -1,6 +1,8 @@
+import { PROTECTING_PACKAGES } from "../../sdks/retry-libraries.js";
 import {
   type CallLike,
   closest,
+  followsAwait,
   isClass,
   isFunction,
   keyOf,
@@ -153,6 +155,14 @@ function resultOf(project: Project, call: CallLike): Value[] {
   if (library && PASS_THROUGH.test(library.path)) return resolve(project, first);
   if (library && name === "defineFlow") return resolve(project, call.arguments.at(-1));
   if (library && name === "useMemo") return returnedBy(project, resolve(project, first));
-  const results = returnedBy(project, callees, call);
+  // What a policy or a retry library gives back is its work's, and protects nothing further.
+  const givesResult = followsAwait(call) || /^(run|track|stream|execute)$/.test(name);
+  const isProtected = library && givesResult && PROTECTING_PACKAGES.test(library.module);
+  const results = isProtected
+    ? returnedBy(
+        project,
+        resolve(project, first).filter(({ kind }) => kind === "function"),
+      )
+    : returnedBy(project, callees, call);
   return results.length ? results : unknown;
 }

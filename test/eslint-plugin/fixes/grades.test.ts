@@ -214,18 +214,18 @@ const SUGGESTED = {
     /retry at b\.ts/,
     {
       "index.ts": 'export { embed as vector } from "./file";',
-      "b.ts": `${RETRIER}import { vector } from "./index";\npRetry(vector);`,
+      "b.ts": `${RETRIER}import { vector } from "./index";\npRetry(vector);\nvector();`,
     },
   ],
   "it is retried as a default export": [
     `${OPENAI}const embed = () => ${ASK};\nexport default embed;`,
     /retry at b\.ts/,
-    { "b.ts": `${RETRIER}import work from "./file";\npRetry(work.bind(null));` },
+    { "b.ts": `${RETRIER}import work from "./file";\npRetry(work.bind(null));\nwork();` },
   ],
   "it is retried through require": [
     `const OpenAI = require("openai");\nconst openai = new OpenAI();\nmodule.exports = () => ${ASK};`,
     /retry at b\.js/,
-    { "b.js": 'const work = require("./file");\nwithRetry(() => work());' },
+    { "b.js": 'const work = require("./file");\nwithRetry(() => work());\nwork();' },
   ],
   "it is retried inside a wrapper": [
     `${OPENAI}export const embed = memo(() => ${ASK});`,
@@ -297,13 +297,13 @@ const SUGGESTED = {
     {
       "index.ts":
         'import { embed as e } from "./file";\nexport default async function index() { await e(); }',
-      "jobs/job.ts": `import index from "../index"; ${RETRIER}pRetry(index);`,
+      "jobs/job.ts": `import index from "../index"; ${RETRIER}pRetry(index);\nindex();`,
     },
   ],
   "a method is retried through its interface": [
     `${OPENAI}export class A implements Embedder {\n  vectorOf() { return ${ASK}; }\n}`,
     /the retry at b\.ts:1/,
-    { "b.ts": "export const f = (embedder) => withRetry(() => embedder.vectorOf());" },
+    { "b.ts": "export const f = (embedder) => [withRetry(() => embedder.vectorOf()), embedder.vectorOf()];" },
   ],
   "a caller races it": [`${VEC}await Promise.race([embed(), late]);`, /aborted when the race at line 4/],
 };
