@@ -220,9 +220,18 @@ export function returnsOf(fn: FunctionNode): Node[] {
   );
 }
 
+/** Hooks and helpers that hand back the function that they are given. */
+const KEEPS_FUNCTION = /^(useCallback|memoize|once|cache|traceable|defineFlow)$/;
+
+/** The outermost expression that stands for a function. */
+export function holderOf(fn: FunctionNode): Node {
+  const self = wrapped(fn);
+  return isCall(self.parent) && KEEPS_FUNCTION.test(lastName(self.parent.callee)) ? self.parent : self;
+}
+
 /** The name by which a function is known: its own, its variable's or its property's. */
 export function nameOfFunction(fn: FunctionNode): string {
-  const { parent } = wrapped(fn);
+  const { parent } = holderOf(fn);
   if (parent?.type === "VariableDeclarator") return lastName(parent.id);
   if (parent?.type === "AssignmentExpression") return lastName(parent.left);
   return fn.id?.name ?? (parent && keyOf(parent)) ?? "";

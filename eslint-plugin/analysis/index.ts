@@ -13,6 +13,8 @@ import { cycleOfLoop } from "./retries/loops.js";
 import { platformRetry } from "./retries/platforms.js";
 import { innerPolicyRetry, policyRetry } from "./retries/policies.js";
 import { cycleOfFunction, mayRecurse } from "./retries/recursion.js";
+import { reconnectRetry } from "./retries/reconnects.js";
+import { requeueRetry } from "./retries/requeues.js";
 import type { Retry } from "./retries/retry.js";
 
 export type RuleContext = Readonly<TSESLint.RuleContext<string, readonly unknown[]>>;
@@ -55,7 +57,16 @@ export class Analysis {
     );
     // Several functions that restart through one error handler are one retry.
     const byHandler = new Map(recursions.map((retry) => [closest(retry.node, isFunction), retry]));
-    return [...project.file.loops.map((loop) => cycleOfLoop(project, loop)?.retry), ...byHandler.values()];
+    const retries = [
+      ...project.file.loops.map((loop) => cycleOfLoop(project, loop)?.retry),
+      ...byHandler.values(),
+    ];
+    const waits = new Set(retries.flatMap((retry) => retry?.written?.waits ?? []));
+    const otherCalls = project.file.calls.filter((call) => !waits.has(call));
+    return [
+      ...retries,
+      ...otherCalls.map((call) => reconnectRetry(project, call) ?? requeueRetry(project, call)),
+    ];
   }
 
   #configuredRetries(): (Retry | undefined)[] {

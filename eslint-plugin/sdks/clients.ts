@@ -65,3 +65,6 @@ export const GUARD_OPTIONS: readonly string[] = [
   "errorProcessors",
   "model",
 ];
+
+/** Headers, and fields of Portkey's config, with which a gateway is asked to retry or to fall back. */
+export const GATEWAY_HEADER: RegExp = /^(retry|helicone-(retry-enabled|fallbacks)|cf-aig-max-attempts)$/i;

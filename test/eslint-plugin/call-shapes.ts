@@ -87,6 +87,7 @@ export const PROTECTED = {
   "the middleware": `${AI}${OURS}import { policyMiddleware } from "llm-recourse/ai-sdk";\nconst model = wrapLanguageModel({ model: base, middleware: [policyMiddleware(llm)] });\nstreamText({ model, maxRetries: 0 });`,
   "maxRetries on the client": `${IMPORT}const options = { maxRetries: Number(process.env.N) };\nnew OpenAI(options).${ASK};`,
   "maxRetries on the call": `${AI}generateText({ model, maxRetries: 4 });`,
+  "a gateway that is asked to retry": `${IMPORT}new OpenAI({ defaultHeaders: { "Helicone-Retry-Enabled": "true" } }).${ASK};`,
   withOptions: `${OPENAI}openai.withOptions({ maxRetries: 4 }).${ASK};`,
   "genai's retryOptions": `${GENAI}new GoogleGenAI({ httpOptions: { retryOptions: {} } }).models.generateContent(request);`,
   "options that cannot be seen": `${IMPORT}export const f = (options) => new OpenAI(options).${ASK};`,

@@ -77,6 +77,7 @@ const PROJECTS = {
   "a function that only other files call, each under a retry": [
     `${client()}export const think = () => client.embeddings.create(request);`,
     {
+      "file.ts": "",
       "graph.ts": 'import { think } from "./file";\ngraph.addNode("think", think, { retryPolicy: {} });',
       "job.ts": 'import { think } from "./file";\nconst twice = () => think();\nwithRetry(twice);',
     },
@@ -84,7 +85,7 @@ const PROJECTS = {
   ],
   "a function that another file calls in a try": [
     `${client()}export const think = () => client.embeddings.create(request);`,
-    { "job.ts": 'import { think } from "./file";\nthink().catch(() => page);' },
+    { "file.ts": "", "job.ts": 'import { think } from "./file";\nthink().catch(() => page);' },
     REPORTED,
   ],
   "a client that is handed in, where the project chooses its retries": [
@@ -107,8 +108,18 @@ const PROJECTS = {
   "a Temporal activity, handed to its worker": [
     `${client()}export const ask = () => client.embeddings.create(request);`,
     {
+      "file.ts": "",
       "worker.ts":
         'import { Worker } from "@temporalio/worker";\nimport { ask } from "./file";\nWorker.create({ activities: { ask } });',
+    },
+    [],
+  ],
+  "a helper whose caller's hook stops it": [
+    "export async function persist(work, onRetry) {\n  for (let n = 0; n < 3; n++) {\n    try {\n      return await work();\n    } catch (error) {\n      await onRetry({ error });\n    }\n  }\n}",
+    {
+      "file.ts": "",
+      "a.ts":
+        'import { persist } from "./file";\npersist(ask, ({ error }) => {\n  if (error.status < 500) throw error;\n});',
     },
     [],
   ],

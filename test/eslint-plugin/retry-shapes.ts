@@ -30,6 +30,11 @@ const OURS = 'import { backoffDelay, isPermanent, policy, protectedFetch, withJi
 export const RETRIES = [
   ["no guard", guarded(""), PERMANENT],
   ["only the count", guarded("if (attempt === 2) throw error;"), PERMANENT],
+  [
+    "a handler for the last attempt only",
+    guarded("if (attempt === 2) return handleFailure(error);"),
+    PERMANENT,
+  ],
   ["a branch that only logs", guarded("if (error.odd) console.log(error);"), PERMANENT],
   [
     "a deny list that misses 401",
@@ -211,6 +216,115 @@ export const RETRIES = [
     "no-unprotected-call",
   ],
 
+  [
+    'an endless retry whose address only contains "ping"',
+    fn(
+      "while (true) {\n  const response = await fetch(`${url}/shipping`, options);\n  if (response.status !== 503) return response;\n  await sleep(100 * Math.random());\n}",
+    ),
+    UNBOUNDED,
+  ],
+  [
+    'a function whose name only contains "ready"',
+    guarded("").replace("function f", "function alreadySent"),
+    PERMANENT,
+  ],
+  [
+    "a status in text",
+    fetching('const response = await fetch(url);\nif (response.status !== "503") return response;'),
+  ],
+  [
+    "a promise that is raced",
+    loop(JITTERED, "", "Promise.race([sent, late])").replace(
+      "return await",
+      "const sent = work();\nreturn await",
+    ),
+    PERMANENT,
+  ],
+  ["a call inside a timeout", loop(JITTERED, OPENAI, `withTimeout(${ONCE}, 900)`), PERMANENT],
+  ["one of two calls", loop(JITTERED, OPENAI, `(url ? ${ONCE} : ${ONCE})`), PERMANENT],
+  ["calls made side by side", loop(JITTERED, OPENAI, `Promise.all(options.map(() => ${ONCE}))`), PERMANENT],
+  [
+    "a fetch of the project's that cannot be read",
+    fetching(
+      'const response = await fetchByProxy(url, { method: "POST" });\nif (response.ok) return response;',
+    ),
+    PERMANENT,
+  ],
+  [
+    "a number that is only called retryAfter",
+    waiting("const retryAfter = 60;\nawait sleep(retryAfter * 1000);"),
+    JITTER,
+  ],
+  [
+    "a timer in a promise, which passes on what it starts",
+    "export async function f(work, left) {\n  try {\n    return await work();\n  } catch (error) {\n    if (!left || error.status < 500) throw error;\n    return new Promise((resolve, reject) => {\n      setTimeout(() => f(work, left - 1).then(resolve).catch(reject), 900);\n    });\n  }\n}",
+    JITTER,
+  ],
+  [
+    "a Result, with no exception",
+    fn(
+      "for (let n = 0; n < 3; n++) {\n  const result = await work();\n  if (!result.isErr()) return result;\n  await sleep(2 ** n);\n}",
+    ),
+    JITTER,
+  ],
+  [
+    "a result with a success flag",
+    fn(
+      "for (let attempt = 0; attempt < 3; attempt++) {\n  const result = await work();\n  if (result.success) return result;\n  await sleep(500);\n}",
+    ),
+    JITTER,
+  ],
+  [
+    "a callback of React's that schedules itself",
+    'import { useCallback } from "react";\nconst save = useCallback(async (left) => {\n  try {\n    await store.write();\n  } catch {\n    if (left) setTimeout(() => save(left - 1), 500);\n  }\n}, []);',
+    JITTER,
+  ],
+  [
+    "a socket that opens itself again",
+    "export class Feed {\n  open() {\n    new WebSocket(url).onclose = () => this.later();\n  }\n  later() {\n    setTimeout(() => this.open(), 500);\n  }\n}",
+    JITTER,
+  ],
+  [
+    "a peer that opens itself again in a failed state",
+    'export function open() {\n  dial().on("change", (state) => {\n    if (state === "failed") setTimeout(open, 500);\n  });\n}',
+    JITTER,
+  ],
+  [
+    "paging that takes a failed page again",
+    fn(
+      "let failures = 0;\nwhile (url) {\n  try {\n    url = (await options.read(url)).next;\n  } catch (error) {\n    if (failures++ > 3) throw error;\n    await sleep(500);\n  }\n}",
+    ),
+    JITTER,
+  ],
+  [
+    "items, where a failure steps back",
+    fn(
+      `for (let i = 0; i < 9; i++) {\n  try {\n    await openai.embeddings.create(options[i]);\n  } catch (error) {\n    ${GUARD}\n    await sleep(500);\n    i--;\n  }\n}`,
+      OPENAI,
+    ),
+    JITTER,
+  ],
+  [
+    "a catch that makes a new connection",
+    fn(
+      "let link = options;\nfor (let n = 0; n < 3; n++) {\n  try {\n    return await link.write(url);\n  } catch {\n    await sleep(500);\n    link = await connect();\n  }\n}",
+    ),
+    JITTER,
+  ],
+  [
+    "a task that is put back on its queue",
+    "export async function take(task, queue) {\n  try {\n    await task.run();\n  } catch {\n    if (task.attempts++ < 3) queue.push(task);\n  }\n}",
+    PERMANENT,
+  ],
+  [
+    "attempts that check the answer, with an open catch",
+    fn(
+      `for (let attempt = 0; attempt < 3; attempt++) {\n  try {\n    if (await isGood(await ${ONCE})) return;\n  } catch {}\n  ${JITTERED}\n}`,
+      OPENAI,
+    ),
+    PERMANENT,
+  ],
+
   ["p-retry's defaults", library("p-retry", "retry(work)"), PERMANENT, JITTER],
   [
     "p-retry, set well",
@@ -329,6 +443,13 @@ export const NOT_RETRIES = {
     `for (let turn = 0; turn < 9; turn++) {\n  try {\n    const reply = await ${ASK};\n    if (!reply.tool) return reply;\n    messages.push(await work(reply));\n  } catch {\n    await sleep(500);\n  }\n}`,
     OPENAI,
   ),
+  "polling a success flag": fn(
+    "for (let n = 0; n < 9; n++) {\n  if ((await work()).success) return;\n  await sleep(500);\n}",
+  ),
+  "a list of the tasks that failed":
+    "export async function take(task, failed) {\n  try {\n    await task.run();\n  } catch {\n    task.attempts++;\n    failed.push(task);\n  }\n}",
+  "a timer that a message starts":
+    'export function open() {\n  dial().on("message", () => setTimeout(open, 500));\n}',
   "a timer that always comes again":
     "export async function tick() {\n  try {\n    await fetch(url);\n  } catch {}\n  setTimeout(tick, 500);\n}",
   "walking up a tree":

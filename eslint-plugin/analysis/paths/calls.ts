@@ -30,11 +30,10 @@ import {
 } from "./facts.js";
 import { anyOf, builtIn, isInstance, verdictOf } from "./failure-model.js";
 import type { Machine } from "./machine.js";
+import { isThrowingHook, mayRethrowByName } from "./rethrows.js";
 import { execute } from "./statements.js";
 
 const MAX_CALL_DEPTH = 8;
-/** Functions that we cannot read, but whose names say that they may throw the error again. */
-const MAY_RETHROW = /throw|assert|handle|check|ensure|bail|classif|guard|abort|fail|stop|cancel|exit/i;
 
 /** Plays a function's body with the given arguments, and gives what it returns. */
 export function invoke(machine: Machine, fn: FunctionNode, args: Fact[]): Fact {
@@ -139,7 +138,10 @@ function evaluateOpaque(machine: Machine, call: Call, receiver: Fact | undefined
     machine.work.uses.has(variableOf(unwrap(receiverOf(call)!)))
   )
     state.movedOn = true;
-  if (taint & FAILURE && MAY_RETHROW.test(name) && call.parent.type !== "IfStatement") {
+  const mayRethrow =
+    (taint & FAILURE && mayRethrowByName(call, machine.work)) ||
+    (isFailing(machine.scenario) && isThrowingHook(machine.project, call));
+  if (mayRethrow) {
     machine.fork(
       unknownFrom(FAILURE),
       () => machine.jump("bail"),
@@ -172,6 +174,10 @@ export function evaluateCall(machine: Machine, call: Call): Fact {
   if (dottedName(call.callee) === "Promise.reject") return machine.jump("throw", first);
   if (/^(race|all)$/.test(name) && first?.is === "list")
     return first.items.find((item) => item.is === "result") ?? unknownFrom(machine.taint(first));
+  if (receiver?.is === "result" && /^is(Ok|Err)$/.test(name)) {
+    machine.readsOutcome = true;
+    return known(isFailing(scenario) === (name === "isErr"));
+  }
   if (name === "isInstance" && first) return isInstance(first, lastName(receiverNode ?? call), scenario);
   if (name === "some" && receiver?.is === "list")
     return anyOf(

@@ -47,6 +47,7 @@ export function bind(machine: Machine, target: Node, fact: Fact): Fact {
 
 function readField(machine: Machine, owner: Fact, name: string): Fact {
   if (owner.is === "result" && /^(ok|status|statusCode)$/.test(name)) machine.readsStatus = true;
+  if (owner.is === "result" && /^(success|error)$/.test(name)) machine.readsOutcome = true;
   return fieldOf(owner, name, machine.scenario);
 }
 

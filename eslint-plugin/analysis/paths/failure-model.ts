@@ -54,7 +54,7 @@ export function fieldOf(owner: Fact, name: string, scenario: Scenario): Fact {
   if (owner.is === "list")
     return name === "length" ? known(owner.items.length) : unknownFrom(taintOf(owner, scenario));
   if (owner.is === "result") {
-    if (name === "ok") return known(!failing);
+    if (name === "ok" || name === "success") return known(!failing);
     if (name === "error") return failing ? unknownFrom(FAILURE) : known(undefined);
     if (/^status(Code)?$/.test(name)) return { is: "status" };
   }
@@ -123,6 +123,9 @@ function equalsConstant(fact: Fact, value: unknown, scenario: Scenario): Fact | 
   if ((value ?? null) === null)
     return fact.is === "unknown" || fact.is === "result" ? undefined : known(false);
   if (fact.is === "wording" && typeof value === "string") return mentions(value, scenario);
+  // Azure's client gives the status as text.
+  if (fact.is === "status" && typeof value === "string" && /^\d{3}$/.test(value))
+    return operate("===", fact, known(Number(value)), scenario);
   // A 202 means "not yet", and is no failure.
   if (fact.is === "status" && typeof value === "number" && value < 400 && isFailing(scenario))
     return known(false);

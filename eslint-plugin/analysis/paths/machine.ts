@@ -30,6 +30,8 @@ export class Machine {
   mayWaitElsewhere = false;
   /** The code looks at the result's `ok` or `status`. */
   readsStatus = false;
+  /** It treats the result as a Result: it looks at `success` or `error`, or asks `isOk()`. */
+  readsOutcome = false;
   /** The functions being played, outermost first. */
   readonly stack: Node[] = [];
   /** How many of those are part of the work. */

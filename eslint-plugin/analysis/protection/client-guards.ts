@@ -1,14 +1,16 @@
-import { GUARD_OPTIONS } from "../../sdks/clients.js";
+import { GATEWAY_HEADER, GUARD_OPTIONS } from "../../sdks/clients.js";
 import { PROTECTING_PACKAGES } from "../../sdks/retry-libraries.js";
 import {
   type Call,
   type CallLike,
   descendants,
   isLoop,
+  keyOf,
   lastName,
   nameOfFunction,
   type Node,
 } from "../ast.js";
+import { settingsOf } from "../calls/abilities.js";
 import type { LlmCall } from "../calls/llm-call.js";
 import { argumentsBehind, isSwitchedOn } from "../calls/settings.js";
 import { fileOf } from "../files/source-file.js";
@@ -52,6 +54,17 @@ function guardAmong(project: Project, calls: readonly CallLike[], depth: number)
   return undefined;
 }
 
+/** Whether a client's headers ask a gateway, such as Portkey, Helicone or Cloudflare's, to retry or fall back. */
+function asksGateway(project: Project, { origins }: LlmCall): boolean {
+  return origins
+    .flatMap((origin) => optionOf(project, settingsOf(project, origin), "defaultHeaders"))
+    .flatMap((headers): readonly Node[] =>
+      "node" in headers ? [headers.node] : "calls" in headers ? headers.calls : [],
+    )
+    .flatMap((written) => descendants(written))
+    .some((node) => node.type === "Property" && GATEWAY_HEADER.test(keyOf(node) ?? ""));
+}
+
 /** axios-retry's own condition lets a POST be sent again only after a network error, never for a 429 or a 503. */
 function retriesPosts(project: Project, attachment: Call): boolean {
   const isAxiosRetry = externalsIn(resolve(project, attachment.callee)).some(
@@ -85,6 +98,6 @@ export function clientGuardOf(project: Project, call: LlmCall): Value | true | u
   const { sdk, node, origins, agents = [] } = call;
   const isChosen = (path: string): boolean =>
     argumentsBehind(call).some((options) => isSwitchedOn(project, options, path));
-  if (sdk.protectedBy?.some(isChosen)) return true;
+  if (sdk.protectedBy?.some(isChosen) || asksGateway(project, call)) return true;
   return guardAmong(project, sdk.hasNoClient || sdk.assembly ? [node, ...origins, ...agents] : origins, 0);
 }

@@ -18,7 +18,7 @@ import {
 } from "../ast.js";
 import { readsOf, type Variable, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
-import { COUNTER_NAME } from "../retries/cycle.js";
+import { COUNTER_NAME } from "../retries/signs.js";
 import { hasRetryDecorator, protectsArgument } from "../retries/helpers.js";
 import { cycleOfLoop, takesNextItem } from "../retries/loops.js";
 import { isRetriedStep, retriesWhatItIsHanded } from "../retries/platforms.js";

@@ -1,23 +1,20 @@
-import {
-  closest,
-  descendants,
-  isCall,
-  isFunction,
-  lastName,
-  nameOfFunction,
-  type Node,
-  propertyOf,
-} from "../ast.js";
+import { type Call, type FunctionNode, type Loop, propertyOf } from "../ast.js";
 import { FAILURE, OTHER, RESULT, type Scenario } from "../paths/facts.js";
 import { TooComplex } from "../paths/machine.js";
 import type { Turn } from "../paths/play.js";
 import type { Project } from "../project.js";
-import { resolve } from "../values/resolve.js";
-import { textsIn } from "../values/text.js";
 import { llmCallsReached } from "../work/reached.js";
 import type { Work } from "../work/work.js";
 import { spreadOfWaits } from "./randomness.js";
 import type { Retry } from "./retry.js";
+import {
+  backsOff,
+  countsAttempts,
+  countsFailures,
+  hasAttemptsInHead,
+  isNamedRetry,
+  isReadinessProbe,
+} from "./signs.js";
 
 /** A loop or a recursion that does the same work again after a failure. */
 export interface Cycle {
@@ -27,12 +24,12 @@ export interface Cycle {
 }
 
 type Play = (scenario: Scenario) => Turn;
+/** The loop or the function, and where and how a report names it. */
+type Place = Pick<Retry, "node" | "subject"> & { scope: Loop | FunctionNode };
 
-export const COUNTER_NAME = /attempt|retr(?!\w*able)|tries/i;
 export const PERMANENT_STATUSES = [401, 403, 400];
 /** A 4xx that no guard names, to tell an open catch from deliberate handling. */
 const CONTROL_STATUS = 418;
-const WAITS_FOR_READINESS = /^_?(wait|poll|await|probe|ping|until|eventually)|waitFor|ready|health|alive/i;
 
 /** Gives `undefined` for code that is too large or too deep to be played. */
 export function withinLimits<T>(analyse: () => T): T | undefined {
@@ -42,33 +39,6 @@ export function withinLimits<T>(analyse: () => T): T | undefined {
     if (error instanceof TooComplex) return undefined;
     throw error;
   }
-}
-
-/** Watching the clock without counting attempts is how code waits for something to appear. */
-function isTimedOnly(scope: Node): boolean {
-  const code = descendants(scope);
-  const counts = code.some(
-    (node) =>
-      node.type === "UpdateExpression" ||
-      (node.type === "AssignmentExpression" && node.operator !== "=") ||
-      (node.type === "Identifier" && COUNTER_NAME.test(node.name)),
-  );
-  return !counts && code.some((node) => isCall(node) && lastName(node.callee) === "now");
-}
-
-/** A start-up wait has the form of a retry, but there "failure" only means "not yet". */
-function isReadinessProbe(project: Project, scope: Node, { kind, path }: Work): boolean {
-  const fn = isFunction(scope) ? scope : closest(scope, isFunction);
-  if (kind === "llm") return false;
-  if (kind !== "http" && isTimedOnly(scope)) return true;
-  if (fn && WAITS_FOR_READINESS.test(nameOfFunction(fn))) return true;
-  const [url, options] = path.at(-1)!.arguments;
-  return (
-    kind === "http" &&
-    textsIn(resolve(project, url)).some(
-      (text) => /health|ready|ping/.test(text) || (!options && /localhost|127\.0/.test(text)),
-    )
-  );
 }
 
 /** A call that we cannot trace to an SDK, but that is plainly given a model's request. */
@@ -92,36 +62,73 @@ function permanentStatusRepeated(play: Play, work: Scenario["work"]): number | u
   });
 }
 
-/** The dependable test for a retry: success leaves, and failure comes round to the same work. */
-export function judgeCycle(
+function waitsIn(turns: Turn[]): Call[] {
+  return [...new Set(turns.flatMap(({ machine }) => [...machine.waits]))];
+}
+
+/** Where a success can go round too: whether that is to ask again for a better answer, and not for the next thing. */
+function asksAgain({ exits, repeats }: Turn, work: Work, { scope }: Place): boolean {
+  if (!exits.some(({ state }) => state.worked && state.control & RESULT)) return false;
+  if (work.kind !== "llm") return isNamedRetry(scope) && countsAttempts(scope);
+  return !repeats!.movedOn || hasAttemptsInHead(scope);
+}
+
+/** Paging or an agent's turns, where a failed step is counted, waited for and taken again. Only its wait is judged. */
+function resumption(
   project: Project,
   work: Work,
-  play: Play,
-  base: Pick<Retry, "node" | "subject"> & { scope: NonNullable<Retry["written"]>["scope"] },
-): Cycle | undefined {
+  success: Turn,
+  failures: Turn[],
+  place: Place,
+): Retry | undefined {
+  const { node, subject, scope } = place;
+  const waits = waitsIn(failures).filter((wait) => !success.machine.waits.has(wait));
+  if (!waits.length || !countsFailures(scope) || isReadinessProbe(project, scope, work)) return undefined;
+  return {
+    node,
+    subject,
+    isRemote: work.kind !== "other",
+    wait: spreadOfWaits(project, waits),
+    llmCalls: () => [],
+    written: { scope, work, waits, again: success.machine.again },
+  };
+}
+
+/** Whether the code takes a returned value for a failure. A poll may look at `success` too, so more must speak for it. */
+function readsFailures({ machine }: Turn, work: Work, { scope }: Place): boolean {
+  if (work.isFetch) return true;
+  if (work.kind === "llm") return false;
+  return machine.readsStatus || (machine.readsOutcome && (countsAttempts(scope) || backsOff(scope)));
+}
+
+/** The dependable test for a retry: success leaves, and failure comes round to the same work. */
+export function judgeCycle(project: Project, work: Work, play: Play, base: Place): Cycle | undefined {
   const success = play({ work: "succeeds" });
   const leaves = success.exits.some(
     ({ state, type, isLoopTest }) =>
       state.worked && type !== "throw" && (!isLoopTest || state.control !== OTHER),
   );
-  if (success.repeats && !leaves) return undefined;
-
-  const returnsFailures = work.isFetch || (success.machine.readsStatus && work.kind !== "llm");
+  const returnsFailures = readsFailures(success, work, base);
   const failures = [
     play({ work: "throws" }),
     ...(returnsFailures ? [play({ work: "returns a failure" })] : []),
   ].filter((turn) => turn.repeats);
+  if (success.repeats && !(leaves && asksAgain(success, work, base))) {
+    const retry = resumption(project, work, success, failures, base);
+    return retry || (leaves && failures.length) ? { work, retry } : undefined;
+  }
+
   const badOutput =
     !failures.length && (work.kind === "llm" || takesPrompt(work))
       ? play({ work: "gives bad output" })
       : undefined;
   const turns = badOutput?.repeats && !success.repeats?.movedOn ? [badOutput] : failures;
   if (!turns.length) return undefined;
-  const judgesResult = success.exits.some(({ state }) => state.worked && state.control & RESULT);
-  if (success.repeats && (work.kind !== "llm" || success.repeats.movedOn || !judgesResult)) return { work };
   if (isReadinessProbe(project, base.scope, work)) return { work };
 
-  const waits = [...new Set(turns.flatMap(({ machine }) => [...machine.waits]))];
+  // A Result has no status, so it cannot be said which failures it stands for.
+  const hasStatus = work.isFetch || (returnsFailures && success.machine.readsStatus);
+  const waits = waitsIn(turns);
   const mayWait = turns.some(({ machine, repeats }) => machine.mayWaitElsewhere || repeats!.movedOn);
   const isRemote = work.kind !== "other";
   const retry: Retry = {
@@ -130,7 +137,7 @@ export function judgeCycle(
     isRemote,
     repeatsStatus:
       isRemote && !badOutput
-        ? permanentStatusRepeated(play, returnsFailures ? "returns a failure" : "throws")
+        ? permanentStatusRepeated(play, hasStatus ? "returns a failure" : "throws")
         : undefined,
     wait: waits.length ? spreadOfWaits(project, waits) : mayWait ? "unknown" : "none",
     isForBadOutput: badOutput !== undefined,

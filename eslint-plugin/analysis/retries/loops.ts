@@ -1,16 +1,57 @@
-import { type Call, contains, descendants, isCall, lastName, type Loop, type Node, ownCode } from "../ast.js";
+import {
+  type Call,
+  closest,
+  contains,
+  descendants,
+  dottedName,
+  isCall,
+  lastName,
+  type Loop,
+  type Node,
+  ownCode,
+} from "../ast.js";
 import { isReference, type Variable, variableOf, writesOf } from "../files/source-file.js";
 import { playLoop, playToEnd } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { sourcesOf } from "../work/sources.js";
-import { chooseWork, noticesFailure, possibleWork } from "../work/work.js";
-import { COUNTER_NAME, type Cycle, judgeCycle, withinLimits } from "./cycle.js";
+import { isInHandler } from "../work/handlers.js";
+import { chooseWork, noticesFailure, possibleWork, type Work } from "../work/work.js";
+import { type Cycle, judgeCycle, withinLimits } from "./cycle.js";
+import { COUNTER_NAME } from "./signs.js";
 
 const TAKES_NEXT = /^(shift|pop|next|splice|dequeue|read)$/;
 
-function changesIn(loop: Loop, variable: Variable): boolean {
+/** Whether `node` comes after `call` in the block of a `try`, so that a failure of the call skips it. */
+function isSkippedByFailure(node: Node, call: Call): boolean {
+  const block = closest(
+    call,
+    (up): up is Node => up.parent?.type === "TryStatement" && up.parent.block === up,
+  );
+  return block !== undefined && contains(block, node) && node.range[0] >= call.range[1];
+}
+
+/** `i--` in a catch, which undoes the `i++` of the loop's head. */
+function stepsBack(loop: Loop, { parent }: Node): boolean {
+  const step = loop.type === "ForStatement" ? loop.update : null;
+  return (
+    parent?.type === "UpdateExpression" &&
+    step?.type === "UpdateExpression" &&
+    step.operator !== parent.operator &&
+    dottedName(step.argument) === dottedName(parent.argument) &&
+    isInHandler(parent, loop)
+  );
+}
+
+/** Whether a variable has another value in the go round that follows a failure of `call`. */
+function changesIn(loop: Loop, variable: Variable, call: Call): boolean {
   if (contains(loop.body, variable.identifiers[0]!)) return false;
-  return writesOf(variable).some(({ identifier }) => contains(loop, identifier));
+  const writes = writesOf(variable).flatMap(({ identifier }) =>
+    contains(loop, identifier) ? (identifier as Node) : [],
+  );
+  return (
+    !writes.some((write) => stepsBack(loop, write)) &&
+    writes.some((write) => !isSkippedByFailure(write, call))
+  );
 }
 
 /** Whether `code` picks an item from a collection by something that `changes`. */
@@ -41,17 +82,33 @@ export function takesNextItem(loop: Loop, call: Call): boolean {
     )
   )
     return true;
-  if ([...code].some((node) => isCall(node) && TAKES_NEXT.test(lastName(node.callee)))) return true;
-  return picksByIndex(code, loop, (variable) => changesIn(loop, variable));
+  // Work such as `feed.read(cursor)` is told which item to take.
+  const takesNext = (node: Node): boolean =>
+    isCall(node) && TAKES_NEXT.test(lastName(node.callee)) && !(node === call && call.arguments.length);
+  if ([...code].some(takesNext)) return true;
+  return picksByIndex(code, loop, (variable) => changesIn(loop, variable, call));
 }
 
-/** A cheap first test: a counted loop that nothing ends early does its work a set number of times. */
+/** A cheap first test: a counted loop that nothing ends early or sets back does its work a set number of times. */
 function canEndEarly(loop: Loop): boolean {
   const isCounted =
     "left" in loop || (loop.type === "ForStatement" && loop.test?.type === "BinaryExpression");
   return (
     !isCounted ||
-    ownCode(loop.body).some(({ type }) => type === "ReturnStatement" || type === "BreakStatement")
+    ownCode(loop.body).some((node) => /^(Return|Break)Statement$/.test(node.type) || stepsBack(loop, node))
+  );
+}
+
+/** Work on a value that the loop changes: the next port, the parent folder, another address. */
+function searches(loop: Loop, { kind, path: [call] }: Work): boolean {
+  const changes = (variable: Variable | undefined): boolean =>
+    variable !== undefined && changesIn(loop, variable, call!) && !COUNTER_NAME.test(variable.name);
+  const [first] = call!.arguments;
+  if (kind === "http") return first !== undefined && changes(variableOf(first));
+  // Not its receiver: a connection that is made anew is asked for the same thing.
+  return (
+    kind === "other" &&
+    call!.arguments.some((argument) => [...sourcesOf(argument, loop).variables].some(changes))
   );
 }
 
@@ -61,16 +118,7 @@ function analyse(project: Project, loop: Loop): Cycle | undefined {
   if (!calls.length || !noticesFailure(project, loop) || calls.every((call) => takesNextItem(loop, call)))
     return undefined;
   const work = chooseWork(project, calls, loop);
-  if (!work || takesNextItem(loop, work.path[0]!)) return undefined;
-  // Local work on a value that the loop changes is a search: the next port, the parent folder.
-  const searches =
-    work.kind === "other" &&
-    [...work.uses].some(
-      (variable) => variable && changesIn(loop, variable) && !COUNTER_NAME.test(variable.name),
-    );
-  const url = work.kind === "http" ? work.path[0]!.arguments[0] : undefined;
-  const address = url && variableOf(url);
-  if (searches || (address && changesIn(loop, address))) return undefined;
+  if (!work || takesNextItem(loop, work.path[0]!) || searches(loop, work)) return undefined;
 
   const cycle = judgeCycle(project, work, (scenario) => playLoop(project, loop, work, scenario), {
     node: loop,

@@ -65,7 +65,10 @@ class Flow {
 
   #visit(node: Node): void {
     const name = node.type === "Literal" ? String(node.value) : lastName(node);
-    if (SERVER.test(name)) this.found.add("server");
+    // A variable that starts as a number is what flows into it, whatever its name says.
+    const declarator = variableOf(node)?.defs[0]?.node;
+    const isNumber = declarator?.type === "VariableDeclarator" && declarator.init?.type === "Literal";
+    if (SERVER.test(name) && !isNumber) this.found.add("server");
     if (node.type === "Identifier") this.#visitVariable(variableOf(node));
     else if (node.type === "MemberExpression") this.#visitMember(node.object, keyOf(node));
     else if (node.type === "CallExpression") this.#visitCall(node);

@@ -20,7 +20,8 @@ import { resolve } from "../values/resolve.js";
 import { usesOf } from "../values/uses.js";
 import { functionsIn } from "../values/value.js";
 import { sourcesOf } from "../work/sources.js";
-import { chooseWork, isInHandler, noticesFailure, possibleWork } from "../work/work.js";
+import { isInHandler } from "../work/handlers.js";
+import { chooseWork, noticesFailure, possibleWork } from "../work/work.js";
 import { type Cycle, judgeCycle, withinLimits } from "./cycle.js";
 import { picksByIndex } from "./loops.js";
 

@@ -26,6 +26,8 @@ export interface Retry {
   llmCalls: () => LlmCall[];
   /** For a loop or a recursion. */
   written?: { scope: Loop | FunctionNode; work: Work; waits: Call[]; again: readonly Call[] };
+  /** For a connection that opens itself again: the wait before it does. */
+  timer?: Call;
   library?: RetryLibrary;
   /** What a library repeats, if that can be seen. */
   work?: Work;

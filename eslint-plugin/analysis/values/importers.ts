@@ -4,13 +4,13 @@ import {
   closest,
   dottedName,
   type FunctionNode,
+  holderOf,
   isCall,
   isClass,
   keyOf,
   lastName,
   nameOfFunction,
   type Node,
-  wrapped,
 } from "../ast.js";
 import {
   fileOf,
@@ -140,7 +140,7 @@ function mayDispatchTo(project: Project, mention: Node, fn: FunctionNode): boole
 
 /** Where the project's other files mention a function. */
 export function functionUsesElsewhere(project: Project, fn: FunctionNode): Node[] {
-  const { parent } = wrapped(fn);
+  const { parent } = holderOf(fn);
   const id =
     parent?.type === "VariableDeclarator" ? parent.id : fn.type === "FunctionDeclaration" ? fn.id : null;
   if (isCall(parent) || (id && staysInFile(variableOf(id)) && parent?.type !== "ExportDefaultDeclaration"))

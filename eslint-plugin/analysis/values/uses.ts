@@ -3,9 +3,9 @@ import {
   isAssigned,
   type CallLike,
   type FunctionNode,
+  holderOf,
   isCall,
   keyOf,
-  lastName,
   type Node,
   wrapped,
 } from "../ast.js";
@@ -13,9 +13,6 @@ import { fileOf, isImported, readsOf, type SourceFile, variableOf } from "../fil
 import type { Project } from "../project.js";
 import { resolve } from "./resolve.js";
 import { functionsIn } from "./value.js";
-
-/** Hooks and helpers that hand back the function that they are given. */
-const KEEPS_FUNCTION = /^(useCallback|memoize|once|cache|traceable|defineFlow)$/;
 
 function readsOfName(id: Node | null | undefined): Node[] {
   // From outside the declaration, where a parameter of the same name cannot hide it.
@@ -29,9 +26,7 @@ function readsOfName(id: Node | null | undefined): Node[] {
 }
 
 function findUses(project: Project, fn: FunctionNode): Node[] {
-  let self = wrapped(fn);
-  if (isCall(self.parent) && KEEPS_FUNCTION.test(lastName(self.parent.callee))) self = self.parent;
-  const parent = self.parent!;
+  const parent = holderOf(fn).parent!;
   const uses = readsOfName(fn.id);
   if (parent.type === "VariableDeclarator") return [...uses, ...readsOfName(parent.id)];
   if (parent.type === "MethodDefinition" && parent.kind === "constructor")

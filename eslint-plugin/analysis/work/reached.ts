@@ -1,7 +1,8 @@
-import { type Call, chainedCall, descendants, isCall, lastName, type Node, wrapped } from "../ast.js";
+import { chainedCall, descendants, isCall, lastName, type Node, wrapped } from "../ast.js";
 import type { LlmCall } from "../calls/llm-call.js";
 import { llmCallOf } from "../calls/recognise.js";
-import { Project } from "../project.js";
+import { readsOf, variableOf } from "../files/source-file.js";
+import type { Project } from "../project.js";
 import { resolve } from "../values/resolve.js";
 import { functionsIn } from "../values/value.js";
 import { isLogging } from "./logging.js";
@@ -9,20 +10,44 @@ import { isLogging } from "./logging.js";
 /** The project's own functions are followed this many calls deep. */
 export const MAX_REACH = 4;
 
-/** Whether the call's outcome is waited for, so that its failure is seen. */
-export function isConsumed(call: Call): boolean {
-  const { parent } = wrapped(call);
-  const next = chainedCall(call);
-  const method = next && lastName(next.callee);
-  if (next)
+/** Functions whose promise fails when one that they are given does. */
+const PASSES_FAILURES_ON = /^(all|race)$|timeout|deadline/i;
+
+/** Whether a promise is waited for, so that its failure is seen. It is followed through one variable. */
+export function isConsumed(promise: Node, followsVariable = true): boolean {
+  const self = wrapped(promise);
+  const parent = self.parent!;
+  const next = chainedCall(promise);
+  if (next) {
+    const method = lastName(next.callee);
     return (
-      /^(then|catch)$/.test(method!) ||
-      (/^(withResponse|asResponse|json|text|final\w+)$/.test(method!) && isConsumed(next))
+      /^(then|catch)$/.test(method) ||
+      (/^(withResponse|asResponse|json|text|final\w+)$/.test(method) && isConsumed(next, followsVariable))
     );
-  return (
-    /^(AwaitExpression|ArrowFunctionExpression)$/.test(parent!.type) ||
-    (parent!.type === "ArrayExpression" && isCall(parent!.parent) && isConsumed(parent!.parent))
-  );
+  }
+  switch (parent.type) {
+    case "AwaitExpression":
+    case "ArrowFunctionExpression":
+      return true;
+    case "ConditionalExpression":
+      return parent.test !== self && isConsumed(parent, followsVariable);
+    case "ArrayExpression":
+      return isCall(parent.parent) && isConsumed(parent.parent, followsVariable);
+    case "CallExpression":
+      return (
+        parent.arguments[0] === self &&
+        PASSES_FAILURES_ON.test(lastName(parent.callee)) &&
+        isConsumed(parent, followsVariable)
+      );
+    case "VariableDeclarator": {
+      const variable = followsVariable ? variableOf(parent.id) : undefined;
+      const isAwaited = (read: Node): boolean =>
+        read.parent!.type !== "ArrowFunctionExpression" && !chainedCall(read) && isConsumed(read, false);
+      return variable !== undefined && readsOf(variable).some(isAwaited);
+    }
+    default:
+      return false;
+  }
 }
 
 /** The calls to a model that running `root` leads to, through callbacks and the project's own functions. */

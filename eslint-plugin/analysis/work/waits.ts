@@ -15,6 +15,7 @@ import { isImported, readsOf, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { resolve } from "../values/resolve.js";
 import { externalsIn, functionsIn, GLOBAL } from "../values/value.js";
+import { isInHandler } from "./handlers.js";
 
 /** How a call waits. */
 export interface Wait {
@@ -47,10 +48,17 @@ function isDelayingTimer(timer: Call): boolean {
   const resolveParam = executor!.params[0] && variableOf(executor!.params[0]);
   const resolves = resolveParam !== undefined && readsOf(resolveParam).length > 0;
   const isRaced = promise.parent.type === "ArrayExpression";
+  // `.catch(reject)` only passes on the failure of what the timer starts.
+  const passesOn = ({ parent }: Node): boolean =>
+    isCall(parent) && /^(then|catch)$/.test(lastName(parent.callee));
   const rejects =
     executor!.params[1] &&
     descendants(timer).some(
-      (node) => node.type === "Identifier" && node.name === lastName(executor!.params[1]!),
+      (node) =>
+        node.type === "Identifier" &&
+        node.name === lastName(executor!.params[1]!) &&
+        !passesOn(node) &&
+        !isInHandler(node, timer),
     );
   return resolves && !isRaced && !rejects;
 }

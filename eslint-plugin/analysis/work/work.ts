@@ -9,6 +9,7 @@ import {
   lastName,
   type Node,
   ownCode,
+  propertyOf,
   unwrap,
   wrapped,
 } from "../ast.js";
@@ -20,6 +21,7 @@ import type { Project } from "../project.js";
 import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
 import { functionsIn } from "../values/value.js";
+import { isInHandler } from "./handlers.js";
 import { isLogging } from "./logging.js";
 import { isConsumed, MAX_REACH } from "./reached.js";
 import { sourcesOf } from "./sources.js";
@@ -46,6 +48,17 @@ function isPassedIn(call: Call): boolean {
   const target =
     callee.type === "MemberExpression" && /^(call|apply)$/.test(lastName(callee)) ? callee.object : callee;
   return variableOf(target)?.defs[0]?.type === "Parameter" && !HOOK.test(lastName(target));
+}
+
+/** A function that we cannot read, but that is named and called like `fetch`. */
+function isFetchLike(project: Project, call: Call): boolean {
+  const name = lastName(call.callee);
+  return (
+    /fetch/i.test(name) &&
+    !/retr/i.test(name) &&
+    propertyOf(call.arguments[1], "method") !== undefined &&
+    !functionsIn(resolve(project, call.callee)).length
+  );
 }
 
 function best<T extends Reach>(reaches: T[]): T | undefined {
@@ -82,6 +95,7 @@ function reachOf(project: Project, call: Call, depth: number): Reach {
   const http = mayBeHttp ? httpCallOf(project, call) : undefined;
   const isFetch = http !== undefined && returnsFailures(project, http);
   if (llm || http) return { path: [call], kind: llm ? "llm" : "http", isFetch };
+  if (isFetchLike(project, call)) return { path: [call], kind: "http", isFetch: true };
   if (!depth && isPassedIn(call)) return { path: [call], kind: "passed-in", isFetch };
   const plain: Reach = { path: [call], kind: "other", isFetch };
   if (depth >= MAX_REACH) return plain;
@@ -93,22 +107,6 @@ function reachOf(project: Project, call: Call, depth: number): Reach {
     );
     return inner && inner.kind !== "other" ? { ...inner, path: [call, ...inner.path] } : plain;
   });
-}
-
-/** Whether `node` runs only after a failure: in a catch clause, a `finally` or a `.catch` handler. */
-export function isInHandler(node: Node, scope: Node): boolean {
-  for (let up = node; up !== scope && up.parent; up = up.parent) {
-    const { parent } = up;
-    if (up.type === "CatchClause" || (parent.type === "TryStatement" && parent.finalizer === up)) return true;
-    if (
-      isCall(parent) &&
-      parent.arguments[
-        lastName(parent.callee) === "catch" ? 0 : lastName(parent.callee) === "then" ? 1 : -1
-      ] === up
-    )
-      return true;
-  }
-  return false;
 }
 
 function isInTry(node: Node, scope: Node): boolean {
@@ -125,7 +123,7 @@ export function noticesFailure(project: Project, scope: Node): boolean {
       node.type === "CatchClause" ||
       (isCall(node)
         ? llmCallOf(project, node)
-        : /^(catch|then|ok|status|statusCode)$/.test(keyOf(node) ?? "")),
+        : /^(catch|then|ok|status|statusCode|success|error|isOk|isErr)$/.test(keyOf(node) ?? "")),
   );
 }
 

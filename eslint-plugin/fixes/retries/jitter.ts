@@ -28,9 +28,9 @@ function delayOf(analysis: Analysis, call: Call): Node | undefined {
 
 export function addJitter(analysis: Analysis, retry: Retry): Offer | undefined {
   const draft = new Draft(analysis, retry.node);
-  const { written } = retry;
-  if (written) {
-    for (const delay of new Set(written.waits.map((call) => delayOf(analysis, call)))) {
+  const waits = retry.timer ? [retry.timer] : retry.written?.waits;
+  if (waits) {
+    for (const delay of new Set(waits.map((call) => delayOf(analysis, call)))) {
       if (
         !delay ||
         fileOf(delay) !== analysis.project.file ||

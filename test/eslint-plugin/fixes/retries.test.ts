@@ -19,6 +19,7 @@ const NO_EDIT = {
   "async-retry's defaults": [PERMANENT],
   "async-retry for ever": [PERMANENT],
   "axios-retry on anything": [PERMANENT],
+  "a task that is put back on its queue": [PERMANENT],
 };
 
 describe("every edit to a known shape of retry", () => {

@@ -1,0 +1,78 @@
+import { closest, descendants, isCall, isFunction, lastName, nameOfFunction, type Node } from "../ast.js";
+import type { Project } from "../project.js";
+import { resolve } from "../values/resolve.js";
+import { textsIn } from "../values/text.js";
+import { isInHandler } from "../work/handlers.js";
+import type { Work } from "../work/work.js";
+
+// What the names and the form of a loop say of its purpose, where playing it cannot tell.
+
+export const COUNTER_NAME: RegExp = /attempt|retr(?!\w*able|iev)|tries/i;
+const WAITING_NAME =
+  /^ (wait|poll(ing|er)?|await|probe|ping|until|eventually) | (wait for|ready|readiness|health\w*|alive) /;
+const PROBE_URL = / (health\w*|readyz?|readiness|ping) /;
+
+/** ` already sent ` for `alreadySent`, so that a pattern can ask for whole words. */
+function wordsOf(text: string): string {
+  return ` ${text
+    .replace(/([a-z])(?=[A-Z])/g, "$1 ")
+    .replace(/[^a-zA-Z]+/g, " ")
+    .trim()
+    .toLowerCase()} `;
+}
+
+function functionNameOf(scope: Node): string {
+  const fn = isFunction(scope) ? scope : closest(scope, isFunction);
+  return fn ? nameOfFunction(fn) : "";
+}
+
+export function isNamedRetry(scope: Node): boolean {
+  return / retr(y|ies) /.test(wordsOf(functionNameOf(scope)));
+}
+
+export function countsAttempts(scope: Node): boolean {
+  return descendants(scope).some((node) => node.type === "Identifier" && COUNTER_NAME.test(node.name));
+}
+
+/** `for (let attempt = 0; attempt < 3; ...)`, which an agent's turns are not called. */
+export function hasAttemptsInHead(scope: Node): boolean {
+  return scope.type === "ForStatement" && scope.update !== null && countsAttempts(scope.update);
+}
+
+export function backsOff(scope: Node): boolean {
+  return descendants(scope).some(
+    (node) => (node.type === "BinaryExpression" && node.operator === "**") || lastName(node) === "pow",
+  );
+}
+
+function isCounting(node: Node): boolean {
+  return node.type === "UpdateExpression" || (node.type === "AssignmentExpression" && node.operator !== "=");
+}
+
+export function countsFailures(scope: Node): boolean {
+  return descendants(scope).some((node) => isCounting(node) && isInHandler(node, scope));
+}
+
+/** Watching the clock without counting attempts is how code waits for something to appear. */
+function isTimedOnly(scope: Node): boolean {
+  const code = descendants(scope);
+  return (
+    !code.some(isCounting) &&
+    !countsAttempts(scope) &&
+    code.some((node) => isCall(node) && lastName(node.callee) === "now")
+  );
+}
+
+/** A start-up wait has the form of a retry, but there "failure" only means "not yet". */
+export function isReadinessProbe(project: Project, scope: Node, { kind, path }: Work): boolean {
+  if (kind === "llm") return false;
+  if (kind !== "http" && isTimedOnly(scope)) return true;
+  if (WAITING_NAME.test(wordsOf(functionNameOf(scope)))) return true;
+  const [url, options] = path.at(-1)!.arguments;
+  return (
+    kind === "http" &&
+    textsIn(resolve(project, url)).some(
+      (text) => PROBE_URL.test(wordsOf(text)) || (!options && /localhost|127\.0/.test(text)),
+    )
+  );
+}
