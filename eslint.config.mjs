@@ -25,7 +25,7 @@ const RUNTIME_LAYERS = [
 ];
 const ABOVE_RUNTIME = ["**/eslint-plugin/**", "**/extension/**"];
 /** The same for the parts of the plugin's analysis. */
-const ANALYSIS_LAYERS = ["files", "values", "calls", "work", "paths", "retries", "protection"];
+const ANALYSIS_LAYERS = ["files", "values", "calls", "work", "paths", "retries", "protection", "misuse"];
 const ABOVE_ANALYSIS = ["**/fixes/**", "**/rules/**", "**/extension/**"];
 
 export default defineConfig(

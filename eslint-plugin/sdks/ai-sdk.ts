@@ -19,6 +19,7 @@ export const aiSdk: Sdk = {
   retries: { call: "maxRetries", counts: "retries" },
   protectedBy: ["providerOptions.gateway.models"],
   options: { argument: 0, signal: "abortSignal", timeout: "timeout" },
+  defaultTimeoutMs: Infinity,
   // It waits 2 s and then 4 s, and a policy's jitter takes off up to half.
   patience: { baseMs: 4000 },
   timeoutSpansRetries: true,

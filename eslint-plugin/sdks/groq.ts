@@ -9,4 +9,5 @@ export const groq: Sdk = {
     "promise",
     "chat.completions.create embeddings.create audio.speech.create audio.transcriptions.create audio.translations.create",
   ),
+  defaultTimeoutMs: 60_000,
 };

@@ -102,6 +102,8 @@ export interface Sdk {
   remedy?: string;
   /** Where a call takes options: which argument, and the paths of the signal and the timeout in it. */
   options?: { argument: number; signal: string; timeout?: string };
+  /** How long it waits for a silent server by default. Absent where that has not been checked. */
+  defaultTimeoutMs?: number;
   /** Whether a call can be wrapped although it takes no signal. */
   wrapsWithoutSignal?: boolean;
   /** Whether the client's constructor takes a `fetch`. */
@@ -181,6 +183,7 @@ export const STAINLESS = {
   alone: "retries twice by itself, even an exhausted quota, then throws with no fallback",
   retries: { client: "maxRetries", call: "maxRetries", counts: "retries" },
   options: { argument: 1, signal: "signal", timeout: "timeout" },
+  defaultTimeoutMs: 600_000,
   takesFetch: true,
   needsModel: /(completions|messages|embeddings)\.\w+$/,
   uploads: /transcriptions|translations|images\.(edit|createVariation)|videos/,
