@@ -109,7 +109,7 @@ export function policyName(draft: Draft, place: Node): string {
 }
 
 /** The arguments of an adapter such as `protectedFetch`: the policy, and its options if it has any. */
-export function adapterArguments(draft: Draft, place: Node, options: Settings): string {
-  const name = policyName(draft, place);
+export function adapterArguments(draft: Draft, place: Node, options: Settings, policy?: string): string {
+  const name = policy ?? policyName(draft, place);
   return options.length ? `${name}, ${objectText(draft, options)}` : name;
 }

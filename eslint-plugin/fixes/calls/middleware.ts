@@ -54,7 +54,14 @@ function choosesModelPerStep({ project }: Analysis, options: Node): boolean {
     );
 }
 
-function wrapModel(draft: Draft, holder: CallLike, runOptions: Settings, off: string): void {
+/** `off` is the option that turns the SDK's retries off. `policy` is the code for the policy, if that is settled. */
+export function wrapModel(
+  draft: Draft,
+  holder: CallLike,
+  runOptions: Settings,
+  off: string,
+  policy?: string,
+): void {
   const { project } = draft.analysis;
   const [options] = holder.arguments;
   const written = propertyOf(options, "model")?.value;
@@ -80,7 +87,7 @@ function wrapModel(draft: Draft, holder: CallLike, runOptions: Settings, off: st
     const operand = written && /Conditional|Logical/.test(written.type) ? `(${text})` : text;
     return needsCast ? `${operand} as Parameters<typeof ${wrap}>[0][${draft.quoted("model")}]` : text;
   };
-  const given = adapterArguments(draft, holder, runOptions);
+  const given = adapterArguments(draft, holder, runOptions, policy);
   const middleware = `middleware: ${draft.use("policyMiddleware", holder, `${PACKAGE}/ai-sdk`)}(${given})`;
   const argument = layOutObject(draft, written ?? options, wrap.length, (indent) => [
     model(indent) === "model" ? "model" : `model: ${model(indent)}`,

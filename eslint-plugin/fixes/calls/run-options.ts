@@ -50,7 +50,7 @@ function timeoutsOf(project: Project, { sdk, origins }: LlmCall, options: Node |
   return place ? optionOf(project, ...place) : [];
 }
 
-function canTakeSignal(project: Project, call: LlmCall, options: Node | undefined): boolean {
+export function canTakeSignal(project: Project, call: LlmCall, options: Node | undefined): boolean {
   const { signalSince, signalEndsTimeout, takesBarePrompt } = call.sdk;
   if (takesBarePrompt && resolve(project, options).some(({ kind }) => kind !== "object")) return false;
   if (signalSince && hasRelease(project, signalSince.package, signalSince.release) === false) return false;

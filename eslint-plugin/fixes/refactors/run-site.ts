@@ -49,7 +49,7 @@ function namedRequest(callback: Node, sent: Node | undefined): RunSite["named"] 
     : undefined;
 }
 
-export function runSiteOf({ llmCalls }: Analysis, run: Call): RunSite | undefined {
+export function runSiteOf({ llmCalls }: Pick<Analysis, "llmCalls">, run: Call): RunSite | undefined {
   const [callback, options] = run.arguments;
   if (!isFunction(callback)) return undefined;
   const [first, other] = llmCalls.filter(({ node }) => contains(callback, node));
