@@ -1,4 +1,6 @@
 import manifest from "../package.json" with { type: "json" };
+import { noIneffectivePolicy } from "./rules/no-ineffective-policy.js";
+import { noRepeatedSideEffect } from "./rules/no-repeated-side-effect.js";
 import { noRetryOnPermanentError } from "./rules/no-retry-on-permanent-error.js";
 import { noStackedRetries } from "./rules/no-stacked-retries.js";
 import { noUnboundedRetry } from "./rules/no-unbounded-retry.js";
@@ -17,6 +19,8 @@ const warnings = {
   "require-backoff": requireBackoff,
   "no-unbounded-retry": noUnboundedRetry,
   "no-stacked-retries": noStackedRetries,
+  "no-repeated-side-effect": noRepeatedSideEffect,
+  "no-ineffective-policy": noIneffectivePolicy,
 };
 
 const plugin = {

@@ -1,4 +1,4 @@
-// What the six rules add to a parse-only ESLint run, and how their time grows with a file.
+// What the rules add to a parse-only ESLint run, and how their time grows with a file.
 // LINT_BENCH_PROJECT=<folder> measures another project in place of this one.
 import { ESLint } from "eslint";
 import { execFileSync } from "node:child_process";

@@ -82,7 +82,7 @@ export const TYPED_UNPROTECTED = {
 /** None of these is reported by any rule. */
 export const PROTECTED = {
   "a policy": `${OPENAI}${OURS}llm.run(({ signal }) => openai.embeddings.create(request, { signal, maxRetries: 0 }));`,
-  "a fallback of a run": `${OPENAI}${OURS}llm.run(first, { fallbacks: [{ call: () => openai.embeddings.create(request, { maxRetries: 0 }) }] });`,
+  "a fallback of a run": `${OPENAI}${OURS}llm.run(first, { fallbacks: [{ call: ({ signal }) => openai.embeddings.create(request, { signal, maxRetries: 0 }) }] });`,
   "a protected client": `${IMPORT}${OURS}new OpenAI({ fetch: protectedFetch(llm), maxRetries: 0 }).${ASK};`,
   "the middleware": `${AI}${OURS}import { policyMiddleware } from "llm-recourse/ai-sdk";\nconst model = wrapLanguageModel({ model: base, middleware: [policyMiddleware(llm)] });\nstreamText({ model, maxRetries: 0 });`,
   "maxRetries on the client": `${IMPORT}const options = { maxRetries: Number(process.env.N) };\nnew OpenAI(options).${ASK};`,

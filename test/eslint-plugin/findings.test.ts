@@ -127,7 +127,7 @@ describe("settings and configs", () => {
     );
   });
 
-  it("recommended has three errors and three warnings, and strict six errors", () => {
+  it("recommended has three errors and five warnings, and strict eight errors", () => {
     assert.deepEqual(Object.values(plugin.configs.recommended.rules), [
       "error",
       "error",
@@ -135,8 +135,10 @@ describe("settings and configs", () => {
       "warn",
       "warn",
       "warn",
+      "warn",
+      "warn",
     ]);
-    assert.deepEqual(Object.values(plugin.configs.strict.rules), Array(6).fill("error"));
+    assert.deepEqual(Object.values(plugin.configs.strict.rules), Array(8).fill("error"));
   });
 });
 

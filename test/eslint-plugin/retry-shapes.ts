@@ -196,7 +196,12 @@ export const RETRIES = [
   ["a loop round a default client", loop(`${GUARD}\n${JITTERED}`, OPENAI, ASK), STACKED],
   ["a loop round a client with retries off", loop(`${GUARD}\n${JITTERED}`, OPENAI, ONCE)],
   ["a helper given a default client's call", guarded(GUARD, `${OPENAI}f(() => ${ASK});`), STACKED],
-  ["a policy round a default client", `${OURS}\n${OPENAI}policy().run(() => ${ASK});`, STACKED],
+  [
+    "a policy round a default client",
+    `${OURS}\n${OPENAI}policy().run(() => ${ASK});`,
+    STACKED,
+    "no-ineffective-policy",
+  ],
   [
     "protectedFetch in a default client",
     `${OURS}\nimport OpenAI from "openai";\nexport const client = new OpenAI({ fetch: protectedFetch(policy()) });`,
