@@ -13,13 +13,12 @@ import { sharePolicy } from "../fixes/policies/share-policy.js";
 import { moveToMiddleware } from "../fixes/policies/to-middleware.js";
 import { useInput, useModel } from "../fixes/policies/use-context.js";
 import { defineRule, type Finding, type Rule } from "./rule.js";
+import { stepRemedyFor } from "./step-remedy.js";
 
-function remedyForStream({ sdk, shape }: LlmCall): string {
-  if (sdk.takesMiddleware) return "Give its model `policyMiddleware` instead";
-  if (shape !== "agent") return "Use the policy's `stream`, or wait for the whole answer inside the callback";
-  return sdk.takesFetch
-    ? "Give its client `protectedFetch` instead"
-    : "Put the retry in its model or its client";
+function remedyForStream(call: LlmCall): string {
+  return call.shape === "helper" && !call.sdk.remedy
+    ? "Use the policy's `stream`, or wait for the whole answer inside the callback."
+    : stepRemedyFor(call);
 }
 
 function unreadStream(analysis: Analysis, run: Run): Finding[] {
@@ -93,7 +92,7 @@ export const noIneffectivePolicy: Rule = defineRule({
   description: "Disallow a run that cannot do what its policy and options promise",
   messages: {
     unreadStream:
-      "`{{method}}` returns at once and fails later, so this run takes its failure for a success, and neither retries nor falls back. {{remedy}}.{{caveat}}",
+      "`{{method}}` returns at once and fails later, so this run takes its failure for a success, and neither retries nor falls back. {{remedy}}{{caveat}}",
     hiddenErrors:
       "`{{part}}` leaves out the stream's errors, so this run takes a 503 for an empty answer. Give the model `policyMiddleware` instead.{{caveat}}",
     ignoredSignal:

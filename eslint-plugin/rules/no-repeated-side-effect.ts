@@ -1,21 +1,15 @@
-import type { LlmCall } from "../analysis/calls/llm-call.js";
 import type { Analysis } from "../analysis/index.js";
 import { toolCallRepeatedBy, toolCallRepeatedByRun } from "../analysis/misuse/repeated-tools.js";
 import { runsIn } from "../analysis/misuse/runs.js";
 import { moveToMiddleware } from "../fixes/policies/to-middleware.js";
 import { defineRule, type Finding, type Rule } from "./rule.js";
-
-function remedyFor({ sdk }: LlmCall): string {
-  if (sdk.takesMiddleware) return "give its model `policyMiddleware`";
-  if (sdk.takesFetch) return "give its client `protectedFetch`";
-  return "put the retry in its model or its client";
-}
+import { stepRemedyFor } from "./step-remedy.js";
 
 function judgeRuns(analysis: Analysis): Finding[] {
   return runsIn(analysis.project).flatMap((run) => {
     const call = toolCallRepeatedByRun(analysis.project, run);
     if (!call) return [];
-    const data = { subject: "This run", remedy: remedyFor(call) };
+    const data = { subject: "This run", remedy: stepRemedyFor(call) };
     return {
       node: run.node,
       messageId: "afterFailure",
@@ -34,7 +28,7 @@ function judgeOtherRetries({ project, retries }: Analysis): Finding[] {
     return {
       node: retry.node,
       messageId,
-      data: { subject: retry.subject, remedy: remedyFor(call) },
+      data: { subject: retry.subject, remedy: stepRemedyFor(call) },
       fixes: [],
     };
   });
@@ -45,7 +39,7 @@ export const noRepeatedSideEffect: Rule = defineRule({
   description: "Disallow a retry round a call that runs tools",
   messages: {
     afterFailure:
-      "{{subject}} repeats a call that runs tools. If an attempt fails after a tool has run, the next one starts afresh and may run that tool again. Retry each request instead: {{remedy}}.{{caveat}}",
+      "{{subject}} repeats a call that runs tools. If an attempt fails after a tool has run, the next one starts afresh and may run that tool again. {{remedy}}{{caveat}}",
     afterBadOutput:
       "{{subject}} repeats a call that runs tools when it dislikes the answer, so they may run again. Send the steps so far with the next request, or mend the answer in a call that has no tools.{{caveat}}",
   },

@@ -23,3 +23,9 @@ export const CHOICE_OPTIONS: readonly string[] = ["toolChoice", "tool_choice"];
 export const ACTIVE_OPTIONS: readonly string[] = ["activeTools", "experimental_activeTools"];
 /** With one of these, an agent that is run again goes on from its last step. */
 export const RESUMING_OPTIONS: readonly string[] = ["checkpointer", "checkpointSaver"];
+/** With one of these, the SDK hands the model's tool calls back to its caller. */
+export const HANDING_BACK_OPTIONS: readonly string[] = ["returnToolRequests"];
+/** An agent's methods that give their result before the agent has finished. */
+export const RETURNS_EARLY = /stream|runTools$|^(callModel|network)$/i;
+/** The callbacks by which code learns that a tool has run. */
+export const PROGRESS_CALLBACKS = /^execute$|on\w*(Step|Tool|Chunk)/;

@@ -1,6 +1,7 @@
 import {
   ACTIVE_OPTIONS,
   CHOICE_OPTIONS,
+  HANDING_BACK_OPTIONS,
   IGNORES_TOOLS,
   ONLY_PLANS,
   RESUMING_OPTIONS,
@@ -13,6 +14,7 @@ import { resolve } from "../values/resolve.js";
 import { callsOf } from "../values/uses.js";
 import { externalsIn, isSame, type Value } from "../values/value.js";
 import type { LlmCall } from "./llm-call.js";
+import { argumentsBehind } from "./settings.js";
 import { allAre, comesWithCode, holdsPackagedTool, holdsToolWithCode } from "./tool-code.js";
 
 // `runsTools` says whether a call may run tools, which is enough to hold back an edit. A finding needs certainty.
@@ -23,22 +25,11 @@ function toolsPathOf({ sdk, shape, method }: LlmCall): string | undefined {
   return shape === "agent" || (sdk.toolOptions && !IGNORES_TOOLS.test(method)) ? "tools" : undefined;
 }
 
-/** The calls that made the agent in `run(agent, prompt)`. */
-function agentsHandedTo(project: Project, { node, sdk, shape }: LlmCall): CallLike[] {
-  if (shape !== "agent") return [];
-  return externalsIn(resolve(project, node.arguments[0]))
-    .filter(({ module }) => sdk.modules.test(module))
-    .flatMap(({ calls }) => calls);
-}
-
-/** The arguments in which a call's tools may be given, from the call's own to those of its agent and its client. */
+/** The arguments in which a call's tools may be given, from the call's own to its agent's. */
 function optionsBehind(project: Project, call: LlmCall): Node[] {
   const onlyPlans = ({ callee }: CallLike): boolean =>
     externalsIn(resolve(project, callee)).some(({ module, path }) => ONLY_PLANS.test(`${module} ${path}`));
-  const agents = [...(call.agents ?? []), ...agentsHandedTo(project, call)].filter(
-    (made) => !onlyPlans(made),
-  );
-  return [call.node, ...agents, ...call.origins].flatMap((made) => made.arguments);
+  return argumentsBehind({ ...call, agents: call.agents?.filter((made) => !onlyPlans(made)) });
 }
 
 /** Whether a list of active tools certainly names one that is run. */
@@ -64,7 +55,7 @@ function maySwitchOff(project: Project, { sdk }: LlmCall, options: Node, tools: 
   return (
     CHOICE_OPTIONS.flatMap(option).some((choice) => !allowsTools(project, choice)) ||
     ACTIVE_OPTIONS.flatMap(option).some((names) => !activatesRunnable(project, names, tools)) ||
-    RESUMING_OPTIONS.flatMap(option).length > 0
+    [...RESUMING_OPTIONS, ...HANDING_BACK_OPTIONS].flatMap(option).length > 0
   );
 }
 

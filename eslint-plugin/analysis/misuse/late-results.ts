@@ -1,3 +1,4 @@
+import { RETURNS_EARLY } from "../../sdks/tools.js";
 import {
   callOf,
   closest,
@@ -34,20 +35,27 @@ const PASSES_ON = /^(stream|(full|text|element|partial\w+)Stream|to\w*(Stream|St
 const LISTENS = /^(on|once)$/;
 /** Streams of the answer alone, which leave out tool calls and errors. */
 const ANSWER_ONLY = /^(text|element|partial\w+)Stream$/;
-/** An agent's methods that give their result before the agent has finished. */
-const STREAMING_METHOD = /stream|runTools$/i;
 const MAX_STEPS = 12;
 
-/** Whether the call gives its result while the model is still answering. */
-export function returnsEarly({ shape, method, node }: LlmCall): boolean {
-  if (shape !== "agent") return shape !== "promise";
-  return STREAMING_METHOD.test(method) || node.arguments.some((options) => propertyOf(options, "stream"));
+/** The code of the call's `stream` option, which in a framework may turn a stream on or off. */
+function streamOptionOf({ node }: LlmCall): Node | undefined {
+  return node.arguments.map((options) => propertyOf(options, "stream")?.value).find(Boolean);
 }
 
-/** Whether it does not even wait for the response to begin. A runnable's `stream` waits for a first chunk. */
-function returnsAtOnce({ shape, sdk, method }: LlmCall): boolean {
-  if (shape === "agent") return STREAMING_METHOD.test(method) && !sdk.isRunnable;
-  return shape === "helper" || shape === "quiet-stream";
+/** Whether the call may give its result while the model is still answering. */
+export function returnsEarly(call: LlmCall): boolean {
+  const { shape, method } = call;
+  if (shape === "agent" && RETURNS_EARLY.test(method)) return true;
+  const option = streamOptionOf(call);
+  if (option) return option.type !== "Literal" || option.value !== false;
+  return shape !== "agent" && shape !== "promise";
+}
+
+/** Whether it certainly does not wait for the response to begin. A runnable's `stream` waits for a first chunk. */
+function returnsAtOnce(call: LlmCall): boolean {
+  const { shape, sdk, method } = call;
+  if (shape === "agent") return RETURNS_EARLY.test(method) && !sdk.isRunnable;
+  return shape === "helper" || (shape === "quiet-stream" && !streamOptionOf(call));
 }
 
 function fatesOfBinding(binding: Node, part: string | undefined, steps: number): Fate[] {
@@ -124,7 +132,9 @@ export function unreadStreamOf(project: Project, callback: FunctionNode): Unread
     for (const call of llmCallsIn(project, producerOf(callback)).filter(returnsAtOnce)) {
       const fates = fatesOf(call.node).filter(({ ending }) => ending !== "dropped");
       if (!fates.length || fates.some(({ ending }) => ending !== "returned")) continue;
-      const isAnswerOnly = fates.every(({ part = "" }) => ANSWER_ONLY.test(part));
+      // Other frameworks have parts of these names, which have not been seen to hide errors.
+      const isAnswerOnly =
+        call.sdk.takesModelObject && fates.every(({ part = "" }) => ANSWER_ONLY.test(part));
       return { call, answerOnly: isAnswerOnly ? fates[0]!.part : undefined };
     }
     return undefined;

@@ -1,4 +1,4 @@
-import { descendants, dottedName, type FunctionNode, memoize, type Node, propertyOf } from "../ast.js";
+import { type FunctionNode, type Node, propertyOf } from "../ast.js";
 import type { LlmCall } from "../calls/llm-call.js";
 import { hasRunnableTools } from "../calls/runnable-tools.js";
 import type { Project } from "../project.js";
@@ -10,6 +10,7 @@ import { functionsIn, type Value } from "../values/value.js";
 import { llmCallsReached } from "../work/reached.js";
 import { isReadInPlace, returnsEarly, unreadStreamOf } from "./late-results.js";
 import { hasSeveralModels, listOf, type Run, settingOf } from "./runs.js";
+import { isInListener, tracksProgress } from "./safe-repeats.js";
 
 /** Whether the tools have run by the time that the code round the call goes on. */
 function waitsForTools(project: Project, call: LlmCall): boolean {
@@ -22,15 +23,6 @@ function waitsForTools(project: Project, call: LlmCall): boolean {
   );
 }
 
-/** Code that sends the model's steps back to it goes on from their results, and does not start again. */
-const continuesConversation = memoize((scope: Node): boolean =>
-  descendants(scope).some(
-    (node) =>
-      (node.type === "MemberExpression" && /(^|\.)response\.messages$/.test(dottedName(node))) ||
-      (node.type === "Identifier" && node.name === "responseMessages"),
-  ),
-);
-
 /** The call with tools that a loop, a library or a helper repeats. */
 export function toolCallRepeatedBy(project: Project, retry: Retry): LlmCall | undefined {
   const { written, isForBadOutput } = retry;
@@ -39,19 +31,24 @@ export function toolCallRepeatedBy(project: Project, retry: Retry): LlmCall | un
   // A policy in a call's model or client repeats single requests, below the tools.
   const isBelowTools = (call: LlmCall): boolean =>
     retry.clients !== undefined || (call.node === retry.node && !retry.configured);
-  const call = calls.find((call) => !isBelowTools(call) && waitsForTools(project, call));
-  if (!call || continuesConversation(written?.scope ?? retry.node)) return undefined;
+  // `withRetry` repeats the call itself, wherever that is written.
+  const isRepeated = ({ node }: LlmCall): boolean =>
+    retry.configured === "withRetry" || !isInListener(node, retry.node);
+  const call = calls.find((call) => !isBelowTools(call) && waitsForTools(project, call) && isRepeated(call));
+  if (!call || tracksProgress(written?.scope ?? retry.node)) return undefined;
   return !isForBadOutput && retry.attempts?.() === 1 ? undefined : call;
 }
 
-function toolCallIn(project: Project, { method }: Run, fn: FunctionNode): LlmCall | undefined {
-  if (continuesConversation(fn)) return undefined;
+function toolCallIn(project: Project, run: Run, fn: FunctionNode): LlmCall | undefined {
   // `llm.stream` sends nothing again once it has seen a tool call, but some streams keep those from it.
-  const stream = method === "stream" ? unreadStreamOf(project, fn) : undefined;
-  if (stream?.answerOnly && hasRunnableTools(project, stream.call)) return stream.call;
-  return project.once(toolCallIn, fn, undefined, undefined, () =>
-    llmCallsReached(project, fn).find((call) => waitsForTools(project, call)),
-  );
+  const stream = run.method === "stream" ? unreadStreamOf(project, fn) : undefined;
+  const call =
+    stream?.answerOnly && hasRunnableTools(project, stream.call)
+      ? stream.call
+      : llmCallsReached(project, fn).find(
+          (reached) => waitsForTools(project, reached) && !isInListener(reached.node, run.node),
+        );
+  return call && !tracksProgress(fn) ? call : undefined;
 }
 
 function allowsOneAttempt(project: Project, maxAttempts: Value[]): boolean {

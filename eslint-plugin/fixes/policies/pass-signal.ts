@@ -22,7 +22,7 @@ function isPartOfAttempt(call: LlmCall): boolean {
 /** Whether the call has no signal, and is one to which the edit that wraps calls would have given one. */
 export function lacksSignal(project: Project, call: LlmCall): boolean {
   const { sdk, node } = call;
-  const index = sdk.options && optionsIndex(call);
+  const index = sdk.options && !sdk.noWrap ? optionsIndex(call) : undefined;
   if (index === undefined || node.arguments.some(({ type }) => type === "SpreadElement")) return false;
   return (
     isPartOfAttempt(call) &&

@@ -6,9 +6,13 @@ import { pathToFileURL } from "node:url";
 import { toolCall } from "../../support/dialects.js";
 import { answer, failure, noAnswer } from "../../support/fake-provider.js";
 import { scratchApp, writeFiles } from "../../support/files.js";
-import { fix, lint, rulesBroken } from "../../support/lint.js";
+import { applySuggestion, fix, lint, rulesBroken } from "../../support/lint.js";
 import { useProviders } from "../../support/policies.js";
 import { typeErrors } from "../../support/type-check.js";
+import { UNPROTECTED } from "../call-shapes.js";
+import { FRAMEWORK_CALLS } from "../framework-shapes.js";
+import { RETRIES } from "../retry-shapes.js";
+import { APPS, sourceOf } from "./apps.js";
 
 const BUSY = failure(503);
 const CONNECTION = '{ baseURL: "BASE/v1", apiKey: "fake" }';
@@ -199,5 +203,29 @@ describe("a run that is reported, on the real SDKs", () => {
       Object.values(PROGRAMS).map(({ code }, index) => [`${index}.ts`, fix(code, /./, { cwd })]),
     );
     assert.deepEqual(typeErrors(scratchApp(edited), Object.keys(edited)), []);
+  });
+});
+
+describe("the edits of the other rules", () => {
+  it("write no run that these two rules report", () => {
+    const isOnRun = ({ rule }) => /^no-(ineffective-policy|repeated-side-effect)$/.test(rule);
+    const sources = [
+      ...Object.values(UNPROTECTED),
+      ...Object.values(FRAMEWORK_CALLS).map(([code]) => code),
+      ...RETRIES.map(([, code]) => code),
+      ...Object.values(APPS).map(sourceOf),
+    ];
+    const edited = sources.flatMap((code) => {
+      const findings = lint(code);
+      if (findings.some(isOnRun)) return [];
+      return findings
+        .flatMap(({ suggestions = [] }) => suggestions)
+        .map((edit) => applySuggestion(code, edit));
+    });
+    assert.ok(edited.length > 100);
+    assert.deepEqual(
+      edited.filter((code) => lint(code).some(isOnRun)),
+      [],
+    );
   });
 });

@@ -29,6 +29,7 @@ const STREAMS = {
     "a whole stream under llm.stream": `${AI}llm.stream(({ signal }) => ${STREAM}.fullStream);`,
     "a helper under llm.stream": `${HEAD}llm.stream(() => openai.chat.completions.stream(request));`,
     "a stream that waits for its headers": run("{ signal }", create("{ stream: true }")),
+    "a stream that is turned off": `import { chat } from "@tanstack/ai";\n${POLICY}llm.run(() => chat({ stream: false }));`,
     "another library's run": `${AI}await queue.run(() => streamText({ model }));`,
   }),
   edited: ["", ".toUIMessageStreamResponse()"].map((part) =>
@@ -72,6 +73,10 @@ const SIGNALS = {
     "a context that is passed whole": run("context", create("request", "optionsFor(context)")),
     "a signal of the call's own": run("", create("request", "{ signal: stop }")),
     "options that cannot be seen": run("", create("request", "optionsFor(user)")),
+    "a call whose options have no known place": run(
+      "",
+      "openai.beta.threads.runs.create(id, { assistant_id })",
+    ),
     "a function that is not known": run("", "ask(request)"),
     "a call that is not waited for": run("", `{ void ${create("{}", "")}; return 1; }`),
     "an SDK that takes no signal": `import { Ollama } from "ollama";\n${POLICY}llm.run(() => new Ollama().chat(request));`,

@@ -41,6 +41,21 @@ const ANTHROPIC = `import Anthropic from "@anthropic-ai/sdk";
 import { betaZodTool } from "@anthropic-ai/sdk/helpers/beta/zod";
 const claude = new Anthropic();`;
 
+const AGENTS = 'import { Agent, run, tool } from "@openai/agents";';
+const MASTRA = `import { Mastra } from "@mastra/core";
+import { Agent } from "@mastra/core/agent";
+import { createTool } from "@mastra/core/tools";
+const paying = new Agent({ tools: { charge: createTool({ execute: () => pay() }) } });
+const mastra = new Mastra({ agents: { paying, talking: new Agent({ name }) } });`;
+const GENKIT = `import { genkit } from "genkit";
+const ai = genkit({});
+const tools = [ai.defineTool({ name }, () => pay())];`;
+const LLAMA = 'import { tool } from "llamaindex";\nimport { agent } from "@llamaindex/workflow";';
+const TANSTACK = `import { chat, toolDefinition } from "@tanstack/ai";
+const tools = [toolDefinition({ name }).server(() => pay())];`;
+const ROUTER = 'import { OpenRouter, tool } from "@openrouter/sdk";';
+const CALL_MODEL = "new OpenRouter().callModel({ tools: [tool({ execute: () => pay() })] })";
+
 const TITLE =
   "Move the policy into the model, with the policy middleware (check that a retry of each step is enough)";
 const moved = (name, code, output, title = TITLE) => ({
@@ -144,6 +159,25 @@ testRule("no-repeated-side-effect", {
     ),
     "a model that is told of tools": retried(LANGCHAIN, "model.bindTools(tools).invoke(input)"),
     "a retry on an agent's model": `${LANGCHAIN}\nawait createAgent({ model: model.withRetry(), tools }).invoke(input);`,
+    "an OpenAI agent with no tools": retried(AGENTS, "run(new Agent({ name }), text)"),
+    "a Mastra agent with no tools, beside one that has some": retried(
+      MASTRA,
+      'mastra.getAgent("talking").generate(text)',
+    ),
+    "Genkit, told to hand tool calls back": retried(
+      GENKIT,
+      "ai.generate({ tools, returnToolRequests: true })",
+    ),
+    "a runner, unread": retried(OPENAI, RUN_TOOLS.replace("tools:", "stream: false, tools:")),
+    "OpenRouter's result, unread": retried(ROUTER, CALL_MODEL),
+    "a listener that a retry sets up": retried(
+      AI,
+      `{ socket.on("message", () => ${ASK}); return socket.connect(); }`,
+    ),
+    "a loop that stops once a tool has run": loop(
+      `${AI}let hasActed = false;`,
+      "return await generateText({ model, tools, onStepFinish() { hasActed = true; } });",
+    ).replace("attempt === 3", "hasActed || attempt === 3"),
     "Gemini's declarations": gemini("{ tools: [{ functionDeclarations }] }"),
     "Gemini's calling turned off": gemini(
       "{ tools: [mcpToTool(client)], automaticFunctionCalling: { disable: true } }",
@@ -151,14 +185,14 @@ testRule("no-repeated-side-effect", {
   }),
   invalid: [
     ...EDITED,
-    ...reported("for", /^This loop repeats a call that runs tools\..* `policyMiddleware`\.$/, {
+    ...reported("for", /^This loop repeats a call that runs tools\..* `policyMiddleware` instead\.$/, {
       "a loop": loop(AI, `return await ${ASK};`),
       "a helper that is always given tools": loop(
         `${AI}const send = (tools) => generateText({ model, tools });`,
         "return await send(tools);",
       ),
     }),
-    ...reported("for", /give its client `protectedFetch`/, {
+    ...reported("for", /Give its client `protectedFetch`/, {
       runTools: loop(OPENAI, `return await ${RUN_TOOLS}.finalContent();`),
       toolRunner: loop(
         ANTHROPIC,
@@ -180,6 +214,17 @@ testRule("no-repeated-side-effect", {
         LANGCHAIN,
         "new AgentExecutor({ agent: createToolCallingAgent({ llm: model, tools }), tools }).invoke(input)",
       ),
+      "an OpenAI agent": retried(AGENTS, "run(new Agent({ tools: [tool({ execute: () => pay() })] }), text)"),
+      "a Mastra agent": retried(MASTRA, 'mastra.getAgent("paying").generate(text)'),
+      Genkit: retried(GENKIT, "ai.generate({ prompt, tools })"),
+      "a Genkit prompt": retried(
+        `${GENKIT}\nconst payPrompt = ai.definePrompt({ tools });`,
+        "payPrompt(input)",
+      ),
+      "a LlamaIndex agent": retried(LLAMA, "agent({ tools: [tool(() => pay(), { name })] }).run(text)"),
+      "TanStack AI": retried(TANSTACK, "chat({ tools, stream: false })"),
+      OpenRouter: retried(ROUTER, `${CALL_MODEL}.getText()`),
+      "calls that are waited for together": retried(AI, `Promise.all(prompts.map(() => ${ASK}))`),
       "Gemini with an MCP server": gemini("{ tools: [mcpToTool(client)] }"),
     }).map((test) => ({ ...test, errors: [{ message: /^p-retry repeats a call that runs tools/ }] })),
     ...named({
