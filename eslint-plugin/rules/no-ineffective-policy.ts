@@ -46,14 +46,13 @@ function ignoredSignals(analysis: Analysis, runs: Run[]): Finding[] {
   );
   return [...callbacks].flatMap((callback) => {
     if (!callback || !ignores(callback, "signal")) return [];
-    return llmCallsIn(project, callback)
-      .filter((call) => lacksSignal(project, call))
-      .map((call) => ({
-        node: call.node,
-        messageId: "ignoredSignal",
-        data: { option: call.sdk.options!.signal },
-        fixes: [() => passSignal(analysis, callback, call)],
-      }));
+    const calls = llmCallsIn(project, callback).filter((call) => lacksSignal(project, call));
+    return calls.map((call) => ({
+      node: call.node,
+      messageId: "ignoredSignal",
+      data: { option: call.sdk.options!.signal },
+      fixes: [() => passSignal(analysis, callback, calls)],
+    }));
   });
 }
 

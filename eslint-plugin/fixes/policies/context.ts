@@ -10,9 +10,12 @@ export function inlineCallback(callback: Node): FunctionNode {
   throw new Unsafe("its callback is declared elsewhere, and may have other callers");
 }
 
-/** The name of a parameter, if nothing hides it at `place`. */
-function visibleName(binding: Node, place: Node): string {
-  if (binding.type === "Identifier" && lookUp(place, binding.name) === variableOf(binding))
+/** The name of a parameter, if nothing hides it at `places`. */
+function visibleName(binding: Node, places: Node[]): string {
+  if (
+    binding.type === "Identifier" &&
+    places.every((place) => lookUp(place, binding.name) === variableOf(binding))
+  )
     return binding.name;
   throw new Unsafe("another variable hides the callback's parameter");
 }
@@ -22,14 +25,14 @@ function usesName(callback: FunctionNode, name: string): boolean {
   return descendants(callback).some((node) => isReference(node) && node.name === name);
 }
 
-/** The code that reads a field of the callback's context at `place`. The parameter gains it if need be. */
-export function readContext(draft: Draft, callback: FunctionNode, field: string, place: Node): string {
+/** The code that reads a field of the callback's context at `places`. The parameter gains it if need be. */
+export function readContext(draft: Draft, callback: FunctionNode, field: string, places: Node[]): string {
   const [context] = callback.params;
   if (context && "typeAnnotation" in context && context.typeAnnotation)
     throw new Unsafe("the callback's parameter has a type of its own");
-  if (context && context.type !== "ObjectPattern") return `${visibleName(context, place)}.${field}`;
+  if (context && context.type !== "ObjectPattern") return `${visibleName(context, places)}.${field}`;
   const existing = context?.properties.find((part) => keyOf(part) === field);
-  if (existing) return visibleName(existing.value!, place);
+  if (existing) return visibleName(existing.value!, places);
 
   const capitalised = field[0]!.toUpperCase() + field.slice(1);
   const name = usesName(callback, field) ? draft.freshName(`attempt${capitalised}`) : field;

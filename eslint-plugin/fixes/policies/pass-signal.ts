@@ -36,12 +36,20 @@ function isWrittenOut(options: Node): boolean {
   return object.type === "ObjectExpression" && object.properties.every(({ type }) => type === "Property");
 }
 
-export function passSignal(analysis: Analysis, callback: Node, call: LlmCall): Offer {
-  const draft = new Draft(analysis, call.node);
-  const index = optionsIndex(call)!;
-  const options = call.node.arguments[index];
-  const signal = readContext(draft, inlineCallback(callback), "signal", call.node);
-  draft.edits.push(...setOptions(draft, call.node, index, [[call.sdk.options!.signal, signal]]));
-  if (options && !isWrittenOut(options)) draft.check("its options never hold a signal of their own");
-  return draft.offer("Pass the attempt's signal to the call");
+/** Mends all of a callback's calls together, since a callback that reads its signal is not reported again. */
+export function passSignal(analysis: Analysis, callback: Node, calls: LlmCall[]): Offer {
+  const draft = new Draft(analysis, callback);
+  const signal = readContext(
+    draft,
+    inlineCallback(callback),
+    "signal",
+    calls.map(({ node }) => node),
+  );
+  for (const call of calls) {
+    const index = optionsIndex(call)!;
+    const options = call.node.arguments[index];
+    draft.edits.push(...setOptions(draft, call.node, index, [[call.sdk.options!.signal, signal]]));
+    if (options && !isWrittenOut(options)) draft.check("its options never hold a signal of their own");
+  }
+  return draft.offer(`Pass the attempt's signal to the ${calls.length > 1 ? "calls" : "call"}`);
 }

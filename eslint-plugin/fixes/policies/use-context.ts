@@ -34,7 +34,7 @@ export function useModel(analysis: Analysis, run: Run): Offer {
   const [first] = listOf(project, run, "models") ?? [];
   if (!first || !isSameValue(project, asked.id, first))
     throw new Unsafe("the request's model is not plainly the first of `models`");
-  const model = readContext(draft, callback, "model", site.call!.node);
+  const model = readContext(draft, callback, "model", [site.call!.node]);
   draft.edits.push(...setFields(draft, site, [[asked.field, asked.withId(model)]]));
   draft.check("every model in the list takes this request");
   return draft.offer("Ask each tier's own model");
@@ -52,7 +52,7 @@ export function useInput(analysis: Analysis, run: Run): Offer {
   const [read, other] = reads;
   if (!read || other || variable!.references.some((use) => use.identifier === read && use.isWrite()))
     throw new Unsafe("it is not plain which part of the request is the input");
-  const input = readContext(draft, callback, "input", read);
+  const input = readContext(draft, callback, "input", [read]);
   const isShorthand = read.parent?.type === "Property" && read.parent.shorthand;
   draft.edits.push(replace(read, isShorthand ? `${draft.text(read)}: ${input}` : input));
   draft.check(`\`${variable!.name}\` is not given another value during the run`);

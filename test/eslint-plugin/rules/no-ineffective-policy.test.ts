@@ -67,6 +67,8 @@ const passed = (name, code, output, title = PASS) =>
   edited(name, "ignoredSignal", "openai.chat.completions.create", title, code, output);
 const fallback = (context, options) =>
   run("{ signal }", "other(signal)", `{ fallbacks: [{ call: (${context}) => ${create("{}", options)} }] }`);
+const twoCalls = (context, options) =>
+  `${HEAD}llm.run(async (${context}) => [await ${create("a", options)}, await ${create("b", options)}]);`;
 const SIGNALS = {
   valid: named({
     "a signal that is passed on": run("{ signal }", create()),
@@ -115,6 +117,13 @@ const SIGNALS = {
     ),
   ],
   invalid: [
+    {
+      name: "two calls, which one edit mends",
+      code: twoCalls("", ""),
+      options: AUTOFIX,
+      output: twoCalls("{ signal }", "{ signal }"),
+      errors: Array(2).fill({ messageId: "ignoredSignal", suggestions: 1 }),
+    },
     refused(
       "declared elsewhere",
       `${HEAD}const ask = () => ${create("{}", "")};\nllm.run(ask);\nllm.run(ask);`,
