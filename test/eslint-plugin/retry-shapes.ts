@@ -318,7 +318,7 @@ export const RETRIES = [
   ],
   [
     "a task that is put back on its queue",
-    "export async function take(task, queue) {\n  try {\n    await task.run();\n  } catch {\n    if (task.attempts++ < 3) queue.push(task);\n  }\n}",
+    "export async function take(task, backlog) {\n  try {\n    await task.run();\n  } catch {\n    if (task.attempts++ < 3) backlog.push(task);\n  }\n}",
     PERMANENT,
   ],
   [

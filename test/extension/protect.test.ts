@@ -60,9 +60,9 @@ describe("protecting a whole project", function () {
       assert.match(read(file), /export const llm = policy\(\)/);
   });
 
-  it("leaves a call alone whose caller retries it, and says where that is", async () => {
+  it("leaves a call alone if one of its callers retries it, and says where that is", async () => {
     const job =
-      'import pRetry from "p-retry";\nimport { embed } from "./a";\nexport const f = (job) => pRetry(() => embed(job));\n';
+      'import pRetry from "p-retry";\nimport { embed } from "./a";\nexport const f = (job) => pRetry(() => embed(job));\nembed(first);\n';
     const { folder, read } = project({ "a.ts": CALLER, "job.ts": job });
     const { left } = await protectFolder(folder);
     assert.deepEqual([read("a.ts"), fs.existsSync(path.join(folder, "llm-policy.ts"))], [CALLER, false]);

@@ -21,13 +21,13 @@ import { COUNTER_NAME } from "./signs.js";
 
 const TAKES_NEXT = /^(shift|pop|next|splice|dequeue|read)$/;
 
-/** Whether `node` comes after `call` in the block of a `try`, so that a failure of the call skips it. */
+/** Whether the write to `node` comes after `call` in the block of a `try`, so that a failure of the call skips it. */
 function isSkippedByFailure(node: Node, call: Call): boolean {
   const block = closest(
     call,
     (up): up is Node => up.parent?.type === "TryStatement" && up.parent.block === up,
   );
-  return block !== undefined && contains(block, node) && node.range[0] >= call.range[1];
+  return block !== undefined && contains(block, node) && node.parent!.range[1] >= call.range[1];
 }
 
 /** `i--` in a catch, which undoes the `i++` of the loop's head. */
