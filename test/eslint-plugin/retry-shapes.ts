@@ -453,6 +453,8 @@ export const NOT_RETRIES = {
   ),
   "a list of the tasks that failed":
     "export async function take(task, failed) {\n  try {\n    await task.run();\n  } catch {\n    task.attempts++;\n    failed.push(task);\n  }\n}",
+  "waiting for a port to open":
+    'export function waitForPort() {\n  const knock = () => dial().on("error", () => setTimeout(knock, 500));\n  knock();\n}',
   "a timer that a message starts":
     'export function open() {\n  dial().on("message", () => setTimeout(open, 500));\n}',
   "a timer that always comes again":

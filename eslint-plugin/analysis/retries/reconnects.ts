@@ -17,6 +17,7 @@ import { functionsIn } from "../values/value.js";
 import { isWait } from "../work/waits.js";
 import { spreadOfWaits } from "./randomness.js";
 import type { Retry } from "./retry.js";
+import { isNamedWait } from "./signs.js";
 
 // A connection that opens itself again when it drops. All its clients lose it at the same moment.
 
@@ -60,7 +61,7 @@ function startedBy(project: Project, { arguments: [callback] }: Call): FunctionN
 export function reconnectRetry(project: Project, timer: Call): Retry | undefined {
   if (lastName(timer.callee) !== "setTimeout" || !timer.arguments[1]) return undefined;
   const scheduler = closest(timer, isFunction);
-  if (!scheduler) return undefined;
+  if (!scheduler || isNamedWait(scheduler)) return undefined;
   const triggers = [timer, ...usesOf(project, scheduler)];
   const reconnects = startedBy(project, timer).some((connect) =>
     triggers.some((trigger) => runsOnDrop(trigger, connect)),

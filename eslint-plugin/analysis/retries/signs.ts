@@ -21,13 +21,16 @@ function wordsOf(text: string): string {
     .toLowerCase()} `;
 }
 
-function functionNameOf(scope: Node): string {
+export function isNamedRetry(scope: Node): boolean {
   const fn = isFunction(scope) ? scope : closest(scope, isFunction);
-  return fn ? nameOfFunction(fn) : "";
+  return fn !== undefined && / retr(y|ies) /.test(wordsOf(nameOfFunction(fn)));
 }
 
-export function isNamedRetry(scope: Node): boolean {
-  return / retr(y|ies) /.test(wordsOf(functionNameOf(scope)));
+/** Whether `scope` is, or lies in, a function such as `waitForPort`. */
+export function isNamedWait(scope: Node): boolean {
+  for (let up: Node | undefined = scope; up; up = up.parent)
+    if (isFunction(up) && WAITING_NAME.test(wordsOf(nameOfFunction(up)))) return true;
+  return false;
 }
 
 export function countsAttempts(scope: Node): boolean {
@@ -67,7 +70,7 @@ function isTimedOnly(scope: Node): boolean {
 export function isReadinessProbe(project: Project, scope: Node, { kind, path }: Work): boolean {
   if (kind === "llm") return false;
   if (kind !== "http" && isTimedOnly(scope)) return true;
-  if (WAITING_NAME.test(wordsOf(functionNameOf(scope)))) return true;
+  if (isNamedWait(scope)) return true;
   const [url, options] = path.at(-1)!.arguments;
   return (
     kind === "http" &&

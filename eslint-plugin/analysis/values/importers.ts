@@ -138,8 +138,7 @@ function mayDispatchTo(project: Project, mention: Node, fn: FunctionNode): boole
   );
 }
 
-/** Where the project's other files mention a function. */
-export function functionUsesElsewhere(project: Project, fn: FunctionNode): Node[] {
+function findUsesElsewhere(project: Project, fn: FunctionNode): Node[] {
   const { parent } = holderOf(fn);
   const id =
     parent?.type === "VariableDeclarator" ? parent.id : fn.type === "FunctionDeclaration" ? fn.id : null;
@@ -149,6 +148,11 @@ export function functionUsesElsewhere(project: Project, fn: FunctionNode): Node[
     functionsIn(resolve(project, mention)).includes(fn) || mayDispatchTo(project, mention, fn);
   const name = nameOfFunction(fn);
   return usesElsewhere(project, fileOf(fn), name === "exports" ? "" : name, isIt);
+}
+
+/** Where the project's other files mention a function. */
+export function functionUsesElsewhere(project: Project, fn: FunctionNode): Node[] {
+  return project.once(functionUsesElsewhere, fn, [], [], () => findUsesElsewhere(project, fn));
 }
 
 /** Where the project's other files read a variable at the top of a file. */
