@@ -24,9 +24,11 @@ const RUNTIME_LAYERS = [
   "adapters/**",
 ];
 const ABOVE_RUNTIME = ["**/eslint-plugin/**", "**/extension/**"];
-/** The same for the parts of the plugin's analysis. */
+/** `standalone/` loads ESLint and TypeScript, which the plugin itself must not bundle. */
+const ABOVE_PLUGIN = ["**/standalone/**", "**/extension/**"];
+/** The parts of the plugin's analysis, from the bottom up. */
 const ANALYSIS_LAYERS = ["files", "values", "calls", "work", "paths", "retries", "protection", "misuse"];
-const ABOVE_ANALYSIS = ["**/fixes/**", "**/rules/**", "**/extension/**"];
+const ABOVE_ANALYSIS = ["**/fixes/**", "**/rules/**", ...ABOVE_PLUGIN];
 
 export default defineConfig(
   globalIgnores(["**/dist", "**/.cache", "**/.next", "**/next-env.d.ts", "release"]),
@@ -53,7 +55,24 @@ export default defineConfig(
     files: [`runtime/${layer}`],
     rules: forbid(...RUNTIME_LAYERS.slice(index + 1).map((above) => `**/${above}`), ...ABOVE_RUNTIME),
   })),
-  { files: ["eslint-plugin/**"], rules: forbid("**/extension/**") },
+  { files: ["eslint-plugin/**"], rules: forbid(...ABOVE_PLUGIN) },
+  { files: ["eslint-plugin/standalone/**"], rules: forbid("**/extension/**") },
+  {
+    files: ["{extension,scripts}/**"],
+    rules: {
+      "no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            {
+              regex: "(^|/)eslint-plugin(/(?!standalone/index\\.js$)|$)",
+              message: "Use the plugin through eslint-plugin/standalone/index.ts.",
+            },
+          ],
+        },
+      ],
+    },
+  },
   ANALYSIS_LAYERS.map((layer, index) => ({
     files: [`eslint-plugin/analysis/${layer}/**`],
     rules: forbid(...ANALYSIS_LAYERS.slice(index + 1).map((above) => `../${above}/**`), ...ABOVE_ANALYSIS),

@@ -1,8 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { lint } from "../extension/lint/engine.js";
-import { sourceFiles } from "../extension/lint/files.js";
-import type { Problem } from "../extension/lint/protocol.js";
+import { lint, type Problem, sourceFiles } from "../eslint-plugin/standalone/index.js";
 import { plural } from "../extension/log/words.js";
 
 /** Prints the findings in a project, with no config, and returns them. */

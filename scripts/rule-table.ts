@@ -2,14 +2,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import { format } from "prettier";
-import plugin from "../eslint-plugin/index.js";
+import { listRules } from "../eslint-plugin/standalone/index.js";
 import { ROOT } from "./tools.js";
 
 const file = path.join(ROOT, "docs", "lint.md");
-const rows = Object.entries(plugin.rules).map(([name, { meta }]) => {
-  const severity = plugin.configs.recommended.rules![`${plugin.meta.namespace}/${name}`];
-  return `| [${name}](rules/${name}.md) | ${meta!.docs!.description} | ${String(severity)} |`;
-});
+const rows = listRules().map(
+  ({ name, description, severity }) => `| [${name}](rules/${name}.md) | ${description} | ${severity} |`,
+);
 const table = ["| Rule | Purpose | Recommended |", "| - | - | - |", ...rows].join("\n");
 const page = fs.readFileSync(file, "utf8");
 const updated = await format(

@@ -1,6 +1,5 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { addTo } from "../../eslint-plugin/analysis/ast.js";
 import { SELECTOR } from "../lint/requests.js";
 import type { Filter } from "../log/filter.js";
 import { type Run, siteKey } from "../log/run.js";
@@ -38,7 +37,9 @@ export function registerCodeLens(store: LogStore, places: Places, view: Attempts
       const { fsPath } = document.uri;
       for (const run of store.shown.runs) {
         const place = places.of(run);
-        if (place?.file === fsPath && place.line < document.lineCount) addTo(byLine, place.line, run);
+        if (place?.file !== fsPath || place.line >= document.lineCount) continue;
+        if (!byLine.has(place.line)) byLine.set(place.line, []);
+        byLine.get(place.line)!.push(run);
       }
       return [...byLine]
         .filter(([line]) => PROTECTS.test(document.lineAt(line).text))

@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { foldersAbove } from "../../eslint-plugin/analysis/files/manifests.js";
-import { PACKAGE } from "../../eslint-plugin/settings.js";
+import { foldersAbove, PACKAGE } from "../../eslint-plugin/standalone/index.js";
 
 const VENDOR_FOLDER = ".recourse";
 

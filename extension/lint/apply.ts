@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
-import { TAB_STOP } from "../../eslint-plugin/fixes/edit.js";
+import { type Edit, TAB_STOP } from "../../eslint-plugin/standalone/index.js";
 import { offerRuntime } from "../install/install.js";
-import type { Edit } from "./protocol.js";
 
 export function rangeOfEdit(document: vscode.TextDocument, { range }: Edit): vscode.Range {
   return new vscode.Range(document.positionAt(range[0]), document.positionAt(range[1]));

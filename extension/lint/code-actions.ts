@@ -1,8 +1,12 @@
 import * as vscode from "vscode";
-import { isAutomatic, labelOf } from "../../eslint-plugin/fixes/edit.js";
+import {
+  isAutomatic,
+  labelOf,
+  type LintResult,
+  type Refactoring,
+} from "../../eslint-plugin/standalone/index.js";
 import { applySteps } from "./apply.js";
 import { type Diagnostics, rangeOf } from "./diagnostics.js";
-import type { LintResult, Refactoring } from "./protocol.js";
 import { requestOf, SELECTOR } from "./requests.js";
 
 const APPLY = "llmRecourse.applyFix";

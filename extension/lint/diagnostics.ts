@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { LintResult, Problem } from "./protocol.js";
+import type { LintResult, Problem } from "../../eslint-plugin/standalone/index.js";
 import { isLintable, requestOf } from "./requests.js";
 import type { WorkerClient } from "./worker-client.js";
 

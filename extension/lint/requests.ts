@@ -1,6 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import type { LintRequest } from "./protocol.js";
+import type { LintRequest } from "../../eslint-plugin/standalone/index.js";
 
 const EXTENSIONS: Record<string, string> = {
   javascript: ".js",

@@ -1,8 +1,5 @@
 import { parentPort } from "node:worker_threads";
-import { lint } from "./engine.js";
-import { sourceFiles } from "./files.js";
-import { format, protect } from "./protect.js";
-import { refactorings } from "./refactorings.js";
+import { format, lint, protect, refactorings, sourceFiles } from "../../eslint-plugin/standalone/index.js";
 import type { FromWorker, LintService, ToWorker } from "./protocol.js";
 
 const service: LintService = { lint, refactorings, protect, format, sourceFiles };

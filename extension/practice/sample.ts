@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as vscode from "vscode";
-import { PACKAGE } from "../../eslint-plugin/settings.js";
+import { PACKAGE } from "../../eslint-plugin/standalone/index.js";
 import { logFolderOf } from "../log/capture.js";
 import { isTrustedTo } from "./trust.js";
 

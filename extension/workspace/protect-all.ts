@@ -1,20 +1,22 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as vscode from "vscode";
-import { offerRuntime } from "../install/install.js";
-import { rangeOfEdit } from "../lint/apply.js";
-import type { Diagnostics } from "../lint/diagnostics.js";
-import { CALL_RULE, type Problem, type Protection } from "../lint/protocol.js";
-import { isLintable, requestOf } from "../lint/requests.js";
-import type { WorkerClient } from "../lint/worker-client.js";
-import { plural } from "../log/words.js";
-import { type Job, scan, type Scanned, withCancellableProgress, workspaceFiles } from "./scan.js";
 import {
+  CALL_RULE,
+  type Problem,
+  type Protection,
   sharedPoliciesFor,
   type SharedPolicy,
   withSharedPolicy,
   wouldDeclarePolicy,
-} from "./shared-policy.js";
+} from "../../eslint-plugin/standalone/index.js";
+import { offerRuntime } from "../install/install.js";
+import { rangeOfEdit } from "../lint/apply.js";
+import type { Diagnostics } from "../lint/diagnostics.js";
+import { isLintable, requestOf } from "../lint/requests.js";
+import type { WorkerClient } from "../lint/worker-client.js";
+import { plural } from "../log/words.js";
+import { type Job, scan, type Scanned, withCancellableProgress, workspaceFiles } from "./scan.js";
 
 const TITLE = "Protecting LLM calls";
 

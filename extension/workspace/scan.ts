@@ -1,7 +1,7 @@
 import fs from "node:fs/promises";
 import * as vscode from "vscode";
+import type { LintResult } from "../../eslint-plugin/standalone/index.js";
 import type { Diagnostics } from "../lint/diagnostics.js";
-import type { LintResult } from "../lint/protocol.js";
 import { requestFor } from "../lint/requests.js";
 import type { WorkerClient } from "../lint/worker-client.js";
 import { plural } from "../log/words.js";

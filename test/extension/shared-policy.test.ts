@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { sharedPoliciesFor } from "../../extension/workspace/shared-policy.js";
+import { sharedPoliciesFor } from "../../eslint-plugin/standalone/index.js";
 import { scratch } from "../support/files.js";
 
 const [ESM, CJS] = ['import "openai";', 'require("openai");'];

@@ -45,5 +45,6 @@ describe("the lint worker", () => {
       [packagesOf("extension/extension.ts"), packagesOf("extension/lint/worker.ts").length > 0],
       [[], true],
     );
+    assert.deepEqual(packagesOf("eslint-plugin/index.ts"), []);
   });
 });

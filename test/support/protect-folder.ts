@@ -1,14 +1,15 @@
 import fs from "node:fs";
-import { applyEdits } from "../../eslint-plugin/fixes/edit.js";
-import { lint } from "../../extension/lint/engine.js";
-import { sourceFiles } from "../../extension/lint/files.js";
-import { format, protect } from "../../extension/lint/protect.js";
-import { CALL_RULE } from "../../extension/lint/protocol.js";
 import {
+  applyEdits,
+  CALL_RULE,
+  format,
+  lint,
+  protect,
   sharedPoliciesFor,
+  sourceFiles,
   withSharedPolicy,
   wouldDeclarePolicy,
-} from "../../extension/workspace/shared-policy.js";
+} from "../../eslint-plugin/standalone/index.js";
 
 /** Does to a folder what "Protect All LLM Calls" does, with no editor. Gives the calls found and those left. */
 export async function protectFolder(cwd, { isTrusted = true } = {}) {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { applyEdits, TAB_STOP } from "../../../eslint-plugin/fixes/edit.js";
-import { refactorings } from "../../../extension/lint/refactorings.js";
+import { refactorings } from "../../../eslint-plugin/standalone/index.js";
 import { answer, failure } from "../../support/fake-provider.js";
 import { scratchApp, writeFiles } from "../../support/files.js";
 import { rulesBroken } from "../../support/lint.js";

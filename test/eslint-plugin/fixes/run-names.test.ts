@@ -3,7 +3,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { applyEdits, TAB_STOP } from "../../../eslint-plugin/fixes/edit.js";
 import { nameOfFile } from "../../../eslint-plugin/fixes/run-names/file-name.js";
-import { refactorings } from "../../../extension/lint/refactorings.js";
+import { refactorings } from "../../../eslint-plugin/standalone/index.js";
 import { scratch, scratchApp } from "../../support/files.js";
 import { useFirstRelease } from "../../support/first-release.js";
 import { applySuggestion, autofix, fix, fixAll, lint, OPENAI } from "../../support/lint.js";

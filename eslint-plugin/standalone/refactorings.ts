@@ -1,12 +1,12 @@
-import { type Call, closest, isCall, type Node } from "../../eslint-plugin/analysis/ast.js";
-import { isProtected } from "../../eslint-plugin/analysis/protection/is-protected.js";
-import type { Analysis } from "../../eslint-plugin/analysis/index.js";
-import { isRun } from "../../eslint-plugin/analysis/retries/policies.js";
-import { wrapInPolicy } from "../../eslint-plugin/fixes/calls/offers.js";
-import { applyEdits, isOffer, labelOf } from "../../eslint-plugin/fixes/edit.js";
-import { refactoringsOf } from "../../eslint-plugin/fixes/refactors/index.js";
+import { type Call, closest, isCall, type Node } from "../analysis/ast.js";
+import { isProtected } from "../analysis/protection/is-protected.js";
+import type { Analysis } from "../analysis/index.js";
+import { isRun } from "../analysis/retries/policies.js";
+import { wrapInPolicy } from "../fixes/calls/offers.js";
+import { applyEdits, isOffer, labelOf } from "../fixes/edit.js";
+import { refactoringsOf } from "../fixes/refactors/index.js";
 import { setUp } from "./linter.js";
-import type { LintRequest, Refactoring } from "./protocol.js";
+import type { LintRequest, Refactoring } from "./requests.js";
 
 function analyseText(request: LintRequest): Analysis | undefined {
   const { linter, config, analysis } = setUp(request, {});

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { addTo } from "../../eslint-plugin/analysis/ast.js";
-import { manifestIn } from "../../eslint-plugin/analysis/files/manifests.js";
-import { isAutomatic } from "../../eslint-plugin/fixes/edit.js";
+import { addTo } from "../analysis/ast.js";
+import { manifestIn } from "../analysis/files/manifests.js";
+import { isAutomatic } from "../fixes/edit.js";
 import {
   canShare,
   formatOf,
@@ -11,9 +11,9 @@ import {
   POLICY_EXPORT,
   POLICY_FILE,
   SOURCE_FOLDERS,
-} from "../../eslint-plugin/fixes/policy-file.js";
-import { PACKAGE } from "../../eslint-plugin/settings.js";
-import { CALL_RULE, type LintRequest, type Problem } from "../lint/protocol.js";
+} from "../fixes/policy-file.js";
+import { PACKAGE } from "../settings.js";
+import { CALL_RULE, type LintRequest, type Problem } from "./requests.js";
 
 export interface SourceText {
   file: string;

@@ -1,9 +1,9 @@
-import { PACKAGE } from "../../eslint-plugin/settings.js";
-import { lint } from "./engine.js";
+import { PACKAGE } from "../settings.js";
+import { lint } from "./lint.js";
 import { editsBetween } from "./text-diff.js";
 import { setUp } from "./linter.js";
 import { formatChanges } from "./prettier.js";
-import { CALL_RULE, type Formatted, type NewText, type ProtectRequest, type Protection } from "./protocol.js";
+import { CALL_RULE, type Formatted, type NewText, type ProtectRequest, type Protection } from "./requests.js";
 
 /** A Prettier that fails costs the layout, and not the edits. */
 export async function format({ file, text, before = "" }: NewText): Promise<Formatted> {

@@ -1,10 +1,10 @@
-import type { Analysis } from "../../eslint-plugin/analysis/index.js";
-import { isRun } from "../../eslint-plugin/analysis/retries/policies.js";
-import plugin from "../../eslint-plugin/index.js";
-import { reportsOf } from "../../eslint-plugin/rules/rule.js";
-import { PACKAGE } from "../../eslint-plugin/settings.js";
+import type { Analysis } from "../analysis/index.js";
+import { isRun } from "../analysis/retries/policies.js";
+import plugin from "../index.js";
+import { reportsOf } from "../rules/rule.js";
+import { PACKAGE } from "../settings.js";
 import { setUp } from "./linter.js";
-import type { LintRequest, LintResult, Problem, Spot } from "./protocol.js";
+import type { LintRequest, LintResult, Problem, Spot } from "./requests.js";
 
 const MAX_FILE_CHARACTERS = 2_000_000;
 

@@ -1,5 +1,5 @@
 import { type Change, diffLines, diffWordsWithSpace } from "diff";
-import type { Edit } from "./protocol.js";
+import type { Edit } from "../fixes/edit.js";
 
 /** `offset` is where the compared text begins. */
 function editsOf(changes: Change[], offset: number): Edit[] {

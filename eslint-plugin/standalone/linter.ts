@@ -2,10 +2,10 @@ import path from "node:path";
 import * as parser from "@typescript-eslint/parser";
 import type { Linter as LinterType } from "eslint";
 import { Linter } from "eslint/universal";
-import { analyse, type Analysis, type RuleContext } from "../../eslint-plugin/analysis/index.js";
-import plugin from "../../eslint-plugin/index.js";
-import { PACKAGE } from "../../eslint-plugin/settings.js";
-import type { LintRequest } from "./protocol.js";
+import { analyse, type Analysis, type RuleContext } from "../analysis/index.js";
+import plugin from "../index.js";
+import { PACKAGE } from "../settings.js";
+import type { LintRequest } from "./requests.js";
 
 export interface Setup {
   linter: LinterType;

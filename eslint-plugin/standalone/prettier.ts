@@ -2,10 +2,9 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { foldersAbove, manifestIn } from "../../eslint-plugin/analysis/files/manifests.js";
-import { applyEdits } from "../../eslint-plugin/fixes/edit.js";
+import { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
+import { applyEdits, type Edit } from "../fixes/edit.js";
 import { byWords, editsBetween } from "./text-diff.js";
-import type { Edit } from "./protocol.js";
 
 const TIMEOUT_MS = 20_000;
 const MAX_OUTPUT_BYTES = 20_000_000;
