@@ -52,7 +52,8 @@ async function buildPackage() {
     'export default createRequire(import.meta.url)("../cjs/eslint-plugin.js");',
   );
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }');
-  fs.copyFileSync("node_modules/eventsource-parser/LICENSE", "dist/LICENSE-eventsource-parser");
+  for (const name of ["eventsource-parser", "htmlparser2", "entities", "js-tokens"])
+    fs.copyFileSync(`node_modules/${name}/LICENSE`, `dist/LICENSE-${name}`);
   buildTypes();
 }
 

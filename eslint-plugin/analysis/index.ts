@@ -1,3 +1,4 @@
+import path from "node:path";
 import type { TSESLint } from "@typescript-eslint/utils";
 import { readSettings } from "../settings.js";
 import { type Call, closest, isCall, isFunction } from "./ast.js";
@@ -5,6 +6,7 @@ import { clientGuardOf } from "./protection/client-guards.js";
 import type { LlmCall } from "./calls/llm-call.js";
 import { llmCallOf } from "./calls/recognise.js";
 import { Imports } from "./files/imports.js";
+import { scriptParserOf } from "./files/script-parser.js";
 import { SourceFile } from "./files/source-file.js";
 import { Project } from "./project.js";
 import { helperRetry } from "./retries/helpers.js";
@@ -32,7 +34,9 @@ export class Analysis {
     this.project = new Project(
       file,
       options,
-      options.followImports ? new Imports(file, languageOptions.parser) : undefined,
+      options.followImports
+        ? new Imports(file, scriptParserOf(languageOptions, path.resolve(cwd, file.path)))
+        : undefined,
       cwd,
     );
     this.sourceCode = sourceCode;

@@ -4,7 +4,7 @@ import type { Analysis } from "../analysis/index.js";
 import { PACKAGE } from "../settings.js";
 import { type Edit, inOrder, insert, type Offer, Unsafe } from "./edit.js";
 import { addToHeader, type Header, headerOf } from "./header.js";
-import { blockAround, isScriptRoot, type ScriptBlock } from "./script-block.js";
+import { blockAround, hoistedCodeAround, isScriptRoot, type ScriptBlock } from "./script-block.js";
 import { indentOf, isMultiline, LINE_WIDTH, type SourceCode, type Style, styleOf } from "./style.js";
 
 /** A comment that is meant for a tool, and for the very next line. */
@@ -45,6 +45,7 @@ export class Draft {
   readonly #taken = new Set<string>();
   readonly #locals: { name: string; scope: Scope }[] = [];
   readonly #checks = new Set<string>();
+  readonly #place: Node;
   readonly block: ScriptBlock;
   declaresPolicy = false;
 
@@ -53,6 +54,7 @@ export class Draft {
     readonly analysis: Analysis,
     place: Node,
   ) {
+    this.#place = place;
     this.block = blockAround(analysis, place);
     this.sourceCode = analysis.sourceCode;
     this.style = styleOf(analysis.sourceCode);
@@ -183,6 +185,8 @@ export class Draft {
 
   /** Declares a constant below the imports, once, and gives its name. */
   declare(value: string, ...wishes: string[]): string {
+    if (hoistedCodeAround(this.analysis, this.#place))
+      throw new Unsafe("the component's compiler moves this code to where it can use only what is imported");
     if (!this.#declarations.has(value)) this.#declarations.set(value, this.freshName(...wishes));
     return this.#declarations.get(value)!;
   }
@@ -268,6 +272,7 @@ export class Draft {
   offer(title: string): Offer {
     const edits = inOrder([...this.#headerEdits(), ...this.edits]);
     if (this.#imports.has(PACKAGE) && this.header.isDeno) this.check(`${PACKAGE} is in Deno's import map`);
+    if (this.#imports.size && this.block.mayBeInline) this.check("the script is not `is:inline`");
     const check = [...this.#checks].join(", and that ") || undefined;
     return { title, edits, check, declaresPolicy: this.declaresPolicy };
   }

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { isComponent, isInTypeScript } from "../analysis/files/file-types.js";
 import { foldersAbove, isInModulePackage } from "../analysis/files/manifests.js";
 
 // A package's shared policy is `llm`, exported by a file called `llm-policy`. Edits find it with no setting.
@@ -15,7 +16,8 @@ const EXPORTS_POLICY = new RegExp(`(export const |exports\\.)${POLICY_EXPORT}\\b
 export const SOURCE_FOLDERS: readonly string[] = ["src", "lib"];
 
 export function formatOf(file: string, text: string): ModuleFormat {
-  if (/\.[cm]?tsx?$/.test(file)) return "ts";
+  if (isInTypeScript(file, text)) return "ts";
+  if (isComponent(file)) return "esm";
   if (file.endsWith(".mjs") || /^\uFEFF?(import|export)\s/m.test(text)) return "esm";
   const isCommonJs = file.endsWith(".cjs") || /\b(require\(|exports\b)/.test(text);
   return !isCommonJs && isInModulePackage(file) ? "esm" : "cjs";

@@ -1,7 +1,15 @@
 import path from "node:path";
-import { callOf, isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
+import { callOf, contains, isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
+import { isComponent } from "../analysis/files/file-types.js";
 import { compilerOptionsFor } from "../analysis/files/locate.js";
-import { lookUp, type Scope, scopeOf, type Variable, writesOf } from "../analysis/files/source-file.js";
+import {
+  isImported,
+  lookUp,
+  type Scope,
+  scopeOf,
+  type Variable,
+  writesOf,
+} from "../analysis/files/source-file.js";
 import type { Analysis } from "../analysis/index.js";
 import { policyOf } from "../analysis/retries/policies.js";
 import { originOf } from "../analysis/values/origin.js";
@@ -9,7 +17,7 @@ import type { PluginSettings } from "../settings.js";
 import { objectText, type Settings } from "./call-options.js";
 import type { Draft } from "./draft.js";
 import { findPolicyFile, POLICY_EXPORT } from "./policy-file.js";
-import { findBlock } from "./script-block.js";
+import { findBlock, hoistedCodeAround } from "./script-block.js";
 
 const POLICY_NAME = /^(llm|recourse|retry|resilience|(\w*P|p)olicy)$/;
 
@@ -38,7 +46,15 @@ const candidatesIn = memoize((scope: Scope): Variable[] =>
   }),
 );
 
-function policyInScope({ analysis, block }: Draft, place: Node): string | undefined {
+/** Whether code at `place` can still use the name `id` once its component has been compiled. */
+function staysInSight({ analysis, block }: Draft, id: Node, place: Node): boolean {
+  const home = findBlock(analysis, id);
+  if (home !== block) return Boolean(home?.isShared);
+  const hoisted = hoistedCodeAround(analysis, place);
+  return !hoisted || contains(hoisted, id) || isImported(id);
+}
+
+function policyInScope(draft: Draft, place: Node): string | undefined {
   const here = scopeOf(place);
   for (let scope: Scope | null = here; scope; scope = scope.upper) {
     const found = candidatesIn(scope).find((variable) => {
@@ -48,9 +64,9 @@ function policyInScope({ analysis, block }: Draft, place: Node): string | undefi
       return (
         isReady &&
         isConstant &&
-        findBlock(analysis, id) === block &&
+        staysInSight(draft, id, place) &&
         lookUp(place, variable.name) === variable &&
-        policyOf(analysis.project, id)
+        policyOf(draft.analysis.project, id)
       );
     });
     if (found) return found.name;
@@ -59,9 +75,11 @@ function policyInScope({ analysis, block }: Draft, place: Node): string | undefi
 }
 
 /** How a file names another that is in TypeScript: as its own imports do, or else as its tsconfig demands. */
-function endingForTypeScript({ sourceCode }: Analysis, file: string): string {
-  const local = sourceCode.ast.body.flatMap((node) =>
-    node.type === "ImportDeclaration" && /^\.(?!.*\.(json|s?css|svg|png)$)/.test(node.source.value)
+function endingForTypeScript({ project }: Analysis, file: string): string {
+  const local = project.file.statements.flatMap((node) =>
+    node.type === "ImportDeclaration" &&
+    /^\.(?!.*\.(json|s?css|svg|png)$)/.test(node.source.value) &&
+    !isComponent(node.source.value)
       ? node.source.value
       : [],
   );

@@ -6,6 +6,7 @@ export { lint } from "./lint.js";
 export { format, protect } from "./protect.js";
 export { refactorings } from "./refactorings.js";
 
+export { isSourceFile } from "../analysis/files/file-types.js";
 export { foldersAbove } from "../analysis/files/manifests.js";
 export { applyEdits, type Edit, isAutomatic, labelOf, type Offer, TAB_STOP } from "../fixes/edit.js";
 export { PACKAGE } from "../settings.js";

@@ -1,10 +1,10 @@
 import path from "node:path";
-import * as parser from "@typescript-eslint/parser";
 import type { Linter as LinterType } from "eslint";
 import { Linter } from "eslint/universal";
 import { analyse, type Analysis, type RuleContext } from "../analysis/index.js";
 import plugin from "../index.js";
 import { PACKAGE } from "../settings.js";
+import * as parser from "./parser.js";
 import type { LintRequest } from "./requests.js";
 
 export interface Setup {
@@ -24,7 +24,7 @@ export function setUp({ file, cwd, settings = {} }: LintRequest, rules: LinterTy
     }),
   };
   const config = {
-    files: ["**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}"],
+    files: ["**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,astro}"],
     plugins: { [PACKAGE]: plugin, editor: { rules: { keepAnalysis } } },
     languageOptions: { parser, parserOptions: { tsconfigRootDir: cwd, jsDocParsingMode: "none" } },
     linterOptions: { reportUnusedDisableDirectives: "off" },

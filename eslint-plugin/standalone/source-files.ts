@@ -1,6 +1,6 @@
 import { globby } from "globby";
 
-const SOURCES = "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}";
+const SOURCES = "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,astro}";
 const NEVER_SOURCE = ["**/node_modules/**", "**/*.d.{ts,mts,cts}", "**/*.min.js"];
 
 /** A project's source files, leaving out what its .gitignore, .ignore and .eslintignore files exclude. */

@@ -1,18 +1,25 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import type { LintRequest } from "../../eslint-plugin/standalone/index.js";
+import { isSourceFile, type LintRequest } from "../../eslint-plugin/standalone/index.js";
 
 const EXTENSIONS: Record<string, string> = {
   javascript: ".js",
   javascriptreact: ".jsx",
   typescript: ".ts",
   typescriptreact: ".tsx",
+  vue: ".vue",
+  svelte: ".svelte",
+  astro: ".astro",
 };
 
-export const SELECTOR: vscode.DocumentFilter[] = Object.keys(EXTENSIONS).flatMap((language) => [
-  { language, scheme: "file" },
-  { language, scheme: "untitled" },
-]);
+export const SELECTOR: vscode.DocumentFilter[] = [
+  ...Object.keys(EXTENSIONS).flatMap((language) => [
+    { language, scheme: "file" },
+    { language, scheme: "untitled" },
+  ]),
+  // Without its framework's extension, a component has no language of its own.
+  { pattern: "**/*.{vue,svelte,astro}", scheme: "file" },
+];
 
 export function isLintable(document: vscode.TextDocument): boolean {
   return (
@@ -28,7 +35,7 @@ export function requestFor(uri: vscode.Uri, text: string, languageId = "javascri
     vscode.workspace.getWorkspaceFolder(uri) ??
     (uri.scheme === "untitled" ? vscode.workspace.workspaceFolders?.[0] : undefined);
   const cwd = folder?.uri.fsPath ?? path.resolve(path.dirname(uri.fsPath));
-  const name = /\.[cm]?[jt]sx?$/.test(uri.fsPath) ? uri.fsPath : uri.fsPath + EXTENSIONS[languageId];
+  const name = isSourceFile(uri.fsPath) ? uri.fsPath : uri.fsPath + EXTENSIONS[languageId];
   const settings = {
     wrappers: config.get("wrappers"),
     calls: config.get("calls"),

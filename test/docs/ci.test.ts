@@ -5,8 +5,9 @@ import { examplesIn } from "../support/docs.js";
 import { ROOT, scratchApp, writeFiles } from "../support/files.js";
 import { OPENAI } from "../support/lint.js";
 
+const ESLINT = "node_modules/eslint/bin/eslint.js";
 const CALL = "await openai.embeddings.create(request);\n";
-const { JavaScript, TypeScript, oxlint } = examplesIn("ci.md");
+const { JavaScript, TypeScript, "Vue, Svelte and Astro": components, oxlint } = examplesIn("ci.md");
 
 function runIn(cwd, program, ...args) {
   const { status, stdout } = spawnSync(process.execPath, [path.join(ROOT, program), ...args], {
@@ -15,7 +16,7 @@ function runIn(cwd, program, ...args) {
   });
   return [status, stdout.includes("no-unprotected-call")];
 }
-const eslint = (cwd, ...args) => runIn(cwd, "node_modules/eslint/bin/eslint.js", ".", ...args);
+const eslint = (cwd, ...args) => runIn(cwd, ESLINT, ".", ...args);
 
 describe("the page on CI", function () {
   this.timeout(60_000);
@@ -31,6 +32,25 @@ describe("the page on CI", function () {
     eslint(app, "--suppress-all");
     assert.deepEqual(eslint(app), [0, false]);
     assert.deepEqual(eslint(writeFiles(app, { "b.js": OPENAI + CALL })), [1, true]);
+  });
+
+  it("has a config for components that fails on a bare call in each kind", () => {
+    const code = 'import { address } from "./client";\nfetch(address as string, { method: "POST" });\n';
+    const app = scratchApp({
+      "eslint.config.mjs": components,
+      "client.ts": 'export const address: string = "https://llm.example/v1/chat/completions";',
+      "a.astro": `---\n${code}---\n`,
+      "a.svelte": `<script lang="ts">\n${code}</script>\n`,
+      "a.vue": `<script setup lang="ts">\n${code}</script>\n`,
+    });
+    const { status, stdout } = spawnSync(process.execPath, [path.join(ROOT, ESLINT), "--format=json"], {
+      cwd: app,
+      encoding: "utf8",
+    });
+    const faulted = JSON.parse(stdout)
+      .filter(({ messages }) => messages.some(({ ruleId }) => ruleId === "llm-recourse/no-unprotected-call"))
+      .map(({ filePath }) => path.basename(filePath));
+    assert.deepEqual([status, faulted], [1, ["a.astro", "a.svelte", "a.vue"]]);
   });
 
   it("has an oxlint config that fails on a bare call", () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import * as prettier from "prettier";
+import { assertCompiles } from "../support/components.js";
 import { ROOT, scratch } from "../support/files.js";
 import { autofix } from "../support/lint.js";
 import { protectFolder } from "../support/protect-folder.js";
@@ -58,6 +59,28 @@ describe("protecting a whole project", function () {
     );
     for (const file of ["a/src/llm-policy.ts", "b/llm-policy.ts"])
       assert.match(read(file), /export const llm = policy\(\)/);
+  });
+
+  it("gives components the package's policy, and formats those that Prettier can read", async () => {
+    const script = CALLER.replace("export ", "");
+    const components = {
+      vue: `<script setup lang="ts">\n${script}</script>\n`,
+      svelte: `<script lang="ts">\nimport Field from './Field.svelte'\n${script}</script>\n`,
+      astro: `---\n${script}---\n`,
+    };
+    const { folder, read } = project({
+      "src/a.ts": CALLER,
+      "src/ui/a.vue": components.vue,
+      "src/ui/a.svelte": components.svelte,
+      "src/ui/a.astro": components.astro,
+    });
+    const { found, left } = await protectFolder(folder);
+    assert.deepEqual([found, left], [4, []]);
+    for (const kind of Object.keys(components)) {
+      assert.match(read(`src/ui/a.${kind}`), /import \{ llm \} from '\.\.\/llm-policy'\n[^]*llm\.run/);
+      await assertCompiles(kind, read(`src/ui/a.${kind}`));
+    }
+    assert.equal(await prettier.check(read("src/ui/a.vue"), { ...STYLE, parser: "vue" }), true);
   });
 
   it("leaves a call alone if one of its callers retries it, and says where that is", async () => {

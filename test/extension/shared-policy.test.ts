@@ -40,6 +40,11 @@ const PROJECTS = {
     ["a/llm-policy.mjs", "b/llm-policy.ts"],
   ],
   "in the module format that most have": [{ "a.js": CJS, "b.ts": ESM, "c.ts": ESM }, {}, ["llm-policy.ts"]],
+  "in TypeScript, for components in it": [
+    { "a.svelte": '<script lang="ts"></script>', "b.astro": "---\n---", "c.js": ESM },
+    {},
+    ["llm-policy.ts"],
+  ],
   "never over a file that exists": [{ "a.ts": ESM }, { "llm-policy.ts": "" }, []],
 };
 

@@ -25,26 +25,26 @@ describe("the lint worker", () => {
     });
   }
 
-  it("alone holds ESLint and TypeScript", () => {
+  it("alone holds ESLint, TypeScript and the reader of components", () => {
     const packagesOf = (entry) => {
       const { metafile } = buildSync({
         absWorkingDir: ROOT,
         entryPoints: [entry],
         bundle: true,
         platform: "node",
-        external: ["vscode", "eslint", "typescript", "@typescript-eslint/*"],
+        external: ["vscode", "eslint", "typescript", "@typescript-eslint/*", "htmlparser2"],
         metafile: true,
         write: false,
         logLevel: "error",
       });
       return Object.values(metafile.outputs)
         .flatMap(({ imports }) => imports.map(({ path }) => path))
-        .filter((name) => /eslint|typescript/.test(name));
+        .filter((name) => /eslint|typescript|htmlparser/.test(name));
     };
     assert.deepEqual(
       [packagesOf("extension/extension.ts"), packagesOf("extension/lint/worker.ts").length > 0],
       [[], true],
     );
-    assert.deepEqual(packagesOf("eslint-plugin/index.ts"), []);
+    assert.deepEqual(packagesOf("eslint-plugin/index.ts"), ["htmlparser2"]);
   });
 });

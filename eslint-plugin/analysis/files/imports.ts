@@ -3,7 +3,10 @@ import type { TSESLint, TSESTree } from "@typescript-eslint/utils";
 import { analyze } from "eslint-scope";
 import { KEYS } from "eslint-visitor-keys";
 import type { Node } from "../ast.js";
+import { codeOf, scriptsOf } from "./components.js";
+import { isComponent } from "./file-types.js";
 import { locate } from "./locate.js";
+import type { Parser } from "./script-parser.js";
 import { sourceFilesAround } from "./search.js";
 import { SourceFile } from "./source-file.js";
 
@@ -13,8 +16,6 @@ const MAX_IMPORTED_BYTES = 1_000_000;
 /** A search for a function's callers may parse this many more. */
 const MAX_SEARCHED_FILES = 200;
 const MAX_CACHED_FILES = MAX_IMPORTED_FILES + MAX_SEARCHED_FILES;
-
-type Parser = TSESLint.Parser.LooseParserModule;
 
 /** Syntax trees outlive a lint. The text is compared on each use, so an edit is always seen. */
 const parsed = new Map<string, { text: string; parser: Parser; file: SourceFile | undefined }>();
@@ -30,22 +31,32 @@ function linkParents(ast: Node, keys: Readonly<Record<string, readonly string[] 
   }
 }
 
+/** A file's code, and a name that tells a parser its language. */
+function codeIn(file: string, text: string): { code: string; filePath: string } {
+  if (!isComponent(file)) return { code: text, filePath: file };
+  const scripts = scriptsOf(file, text);
+  const language =
+    (scripts.find(({ language }) => language.startsWith("ts")) ?? scripts[0])?.language ?? "js";
+  return { code: codeOf(text, scripts), filePath: `${file}.${language}` };
+}
+
 function parse(file: string, text: string, parser: Parser): SourceFile | undefined {
+  const { code, filePath } = codeIn(file, text);
   const options = {
-    filePath: file,
+    filePath,
     range: true,
     jsDocParsingMode: "none",
     loc: true,
     lib: [],
     sourceType: "module",
     ecmaVersion: "latest",
-    ecmaFeatures: { jsx: !/\.[cm]?ts$/.test(file) },
+    ecmaFeatures: { jsx: !/\.[cm]?ts$/.test(filePath) },
   };
   try {
     const result =
       "parseForESLint" in parser
-        ? parser.parseForESLint(text, options)
-        : { ast: parser.parse(text, options) };
+        ? parser.parseForESLint(code, options)
+        : { ast: parser.parse(code, options) };
     const ast = result.ast as TSESTree.Program;
     const scopes =
       result.scopeManager ??

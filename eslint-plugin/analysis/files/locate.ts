@@ -2,9 +2,9 @@ import fs from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import resolver from "enhanced-resolve";
-import { createPathsMatcher, getTsconfig, type PathsMatcher, type TsConfigResult } from "get-tsconfig";
-
-const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
+import type { TsConfigResult } from "get-tsconfig";
+import { type Aliases, aliasesIn, type ConfigCache, configFor } from "./aliases.js";
+import { isSourceFile } from "./file-types.js";
 
 const RESOLUTION = {
   extensions: [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs"],
@@ -32,14 +32,14 @@ const MEMORY_MS = 30_000;
 let memory = {
   forgetAt: 0,
   packages: new Map<string, string | undefined>(),
-  matchers: new Map<string, PathsMatcher | null>(),
-  configs: new Map<string, unknown>(),
+  aliases: new Map<string, Aliases>(),
+  configs: new Map() as ConfigCache,
 };
 
 function attemptResolve(resolve: typeof resolvePath, folder: string, request: string): string | undefined {
   try {
     const file = resolve(folder, request);
-    if (!file || !SOURCE_FILE.test(file) || file.split(path.sep).includes("node_modules")) return undefined;
+    if (!file || !isSourceFile(file) || file.split(path.sep).includes("node_modules")) return undefined;
     // Built code is large, and no more the project's source than a package is.
     return path.relative(folder, file).split(path.sep).includes("dist") ? undefined : file;
   } catch {
@@ -54,30 +54,8 @@ function linkedPackage(folder: string, specifier: string): string | undefined {
   return memory.packages.get(key);
 }
 
-function configFor(place: string): TsConfigResult | null {
-  try {
-    return (
-      getTsconfig(place, "tsconfig.json", memory.configs) ??
-      getTsconfig(place, "jsconfig.json", memory.configs)
-    );
-  } catch {
-    // Such as a config that extends a package that is not installed.
-    return null;
-  }
-}
-
-function matcherFor(folder: string): PathsMatcher | null {
-  try {
-    const config = configFor(folder);
-    return config && createPathsMatcher(config);
-  } catch {
-    // Its `paths` are not valid.
-    return null;
-  }
-}
-
 export function compilerOptionsFor(file: string): NonNullable<TsConfigResult["config"]["compilerOptions"]> {
-  return configFor(path.dirname(file))?.config.compilerOptions ?? {};
+  return configFor(path.dirname(file), memory.configs)?.config.compilerOptions ?? {};
 }
 
 /** The project's own source file that a specifier names in `importer`. Packages are never found. */
@@ -89,11 +67,11 @@ export function locate(specifier: string, importer: string): string | undefined 
     memory = {
       forgetAt: Date.now() + MEMORY_MS,
       packages: new Map(),
-      matchers: new Map(),
+      aliases: new Map(),
       configs: new Map(),
     };
-  if (!memory.matchers.has(folder)) memory.matchers.set(folder, matcherFor(folder));
-  const aliases = memory.matchers.get(folder)?.(specifier) ?? [];
+  if (!memory.aliases.has(folder)) memory.aliases.set(folder, aliasesIn(folder, memory.configs));
+  const aliases = memory.aliases.get(folder)!(specifier);
   return (
     aliases.map((alias) => attemptResolve(resolvePath, folder, alias)).find(Boolean) ??
     linkedPackage(folder, specifier)

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
+import { isSourceFile } from "./file-types.js";
 import { foldersAbove, manifestIn } from "./manifests.js";
 
 const MAX_LISTED_FILES = 20_000;
-const SOURCE_FILE = /(?<!\.(d|test|spec|min))\.[cm]?[jt]sx?$/;
+const NOT_APP_CODE = /\.(d|test|spec|min)\.\w+$/;
 const NOT_THE_APP = /^(\..*|node_modules|dist|build|out|coverage|tests?|__tests__|e2e)$/;
 
 function isWorkspace(folder: string): boolean {
@@ -40,7 +41,8 @@ export function sourceFilesAround(file: string, cwd: string): string[] {
       const found = path.join(folder, entry.name);
       if (entry.isDirectory() && (!NOT_THE_APP.test(entry.name) || ownFolders.has(found)))
         folders.push(found);
-      else if (entry.isFile() && SOURCE_FILE.test(entry.name)) files.push(found);
+      else if (entry.isFile() && isSourceFile(entry.name) && !NOT_APP_CODE.test(entry.name))
+        files.push(found);
     }
     if (files.length + folders.length > MAX_LISTED_FILES) break;
   }

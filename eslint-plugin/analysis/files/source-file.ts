@@ -11,6 +11,7 @@ import {
   type Loop,
   type Node,
 } from "../ast.js";
+import { isComponent } from "./file-types.js";
 
 export type Variable = TSESLint.Scope.Variable;
 export type Scope = TSESLint.Scope.Scope;
@@ -26,6 +27,8 @@ const files = new WeakMap<Node, SourceFile>();
 
 /** A parsed file: the one being linted, or one that it imports. */
 export class SourceFile {
+  /** Those at the top. Svelte's parser keeps them inside their script's element. */
+  readonly statements: Node[];
   readonly calls: Call[] = [];
   readonly loops: Loop[] = [];
   readonly functions: FunctionNode[] = [];
@@ -38,6 +41,9 @@ export class SourceFile {
     readonly scopes: TSESLint.Scope.ScopeManager,
   ) {
     files.set(ast, this);
+    this.statements = (ast.body as Node[]).flatMap((node) =>
+      (node.type as string) === "SvelteScriptElement" ? (node as TSESTree.Program).body : node,
+    );
     for (const node of descendants(ast, ({ type }) => !HOLDS_NO_CODE.has(type))) {
       if (node.type === "CallExpression") this.calls.push(node);
       else if (node.type === "MemberExpression") this.#allMembers.push(node);
@@ -94,6 +100,16 @@ export function isExported({ defs, references }: Variable): boolean {
       .map(({ node }) => (node.type === "VariableDeclarator" ? node.parent : node)),
     ...references.map(({ identifier }) => identifier),
   ].some(({ parent }) => parent?.type.startsWith("Export"));
+}
+
+/** Whether a component's parent or its markup can set the variable, as they can a prop or a bound input. */
+export function isSetByComponent(variable: Variable): boolean {
+  const { defs, identifiers, references, scope } = variable;
+  const isLet = defs[0]?.type === "Variable" && defs[0].parent.kind !== "const";
+  if (!isLet || scope.block.type !== "Program" || !isComponent(fileOf(scope.block).path)) return false;
+  // Where the markup is not in the tree, a read at the variable's own name stands for its uses there.
+  const isInMarkup = references.some((use) => use.isRead() && use.identifier === identifiers[0]);
+  return isInMarkup || isExported(variable);
 }
 
 /** Whether the identifier refers to a variable, rather than naming a property or a label. */

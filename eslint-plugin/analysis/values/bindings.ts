@@ -1,5 +1,5 @@
 import { type FunctionNode, isFunction, keyOf, type Node } from "../ast.js";
-import { fileOf, type Variable, writesOf } from "../files/source-file.js";
+import { fileOf, isSetByComponent, type Variable, writesOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { orDeclaredType, valuesOfType } from "./annotations.js";
 import { elementsOf, memberOf } from "./members.js";
@@ -17,7 +17,7 @@ export function valuesOfVariable(project: Project, variable: Variable): Value[] 
     );
     const values = orDeclaredType(
       project,
-      [...declared, ...assigned],
+      [...declared, ...assigned, ...(isSetByComponent(variable) ? unknown : [])],
       variable.identifiers[0]?.typeAnnotation,
     );
     return values.length ? distinct(values) : unknown;

@@ -46,14 +46,14 @@ function inherits(fn: FunctionNode): boolean {
 /** Whether the file has an export that each importer names for itself. */
 function hasDefaultExport(file: SourceFile): boolean {
   return (
-    file.ast.body.some(({ type }) => type === "ExportDefaultDeclaration") ||
+    file.statements.some(({ type }) => type === "ExportDefaultDeclaration") ||
     file.membersNamed("exports").some((member) => member.parent.type === "AssignmentExpression")
   );
 }
 
 /** The other names under which a file exports any of `names`. */
-function renamesIn({ ast }: SourceFile, names: Set<string>): string[] {
-  return ast.body
+function renamesIn({ statements }: SourceFile, names: Set<string>): string[] {
+  return statements
     .flatMap((statement) => (statement.type === "ExportNamedDeclaration" ? statement.specifiers : []))
     .filter(({ local }) => names.has(lastName(local)))
     .map(({ exported }) => lastName(exported))

@@ -61,7 +61,7 @@ export function wholeExport(project: Project, file: SourceFile): Value[] {
 }
 
 export function exportOf(project: Project, file: SourceFile, name: string): Value[] {
-  const declared = file.ast.body.flatMap((statement) => declaredExport(project, file, statement, name));
+  const declared = file.statements.flatMap((statement) => declaredExport(project, file, statement, name));
   if (declared.length) return declared;
 
   const whole = wholeExport(project, file);
@@ -71,7 +71,7 @@ export function exportOf(project: Project, file: SourceFile, name: string): Valu
 
   // A package that is re-exported whole may or may not have the name, so the project's own files go first.
   const fromPackages: Value[] = [];
-  for (const statement of file.ast.body) {
+  for (const statement of file.statements) {
     if (statement.type !== "ExportAllDeclaration" || statement.exported) continue;
     if (project.imports?.cannotExport(statement.source.value, file, name)) continue;
     const module = moduleOf(project, statement.source.value, file);

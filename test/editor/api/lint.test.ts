@@ -11,6 +11,8 @@ import {
   withSetting,
 } from "./workspace.js";
 
+const SCRIPT = BARE_CALL.replace("export ", "");
+
 describe("diagnostics and quick-fixes", () => {
   const EXTRA = {
     js: "",
@@ -44,6 +46,22 @@ describe("diagnostics and quick-fixes", () => {
       await apply((await actionsAt(document, (await untilFindings(document, 1))[0].range))[0]);
     assert.equal(windows.getText(), clean.getText().replaceAll("\n", "\r\n"));
   });
+
+  const COMPONENTS = {
+    vue: `<template><p /></template>\n<script setup lang="ts">\n${SCRIPT}</script>\n`,
+    svelte: `<p>Hello</p>\n<script>\n${SCRIPT}</script>\n`,
+    astro: `---\n${SCRIPT}---\n<p>Hello</p>\n`,
+  };
+  for (const [kind, text] of Object.entries(COMPONENTS)) {
+    it(`flag and fix a bare call in .${kind}, with a BOM, CRLF and no extension for the framework`, async () => {
+      const document = await open(`component.${kind}`, `\uFEFF${text.replaceAll("\n", "\r\n")}`);
+      const [{ range }] = await untilFindings(document, 1);
+      assert.equal(document.getText(range), "openai.chat.completions.create");
+      await apply((await actionsAt(document, range))[0]);
+      assert.match(document.getText(), /"openai";\r\nimport \{ policy \} from "llm-recourse";[^]*llm\.run\(/);
+      await untilFindings(document, 0);
+    });
+  }
 
   it("never apply an edit that was built for older text", async () => {
     const document = await open("stale.js", BARE_CALL);

@@ -1,47 +1,13 @@
-import { compileScript, parse as parseVue } from "@vue/compiler-sfc";
-import * as astro from "astro-eslint-parser";
-import { Linter } from "eslint";
 import assert from "node:assert/strict";
-import * as svelte from "svelte-eslint-parser";
-import { compile as compileSvelte } from "svelte/compiler";
-import ts from "typescript-eslint";
-import * as vue from "vue-eslint-parser";
-import plugin from "../../../eslint-plugin/index.js";
-
-const PARSERS = { vue, svelte, astro };
-const COMPILERS = {
-  vue: (code) => compileScript(parseVue(code).descriptor, { id: "a" }),
-  svelte: (code) => compileSvelte(code, {}),
-  astro: () => {},
-};
-
-function fixed(kind, code) {
-  const config = {
-    files: [`**/*.${kind}`],
-    plugins: { "llm-recourse": plugin },
-    languageOptions: {
-      parser: PARSERS[kind],
-      parserOptions: { parser: ts.parser, tsconfigRootDir: "/project", extraFileExtensions: [`.${kind}`] },
-    },
-    rules: { "llm-recourse/no-unprotected-call": ["error", { autofix: true }] },
-  };
-  const { output, messages } = new Linter({ cwd: "/project" }).verifyAndFix(
-    code,
-    config,
-    `/project/a.${kind}`,
-  );
-  assert.deepEqual(
-    messages.filter(({ fatal }) => fatal),
-    [],
-    output,
-  );
-  COMPILERS[kind](output);
-  return { output, messages };
-}
+import { assertCompiles, LINTERS } from "../../support/components.js";
 
 const IMPORTS = 'import { policy, protectedFetch } from "llm-recourse";';
 const FETCH = '("https://llm.example/v1/chat/completions", { method: "POST" });';
 const CLIENT = 'import OpenAI from "openai";';
+const POLICY = 'import { policy } from "llm-recourse";\nconst llm = policy();';
+const ADAPTER = 'import { protectedFetch } from "llm-recourse";';
+
+const onWindows = (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`;
 
 /** The component's kind, and its text before and after. */
 const COMPONENTS = {
@@ -95,6 +61,26 @@ const COMPONENTS = {
     `<script module>\n  export const a = 1;\n</script>\n<script>\n  const reply = fetch${FETCH}\n</script>\n`,
     `<script module>\n  export const a = 1;\n</script>\n<script>\n  ${IMPORTS}\n\n  const llm = policy();\n\n  const reply = protectedFetch(llm, { name: "a" })${FETCH}\n</script>\n`,
   ],
+  "Svelte whose policy is in the module script, which all instances share": [
+    "svelte",
+    `<script module>\n${POLICY}\n</script>\n<script>\nfetch${FETCH}\n</script>\n`,
+    `<script module>\n${POLICY}\n</script>\n<script>\n${ADAPTER}\n\nprotectedFetch(llm, { name: "a" })${FETCH}\n</script>\n`,
+  ],
+  "Vue whose policy is in the plain script, likewise": [
+    "vue",
+    `<script>\n${POLICY}\n</script>\n<script setup>\nfetch${FETCH}\n</script>\n`,
+    `<script>\n${POLICY}\n</script>\n<script setup>\n${ADAPTER}\n\nprotectedFetch(llm, { name: "a" })${FETCH}\n</script>\n`,
+  ],
+  "Vue in TypeScript, with a generic, and a script on one line before it": [
+    "vue",
+    `<script lang="ts">export const a = <number>1</script>\n<script setup lang="ts" generic="T extends Set<string>">\n(await fetch${FETCH.replace(";", ").json();")}\n</script>\n`,
+    `<script lang="ts">export const a = <number>1</script>\n<script setup lang="ts" generic="T extends Set<string>">\n${IMPORTS}\n\nconst llm = policy();\n\n(await protectedFetch(llm, { name: "a" })${FETCH.replace(";", ").json();")}\n</script>\n`,
+  ],
+  "Astro with a line of dashes in a prompt, and a return": [
+    "astro",
+    `---\nconst prompt: string = \`\n---\n\`;\nif (!prompt) return Astro.redirect("/");\nawait fetch${FETCH}\n---\n<p />\n`,
+    `---\n${IMPORTS}\n\nconst llm = policy();\n\nconst prompt: string = \`\n---\n\`;\nif (!prompt) return Astro.redirect("/");\nawait protectedFetch(llm, { name: "a" })${FETCH}\n---\n<p />\n`,
+  ],
   Astro: [
     "astro",
     `---\nconst reply = await fetch${FETCH}\n---\n<p>{reply.status}</p>\n`,
@@ -102,58 +88,77 @@ const COMPONENTS = {
   ],
 };
 
-describe("an edit to a component", () => {
-  for (const [title, [kind, before, after]] of Object.entries(COMPONENTS)) {
-    it(`goes in the call's own script: ${title}`, () => {
-      assert.equal(fixed(kind, before).output, after);
-      assert.equal(fixed(kind, before.replaceAll("\n", "\r\n")).output, after.replaceAll("\n", "\r\n"));
+for (const [where, linter] of Object.entries(LINTERS))
+  describe(`an edit to a component, ${where},`, () => {
+    async function fixed(kind, code) {
+      const result = await linter.fix(`/project/a.${kind}`, code);
+      await assertCompiles(kind, result.output);
+      return result;
+    }
+
+    for (const [title, [kind, before, after]] of Object.entries(COMPONENTS)) {
+      it(`goes in the call's own script: ${title}`, async () => {
+        assert.equal((await fixed(kind, before)).output, after);
+        assert.equal((await fixed(kind, onWindows(before))).output, onWindows(after));
+      });
+    }
+
+    it("gives two scripts that are edited together different names", async () => {
+      const script = (tag) => `<script ${tag}>\nfetch${FETCH}\n</script>\n`;
+      for (const [kind, tags] of [
+        ["vue", ["", "setup"]],
+        ["svelte", ["module", ""]],
+      ])
+        assert.deepEqual((await fixed(kind, tags.map(script).join(""))).output.match(/const \w+/g), [
+          "const llm",
+          "const llmPolicy",
+        ]);
     });
-  }
 
-  it("gives two scripts that are edited together different names", () => {
-    const script = (tag) => `<script ${tag}>\nfetch${FETCH}\n</script>\n`;
-    for (const [kind, tags] of [
-      ["vue", ["", "setup"]],
-      ["svelte", ["module", ""]],
-    ])
-      assert.deepEqual(fixed(kind, tags.map(script).join("")).output.match(/const \w+/g), [
-        "const llm",
-        "const llmPolicy",
-      ]);
-  });
-
-  it("hides no prop from Vue's template", () => {
-    const code = `<script setup>\ndefineProps(["llm"]);\nfetch${FETCH}\n</script>\n<template>{{ policy }}</template>`;
-    assert.match(fixed("vue", code).output, /const llmPolicy = recoursePolicy\(\)/);
-  });
-
-  const send = `fetch${FETCH.slice(0, -1)}`;
-  const embed = 'openai.embeddings.create({ model: "m", input })';
-  const script = (code) =>
-    `<script>\n  ${CLIENT}\n  export const openai = new OpenAI();\n  ${code}\n</script>`;
-  const LEFT = {
-    "Svelte's markup": [
-      "svelte",
-      `<script>\n  let a;\n</script>\n<button onclick={() => ${send}}>Ask</button>`,
-      /markup/,
-    ],
-    "Astro's markup": ["astro", `---\nconst a = 1;\n---\n<p>{(await ${send}).status}</p>`, /markup/],
-    "a reactive statement, which would stop reacting": [
-      "svelte",
-      script(`export let input;\n  $: reply = ${embed};`),
-      /not automatic/,
-    ],
-    "a derived value, likewise": [
-      "svelte",
-      script(`let input = $state("");\n  const reply = $derived(${embed});`),
-      /not automatic/,
-    ],
-  };
-  for (const [title, [kind, code, reason]] of Object.entries(LEFT)) {
-    it(`is not made in ${title}`, () => {
-      const { output, messages } = fixed(kind, code);
-      assert.equal(output, code);
-      assert.match(messages[0].message, reason);
+    it("hides no prop from Vue's template", async () => {
+      const code = `<script setup>\ndefineProps(["llm"]);\nfetch${FETCH}\n</script>\n<template>{{ policy }}</template>`;
+      assert.match((await fixed("vue", code)).output, /const llmPolicy = recoursePolicy\(\)/);
     });
-  }
-});
+
+    const send = `fetch${FETCH.slice(0, -1)}`;
+    const embed = 'openai.embeddings.create({ model: "m", input })';
+    const script = (code) =>
+      `<script>\n  ${CLIENT}\n  export const openai = new OpenAI();\n  ${code}\n</script>`;
+    const LEFT = {
+      ...(linter.readsMarkup && {
+        "Svelte's markup": [
+          "svelte",
+          `<script>\n  let a;\n</script>\n<button onclick={() => ${send}}>Ask</button>`,
+          /markup/,
+        ],
+        "Astro's markup": ["astro", `---\nconst a = 1;\n---\n<p>{(await ${send}).status}</p>`, /markup/],
+      }),
+      "Astro's getStaticPaths, which cannot see the rest of the frontmatter": [
+        "astro",
+        `---\n${POLICY}\nexport async function getStaticPaths() {\n  await ${send};\n}\n---\n`,
+        /only what is imported/,
+      ],
+      "Vue's defineOptions, likewise": [
+        "vue",
+        `<script setup>\ndefineOptions({ beforeRouteEnter: () => ${send} });\n</script>`,
+        /only what is imported/,
+      ],
+      "a reactive statement, which would stop reacting": [
+        "svelte",
+        script(`export let input;\n  $: reply = ${embed};`),
+        /not automatic/,
+      ],
+      "a derived value, likewise": [
+        "svelte",
+        script(`let input = $state("");\n  const reply = $derived(${embed});`),
+        /not automatic/,
+      ],
+    };
+    for (const [title, [kind, code, reason]] of Object.entries(LEFT)) {
+      it(`is not made in ${title}`, async () => {
+        const { output, messages } = await fixed(kind, code);
+        assert.equal(output, code);
+        assert.match(messages[0].message, reason);
+      });
+    }
+  });

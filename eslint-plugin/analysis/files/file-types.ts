@@ -1,0 +1,15 @@
+/** The start tag of a script in TypeScript. */
+const TYPESCRIPT_TAG = /<script\s[^]*?\blang\s*=\s*["']?(tsx?|typescript)\b/;
+
+export function isComponent(file: string): boolean {
+  return /\.(vue|svelte|astro)$/.test(file);
+}
+
+export function isSourceFile(file: string): boolean {
+  return /\.[cm]?[jt]sx?$/.test(file) || isComponent(file);
+}
+
+/** `text` is the file's, or the start tag of one script in a component. */
+export function isInTypeScript(file: string, text: string): boolean {
+  return /\.([cm]?tsx?|astro)$/.test(file) || (isComponent(file) && TYPESCRIPT_TAG.test(text));
+}
