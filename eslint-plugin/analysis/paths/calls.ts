@@ -16,6 +16,7 @@ import { resolve } from "../values/resolve.js";
 import { externalsIn, functionsIn } from "../values/value.js";
 import { isLogging } from "../work/logging.js";
 import { isWait } from "../work/waits.js";
+import { anyOf, builtIn } from "./built-ins.js";
 import { bind, evaluate } from "./expressions.js";
 import {
   type Fact,
@@ -28,7 +29,7 @@ import {
   taintOfAll,
   unknownFrom,
 } from "./facts.js";
-import { anyOf, builtIn, isInstance, verdictOf } from "./failure-model.js";
+import { isInstance, verdictOf } from "./failure-model.js";
 import type { Machine } from "./machine.js";
 import { isThrowingHook, mayRethrowByName } from "./rethrows.js";
 import { execute } from "./statements.js";
@@ -132,10 +133,12 @@ function evaluateOpaque(machine: Machine, call: Call, receiver: Fact | undefined
     return unknownFrom(taint);
   }
   state.movedOn ||= isAwaited && !readsResult;
+  const list = receiverOf(call);
   if (
     name === "push" &&
+    list &&
     !isFailing(machine.scenario) &&
-    machine.work.uses.has(variableOf(unwrap(receiverOf(call)!)))
+    machine.work.uses.has(variableOf(unwrap(list)))
   )
     state.movedOn = true;
   const mayRethrow =
@@ -171,6 +174,8 @@ export function evaluateCall(machine: Machine, call: Call): Fact {
   const args = call.arguments.map((argument) => evaluate(machine, argument));
   const [first] = args;
   if (!machine.state) return NOTHING;
+  // What follows may go through a list, item by item.
+  for (const fact of [receiver, first]) if (fact?.is === "list") machine.budget.spend(fact.items.length);
   if (dottedName(call.callee) === "Promise.reject") return machine.jump("throw", first);
   if (/^(race|all)$/.test(name) && first?.is === "list")
     return first.items.find((item) => item.is === "result") ?? unknownFrom(machine.taint(first));
@@ -195,7 +200,7 @@ export function evaluateCall(machine: Machine, call: Call): Fact {
       () => NOTHING,
     );
   }
-  const builtInResult = builtIn(name, receiver, args, scenario);
+  const builtInResult = builtIn(machine, name, receiver, args);
   if (builtInResult) return builtInResult;
 
   const local = receiverNode ? undefined : machine.state?.variables.get(variableOf(unwrap(call.callee)));
@@ -236,7 +241,5 @@ export function evaluateNew(machine: Machine, node: NodeOf<"NewExpression">): Fa
       },
     };
   }
-  return (
-    builtIn(className, undefined, args, machine.scenario) ?? unknownFrom(taintOfAll(args, machine.scenario))
-  );
+  return builtIn(machine, className, undefined, args) ?? unknownFrom(taintOfAll(args, machine.scenario));
 }

@@ -12,7 +12,7 @@ import { variableOf } from "../files/source-file.js";
 import { resolve } from "../values/resolve.js";
 import type { Value } from "../values/value.js";
 import { evaluateCall, evaluateNew } from "./calls.js";
-import { type Fact, known, NOTHING, OTHER, taintOfAll, unknownFrom } from "./facts.js";
+import { type Fact, known, listOf, NOTHING, OTHER, recordOf, taintOfAll, unknownFrom } from "./facts.js";
 import { fieldOf, isInstance, negate, operate } from "./failure-model.js";
 import type { Machine } from "./machine.js";
 
@@ -22,7 +22,11 @@ function slotOf(node: Node): unknown {
 
 /** Assigns `fact` to a name, a member or a destructuring pattern. */
 export function bind(machine: Machine, target: Node, fact: Fact): Fact {
-  const pattern = unwrap(target);
+  machine.step(() => bindPattern(machine, unwrap(target), fact));
+  return fact;
+}
+
+function bindPattern(machine: Machine, pattern: Node, fact: Fact): void {
   if (pattern.type === "AssignmentPattern") {
     bind(
       machine,
@@ -42,7 +46,6 @@ export function bind(machine: Machine, target: Node, fact: Fact): Fact {
   } else if (pattern.type === "Identifier" || pattern.type === "MemberExpression") {
     machine.state?.variables.set(slotOf(pattern), fact);
   }
-  return fact;
 }
 
 function readField(machine: Machine, owner: Fact, name: string): Fact {
@@ -68,20 +71,24 @@ function settled(machine: Machine, node: Node, values: Value[]): Fact {
 }
 
 export function evaluate(machine: Machine, node: Node | null | undefined): Fact {
-  return node && machine.state ? machine.step(() => evaluateExpression(machine, unwrap(node))) : NOTHING;
+  return node && machine.state
+    ? machine.step(() => evaluateExpression(machine, unwrap(node)))
+    : machine.skip();
 }
 
 function evaluateExpression(machine: Machine, node: Node): Fact {
   const { scenario, project } = machine;
   switch (node.type) {
     case "Literal":
-      return known(node.value);
+      // A regex that this version of Node cannot build has `null` for its value.
+      return "regex" in node && !node.value ? unknownFrom(OTHER) : known(node.value);
     case "Identifier":
       return machine.state!.variables.get(slotOf(node)) ?? settled(machine, node, resolve(project, node));
     case "MemberExpression": {
       const stored = machine.state!.variables.get(slotOf(node));
       if (stored) return stored;
       const owner = evaluate(machine, node.object);
+      if (node.optional && owner.is === "known" && owner.value === null) return NOTHING;
       const name = keyOf(node);
       if (name === undefined)
         return unknownFrom(taintOfAll([owner, evaluate(machine, node.property)], scenario));
@@ -140,18 +147,21 @@ function evaluateExpression(machine: Machine, node: Node): Fact {
       return node.prefix ? after : before;
     }
     case "ArrayExpression":
-      return { is: "list", items: node.elements.map((item) => evaluate(machine, item)) };
+      return listOf(
+        node.elements.map((item) => evaluate(machine, item)),
+        scenario,
+      );
     case "ObjectExpression":
-      return {
-        is: "record",
-        fields: new Map(
+      return recordOf(
+        new Map(
           node.properties.map((part, index) =>
             part.type === "Property"
               ? [keyOf(part) ?? `${index}`, evaluate(machine, part.value)]
               : [`${index}`, evaluate(machine, part)],
           ),
         ),
-      };
+        scenario,
+      );
     case "CallExpression":
       return evaluateCall(machine, node);
     case "NewExpression":

@@ -5,11 +5,14 @@ export const FAILURE = 1;
 export const RESULT = 2;
 export const OTHER = 4;
 
+const MAX_TEXT_LENGTH = 1000;
+
 /** What is known about a value while a scenario is played. */
 export type Fact =
   | { is: "known"; value: unknown }
-  | { is: "list"; items: Fact[] }
-  | { is: "record"; fields: Map<string, Fact> }
+  /** These two keep the taint of their parts: one that holds itself twice doubles with each attempt. */
+  | { is: "list"; items: Fact[]; taint: number }
+  | { is: "record"; fields: Map<string, Fact>; taint: number }
   | { is: "closure"; node: FunctionNode }
   /** The failure, or a part of it. `own` describes an error that the code itself has made. */
   | { is: "error"; own?: { className: string; message: Fact } }
@@ -33,18 +36,30 @@ export function isFailing({ work }: Scenario): boolean {
   return work === "throws" || work === "returns a failure";
 }
 
-export const known = (value: unknown): Fact => ({ is: "known", value });
 export const unknownFrom = (from: number): Fact => ({ is: "unknown", from: from || OTHER });
 export const NOTHING: Fact = known(undefined);
+
+/** Only small values are followed, so that no operation on them is slow or can throw. */
+export function known(value: unknown): Fact {
+  const mayGrow = typeof value === "bigint" || (typeof value === "string" && value.length > MAX_TEXT_LENGTH);
+  return mayGrow ? unknownFrom(OTHER) : { is: "known", value };
+}
+
+export function listOf(items: Fact[], scenario: Scenario): Fact {
+  return { is: "list", items, taint: taintOfAll(items, scenario) };
+}
+
+export function recordOf(fields: Map<string, Fact>, scenario: Scenario): Fact {
+  return { is: "record", fields, taint: taintOfAll([...fields.values()], scenario) };
+}
 
 export function taintOf(fact: Fact, scenario: Scenario): number {
   switch (fact.is) {
     case "unknown":
       return fact.from;
     case "list":
-      return taintOfAll(fact.items, scenario);
     case "record":
-      return taintOfAll([...fact.fields.values()], scenario);
+      return fact.taint;
     case "error":
     case "wording":
       return FAILURE;

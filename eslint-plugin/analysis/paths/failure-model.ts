@@ -1,4 +1,5 @@
 import { kindOfStatus, isTransient } from "../../../runtime/classify/kinds.js";
+import type { Budget } from "../budget.js";
 import {
   FAILURE,
   type Fact,
@@ -11,6 +12,7 @@ import {
   taintOfAll,
   unknownFrom,
 } from "./facts.js";
+import { isFoundIn } from "./patterns.js";
 
 // How a provider's failure answers the questions that guards ask of it.
 
@@ -35,9 +37,12 @@ const WORDING: Record<number, { says: string; might: RegExp; classes: RegExp }> 
 const OTHER_CLASSES =
   /RateLimit|TooManyRequests|Throttl|Timeout|Connection|InternalServer|Unavailable|Overload|Abort|Cancel|^(Syntax|Type|Range|Zod)Error|DOMException|NoObjectGenerated|BadRequest|^Authentication|PermissionDenied|NotFound/;
 /** Words and classes that a failure to get any answer never has. */
-const ONLY_BAD_OUTPUT =
-  /^[\w .]*(json|pars(e|ing)|schema|NoObjectGenerated|SyntaxError|ZodError|TypeValidation)[\w .]*$/i;
+const BAD_OUTPUT = /json|pars(e|ing)|schema|NoObjectGenerated|SyntaxError|ZodError|TypeValidation/i;
 const BASE_CLASSES = /^(Error|API(Call)?Error|ApiError|AxiosError|OpenAIError|AnthropicError)$/;
+
+function namesOnlyBadOutput(text: string): boolean {
+  return /^[\w .]*$/.test(text) && BAD_OUTPUT.test(text);
+}
 
 function statusOf(scenario: Scenario): number | undefined {
   return isFailing(scenario) ? scenario.status : 200;
@@ -69,16 +74,22 @@ export function fieldOf(owner: Fact, name: string, scenario: Scenario): Fact {
   return unknownFrom(taintOf(owner, scenario));
 }
 
-/** Whether the failure's wording has `pattern` in it. */
-function mentions(pattern: unknown, scenario: Scenario): Fact {
-  const wording = WORDING[scenario.status ?? 0];
-  const text = pattern instanceof RegExp ? pattern.source : String(pattern);
+/** Whether the failure's wording has what `text` spells. `isIn` looks for that in a sample of the wording. */
+function wordingHas(text: string, isIn: (sample: string) => boolean | undefined, scenario: Scenario): Fact {
   if (!scenario.status)
-    return scenario.work === "throws" && ONLY_BAD_OUTPUT.test(text) ? known(false) : unknownFrom(FAILURE);
-  const says = wording?.says ?? String(scenario.status);
-  if (pattern instanceof RegExp ? new RegExp(text, "i").test(says) : says.includes(text.toLowerCase()))
-    return known(true);
-  return wording?.might.test(text) ? unknownFrom(FAILURE) : known(false);
+    return scenario.work === "throws" && namesOnlyBadOutput(text) ? known(false) : unknownFrom(FAILURE);
+  const wording = WORDING[scenario.status];
+  const isFound = isIn(wording?.says ?? String(scenario.status));
+  if (isFound) return known(true);
+  return isFound === undefined || wording?.might.test(text) ? unknownFrom(FAILURE) : known(false);
+}
+
+export function mentions(text: string, scenario: Scenario): Fact {
+  return wordingHas(text, (sample) => sample.includes(text.toLowerCase()), scenario);
+}
+
+export function matches(regex: RegExp, scenario: Scenario, budget: Budget): Fact {
+  return wordingHas(regex.source, (sample) => isFoundIn(regex, sample, budget), scenario);
 }
 
 export function isInstance(fact: Fact, className: string, scenario: Scenario): Fact {
@@ -86,9 +97,7 @@ export function isInstance(fact: Fact, className: string, scenario: Scenario): F
   if (className === "Error" || className === fact.own?.className) return known(true);
   if (fact.own) return fact.own.className === "Error" ? known(false) : unknownFrom(FAILURE);
   if (!scenario.status)
-    return scenario.work === "throws" && ONLY_BAD_OUTPUT.test(className)
-      ? known(false)
-      : unknownFrom(FAILURE);
+    return scenario.work === "throws" && namesOnlyBadOutput(className) ? known(false) : unknownFrom(FAILURE);
   if (BASE_CLASSES.test(className) || WORDING[scenario.status]?.classes.test(className)) return known(true);
   return OTHER_CLASSES.test(className) ? known(false) : unknownFrom(FAILURE);
 }
@@ -151,55 +160,9 @@ export function operate(operator: string, left: Fact, right: Fact, scenario: Sce
     return isNumeric && status ? known(status) : fact;
   };
   const [a, b] = [concrete(left, right), concrete(right, left)];
-  if (
-    a.is === "known" &&
-    b.is === "known" &&
-    OPERATORS[operator] &&
-    typeof a.value !== "bigint" &&
-    typeof b.value !== "bigint"
-  ) {
+  if (a.is === "known" && b.is === "known" && OPERATORS[operator])
     return known(OPERATORS[operator](a.value, b.value));
-  }
   if (b.is === "known" && b.value === Infinity && /^[<>]/.test(operator))
     return known(operator.startsWith("<"));
   return unknownFrom(taintOfAll([a, b], scenario));
-}
-
-/** Whether any of the facts is true. */
-export function anyOf(facts: Fact[], scenario: Scenario): Fact {
-  const truths = facts.map((fact) => truthOf(fact, false));
-  if (truths.includes(true)) return known(true);
-  return truths.includes(undefined) ? unknownFrom(taintOfAll(facts, scenario)) : known(false);
-}
-
-/** The result of a built-in method or function, where it matters for guards. */
-export function builtIn(
-  name: string,
-  receiver: Fact | undefined,
-  [first]: Fact[],
-  scenario: Scenario,
-): Fact | undefined {
-  const isText = (fact: Fact | undefined): boolean =>
-    fact?.is === "wording" || (fact?.is === "error" && !fact.own);
-  if (receiver?.is === "list" && first && /^(includes|has)$/.test(name)) {
-    return anyOf(
-      receiver.items.map((item) => operate("===", item, first, scenario)),
-      scenario,
-    );
-  }
-  if (/^(toLowerCase|toUpperCase|toString|trim)$/.test(name)) {
-    if (isText(receiver)) return { is: "wording" };
-    if (receiver?.is === "known" && typeof receiver.value === "string")
-      return known(receiver.value[name as "trim"]());
-  }
-  if (/^(includes|startsWith|match)$/.test(name) && first?.is === "known") {
-    if (isText(receiver)) return mentions(first.value, scenario);
-    if (receiver?.is === "known" && name === "includes")
-      return known(String(receiver.value).includes(String(first.value)));
-  }
-  if (name === "test" && receiver?.is === "known" && isText(first)) return mentions(receiver.value, scenario);
-  if (/^(String|stringify)$/.test(name) && isText(first)) return { is: "wording" };
-  if (/^(Number|parseInt|Boolean)$/.test(name) && first?.is !== "unknown") return first;
-  if (name === "Set" && first?.is === "list") return first;
-  return name === "isAxiosError" && first ? isInstance(first, "AxiosError", scenario) : undefined;
 }

@@ -1,4 +1,5 @@
 import { type Call, contains, type Node } from "../ast.js";
+import { Budget, TooComplex } from "../budget.js";
 import type { Project } from "../project.js";
 import type { Work } from "../work/work.js";
 import { copy, either, type Fact, merge, NOTHING, type Scenario, type State, taintOf } from "./facts.js";
@@ -13,11 +14,11 @@ export interface Jump {
   state: State;
 }
 
-const MAX_STEPS = 20_000;
+/** So that one tangled retry leaves most of the file's budget to the others. */
+const MAX_STEPS_PER_PLAY = 20_000;
 const MAX_NESTING = 200;
-
-/** The code is too large or too deep to be played, so nothing is claimed about it. */
-export class TooComplex extends Error {}
+/** Copying a variable or passing over a jump is this much of a step. */
+const ENTRY_COST = 0.1;
 
 /** Plays code under one scenario. Where a condition is unknown it plays both sides, and merges them. */
 export class Machine {
@@ -36,7 +37,8 @@ export class Machine {
   readonly stack: Node[] = [];
   /** How many of those are part of the work. */
   insideWork = 0;
-  #steps = 0;
+  /** Whatever takes longer as the code grows must spend from this. */
+  readonly budget: Budget;
   #nesting = 0;
 
   constructor(
@@ -47,14 +49,29 @@ export class Machine {
     readonly again: readonly Call[] = [],
     /** Follow counters with real numbers. */
     readonly counting = false,
-  ) {}
+  ) {
+    this.budget = new Budget(MAX_STEPS_PER_PLAY, project.budget);
+  }
 
   /** Runs one step of the walk, within the limits. */
   step<T>(play: () => T): T {
-    if (++this.#steps > MAX_STEPS || ++this.#nesting > MAX_NESTING) throw new TooComplex();
+    this.budget.spend(1);
+    if (++this.#nesting > MAX_NESTING) throw new TooComplex();
     const result = play();
     this.#nesting--;
     return result;
+  }
+
+  /** Passes over code that is absent or not reached. There can be any amount of it, so this is a step too. */
+  skip(): Fact {
+    this.budget.spend(1);
+    return NOTHING;
+  }
+
+  /** A state for another way through the code, which depends on `control` as well. */
+  branch(state: State, control = 0): State {
+    this.budget.spend(state.variables.size * ENTRY_COST);
+    return copy(state, control);
   }
 
   truth(fact: Fact): boolean | undefined {
@@ -78,13 +95,15 @@ export class Machine {
   /** Removes and returns the jumps made since `mark` that `matches` accepts. */
   take(mark: number, matches: (jump: Jump) => boolean): Jump[] {
     const since = this.jumps.splice(mark);
-    this.jumps.push(...since.filter((jump) => !matches(jump)));
+    this.budget.spend(since.length * ENTRY_COST);
+    for (const jump of since) if (!matches(jump)) this.jumps.push(jump);
     return since.filter(matches);
   }
 
   /** Continues from all of `ends` at once. If nothing has left since `mark`, the branches no longer matter. */
   join(ends: { state: State | undefined; value: Fact }[], mark: number, control: number): Fact {
     const live = ends.filter((end) => end.state);
+    for (const { state } of live) this.budget.spend(state!.variables.size * ENTRY_COST);
     const relevant = live.some((end) => end.state!.worked) ? live.filter((end) => end.state!.worked) : live;
     this.state = merge(
       relevant.map((end) => end.state),
@@ -103,7 +122,7 @@ export class Machine {
     if (truth !== undefined) return truth ? whenTrue() : whenFalse();
     const mark = this.jumps.length;
     const ends = [whenTrue, whenFalse].map((play) => {
-      this.state = copy(before, this.taint(test));
+      this.state = this.branch(before, this.taint(test));
       const value = play();
       return { state: this.state, value };
     });

@@ -3,7 +3,7 @@ import { isReference, variableOf, writesOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import type { Work } from "../work/work.js";
 import { evaluate } from "./expressions.js";
-import { copy, type Fact, NOTHING, OTHER, type Scenario, type State, unknownFrom } from "./facts.js";
+import { type Fact, NOTHING, OTHER, type Scenario, type State, unknownFrom } from "./facts.js";
 import { type Jump, Machine } from "./machine.js";
 import { execute } from "./statements.js";
 
@@ -20,7 +20,9 @@ const MAX_COUNTED_ATTEMPTS = 100;
 
 /** Gives the variables of `code` their starting values, if nothing outside `loop` changes them. */
 function initialise(machine: Machine, loop: Loop, code: Node): void {
-  for (const variable of new Set(descendants(code).filter(isReference).map(variableOf))) {
+  const nodes = descendants(code);
+  machine.budget.spend(nodes.length);
+  for (const variable of new Set(nodes.filter(isReference).map(variableOf))) {
     const declaration = variable?.defs[0]?.node;
     if (
       !variable ||
@@ -57,7 +59,7 @@ function goRound(machine: Machine, loop: Loop): Turn {
       type: "break",
       value: NOTHING,
       isLoopTest: true,
-      state: { ...copy(state), control: truth === false ? state.control : machine.taint(test) },
+      state: { ...machine.branch(state), control: truth === false ? state.control : machine.taint(test) },
     });
   }
   return { machine, exits, repeats: state?.worked && truth !== false ? state : undefined };

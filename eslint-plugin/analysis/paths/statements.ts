@@ -1,6 +1,6 @@
 import { isLoop, type Loop, type Node, type NodeOf } from "../ast.js";
 import { bind, evaluate } from "./expressions.js";
-import { copy, type Fact, NOTHING, OTHER, unknownFrom } from "./facts.js";
+import { type Fact, NOTHING, OTHER, unknownFrom } from "./facts.js";
 import { operate } from "./failure-model.js";
 import type { Machine } from "./machine.js";
 
@@ -14,7 +14,8 @@ export function targetOf(jump: NodeOf<"BreakStatement" | "ContinueStatement">): 
 }
 
 export function execute(machine: Machine, node: Node | null | undefined): Fact {
-  if (node && machine.state) machine.step(() => executeStatement(machine, node));
+  if (!node || !machine.state) return machine.skip();
+  machine.step(() => executeStatement(machine, node));
   return NOTHING;
 }
 
@@ -68,9 +69,8 @@ function untilLeft(machine: Machine, target: Node, body: () => unknown): void {
 
 function executeCases(machine: Machine, subject: Fact, cases: NodeOf<"SwitchCase">[], index: number): Fact {
   const runFrom = (start: number): Fact => {
-    if (start >= 0)
-      for (const { consequent } of cases.slice(start))
-        consequent.forEach((statement) => execute(machine, statement));
+    for (let at = start; at >= 0 && at < cases.length && machine.state; at++)
+      machine.step(() => cases[at]!.consequent.forEach((statement) => execute(machine, statement)));
     return NOTHING;
   };
   const current = cases[index];
@@ -115,7 +115,7 @@ function executeTry(machine: Machine, { block, handler, finalizer }: NodeOf<"Try
   if (!finalizer) return;
   const normal = machine.state;
   for (const jump of machine.take(mark, () => true)) {
-    machine.state = copy(jump.state);
+    machine.state = machine.branch(jump.state);
     execute(machine, finalizer);
     machine.jump(jump.type, jump.value, jump.target);
   }

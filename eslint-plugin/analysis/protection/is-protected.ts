@@ -59,8 +59,9 @@ interface Step {
   isDeferred: boolean;
 }
 
-/** Whether a loop or a recursion does its work again after an error, and not only after a poor answer. */
+/** Whether a loop or a recursion may do its work again after an error, and not only after a poor answer. */
 function survivesErrors(cycle: Cycle | undefined): boolean {
+  if (cycle?.isTooComplex) return true;
   return cycle?.retry !== undefined && !cycle.retry.isForBadOutput;
 }
 

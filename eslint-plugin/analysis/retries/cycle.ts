@@ -1,6 +1,6 @@
 import { type Call, type FunctionNode, type Loop, propertyOf } from "../ast.js";
+import { TooComplex } from "../budget.js";
 import { FAILURE, OTHER, RESULT, type Scenario } from "../paths/facts.js";
-import { TooComplex } from "../paths/machine.js";
 import type { Turn } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { llmCallsReached } from "../work/reached.js";
@@ -21,6 +21,8 @@ export interface Cycle {
   work: Work;
   /** Absent when it is something more, such as an agent's turns or a poll that survives errors. */
   retry?: Retry;
+  /** It could not be played, so it may or may not be a retry. */
+  isTooComplex?: boolean;
 }
 
 type Play = (scenario: Scenario) => Turn;
@@ -103,6 +105,11 @@ function readsFailures({ machine }: Turn, work: Work, { scope }: Place): boolean
 
 /** The dependable test for a retry: success leaves, and failure comes round to the same work. */
 export function judgeCycle(project: Project, work: Work, play: Play, base: Place): Cycle | undefined {
+  const judged = withinLimits(() => ({ cycle: playCycle(project, work, play, base) }));
+  return judged ? judged.cycle : { work, isTooComplex: true };
+}
+
+function playCycle(project: Project, work: Work, play: Play, base: Place): Cycle | undefined {
   const success = play({ work: "succeeds" });
   const leaves = success.exits.some(
     ({ state, type, isLoopTest }) =>

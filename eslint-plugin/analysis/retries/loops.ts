@@ -132,7 +132,5 @@ function analyse(project: Project, loop: Loop): Cycle | undefined {
 }
 
 export function cycleOfLoop(project: Project, loop: Loop): Cycle | undefined {
-  return project.once(cycleOfLoop, loop, undefined, undefined, () =>
-    withinLimits(() => analyse(project, loop)),
-  );
+  return project.once(cycleOfLoop, loop, undefined, undefined, () => analyse(project, loop));
 }

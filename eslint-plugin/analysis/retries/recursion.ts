@@ -22,7 +22,7 @@ import { functionsIn } from "../values/value.js";
 import { sourcesOf } from "../work/sources.js";
 import { isInHandler } from "../work/handlers.js";
 import { chooseWork, noticesFailure, possibleWork } from "../work/work.js";
-import { type Cycle, judgeCycle, withinLimits } from "./cycle.js";
+import { type Cycle, judgeCycle } from "./cycle.js";
 import { picksByIndex } from "./loops.js";
 
 /** The call that a mention of a function amounts to: a call of it, or a timer that is handed it. */
@@ -102,9 +102,7 @@ function analyse(project: Project, fn: FunctionNode): Cycle | undefined {
 
 export function cycleOfFunction(project: Project, fn: FunctionNode): Cycle | undefined {
   if (!mayRecurse(project, fileOf(fn)).has(fn)) return undefined;
-  return project.once(cycleOfFunction, fn, undefined, undefined, () =>
-    withinLimits(() => analyse(project, fn)),
-  );
+  return project.once(cycleOfFunction, fn, undefined, undefined, () => analyse(project, fn));
 }
 
 /** A cheap first test, by names alone: functions that mention themselves, or that handle errors by a call. */

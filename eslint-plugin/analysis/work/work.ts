@@ -99,11 +99,13 @@ function reachOf(project: Project, call: Call, depth: number): Reach {
   if (!depth && isPassedIn(call)) return { path: [call], kind: "passed-in", isFetch };
   const plain: Reach = { path: [call], kind: "other", isFetch };
   if (depth >= MAX_REACH) return plain;
-  return project.once(reachOf, call, plain, plain, () => {
+  return project.once(call, `reach from ${depth}`, plain, plain, () => {
     const inner = best(
-      functionsRunBy(project, call).flatMap((fn) =>
-        promisesIn(fn).map((next) => reachOf(project, next, contains(call, fn) ? depth : depth + 1)),
-      ),
+      functionsRunBy(project, call)
+        .flatMap((fn) =>
+          promisesIn(fn).map((next) => reachOf(project, next, contains(call, fn) ? depth : depth + 1)),
+        )
+        .filter(({ path }) => !path.includes(call)),
     );
     return inner && inner.kind !== "other" ? { ...inner, path: [call, ...inner.path] } : plain;
   });
