@@ -12,6 +12,7 @@ const BENCHMARKS = [
   "log",
   "soak",
   "lint",
+  "fuzz",
   "fixes",
   "panel",
 ];
