@@ -2,7 +2,7 @@ import { isCall, lastName, memoize, type Node, type NodeOf } from "../analysis/a
 import { lookUp, type Scope, scopeOf } from "../analysis/files/source-file.js";
 import type { Analysis } from "../analysis/index.js";
 import { PACKAGE } from "../settings.js";
-import { type Edit, inOrder, insert, type Offer, Unsafe } from "./edit.js";
+import { checkNesting, type Edit, inOrder, insert, type Offer, Unsafe } from "./edit.js";
 import { addToHeader, type Header, headerOf } from "./header.js";
 import { blockAround, hoistedCodeAround, isScriptRoot, type ScriptBlock } from "./script-block.js";
 import { indentOf, isMultiline, LINE_WIDTH, type SourceCode, type Style, styleOf } from "./style.js";
@@ -55,6 +55,7 @@ export class Draft {
     place: Node,
   ) {
     this.#place = place;
+    checkNesting(analysis);
     this.block = blockAround(analysis, place);
     this.sourceCode = analysis.sourceCode;
     this.style = styleOf(analysis.sourceCode);

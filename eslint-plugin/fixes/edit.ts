@@ -1,4 +1,5 @@
 import type { Analysis } from "../analysis/index.js";
+import { goesTooDeep, MAX_NESTING } from "../analysis/nesting.js";
 
 /** A change to the file's text. Offsets leave out a byte order mark, as ESLint's do. */
 export interface Edit {
@@ -45,6 +46,12 @@ export function attempt(build: () => Outcome): Outcome {
     if (error instanceof Unsafe) return error;
     throw error;
   }
+}
+
+/** Edits are built by recursion over the code, and follow names to anywhere in the file. */
+export function checkNesting({ project }: Analysis): void {
+  if (goesTooDeep(project.file.ast))
+    throw new Unsafe(`the file has code nested more than ${MAX_NESTING} levels deep`);
 }
 
 /** Like `attempt`, for an edit that several findings offer: it is built once for each `subject`. */

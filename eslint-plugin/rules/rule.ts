@@ -1,7 +1,16 @@
 import type { TSESLint, TSESTree } from "@typescript-eslint/utils";
 import { isCall, isLoop, type Node, unwrap } from "../analysis/ast.js";
 import { analyse, type Analysis } from "../analysis/index.js";
-import { attempt, isAutomatic, isOffer, labelOf, type Offer, type Outcome, Unsafe } from "../fixes/edit.js";
+import {
+  attempt,
+  checkNesting,
+  isAutomatic,
+  isOffer,
+  labelOf,
+  type Offer,
+  type Outcome,
+  Unsafe,
+} from "../fixes/edit.js";
 import { docsUrl } from "./docs-url.js";
 
 /** A fault that a rule has found. */
@@ -80,7 +89,12 @@ export function defineRule({ name, description, messages, judge }: RuleDefinitio
         const made = reportsOf(ast).filter(({ rule }) => rule !== name);
         reports.set(ast, made);
         for (const { node, messageId, data, fixes } of judge(analysis)) {
-          const outcomes = fixes.map(attempt);
+          const outcomes = fixes.map((build) =>
+            attempt(() => {
+              checkNesting(analysis);
+              return build();
+            }),
+          );
           const offers = [
             ...outcomes.filter(isAutomatic),
             ...outcomes.filter(isOffer).filter(({ check }) => check),

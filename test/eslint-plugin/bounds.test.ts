@@ -1,6 +1,7 @@
 // Code that is odd, large or deep must neither crash the plugin nor keep it busy.
 import assert from "node:assert/strict";
 import { lint, OPENAI, rulesBroken, SLEEP } from "../support/lint.js";
+import { largeCode } from "./fuzz/large-code.js";
 
 const ESPREE = { parser: null, file: "a.js" };
 const CALL = "openai.embeddings.create({}, { maxRetries: 0 })";
@@ -53,6 +54,39 @@ describe("odd code in a retry", () => {
       assert.match(messages.find(({ rule }) => rule === "no-stacked-retries").message, /makes 31 attempts/);
     });
   }
+});
+
+describe("a value that is made from itself", () => {
+  it("may be a cockatiel policy", () => {
+    const code = `import { handleAll, retry, timeout, wrap } from "cockatiel";
+let guarded = timeout(500);
+guarded = wrap(guarded, retry(handleAll, { maxAttempts: 3 }));
+guarded.execute(() => ${CALL});`;
+    assert.ok(broken(code).includes(PERMANENT));
+  });
+
+  it("may be the error that a loop throws at its end", () => {
+    const code = retry({ before: "let last;", caught: "last = last;" }).replace(/}\n$/, "throw last;\n}");
+    assert.deepEqual(broken(code), [PERMANENT]);
+  });
+});
+
+describe("very deep code", () => {
+  const messagesFor = (shape, size) => lint(largeCode(shape, size), ESPREE).map(({ message }) => message);
+
+  for (const shape of ["a sum as a URL", "choices in a request", "defaults in a request"]) {
+    it(`is reported without an edit: ${shape}`, () => {
+      const [message, ...others] = messagesFor(shape, 1500);
+      assert.match(message, /No edit is offered, because the file has code nested more than 200 levels deep/);
+      assert.deepEqual(others, []);
+    });
+  }
+
+  it("is not searched for protection, so its call is not reported", () => {
+    assert.equal(messagesFor("tries round a call", 50).length, 1);
+    assert.deepEqual(messagesFor("tries round a call", 500), []);
+    assert.deepEqual(messagesFor("loops round a call", 500), []);
+  });
 });
 
 describe("a pattern in a guard", () => {
@@ -127,6 +161,11 @@ describe("a retry that is too complex to play", () => {
       ),
       [],
     );
+  });
+
+  it("may be protecting a stream whose errors reach no catch", () => {
+    const work = "return await streamText({ model, prompt });";
+    assert.deepEqual(broken('import { streamText } from "ai";', retry({ work, caught: tangle })), []);
   });
 
   it("leaves the file's other retries to be judged", () => {

@@ -1,5 +1,6 @@
 import { type Call, contains, type Node } from "../ast.js";
 import { Budget, TooComplex } from "../budget.js";
+import { MAX_NESTING } from "../nesting.js";
 import type { Project } from "../project.js";
 import type { Work } from "../work/work.js";
 import { copy, either, type Fact, merge, NOTHING, type Scenario, type State, taintOf } from "./facts.js";
@@ -16,7 +17,6 @@ export interface Jump {
 
 /** So that one tangled retry leaves most of the file's budget to the others. */
 const MAX_STEPS_PER_PLAY = 20_000;
-const MAX_NESTING = 200;
 /** Copying a variable or passing over a jump is this much of a step. */
 const ENTRY_COST = 0.1;
 

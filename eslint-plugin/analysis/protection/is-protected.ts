@@ -13,6 +13,7 @@ import {
 import type { LlmCall } from "../calls/llm-call.js";
 import { mayBeChosenElsewhere, sdkRetriesOf } from "../calls/sdk-retries.js";
 import { fileOf } from "../files/source-file.js";
+import { liesTooDeep } from "../nesting.js";
 import { playLoop } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { type Cycle, withinLimits } from "../retries/cycle.js";
@@ -100,6 +101,8 @@ function protectionAround(project: Project, start: Node, canCatch: boolean): tru
   const elsewhere: FunctionNode[] = [];
   let call = isCall(start) ? start : undefined;
   for (let node = start, parent = node.parent; parent; node = parent, parent = node.parent) {
+    // What is too deep to be looked into may be protection.
+    if ((isLoop(parent) || parent.type === "TryStatement") && liesTooDeep(parent)) return true;
     const isDeferred = node.type !== "AwaitExpression" && (!isCall(node) || lastName(node.callee) === "bind");
     const step = { node, parent, call, isDeferred };
     if (retriesAt(view, step) || (canCatch && isHere && carriesOnAt(project, step))) return true;

@@ -1,13 +1,13 @@
 import { langchain } from "../../sdks/langchain.js";
 import { RETRY_LIBRARIES, type RetryLibrary } from "../../sdks/retry-libraries.js";
-import { type Call, descendants, isCall, lastName, receiverOf } from "../ast.js";
+import { type Call, type CallLike, descendants, isCall, lastName, type Node, receiverOf } from "../ast.js";
 import { langchainCall } from "../calls/langchain.js";
 import { hasRelease } from "../files/manifests.js";
 import type { Project } from "../project.js";
 import { isGuess, optionOf, soleConstant } from "../values/options.js";
 import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
-import { type External, externalsIn, functionsIn, type Value } from "../values/value.js";
+import { externalsIn, functionsIn, type Value } from "../values/value.js";
 import { isWait } from "../work/waits.js";
 import { llmCallsRunBy, repeatedBy, statusRepeatedBy, UNSEEN_WORK } from "./callbacks.js";
 import { spreadOfFunction } from "./randomness.js";
@@ -71,17 +71,18 @@ function tableRetry(project: Project, node: Call, library: RetryLibrary): Retry 
 
 /** The `.execute(...)` calls in this file that go through a cockatiel policy, alone or wrapped with others. */
 function executionsOf(project: Project, policy: Call): Call[] {
-  const includes = ({ calls }: External): boolean =>
-    calls.some(
-      (call) =>
-        call === policy ||
-        (lastName(call.callee) === "wrap" &&
-          call.arguments.some((part) => externalsIn(resolve(project, part)).some(includes))),
-    );
-  return project.file.calls.filter(
-    (call) =>
-      lastName(call.callee) === "execute" && externalsIn(resolve(project, receiverOf(call))).some(includes),
-  );
+  const madeBy = (node: Node | undefined): CallLike[] =>
+    externalsIn(resolve(project, node)).flatMap(({ calls }) => calls);
+  const goesThroughPolicy = (execution: Call): boolean => {
+    // A set, since `guarded = wrap(guarded, other)` is made from itself.
+    const makers = new Set(madeBy(receiverOf(execution)));
+    for (const maker of makers) {
+      if (lastName(maker.callee) === "wrap")
+        for (const inner of maker.arguments.flatMap(madeBy)) makers.add(inner);
+    }
+    return makers.has(policy);
+  };
+  return project.file.calls.filter((call) => lastName(call.callee) === "execute" && goesThroughPolicy(call));
 }
 
 function cockatielRetry(project: Project, node: Call): Retry {

@@ -11,6 +11,7 @@ import {
   ownCode,
 } from "../ast.js";
 import { isReference, type Variable, variableOf, writesOf } from "../files/source-file.js";
+import { liesTooDeep } from "../nesting.js";
 import { playLoop, playToEnd } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { sourcesOf } from "../work/sources.js";
@@ -113,7 +114,8 @@ function searches(loop: Loop, { kind, path: [call] }: Work): boolean {
 }
 
 function analyse(project: Project, loop: Loop): Cycle | undefined {
-  if (!canEndEarly(loop) || (loop.type === "ForOfStatement" && loop.await)) return undefined;
+  if (liesTooDeep(loop) || !canEndEarly(loop) || (loop.type === "ForOfStatement" && loop.await))
+    return undefined;
   const calls = possibleWork(loop.body);
   if (!calls.length || !noticesFailure(project, loop) || calls.every((call) => takesNextItem(loop, call)))
     return undefined;

@@ -16,7 +16,8 @@ const WRAP = "Wrap the call in a retry policy";
 const WRAP_STREAM = "Wrap the stream in a retry policy";
 
 const retriedCalls = memoize(
-  (analysis: Analysis) => new Set(analysis.retries.flatMap((retry) => retry.llmCalls())),
+  (analysis: Analysis) =>
+    new Set(analysis.retries.flatMap((retry) => retry.llmCalls().map(({ node }) => node))),
 );
 
 /**
@@ -26,7 +27,7 @@ const retriedCalls = memoize(
 function wrapAllCalls(analysis: Analysis, { origins, calls, isShared }: Client): Offer | undefined {
   if (isShared) return undefined;
   const draft = new Draft(analysis, origins[0]!);
-  const bare = calls.filter((call) => !retriedCalls(analysis).has(call));
+  const bare = calls.filter((call) => !retriedCalls(analysis).has(call.node));
   if (bare.some((call) => isProtected(analysis.project, call))) return undefined;
   if (bare.length < calls.length) draft.check("the client's other calls can do without its own retries");
   turnOffOnClient(draft, calls[0]!, origins);

@@ -87,16 +87,18 @@ export function plainLoopOf({ scope: loop, work, waits }: Written): PlainLoop | 
   if (![...changed].every(isPrivate) || !declarations.every(canGo)) return undefined;
 
   const caught = handler.param && variableOf(handler.param);
-  const isError = (node: Node | null | undefined): boolean => {
+  const isError = (node: Node | null | undefined, seen = new Set<unknown>()): boolean => {
     const variable =
       node?.type === "TSAsExpression" || node?.type === "TSNonNullExpression"
         ? variableOf(node.expression)
         : node && variableOf(node);
-    const writes = variable ? writesOf(variable) : [];
+    if (!variable || seen.has(variable)) return false;
+    const writes = writesOf(variable);
     return (
-      Boolean(variable) &&
-      (variable === caught ||
-        (writes.length === 1 && contains(handler, writes[0]!.identifier) && isError(writes[0]!.writeExpr)))
+      variable === caught ||
+      (writes.length === 1 &&
+        contains(handler, writes[0]!.identifier) &&
+        isError(writes[0]!.writeExpr, seen.add(variable)))
     );
   };
   const rethrowsLast = isError(finalThrow?.argument);

@@ -86,7 +86,10 @@ function buildReplacement(analysis: Analysis, { written, isUnbounded }: Retry): 
   const { project, sourceCode } = analysis;
   const plain = written && plainLoopOf(written);
   const call = plain && llmCallOf(project, written.work.path[0]!);
-  if (!call || analysis.llmCalls.some((other) => other !== call && contains(plain.loop, other.node)))
+  if (
+    !call ||
+    analysis.llmCalls.some((other) => other.node !== call.node && contains(plain.loop, other.node))
+  )
     return undefined;
   const { loop, block, declarations, finalThrow, rethrowsLast } = plain;
   const end = withinLimits(() => playToEnd(project, loop, written!.work, { work: "throws" }));

@@ -39,7 +39,8 @@ export function turnSdkRetriesOff(analysis: Analysis, retry: Retry, calls: reado
   const isCovered = (call: LlmCall): boolean =>
     retry.configured === "withRetry"
       ? Boolean(call.guards?.some((guard) => guard === retry.node)) || call.node === retry.node
-      : analysis.llmCalls.includes(call) && isOnlyReachedBy(analysis, scope, call.node);
+      : analysis.llmCalls.some(({ node }) => node === call.node) &&
+        isOnlyReachedBy(analysis, scope, call.node);
   const edited = new Set<unknown>();
   for (const call of calls) {
     if (!isCovered(call)) throw new Unsafe(ELSEWHERE);
