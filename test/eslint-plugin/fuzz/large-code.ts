@@ -30,6 +30,8 @@ const SHAPES = {
   // ESLint itself takes twice as long with each level, so these are many rather than deep.
   "finally in finally": (size) =>
     retry({ caught: nest(5, "try { if (odd) continue; } finally {", "", "}").repeat(Math.ceil(size / 100)) }),
+  "many costly retries": (size) =>
+    `const note = (error) => { ${"error.a = [1, 2];".repeat(500)} };\n${times(Math.ceil(size / 5), (n) => inFunction(loop({ caught: "note(error);" }), `ask${n}`))}`,
   "a pattern in a catch": (size) => retry({ caught: `const ${nest(size, "{ a: ", "b", "}")} = error;` }),
   "a long guard": (size) =>
     retry({ caught: `if (${times(size, (n) => `error.status === ${n + 500}`, " || ")}) throw error;` }),

@@ -8,6 +8,7 @@ import retry from "async-retry";
 import { backOff } from "exponential-backoff";
 import { generateText, streamText } from "ai";
 import { ChatOpenAI } from "@langchain/openai";
+import { handleAll, wrap, retry as retrying } from "cockatiel";
 import { isRetryable, policy } from "llm-recourse";
 const openai = new OpenAI(), claude = new Anthropic({ maxRetries: 0 }), chat = new ChatOpenAI();
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -26,9 +27,10 @@ const GRAMMAR = {
   variable: words("note last n reply input"),
   field: words(`status message code name response cause length ok headers error statusCode groups constructor
     __proto__ toString`),
-  method:
+  method: ["<callee>", "<callee>", "<callee>", "then", "catch", "finally"],
+  callee:
     words(`push includes has some test match exec startsWith toLowerCase toUpperCase toString trim repeat
-    padStart toFixed join then catch finally race all isInstance parse stringify Number parseInt Boolean String Set
+    padStart toFixed join then race all isInstance parse stringify Number parseInt Boolean String Set
     isAxiosError bind call at shift slice setTimeout require reject handle sleep isRetryable useMemo constructor`),
   operator: words("=== !== == != < <= > >= + - * / % ** & << >>> in instanceof"),
   assign: words("= += -= *= **= ||= &&= ??="),
@@ -63,11 +65,11 @@ const GRAMMAR = {
     "({ a: <value>, [<value>]: <value>, ...<value>, get b() { return last; } })",
     "(async (error, { status } = {}, ...[rest]) => <value>)",
     "(class { static a = 1; #b; c() { return #b in this; } })",
-    "<method>(<arguments>)",
+    "<callee>(<arguments>)",
     "(<value>).<method>(<arguments>)",
     "error.message.<method>(<arguments>)",
     "<name>?.<method>?.(<arguments>)",
-    "new <method>(<arguments>)",
+    "new <callee>(<arguments>)",
     "new Error(<arguments>)",
     "new Promise(<arguments>)",
     "Promise.<method>(<arguments>)",
@@ -113,7 +115,7 @@ const GRAMMAR = {
     "await sleep(100);",
     "await sleep(100 * 2 ** n)\n",
     "await sleep(<arguments>);",
-    "await new Promise((go) => setTimeout(go, <value>));",
+    "await new Promise(async (go) => setTimeout(go, <value>));",
     "await new Promise((go) => setTimeout(go));",
     "",
   ],
@@ -122,9 +124,10 @@ const GRAMMAR = {
     "note += note;",
     "last = { previous: last, first: last };",
     "last = [last, last];",
+    "last = <name>;",
     "<variable> <assign> <value>;",
     "void <value>;",
-    "<method>(<arguments>);",
+    "<callee>(<arguments>);",
     "console.warn(error); // why\n",
     "if (<test>) <leave>",
     "if (<test>) <leave>",
@@ -173,6 +176,7 @@ const GRAMMAR = {
   retry: [
     "for (let n = 0; n < 30; n++) <body>",
     "for (let n = 1; n <= <value>; n += <value>) <body>",
+    "for (let n = 0; n < 3; n++) <body>\n  throw last;",
     "for (;;) <body>",
     "while (true) <body>",
     "while (n++ < 3 && <test>) <body>",
@@ -184,6 +188,7 @@ const GRAMMAR = {
     "return <call>.catch(async (error) => { <statements> setTimeout(again, <value>); });",
     "return pRetry(async () => { <statements> return await <call>; }<settings>);",
     "return retry(async (bail) => { try { return await <call>; } catch (error) { <statements> bail(error); } }<settings>);",
+    "last = wrap(last, retrying(handleAll<settings>)); return last.execute(async () => <call>);",
     "return backOff(async () => <call><settings>);",
     "return policy().run(async () => <call><settings>);",
     "<statements> return <call>;",
