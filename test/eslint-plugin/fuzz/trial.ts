@@ -12,6 +12,15 @@ function verify(code, rules, isTypeScript) {
   return linter.verify(code, config, `/project/a.${isTypeScript ? "ts" : "js"}`);
 }
 
+/** The lesser of clock and processor time: the first counts other processes, and the second other threads. */
+function stopwatch() {
+  const [clock, processor] = [performance.now(), process.cpuUsage()];
+  return () => {
+    const { user, system } = process.cpuUsage(processor);
+    return Math.min(performance.now() - clock, (user + system) / 1000);
+  };
+}
+
 /** Why ESLint, with no rules, cannot get through the code. */
 export function syntaxErrorIn(code, isTypeScript = false) {
   try {
@@ -24,14 +33,14 @@ export function syntaxErrorIn(code, isTypeScript = false) {
 
 /** Runs every rule on valid code, and parses the result of each fix and suggestion. */
 export function trial(code, { isTypeScript = false, maxEdits = Infinity } = {}) {
-  const startedAt = performance.now();
+  const elapsedMs = stopwatch();
   let messages;
   try {
     messages = verify(code, FIXING, isTypeScript);
   } catch (crash) {
-    return { crash, rules: [], edits: 0, brokenEdits: [], ms: performance.now() - startedAt };
+    return { crash, rules: [], edits: 0, brokenEdits: [], ms: elapsedMs() };
   }
-  const ms = performance.now() - startedAt;
+  const ms = elapsedMs();
   const edits = messages.flatMap(({ fix, suggestions = [] }) => [...(fix ? [{ fix }] : []), ...suggestions]);
   const outputs = [...new Set(edits.map((edit) => applySuggestion(code, edit)))].slice(0, maxEdits);
   const brokenEdits = outputs.flatMap((output) => {
