@@ -25,7 +25,13 @@ export class Project {
 
   /** A view for searches of callers. It parses files of its own, so that it cannot use up what the rules may read. */
   get searcher(): Project {
-    return (this.#searcher ??= new Project(this.file, this.settings, this.imports?.forSearch(), this.cwd, this.budget));
+    return (this.#searcher ??= new Project(
+      this.file,
+      this.settings,
+      this.imports?.forSearch(),
+      this.cwd,
+      this.budget,
+    ));
   }
 
   /** The linted file, and the project's other files whose text passes `test`. */

@@ -2,7 +2,7 @@ import { isCall, lastName, memoize, type Node, type NodeOf } from "../analysis/a
 import { lookUp, type Scope, scopeOf } from "../analysis/files/source-file.js";
 import type { Analysis } from "../analysis/index.js";
 import { PACKAGE } from "../settings.js";
-import { checkNesting, type Edit, inOrder, insert, type Offer, Unsafe } from "./edit.js";
+import { bracketed, checkNesting, type Edit, inOrder, insert, type Offer, Unsafe } from "./edit.js";
 import { addToHeader, type Header, headerOf } from "./header.js";
 import { blockAround, hoistedCodeAround, isScriptRoot, type ScriptBlock } from "./script-block.js";
 import { indentOf, isMultiline, LINE_WIDTH, type SourceCode, type Style, styleOf } from "./style.js";
@@ -75,7 +75,7 @@ export class Draft {
   }
 
   text(node: Node): string {
-    return this.sourceCode.getText(node);
+    return bracketed(node, this.sourceCode.getText(node));
   }
 
   quoted(text: string): string {

@@ -1,3 +1,4 @@
+import type { Node } from "../analysis/ast.js";
 import type { Analysis } from "../analysis/index.js";
 import { goesTooDeep, MAX_NESTING } from "../analysis/nesting.js";
 
@@ -70,6 +71,11 @@ export const TAB_STOP = "\uFDD0";
 
 export function tabStop(text: string): string {
   return TAB_STOP + text + TAB_STOP;
+}
+
+/** The `text` of `node`, fit to stand elsewhere. A comma expression needs its brackets, which its range leaves out. */
+export function bracketed(node: Node, text: string): string {
+  return node.type === "SequenceExpression" ? `(${text})` : text;
 }
 
 export function insert(offset: number, text: string): Edit {

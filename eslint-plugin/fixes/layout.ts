@@ -1,6 +1,6 @@
 import { descendants, type Node } from "../analysis/ast.js";
 import type { Draft } from "./draft.js";
-import { applyEdits, type Edit } from "./edit.js";
+import { applyEdits, bracketed, type Edit } from "./edit.js";
 import { indentOf, LINE_WIDTH } from "./style.js";
 
 /** Stands for a line break inside a string while the lines round it are indented. No source text has one. */
@@ -24,9 +24,10 @@ export function movedText(
         marks.push({ range: [at, at + 1], text: KEPT_BREAK });
     }
   }
-  return applyEdits(text, [...edits, ...marks], node.range)
+  const moved = applyEdits(text, [...edits, ...marks], node.range)
     .replace(new RegExp(`\\n(?:${outdent})?(?=[^\\r\\n])`, "g"), `\n${indent}`)
     .replaceAll(KEPT_BREAK, "\n");
+  return bracketed(node, moved);
 }
 
 /** The text of `node`, to stand on a line that begins with `line`: an indent, and perhaps a break before it. */

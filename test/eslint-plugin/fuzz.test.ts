@@ -1,5 +1,6 @@
 // `npm run bench -- fuzz` draws from the same generators for longer.
 import assert from "node:assert/strict";
+import { OPENAI } from "../support/lint.js";
 import { LARGE_SHAPES, largeCode } from "./fuzz/large-code.js";
 import { oddCode } from "./fuzz/odd-code.js";
 import { syntaxErrorIn, trial } from "./fuzz/trial.js";
@@ -25,6 +26,16 @@ describe("generated code", () => {
     // The files must be near enough to real retries to reach the rules and their edits.
     assert.ok(new Set(results.flatMap(({ rules }) => rules)).size >= 6);
     assert.ok(results.filter(({ edits }) => edits > 0).length > FILES / 2);
+  });
+
+  it("a comma expression keeps its brackets where an edit moves it", () => {
+    for (const call of [
+      'openai.responses.create({ model: "m", input }, { signal: (note(), input.signal) })',
+      'streamText({ model: (note(), input.model), prompt: "Hi" })',
+    ]) {
+      const code = `import { streamText } from "ai";\n${OPENAI}export const ask = (input) => ${call};`;
+      assert.ok(assertSurvives(call, code, {}).edits > 0);
+    }
   });
 
   it("long and deep code crashes no rule", () => {

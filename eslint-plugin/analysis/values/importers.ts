@@ -9,6 +9,7 @@ import {
   isClass,
   keyOf,
   lastName,
+  memoize,
   nameOfFunction,
   type Node,
 } from "../ast.js";
@@ -43,18 +44,24 @@ function inherits(fn: FunctionNode): boolean {
   return Boolean(owner?.superClass ?? owner?.implements?.length);
 }
 
+// These three are asked for each function above a call, and a file can have thousands.
+
 /** Whether the file has an export that each importer names for itself. */
-function hasDefaultExport(file: SourceFile): boolean {
-  return (
+const hasDefaultExport = memoize(
+  (file: SourceFile) =>
     file.statements.some(({ type }) => type === "ExportDefaultDeclaration") ||
-    file.membersNamed("exports").some((member) => member.parent.type === "AssignmentExpression")
-  );
-}
+    file.membersNamed("exports").some((member) => member.parent.type === "AssignmentExpression"),
+);
+const inheritingNamesIn = memoize(
+  (file: SourceFile) => new Set(file.functions.filter(inherits).map(nameOfFunction)),
+);
+const exportSpecifiersOf = memoize(({ statements }: SourceFile) =>
+  statements.flatMap((statement) => (statement.type === "ExportNamedDeclaration" ? statement.specifiers : [])),
+);
 
 /** The other names under which a file exports any of `names`. */
-function renamesIn({ statements }: SourceFile, names: Set<string>): string[] {
-  return statements
-    .flatMap((statement) => (statement.type === "ExportNamedDeclaration" ? statement.specifiers : []))
+function renamesIn(file: SourceFile, names: Set<string>): string[] {
+  return exportSpecifiersOf(file)
     .filter(({ local }) => names.has(lastName(local)))
     .map(({ exported }) => lastName(exported))
     .filter((name) => name && name !== "default" && !names.has(name));
@@ -89,7 +96,7 @@ function mayUse(own: SourceFile, names: Set<string>, isDefault: boolean): (text:
     isCommon: COMMON_METHOD.test(name),
     pattern: new RegExp(`${asMember(name)}|${inBraces(name)}`),
   }));
-  const implementsSomething = own.functions.some((fn) => inherits(fn) && names.has(nameOfFunction(fn)));
+  const implementsSomething = [...names].some((name) => inheritingNamesIn(own).has(name));
   return (text) =>
     (isDefault && importsIt.test(text)) ||
     mentions.some(

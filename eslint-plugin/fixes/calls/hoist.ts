@@ -159,8 +159,8 @@ function declare(
       ...(typing === "tags" ? keepTags(node) : []),
     ];
     const text = reindent(draft, node, edits, indent);
-    const bindsLoosely = typing === "satisfies" ? /^(Sequence|Conditional|Logical|Assignment)/ : /^Sequence/;
-    const value = bindsLoosely.test(node.type) ? `(${text})` : text;
+    const bindsLoosely = typing === "satisfies" && /^(Conditional|Logical|Assignment)/.test(node.type);
+    const value = bindsLoosely ? `(${text})` : text;
     const type = parameterType(call, index, client && { node: client, name: names.get(client)! });
     if (typing === "annotation") return `const ${names.get(node)}: ${type} = ${value}`;
     return `const ${names.get(node)} = ${value}${typing === "satisfies" ? ` satisfies ${type}` : ""}`;
