@@ -16,6 +16,19 @@ function write(file, ...lines) {
   fs.writeFileSync(file, `${lines.join("\n")}\n`);
 }
 
+/** The packages whose code is in a bundle. */
+function packagesIn({ metafile }) {
+  const names = Object.keys(metafile.inputs).map(
+    (file) => /^node_modules\/((@[^/]+\/)?[^/]+)/.exec(file)?.[1],
+  );
+  return new Set(names.filter(Boolean));
+}
+
+function copyLicence(name) {
+  const licence = fs.readdirSync(`node_modules/${name}`).find((file) => /^licen[cs]e/i.test(file));
+  if (licence) fs.copyFileSync(`node_modules/${name}/${licence}`, `dist/LICENSE-${name.replace("/", "-")}`);
+}
+
 function buildTypes() {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json"], { stdio: "inherit" });
@@ -36,10 +49,11 @@ async function buildPackage() {
     await build({ ...options, platform: "node", entryPoints: { node: "runtime/index.ts" } });
     await build({ ...options, platform: "neutral", entryPoints: { web: "runtime/index.ts", ...adapters } });
   }
-  await build({
+  const plugin = await build({
     ...shared,
     ...commonJs,
     platform: "node",
+    metafile: true,
     entryPoints: ["eslint-plugin/index.ts"],
     outfile: "dist/cjs/eslint-plugin.js",
     footer: { js: "module.exports = module.exports.default;" },
@@ -52,8 +66,7 @@ async function buildPackage() {
     'export default createRequire(import.meta.url)("../cjs/eslint-plugin.js");',
   );
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }');
-  for (const name of ["eventsource-parser", "htmlparser2", "entities", "js-tokens"])
-    fs.copyFileSync(`node_modules/${name}/LICENSE`, `dist/LICENSE-${name}`);
+  for (const name of ["eventsource-parser", ...packagesIn(plugin)]) copyLicence(name);
   buildTypes();
 }
 

@@ -53,12 +53,16 @@ export const SDKS: readonly Sdk[] = [
 ];
 
 const SENDERS = SDKS.flatMap(({ assembly }) => assembly?.senders ?? []);
-const KNOWN = [...SDKS, ...SENDERS, ...HTTP_CLIENTS, ...RETRY_LIBRARIES].map(({ modules }) => modules);
+const KNOWN = new RegExp(
+  [
+    /^(llm-recourse|cockatiel|axios-retry|@ai-sdk)(\/|$)/,
+    ...new Set([...SDKS, ...SENDERS, ...HTTP_CLIENTS, ...RETRY_LIBRARIES].map(({ modules }) => modules)),
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+);
 
 /** Whether a table describes the package, so that there is no need to look for it on disk. */
 export function isKnownPackage(name: string): boolean {
-  return (
-    /^(llm-recourse|cockatiel|axios-retry|@ai-sdk)(\/|$)/.test(name) ||
-    KNOWN.some((modules) => modules.test(name))
-  );
+  return KNOWN.test(name);
 }

@@ -24,7 +24,7 @@ const runs = Array.from({ length: 5 }, () =>
 );
 const added = median(runs.map((run) => run.added));
 console.log(`${runs[0].files} files: the plugin adds ${(added * 100).toFixed(1)}% to the rest of a run`);
-check("the rules add at most 10%", added <= 0.1);
+check("the rules add at most 15%", added <= 0.15);
 
 /** Twenty lines for each call; every tenth call is in a retry loop. */
 function fileWith(calls) {

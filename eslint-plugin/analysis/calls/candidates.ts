@@ -1,5 +1,5 @@
 import { isKnownPackage, SDKS } from "../../sdks/index.js";
-import { type Call, isCall, lastName, type Node, propertyOf, receiverOf, unwrap } from "../ast.js";
+import { type Call, isCall, lastName, type Node, propertyOf, receiverOf, unwrap, wrapped } from "../ast.js";
 import { variableOf } from "../files/source-file.js";
 import { originOf } from "../values/origin.js";
 
@@ -25,14 +25,25 @@ function mayBeCalledClient(callee: Node): boolean {
   return CALLED_AS.some((name) => name.test(lastName(callee)) || (made && name.test(lastName(made.callee))));
 }
 
+function isReturnedOrAwaited(call: Call): boolean {
+  return /^(AwaitExpression|ReturnStatement|ArrowFunctionExpression|ArrayExpression)$/.test(
+    wrapped(call).parent!.type,
+  );
+}
+
+function saysPost(options: Node): boolean {
+  const method = propertyOf(options, "method")?.value;
+  return method?.type === "Literal" && /^post$/i.test(String(method.value));
+}
+
 export function mayBeLlmCall(call: Call): boolean {
   const callee = unwrap(call.callee);
   const receiver = receiverOf(call);
   const { name, module, isBound } = originOf(callee);
   if (module && isKnownPackage(module)) return true;
   // Any HTTP client, under any name.
-  if (call.arguments.some((argument) => propertyOf(argument, "method"))) return true;
-  if (mayBeCalledClient(callee)) return true;
+  if (call.arguments.some(saysPost)) return true;
+  if (isReturnedOrAwaited(call) && mayBeCalledClient(callee)) return true;
   if (!receiver && !isBound) return FUNCTIONS.has(name);
   if (PLAIN_METHODS.has(name)) return true;
   if (!NESTED_METHODS.has(name)) return false;

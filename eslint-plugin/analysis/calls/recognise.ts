@@ -98,9 +98,6 @@ function lacksCommand(project: Project, { node, method, sdk: { commands, modules
 }
 
 function recognise(project: Project, node: Call): LlmCall | undefined {
-  if (isListed(project.settings.calls, node.callee))
-    return { node, sdk: teamCall, method: "", shape: "promise", origins: [] };
-  if (!mayBeLlmCall(node)) return undefined;
   const callees = resolve(project, node.callee);
   const call =
     tracedCall(node, externalsIn(callees)) ??
@@ -112,5 +109,8 @@ function recognise(project: Project, node: Call): LlmCall | undefined {
 }
 
 export function llmCallOf(project: Project, node: Call): LlmCall | undefined {
+  if (isListed(project.settings.calls, node.callee))
+    return { node, sdk: teamCall, method: "", shape: "promise", origins: [] };
+  if (!mayBeLlmCall(node)) return undefined;
   return project.once(llmCallOf, node, undefined, undefined, () => recognise(project, node));
 }

@@ -78,7 +78,7 @@ export function sdkRetriesOf(project: Project, call: LlmCall): SdkRetries {
 export function mayBeChosenElsewhere(project: Project, call: LlmCall): boolean {
   const { modules, client, retries } = call.sdk;
   if (call.origins.length || call.sdk.hasNoClient || call.sdk.assembly || !retries?.client) return false;
-  const option = retries.client.split(".").at(-1)!;
+  const mayChoose = new RegExp(`\\b${retries.client.split(".").at(-1)}\\b(?!: 0)`);
   const choosesRetries = (node: Node): boolean =>
     node.type === "NewExpression" &&
     externalsIn(resolve(project, node)).some(
@@ -87,7 +87,7 @@ export function mayBeChosenElsewhere(project: Project, call: LlmCall): boolean {
     settingIn(project, call, settingsOf(project, node), retries.client)?.state === "chosen";
   return project.once(mayBeChosenElsewhere, client, false, false, () =>
     project
-      .filesWhere((text) => text.includes(option))
+      .filesWhere((text) => mayChoose.test(text) && text.includes("new "))
       .some(({ ast }) => descendants(ast).some(choosesRetries)),
   );
 }

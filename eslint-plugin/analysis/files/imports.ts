@@ -24,8 +24,11 @@ function linkParents(ast: Node, keys: Readonly<Record<string, readonly string[] 
   const nodes = [ast];
   for (const node of nodes) {
     for (const key of keys[node.type] ?? []) {
-      for (const child of [(node as unknown as Record<string, Node | null>)[key]].flat()) {
-        if (child) nodes.push(Object.assign(child, { parent: node }));
+      const held = (node as unknown as Record<string, Node | (Node | null)[] | null>)[key];
+      for (const child of Array.isArray(held) ? held : [held]) {
+        if (!child) continue;
+        child.parent = node as never;
+        nodes.push(child);
       }
     }
   }

@@ -56,7 +56,9 @@ const inheritingNamesIn = memoize(
   (file: SourceFile) => new Set(file.functions.filter(inherits).map(nameOfFunction)),
 );
 const exportSpecifiersOf = memoize(({ statements }: SourceFile) =>
-  statements.flatMap((statement) => (statement.type === "ExportNamedDeclaration" ? statement.specifiers : [])),
+  statements.flatMap((statement) =>
+    statement.type === "ExportNamedDeclaration" ? statement.specifiers : [],
+  ),
 );
 
 /** The other names under which a file exports any of `names`. */
@@ -93,6 +95,7 @@ function mayUse(own: SourceFile, names: Set<string>, isDefault: boolean): (text:
   // `{ name }`, `{ name as other }` or `{ name: other }`.
   const inBraces = (name: string): string => `(?<![\\w$])${escaped(name)}\\s*([,}]|as\\s|:\\s*\\w+\\s*[,}])`;
   const mentions = [...names].map((name) => ({
+    name,
     isCommon: COMMON_METHOD.test(name),
     pattern: new RegExp(`${asMember(name)}|${inBraces(name)}`),
   }));
@@ -100,8 +103,10 @@ function mayUse(own: SourceFile, names: Set<string>, isDefault: boolean): (text:
   return (text) =>
     (isDefault && importsIt.test(text)) ||
     mentions.some(
-      ({ isCommon, pattern }) =>
-        pattern.test(text) && (!isCommon || implementsSomething || importsIt.test(text)),
+      ({ name, isCommon, pattern }) =>
+        text.includes(name) &&
+        pattern.test(text) &&
+        (!isCommon || implementsSomething || importsIt.test(text)),
     );
 }
 

@@ -1,5 +1,5 @@
-import { isCall, keyOf, lastName, type Node, receiverOf, unwrap } from "../ast.js";
-import { variableOf } from "../files/source-file.js";
+import { isCall, keyOf, lastName, memoize, type Node, receiverOf, unwrap } from "../ast.js";
+import { type Variable, variableOf } from "../files/source-file.js";
 import { packageName } from "./modules.js";
 
 /** The specifier in `require(...)` or `await import(...)`. */
@@ -10,11 +10,14 @@ function specifierIn(init: Node): Node | undefined {
     : undefined;
 }
 
-/** The name that a function had where it came from, and the package if it is imported straight from one. */
-export function originOf(callee: Node): { name: string; module?: string; isBound?: boolean } {
-  const definition = variableOf(callee)?.defs[0];
+interface Origin {
+  name: string;
+  module?: string;
+  isBound?: boolean;
+}
+
+const originOfVariable = memoize(({ name, defs: [definition] }: Variable): Origin => {
   const node: Node | undefined = definition?.node;
-  const name = lastName(callee);
   if (node?.parent?.type === "ImportDeclaration") {
     const module = packageName(node.parent.source.value);
     return { name: node.type === "ImportSpecifier" ? lastName(node.imported) : name, module };
@@ -26,4 +29,10 @@ export function originOf(callee: Node): { name: string; module?: string; isBound
   const module = source?.type === "Literal" ? packageName(String(source.value)) : undefined;
   const bound = isCall(init) && lastName(init.callee) === "bind" ? receiverOf(init) : undefined;
   return { name: key ?? (lastName(bound ?? init) || name), module, isBound: bound !== undefined };
+});
+
+/** The name that a function had where it came from, and the package if it is imported straight from one. */
+export function originOf(callee: Node): Origin {
+  const variable = variableOf(callee);
+  return variable ? originOfVariable(variable) : { name: lastName(callee) };
 }
