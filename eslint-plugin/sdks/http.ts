@@ -93,6 +93,9 @@ export const INFERENCE_URLS: readonly RegExp[] = [
   /(:11434|ollama[^/]*)\/+api\/(chat|generate|embed|embeddings)$/,
   /(api-inference|router)\.huggingface\.co\/.*(models|pipeline)\//,
   /bedrock-runtime\.[^/]+\/model\/.+\/(invoke|converse)/,
+  /api\.elevenlabs\.io\/+v1\/+(text-to-speech|speech-to-text)/,
+  /api\.deepgram\.com\/+v1\/+(listen|speak)/,
+  /api\.stability\.ai\/.+\/generat(e|ion)\//,
   /api\.cloudflare\.com\/.+\/ai\/run\//,
 ];
 

@@ -68,6 +68,9 @@ export const UNPROTECTED = {
   "a helper of a recursion over depth": `${OPENAI}const ask = () => openai.${ASK};\nexport async function dig(depth) {\n  try {\n    notes.push(await ask());\n  } catch (error) {\n    console.warn(error);\n  }\n  if (depth > 0) await dig(depth - 1);\n}`,
   "functions that only call each other": `${OPENAI}const odd = () => even();\nconst even = () => (done ? openai.${ASK} : odd());`,
   "a swallowed error, and an apology": `${OPENAI}export async function f(text) {\n  try {\n    text = await openai.${ASK};\n  } catch {}\n  if (!text) return "Sorry.";\n  return text;\n}`,
+  "a catch that only notes the time": `${OPENAI}try {\n  await openai.${ASK};\n  stats.ms = Date.now() - start;\n} catch {\n  stats.ms = Date.now() - start;\n}`,
+  "speech from ElevenLabs":
+    'fetch(`https://api.elevenlabs.io/v1/text-to-speech/${voice}`, { method: "POST", body: JSON.stringify({ text }) });',
   "a call whose result is handed to a retry": `${OPENAI}withRetry(await openai.${ASK});`,
 };
 
@@ -99,6 +102,8 @@ export const PROTECTED = {
     'return openai.chat.completions.create({ model: "small", messages });',
   ),
   "a second model after a catch that swallows": `${OPENAI}export async function f(text) {\n  try {\n    text = await openai.${ASK};\n  } catch {}\n  if (!text) text = await openai.responses.create(smaller);\n  return text;\n}`,
+  "a helper that tries each model in turn": `${OPENAI}async function onAny(ask) {\n  for (const model of models) {\n    try {\n      return await ask(model);\n    } catch {}\n  }\n}\nonAny((model) => openai.${ASK});`,
+  "a helper that asks a second model in its catch": `${OPENAI}const onBoth = (ask) => ask(big).catch(() => ask(small));\nonBoth((model) => openai.${ASK});`,
   "a promise's catch that supplies data": `${OPENAI}openai.${ASK}.catch(() => cached);`,
   "a loop over models": `${OPENAI}export async function f() {\n  for (const model of models) {\n    try {\n      return await openai.${ASK};\n    } catch {\n      continue;\n    }\n  }\n}`,
   "axios-retry":

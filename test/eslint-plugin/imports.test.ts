@@ -83,6 +83,11 @@ const PROJECTS = {
     },
     [],
   ],
+  "a function that is retried here, and called bare there": [
+    `${client()}export const think = () => client.embeddings.create(request);\nwithRetry(think);`,
+    { "file.ts": "", "job.ts": 'import { think } from "./file";\nthink();' },
+    REPORTED,
+  ],
   "a function that another file calls in a try": [
     `${client()}export const think = () => client.embeddings.create(request);`,
     { "file.ts": "", "job.ts": 'import { think } from "./file";\nthink().catch(() => page);' },

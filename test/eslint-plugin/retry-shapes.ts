@@ -330,6 +330,55 @@ export const RETRIES = [
     PERMANENT,
   ],
 
+  [
+    "a class of the project's own, round an SDK",
+    loop(
+      `if (error instanceof Refused) throw error;\n${JITTERED}`,
+      `${OPENAI}class Refused extends Error {}`,
+      ONCE,
+    ),
+    PERMANENT,
+  ],
+  ["a test for an abort that cannot be read", guarded("if (isAbortError(error)) throw error;"), PERMANENT],
+  ["a parameter that is called callback", guarded("").replaceAll("work", "callback"), PERMANENT],
+  [
+    "a stream that is read in the loop",
+    loop(JITTERED).replace("return await work();", "for await (const part of work()) show(part);\nreturn;"),
+    PERMANENT,
+  ],
+  [
+    "a timeout that is raced, which is no wait",
+    waiting("").replace(
+      "return await work();",
+      "const late = new Promise((resolve) => setTimeout(resolve, 900));\nreturn await Promise.race([work(), late]);",
+    ),
+    BACKOFF,
+  ],
+  [
+    "the server's figure, or else a backoff",
+    waiting(
+      'const hint = error.headers.get("retry-after");\nawait sleep(hint ? hint * 1000 : 2 ** attempt);',
+    ),
+    JITTER,
+  ],
+  [
+    "work that fails at once, sent again from a timer",
+    "export function send(left) {\n  try {\n    port.post(message);\n  } catch {\n    if (left) setTimeout(() => send(left - 1), 500);\n  }\n}",
+    JITTER,
+  ],
+  [
+    "a retry helper inside a health check",
+    `${SLEEP}export function checkHealth() {\n  return async function retry(work) {\n    for (let n = 0; n < 3; n++) {\n      try {\n        return await work();\n      } catch (error) {\n        ${GUARD}\n        await sleep(500);\n      }\n    }\n  };\n}`,
+    JITTER,
+  ],
+  [
+    "retries for an empty result",
+    fn(
+      "for (let retry = 0; retry < 3; retry++) {\n  const rows = await options.scrape();\n  if (rows.length) return rows;\n  await sleep(500);\n}",
+    ),
+    JITTER,
+  ],
+
   ["p-retry's defaults", library("p-retry", "retry(work)"), PERMANENT, JITTER],
   [
     "p-retry, set well",
@@ -455,6 +504,13 @@ export const NOT_RETRIES = {
     "export async function take(task, failed) {\n  try {\n    await task.run();\n  } catch {\n    task.attempts++;\n    failed.push(task);\n  }\n}",
   "waiting for a port to open":
     'export function waitForPort() {\n  const knock = () => dial().on("error", () => setTimeout(knock, 500));\n  knock();\n}',
+  "polling a status, with a counter called retry": fn(
+    'for (let retry = 0; retry < 9; retry++) {\n  const job = await options.get();\n  if (job.state === "done") return job;\n  await sleep(500);\n}',
+  ),
+  "one provider after another, by a switch": fn(
+    `for (const provider of options) {\n  try {\n    switch (provider) {\n      case "a":\n        return await ${ASK};\n    }\n  } catch {}\n}`,
+    OPENAI,
+  ),
   "a timer that a message starts":
     'export function open() {\n  dial().on("message", () => setTimeout(open, 500));\n}',
   "a timer that always comes again":

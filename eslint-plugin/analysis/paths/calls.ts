@@ -35,6 +35,8 @@ import { isThrowingHook, mayRethrowByName } from "./rethrows.js";
 import { execute } from "./statements.js";
 
 const MAX_CALL_DEPTH = 8;
+/** An answer with a status is no abort, however the project tells one. */
+const TESTS_FOR_ABORT = /^is(Task|User|Request|Operation)?(Abort|Cancel)[a-z]*(Error)?$/;
 
 /** Plays a function's body with the given arguments, and gives what it returns. */
 export function invoke(machine: Machine, fn: FunctionNode, args: Fact[]): Fact {
@@ -183,6 +185,7 @@ export function evaluateCall(machine: Machine, call: Call): Fact {
     machine.readsOutcome = true;
     return known(isFailing(scenario) === (name === "isErr"));
   }
+  if (first?.is === "error" && scenario.status && TESTS_FOR_ABORT.test(name)) return known(false);
   if (name === "isInstance" && first) return isInstance(first, lastName(receiverNode ?? call), scenario);
   if (name === "some" && receiver?.is === "list")
     return anyOf(
@@ -211,7 +214,9 @@ export function evaluateCall(machine: Machine, call: Call): Fact {
     machine.insideWork += isWork + Number(waits);
     const result = invoke(machine, fn, args);
     machine.insideWork -= isWork + Number(waits);
-    return result;
+    // What a function makes of the failure depends on it, even where the way has been lost.
+    const isLost = result.is === "unknown" && !isWork;
+    return isLost ? unknownFrom(result.from | (taintOfAll(args, scenario) & FAILURE)) : result;
   }
   if (first?.is === "error") {
     const ours = externalsIn(resolve(project, call.callee)).find(

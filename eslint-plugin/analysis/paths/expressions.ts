@@ -113,7 +113,10 @@ function evaluateExpression(machine: Machine, node: Node): Fact {
       return evaluateUnary(machine, node);
     case "BinaryExpression": {
       const left = evaluate(machine, node.left);
-      if (node.operator === "instanceof") return isInstance(left, lastName(node.right), scenario);
+      if (node.operator === "instanceof")
+        return isOfOtherMake(machine, left, node.right)
+          ? known(false)
+          : isInstance(left, lastName(node.right), scenario);
       const right = evaluate(machine, node.right);
       const asksForStatus =
         node.operator === "in" &&
@@ -175,6 +178,13 @@ function evaluateExpression(machine: Machine, node: Node): Fact {
         ),
       );
   }
+}
+
+/** An error that comes straight from an SDK or an HTTP client is of no class that the project defines. */
+function isOfOtherMake({ project, scenario, work }: Machine, fact: Fact, className: Node): boolean {
+  if (fact.is !== "error" || fact.own || !scenario.status || !/^(llm|http)$/.test(work.kind)) return false;
+  const classes = resolve(project, className);
+  return classes.length > 0 && classes.every(({ kind }) => kind === "class");
 }
 
 function evaluateUnary(machine: Machine, node: NodeOf<"UnaryExpression">): Fact {

@@ -18,6 +18,7 @@ import {
 import { isReference, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { llmCallsReached } from "../work/reached.js";
+import { sourcesOf } from "../work/sources.js";
 
 const APOLOGY = /error|sorry|fail|unable|could ?n|can ?not|can't|try again|unavailable|wrong|apolog|oops/i;
 
@@ -75,8 +76,12 @@ function asksForRedelivery(node: Node): boolean {
 
 type Try = NodeOf<"TryStatement">;
 
-function filledIn(code: Node): Set<string> {
-  return new Set(assignmentsIn(code).map(({ left }) => dottedName(left)));
+/** What a block assigns from its work. A flag or a duration, which its catch may set too, is only bookkeeping. */
+function filledIn(block: Node): Set<string> {
+  const isWork = (node: Node): boolean =>
+    node.type === "AwaitExpression" || (isCall(node) && lastName(node.callee) !== "now");
+  const filled = assignmentsIn(block).filter(({ right }) => [...sourcesOf(right, block).code].some(isWork));
+  return new Set(filled.map(({ left }) => dottedName(left)));
 }
 
 /** Whether a test is `!name` or `name == null`, for one of `names`. */

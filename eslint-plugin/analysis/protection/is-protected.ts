@@ -6,48 +6,23 @@ import {
   isFunction,
   isLoop,
   lastName,
-  type Loop,
   type Node,
-  ownCode,
 } from "../ast.js";
 import type { LlmCall } from "../calls/llm-call.js";
 import { mayBeChosenElsewhere, sdkRetriesOf } from "../calls/sdk-retries.js";
 import { fileOf } from "../files/source-file.js";
 import { liesTooDeep } from "../nesting.js";
-import { playLoop } from "../paths/play.js";
 import type { Project } from "../project.js";
-import { type Cycle, withinLimits } from "../retries/cycle.js";
+import { triesAlternatives } from "../retries/alternatives.js";
+import type { Cycle } from "../retries/cycle.js";
 import { hasRetryDecorator, protectsArgument } from "../retries/helpers.js";
-import { cycleOfLoop, takesNextItem } from "../retries/loops.js";
+import { cycleOfLoop } from "../retries/loops.js";
 import { isRetriedStep, retriesWhatItIsHanded } from "../retries/platforms.js";
 import { cycleOfFunction } from "../retries/recursion.js";
 import { functionUsesElsewhere } from "../values/importers.js";
 import { usesOf } from "../values/uses.js";
-import { chooseWork } from "../work/work.js";
 import { clientGuardOf } from "./client-guards.js";
 import { fallsBackAt } from "./fallbacks.js";
-
-/** A loop over models, keys or providers: success leaves it, and a failure moves on to the next. */
-function triesAlternatives(project: Project, loop: Loop, call: Call): boolean {
-  const canLeave = ownCode(loop.body).some(
-    ({ type }) => type === "ReturnStatement" || type === "BreakStatement",
-  );
-  const work = canLeave && takesNextItem(loop, call) ? chooseWork(project, [call], loop) : undefined;
-  if (!work) return false;
-  const verdict = withinLimits(() => {
-    const succeeds = playLoop(project, loop, work, { work: "succeeds" });
-    const leaves = succeeds.exits.some(
-      ({ state, type, isLoopTest }) => state.worked && !isLoopTest && type !== "throw",
-    );
-    return (
-      leaves &&
-      (["throws", "returns a failure"] as const).some(
-        (way) => (way === "throws" || work.isFetch) && playLoop(project, loop, work, { work: way }).repeats,
-      )
-    );
-  });
-  return verdict ?? true;
-}
 
 /** One step up from a call, or from a mention of a function that leads to it. */
 interface Step {
@@ -110,7 +85,7 @@ function protectionAround(project: Project, start: Node, canCatch: boolean): tru
     if (!isFunction(parent)) continue;
     const fn = parent;
     const uses = usesOf(view, fn).filter((use) => !contains(fn, use));
-    if (uses.length) return uses;
+    if (uses.length) return [...uses, ...functionUsesElsewhere(project.searcher, fn)];
     elsewhere.push(fn);
     call = undefined;
   }

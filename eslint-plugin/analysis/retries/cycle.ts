@@ -14,6 +14,7 @@ import {
   hasAttemptsInHead,
   isNamedRetry,
   isReadinessProbe,
+  saysItRetries,
 } from "./signs.js";
 
 /** A loop or a recursion that does the same work again after a failure. */
@@ -71,7 +72,8 @@ function waitsIn(turns: Turn[]): Call[] {
 /** Where a success can go round too: whether that is to ask again for a better answer, and not for the next thing. */
 function asksAgain({ exits, repeats }: Turn, work: Work, { scope }: Place): boolean {
   if (!exits.some(({ state }) => state.worked && state.control & RESULT)) return false;
-  if (work.kind !== "llm") return isNamedRetry(scope) && countsAttempts(scope);
+  if (work.kind !== "llm")
+    return isNamedRetry(scope) ? countsAttempts(scope) : hasAttemptsInHead(scope) && saysItRetries(scope);
   return !repeats!.movedOn || hasAttemptsInHead(scope);
 }
 
@@ -126,7 +128,7 @@ function playCycle(project: Project, work: Work, play: Play, base: Place): Cycle
   }
 
   const badOutput =
-    !failures.length && (work.kind === "llm" || takesPrompt(work))
+    !failures.length && (work.kind === "llm" || takesPrompt(work) || success.repeats)
       ? play({ work: "gives bad output" })
       : undefined;
   const turns = badOutput?.repeats && !success.repeats?.movedOn ? [badOutput] : failures;

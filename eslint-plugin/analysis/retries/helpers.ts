@@ -2,6 +2,7 @@ import { isKnownPackage } from "../../sdks/index.js";
 import { PROTECTING_PACKAGES } from "../../sdks/retry-libraries.js";
 import {
   type Call,
+  callOf,
   closest,
   contains,
   descendants,
@@ -18,6 +19,8 @@ import type { Project } from "../project.js";
 import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
 import { type External, externalsIn, functionsIn, GLOBAL, type Value } from "../values/value.js";
+import { isInHandler } from "../work/handlers.js";
+import { triesAlternatives } from "./alternatives.js";
 import { llmCallsRunBy } from "./callbacks.js";
 import type { Cycle } from "./cycle.js";
 import { cycleOfLoop } from "./loops.js";
@@ -42,6 +45,19 @@ function cycleOverParameter(project: Project, fn: FunctionNode, index: number): 
     isLoop(node) ? cycleOfLoop(project, node) : isFunction(node) ? cycleOfFunction(project, node) : undefined,
   );
   return parameter && cycles.find((cycle) => cycle?.work.uses.has(parameter));
+}
+
+/** Whether a function calls its parameter number `index` for one alternative after another, or again in a catch. */
+function triesInTurn(project: Project, fn: FunctionNode, index: number): boolean {
+  const parameter = fn.params[index] && variableOf(fn.params[index]);
+  const calls = (parameter ? readsOf(parameter) : []).flatMap((use) => callOf(use) ?? []);
+  return calls.some((call) => {
+    const loop = closest(call, isLoop);
+    return (
+      (calls.length > 1 && isInHandler(call, fn)) ||
+      (loop && contains(fn, loop) && triesAlternatives(project, loop, call))
+    );
+  });
 }
 
 /** Whether a function hands its parameter number `index` on to something that protects it. */
@@ -88,7 +104,10 @@ export function protectsArgument(project: Project, call: Call, index: number): b
       index,
       false,
       false,
-      () => cycleOverParameter(project, fn, index) !== undefined || handsOn(project, fn, index),
+      () =>
+        cycleOverParameter(project, fn, index) !== undefined ||
+        triesInTurn(project, fn, index) ||
+        handsOn(project, fn, index),
     ),
   );
 }

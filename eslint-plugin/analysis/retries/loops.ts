@@ -73,9 +73,23 @@ export function picksByIndex(
   });
 }
 
+/** What the branches between a loop and its call turn on, as in `switch (provider)`. */
+function choicesOf(loop: Loop, call: Call): Node[] {
+  const choices: Node[] = [];
+  for (let up: Node | undefined = call.parent; up && up !== loop; up = up.parent) {
+    if (up.type === "SwitchStatement") choices.push(up.discriminant);
+    if (up.type === "IfStatement" || up.type === "ConditionalExpression") choices.push(up.test);
+  }
+  return choices;
+}
+
 /** Whether each go round gives the call another item: a model, a page, a task. */
 export function takesNextItem(loop: Loop, call: Call): boolean {
-  const { variables, code } = sourcesOf(call, loop);
+  return [call, ...choicesOf(loop, call)].some((part) => dependsOnItem(loop, part, call));
+}
+
+function dependsOnItem(loop: Loop, part: Node, call: Call): boolean {
+  const { variables, code } = sourcesOf(part, loop);
   if (
     "left" in loop &&
     descendants(loop.left).some(

@@ -20,13 +20,15 @@ import { argumentsFor } from "../values/bindings.js";
 import { resolve } from "../values/resolve.js";
 import { externalsIn, functionsIn, GLOBAL } from "../values/value.js";
 import { waitOf } from "../work/waits.js";
+import { isPower } from "./signs.js";
 
 /** `server`: the provider's figure flows in. `unknown`: so does something that we cannot read. */
 export type Spread = "fixed" | "random" | "server" | "unknown";
 
 const RANDOM = /random|getRandomValues/i;
 const SERVER = /retry.?after|^headers$|rate.?limit.?reset/i;
-const PLAIN_GLOBALS = /^(Math\.\w+|Number(\.\w+)?|parseInt|parseFloat|Date\.now|performance\.now)$/;
+const PLAIN_GLOBALS = /^(Math\.\w+|Number(\.\w+)?|parseInt|parseFloat|Date\.(now|parse)|performance\.now)$/;
+const PICKS = /^(at|shift|pop|match|exec|getTime|toString|trim)$/;
 const MAX_SOURCES = 500;
 
 /** Follows a delay back through variables, fields and helpers to everything that flows into it. */
@@ -35,6 +37,8 @@ class Flow {
   readonly #pending = new Set<Node>();
   /** For helpers that have been entered: the arguments of this call, not those of other callers. */
   readonly #arguments = new Map<Node, Node | undefined>();
+
+  #grows = false;
 
   constructor(readonly project: Project) {}
 
@@ -60,6 +64,8 @@ class Flow {
       if (this.#pending.size > MAX_SOURCES) return "unknown";
       this.#visit(node);
     }
+    // Without the provider's figure, a backoff beside it is all there is.
+    if (this.#grows && !this.found.has("unknown")) this.found.delete("server");
     return (["random", "server", "unknown"] as const).find((spread) => this.found.has(spread)) ?? "fixed";
   }
 
@@ -69,6 +75,7 @@ class Flow {
     const declarator = variableOf(node)?.defs[0]?.node;
     const isNumber = declarator?.type === "VariableDeclarator" && declarator.init?.type === "Literal";
     if (SERVER.test(name) && !isNumber) this.found.add("server");
+    this.#grows ||= isPower(node);
     if (node.type === "Identifier") this.#visitVariable(variableOf(node));
     else if (node.type === "MemberExpression") this.#visitMember(node.object, keyOf(node));
     else if (node.type === "CallExpression") this.#visitCall(node);
@@ -130,8 +137,9 @@ class Flow {
       !libraries.length ||
       !libraries.every(({ module, path }) => module === GLOBAL && PLAIN_GLOBALS.test(path))
     ) {
-      // `delays.at(n)` and `delays.shift()` only pick from what flows in anyway.
-      if (!/^(at|shift|pop)$/.test(name)) this.found.add("unknown");
+      // `delays.at(n)` and `headers.get(name)` only pick from what flows in anyway.
+      if (!PICKS.test(name) && !(name === "get" && SERVER.test(lastName(receiverOf(call) ?? call))))
+        this.found.add("unknown");
     }
   }
 }
@@ -142,7 +150,7 @@ export function spreadOfWaits(project: Project, waits: Iterable<Call>): Spread {
     flow.addWait(wait);
     return flow.verdict();
   });
-  return spreads.find((spread) => spread !== "fixed") ?? "fixed";
+  return (["random", "unknown", "fixed"] as const).find((spread) => spreads.includes(spread)) ?? "server";
 }
 
 /** For a function that a library calls to learn how long to wait. */

@@ -1,15 +1,26 @@
-import { closest, descendants, isCall, isFunction, lastName, nameOfFunction, type Node } from "../ast.js";
+import {
+  closest,
+  descendants,
+  isCall,
+  isCallOf,
+  isFunction,
+  lastName,
+  nameOfFunction,
+  type Node,
+} from "../ast.js";
 import type { Project } from "../project.js";
 import { resolve } from "../values/resolve.js";
 import { textsIn } from "../values/text.js";
 import { isInHandler } from "../work/handlers.js";
-import type { Work } from "../work/work.js";
+import { RETRY_WORD, type Work } from "../work/work.js";
 
 // What the names and the form of a loop say of its purpose, where playing it cannot tell.
 
 export const COUNTER_NAME: RegExp = /attempt|retr(?!\w*able|iev)|tries/i;
 const WAITING_NAME =
   /^ (wait|poll(ing|er)?|await|probe|ping|until|eventually) | (wait for|ready|readiness|health\w*|alive) /;
+const POLLING_WORD =
+  / (poll\w*|status|state|ready|pending|processing|running|complete[d]?|done|finished|exists?|found|lock\w*|visible|loaded|check\w*|waiting|selector) /;
 const PROBE_URL = / (health\w*|readyz?|readiness|ping) /;
 
 /** ` already sent ` for `alreadySent`, so that a pattern can ask for whole words. */
@@ -28,9 +39,19 @@ export function isNamedRetry(scope: Node): boolean {
 
 /** Whether `scope` is, or lies in, a function such as `waitForPort`. */
 export function isNamedWait(scope: Node): boolean {
+  if (isNamedRetry(scope)) return false;
   for (let up: Node | undefined = scope; up; up = up.parent)
     if (isFunction(up) && WAITING_NAME.test(wordsOf(nameOfFunction(up)))) return true;
   return false;
+}
+
+/** Whether the code speaks of retries, and of nothing that a poll or a search would. */
+export function saysItRetries(scope: Node): boolean {
+  const words = descendants(scope).map((node) =>
+    node.type === "Literal" ? String(node.value) : lastName(node),
+  );
+  const isPolling = (word: string): boolean => POLLING_WORD.test(wordsOf(word));
+  return words.some((word) => RETRY_WORD.test(word)) && !words.some(isPolling) && !isNamedWait(scope);
 }
 
 export function countsAttempts(scope: Node): boolean {
@@ -42,10 +63,12 @@ export function hasAttemptsInHead(scope: Node): boolean {
   return scope.type === "ForStatement" && scope.update !== null && countsAttempts(scope.update);
 }
 
+export function isPower(node: Node): boolean {
+  return (node.type === "BinaryExpression" && node.operator === "**") || isCallOf(node, "pow");
+}
+
 export function backsOff(scope: Node): boolean {
-  return descendants(scope).some(
-    (node) => (node.type === "BinaryExpression" && node.operator === "**") || lastName(node) === "pow",
-  );
+  return descendants(scope).some(isPower);
 }
 
 function isCounting(node: Node): boolean {

@@ -29,6 +29,10 @@ export function isConsumed(promise: Node, followsVariable = true): boolean {
     case "AwaitExpression":
     case "ArrowFunctionExpression":
       return true;
+    case "YieldExpression":
+      return parent.delegate;
+    case "ForOfStatement":
+      return parent.await;
     case "ConditionalExpression":
       return parent.test !== self && isConsumed(parent, followsVariable);
     case "ArrayExpression":

@@ -47,7 +47,10 @@ function isDelayingTimer(timer: Call): boolean {
   }
   const resolveParam = executor!.params[0] && variableOf(executor!.params[0]);
   const resolves = resolveParam !== undefined && readsOf(resolveParam).length > 0;
-  const isRaced = promise.parent.type === "ArrayExpression";
+  const holder = promise.parent.type === "VariableDeclarator" ? variableOf(promise.parent.id) : undefined;
+  const isRaced = (holder ? readsOf(holder) : [promise]).some(
+    ({ parent }) => parent?.type === "ArrayExpression",
+  );
   // `.catch(reject)` only passes on the failure of what the timer starts.
   const passesOn = ({ parent }: Node): boolean =>
     isCall(parent) && /^(then|catch)$/.test(lastName(parent.callee));

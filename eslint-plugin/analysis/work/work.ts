@@ -41,13 +41,17 @@ export interface Work {
 type Reach = Pick<Work, "path" | "kind" | "isFetch">;
 
 const RANK = { llm: 0, http: 1, "passed-in": 2, other: 3 };
+export const RETRY_WORD: RegExp = /retr(y|ies)/i;
 const HOOK = /^(on|should|is|get|before|after)[A-Z]|^(resolve|reject|log\w*|callback|cb|done|next)$/;
 
 function isPassedIn(call: Call): boolean {
   const callee = unwrap(call.callee);
   const target =
     callee.type === "MemberExpression" && /^(call|apply)$/.test(lastName(callee)) ? callee.object : callee;
-  return variableOf(target)?.defs[0]?.type === "Parameter" && !HOOK.test(lastName(target));
+  // A callback that is told nothing is no listener.
+  const isHook =
+    HOOK.test(lastName(target)) && !(/^(callback|cb)$/.test(lastName(target)) && !call.arguments.length);
+  return variableOf(target)?.defs[0]?.type === "Parameter" && !isHook;
 }
 
 /** A function that we cannot read, but that is named and called like `fetch`. */
@@ -118,15 +122,30 @@ function isInTry(node: Node, scope: Node): boolean {
   return false;
 }
 
-/** A cheap first test: code that neither catches, nor looks at a status, nor calls a model, is no retry. */
+/** A cheap first test: code that neither catches, nor looks at a status, calls a model or says so, is no retry. */
 export function noticesFailure(project: Project, scope: Node): boolean {
   return descendants(scope).some(
     (node) =>
       node.type === "CatchClause" ||
       (isCall(node)
         ? llmCallOf(project, node)
-        : /^(catch|then|ok|status|statusCode|success|error|isOk|isErr)$/.test(keyOf(node) ?? "")),
+        : RETRY_WORD.test(lastName(node)) ||
+          /^(catch|then|ok|status|statusCode|success|error|isOk|isErr)$/.test(keyOf(node) ?? "")),
   );
+}
+
+/** A call that is a statement of a `try`, where the catch sets a timer or sleeps. */
+function synchronousWork(scope: Node): Call[] {
+  const waits = (node: Node): boolean =>
+    isCall(node) && /^(setTimeout|sleep|delay)/.test(lastName(node.callee));
+  return ownCode(scope)
+    .flatMap((node) =>
+      node.type === "TryStatement" && node.handler && ownCode(node.handler).some(waits)
+        ? node.block.body
+        : [],
+    )
+    .flatMap((node) => (node.type === "ExpressionStatement" ? node.expression : []))
+    .filter((node): node is Call => isCall(node) && !isLogging(node));
 }
 
 /** The calls in `scope` that could be the work, found without looking at other files. */
@@ -145,7 +164,11 @@ export function possibleWork(scope: Node, returnsCount = false): Call[] {
       !isInHandler(node, scope)
     );
   });
-  return [...calls.filter((call) => isInTry(call, scope)), ...calls.filter((call) => !isInTry(call, scope))];
+  const tried = calls.filter((call) => isInTry(call, scope));
+  return [
+    ...(tried.length ? tried : synchronousWork(scope)),
+    ...calls.filter((call) => !isInTry(call, scope)),
+  ];
 }
 
 export function chooseWork(project: Project, calls: Call[], scope: Node): Work | undefined {
