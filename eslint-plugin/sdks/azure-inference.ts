@@ -9,7 +9,8 @@ export const azureInference: Sdk = {
   alone:
     "retries three times by itself, but a 429 only if it names a wait, then returns the failure as an answer",
   retries: { client: "retryOptions.maxRetries", counts: "retries", strategies: ["retryOptions"] },
+  hasFactory: true,
   noWrap: "it returns a failure as an answer, which a policy would take for a success",
   remedy:
-    "Choose its retries with `retryOptions`, or throw on `isUnexpected(response)` inside a retry policy.",
+    "Choose its retries with `retryOptions`, or turn them off there and, inside a retry policy, throw the response if `isUnexpected(response)`.",
 };

@@ -39,20 +39,20 @@ export const CLIENT_ABILITIES: readonly ClientAbilities[] = [
   { package: "langchain/chat_models/universal", client: /^initChatModel\(/, argument: 1 },
   {
     package: "@llamaindex/openai",
-    client: /^(OpenAI(Embedding)?|openai)\(/,
-    fetch: { option: "additionalSessionOptions.fetch", since: "0.4" },
+    client: /^(OpenAI(Embedding|Responses)?|openai(Responses)?)\(/,
+    fetch: { option: "additionalSessionOptions.fetch", since: "0.4.16" },
   },
   {
     package: "@tanstack/ai-openai",
-    client: /^openai[A-Z]/,
+    client: /^(openai|azureOpenai)[A-Z]/,
     argument: 1,
-    fetch: { option: "fetch", since: "0.8" },
+    fetch: { option: "fetch", since: "0.7.6" },
   },
   {
     package: "@tanstack/ai-openai",
     client: /^create/,
     argument: 2,
-    fetch: { option: "fetch", since: "0.8" },
+    fetch: { option: "fetch", since: "0.7.6" },
   },
   { package: "@azure-rest/ai-inference", client: /^/, argument: 2 },
 ];

@@ -1,6 +1,7 @@
 import { methods, type Sdk, STAINLESS } from "./sdk.js";
 
-const BY_MIDDLEWARE = "Give it Genkit's `retry()` or `fallback()` middleware, in `use`.";
+const BY_MIDDLEWARE =
+  "Give it Genkit's `retry()` or `fallback()` middleware, in `use`, and turn off any retries of its plugin.";
 
 const generation: Sdk = {
   name: "Genkit",
@@ -31,6 +32,11 @@ const generation: Sdk = {
           unverified: undefined,
         },
       },
+      // Any other plugin with models may be the one that sends.
+      {
+        modules: /^(@genkit-ai\/anthropic|genkitx-(?!chroma|pinecone|cloud-sql|mcp)[\w-]+)$/,
+        path: /^\w*\(\)$/,
+      },
     ],
   },
   alone: "leaves retries to its model's plugin, and has no fallback",
@@ -38,7 +44,9 @@ const generation: Sdk = {
   remedy: BY_MIDDLEWARE,
   toolOptions: ["tools", "resume"],
   options: { argument: 0, signal: "abortSignal" },
+  signalSince: { package: "genkit", release: "1.17" },
   takesBarePrompt: true,
+  model: { paths: ["model", "embedder"], isObject: true },
   clientIsModel: true,
   overloaded: /^/,
 };
@@ -51,6 +59,8 @@ const prompt: Sdk = {
   assembly: { ...generation.assembly!, arguments: [1] },
   options: { argument: 1, signal: "abortSignal" },
   takesBarePrompt: false,
+  // Its first argument is the input for its template.
+  model: undefined,
 };
 
 const promptFile: Sdk = {

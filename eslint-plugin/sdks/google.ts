@@ -30,6 +30,7 @@ export const genai: Sdk = {
   options: { argument: 0, signal: "config.abortSignal", timeout: "config.httpOptions.timeout" },
   signalSince: { package: "@google/genai", release: "1" },
   needsModel: /./,
+  jobs: /generateVideos/,
   callableTools: { list: "config.tools", offSwitch: "config.automaticFunctionCalling.disable" },
   hasOneSignature: true,
 };

@@ -39,17 +39,26 @@ const ky: Sdk = {
   alone: "retries a POST only if `retry.methods` lists it, so one 429 or 503 fails the request",
   protectedBy: ["retry.methods"],
   keepsFailures: { option: "throwHttpErrors", value: false },
-  options: { argument: 1, signal: "signal" },
+  options: { argument: 1, signal: "signal", timeout: "timeout" },
   http: {
     callee: /^(?:\.?(?:create|extend|KyInstance|Got)\(\))*\.?(?:(get|post|put|patch|delete|head)|)$/,
     body: ["json", "body"],
     base: ["prefixUrl", "prefix", "baseUrl"],
   },
-  promiseMethods: /^(json|text|arrayBuffer|blob|bytes|buffer|formData)$/,
+  promiseMethods: /^(json|text|arrayBuffer|blob|bytes|formData)$/,
   overloaded: /^/,
 };
 
-const got: Sdk = { ...ky, name: "got", modules: /^got$/ };
+const got: Sdk = {
+  ...ky,
+  name: "got",
+  modules: /^got$/,
+  options: { argument: 1, signal: "signal", timeout: "timeout.request" },
+  obstacles: [
+    { argument: 1, option: "isStream", reason: "it returns a stream at once and fails later, past a policy" },
+  ],
+  promiseMethods: /^(json|text|buffer|on|once|off|cancel)$/,
+};
 
 const ofetch: Sdk = {
   name: "ofetch",

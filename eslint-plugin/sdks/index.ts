@@ -12,7 +12,7 @@ import { llamaIndex } from "./llamaindex.js";
 import { mastra } from "./mastra.js";
 import { mistral } from "./mistral.js";
 import { ollama } from "./ollama.js";
-import { openai, openaiThreads, openaiV3 } from "./openai.js";
+import { openai, openaiRemix, openaiThreads, openaiV3 } from "./openai.js";
 import { openaiAgents } from "./openai-agents.js";
 import { openRouter } from "./openrouter.js";
 import { others } from "./others.js";
@@ -23,7 +23,8 @@ import { workersAi } from "./workers-ai.js";
 
 export const SDKS: readonly Sdk[] = [
   openai,
-  openaiThreads,
+  openaiRemix,
+  ...openaiThreads,
   openaiV3,
   anthropic,
   groq,
@@ -42,7 +43,7 @@ export const SDKS: readonly Sdk[] = [
   cohere,
   ollama,
   openaiAgents,
-  mastra,
+  ...mastra,
   ...genkit,
   ...llamaIndex,
   openRouter,

@@ -16,6 +16,8 @@ function assemblyOf(models: string, option: string): Assembly {
           attempts: 11,
           alone:
             "retries an OpenAI model up to ten times by itself, even an exhausted quota, then throws with no fallback",
+          remedy:
+            "Give that model `protectedFetch` in `additionalSessionOptions`, `maxRetries: 0`, and a `timeout` for all attempts together.",
         },
       },
       { modules: MODULES, path: new RegExp(`^(${models})\\(\\)$`) },
@@ -32,7 +34,18 @@ const model: Sdk = {
   methods: { ...methods("promise", "chat complete"), exec: "agent" },
   assembly: assemblyOf(MODELS, "llm"),
   retries: { client: "maxRetries", counts: "retries" },
+  remedy: "Choose the retries of its model, with `maxRetries` where that takes it.",
+  protectedBy: ["additionalSessionOptions.maxRetries"],
   wrapsWithoutSignal: true,
+  obstacles: [
+    {
+      argument: 0,
+      option: "stream",
+      reason: "its stream sends nothing until it is read, and so fails past a policy",
+      isCommon: true,
+    },
+  ],
+  isKnownByIdentity: true,
   clientIsModel: true,
   overloaded: /^/,
   // The waits of the OpenAI client inside it.
@@ -54,24 +67,19 @@ const indexing: Sdk = {
   methods: { fromDocuments: "promise" },
   assembly: { ...embedding.assembly!, arguments: [1] },
   noWrap: "it stores what it embeds, and a retry of the whole could store that twice",
-  remedy: "Give its embedding model `protectedFetch`, in `additionalSessionOptions`, with `maxRetries: 0`.",
 };
-
-const AT_THE_MODEL = "Give its model `protectedFetch`, in `additionalSessionOptions`, with `maxRetries: 0`.";
 
 const engine: Sdk = {
   ...model,
   client: /(Query|Chat)Engine(\.fromDefaults)?\(\)$/,
   methods: methods("promise", "query chat"),
   noWrap: "it takes several steps, and a retry of the whole would repeat them",
-  remedy: AT_THE_MODEL,
 };
 
 const agent: Sdk = {
   ...model,
   client: /^(agent|multiAgent|AgentWorkflow|\w+Agent)\(\)$/,
   methods: methods("agent", "run runStream chat"),
-  remedy: AT_THE_MODEL,
 };
 
 export const llamaIndex: readonly Sdk[] = [model, embedding, indexing, engine, agent];

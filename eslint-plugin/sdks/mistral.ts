@@ -24,6 +24,7 @@ export const mistral: Sdk = {
   options: { argument: 1, signal: "signal", timeout: "timeoutMs" },
   signalEndsTimeout: true,
   signalSince: { package: "@mistralai/mistralai", release: "1.10" },
+  jobs: /conversations/,
   uploads: /transcriptions/,
   needsModel: /^(chat|embeddings|fim)\./,
 };

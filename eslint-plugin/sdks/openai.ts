@@ -11,8 +11,8 @@ export const openai: Sdk = {
       "promise",
       `chat.completions.create chat.completions.parse beta.chat.completions.parse completions.create
        responses.create responses.parse responses.compact embeddings.create moderations.create
-       beta.responses.create beta.responses.parse
-       images.generate images.edit images.createVariation videos.create videos.remix videos.edit videos.extend
+       beta.responses.create
+       images.generate images.edit images.createVariation videos.create videos.edit videos.extend
        audio.speech.create audio.transcriptions.create audio.translations.create`,
     ),
     ...methods("helper", "chat.completions.stream beta.chat.completions.stream responses.stream"),
@@ -20,6 +20,7 @@ export const openai: Sdk = {
   },
   // OpenRouter's list of models to fall back on.
   protectedBy: ["models"],
+  jobs: /^videos\./,
   signatures: {
     "chat.completions.create": [],
     "chat.completions.parse": [],
@@ -33,20 +34,41 @@ export const openai: Sdk = {
   },
 };
 
-/** The Assistants API. A run is a job on the server, so making it again starts a second one. */
-export const openaiThreads: Sdk = {
+/** For the methods that take an id before their request. */
+const AFTER_AN_ID = { ...STAINLESS.options, argument: 2 };
+
+export const openaiRemix: Sdk = {
   ...openai,
-  methods: methods(
-    "promise",
-    `beta.threads.runs.create beta.threads.runs.createAndPoll beta.threads.runs.stream
-     beta.threads.createAndRun beta.threads.createAndRunPoll beta.threads.createAndRunStream`,
-  ),
+  methods: { "videos.remix": "promise" },
   signatures: undefined,
-  retries: { client: "maxRetries", counts: "retries" },
-  protectedBy: ["maxRetries"],
+  options: AFTER_AN_ID,
+  uploads: undefined,
+  clientIsModel: true,
+};
+
+/** The Assistants API. A run is a job on the server, so making it again starts a second one. */
+const newThread: Sdk = {
+  ...openai,
+  methods: {
+    ...methods("promise", "beta.threads.createAndRun beta.threads.createAndRunPoll"),
+    "beta.threads.createAndRunStream": "helper",
+  },
+  signatures: undefined,
+  jobs: /./,
   noWrap: "it starts a run on the server, and a retry of the whole could start a second",
   remedy: "Give its client `protectedFetch`, which retries each request by itself.",
 };
+
+const givenThread: Sdk = {
+  ...newThread,
+  methods: {
+    ...methods("promise", "beta.threads.runs.create beta.threads.runs.createAndPoll"),
+    "beta.threads.runs.stream": "helper",
+  },
+  options: AFTER_AN_ID,
+};
+
+export const openaiThreads: readonly Sdk[] = [newThread, givenThread];
 
 export const openaiV3: Sdk = {
   name: "The openai v3 SDK",

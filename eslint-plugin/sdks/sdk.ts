@@ -16,6 +16,8 @@ export interface RetrySwitch {
   call?: string;
   /** Whether the number counts retries or, with the first call, attempts. */
   counts: "retries" | "attempts";
+  /** The most attempts that it makes, where the number is only a cap. */
+  mostAttempts?: number;
   /** Options that choose a retry strategy without giving a count that we can read. */
   strategies?: readonly string[];
   /** The word that turns them off, where the option takes a word and not a number. */
@@ -57,6 +59,16 @@ export interface HttpFacts {
   hasInterceptors?: boolean;
   /** `protectedFetch` can stand in for the global function of this name. */
   globalName?: string;
+}
+
+/** An option with which a call cannot be wrapped. */
+export interface Obstacle {
+  argument: number;
+  option: string;
+  /** It completes "No edit is offered, because ...". */
+  reason: string;
+  /** It is common enough to be suspected in an argument that cannot be seen. */
+  isCommon?: boolean;
 }
 
 /** All that the rules and the fixes know about one SDK. */
@@ -108,11 +120,20 @@ export interface Sdk {
   wrapsWithoutSignal?: boolean;
   /** Whether the client's constructor takes a `fetch`. */
   takesFetch?: boolean;
+  /** What differs in releases before a given one, the oldest first. */
+  earlier?: readonly { package: string; before: string; facts: Partial<Sdk> }[];
 
   // The rest matters only to edits.
 
   /** Why a call is never wrapped whole. It completes "No edit is offered, because ...". */
   noWrap?: string;
+  obstacles?: readonly Obstacle[];
+  /** The methods that start a billed job or add to a stored conversation, so that a repeat does more than cost tokens. */
+  jobs?: RegExp;
+  /** Its client is made by a function, and a call goes through one more: `client.path(...).post()`. */
+  hasFactory?: boolean;
+  /** Where a request may name its model, if not just in `model`. `isObject`: a plugin may make it from an id. */
+  model?: { paths: readonly string[]; isObject?: boolean };
   /** The methods of its own promise that read the answer, and so have to move with the call. */
   promiseMethods?: RegExp;
   /** The model's id is the first argument, and the request the second. */
@@ -129,6 +150,8 @@ export interface Sdk {
   signalEndsTimeout?: boolean;
   /** The first release known to take a signal. A call of an earlier one is given none. */
   signalSince?: { package: string; release: string };
+  /** Its release cannot be seen, so only a call that has a signal is known to take one. */
+  mayLackSignal?: boolean;
   /** The class of error that it throws when its own retries are spent, if that is not the last attempt's. */
   exhaustedError?: string;
   /** What has not been measured about it. It completes "Check that ...". */

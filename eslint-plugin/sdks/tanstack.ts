@@ -19,13 +19,16 @@ export const tanstackAi: Sdk = {
         facts: {
           attempts: STAINLESS.attempts,
           alone: `leaves it to its adapter's client, which ${STAINLESS.alone}`,
+          remedy: "Give its adapter `protectedFetch`, with `maxRetries: 0`.",
         },
       },
       { modules: /^@tanstack\/ai-/, path: /^\w+\(\)$/ },
     ],
   },
   retries: { client: "maxRetries", counts: "retries" },
+  // Adapters differ in which argument holds their settings.
+  protectedBy: ["maxRetries"],
   toolOptions: ["tools"],
   noWrap: "its errors may arrive inside a stream, past a policy",
-  remedy: "Give its adapter `protectedFetch`, with `maxRetries: 0`.",
+  remedy: "Choose the retries of its adapter, with `maxRetries` where that takes it.",
 };

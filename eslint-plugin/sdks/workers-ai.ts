@@ -11,7 +11,16 @@ export const workersAi: Sdk = {
   alone: NO_RETRY,
   protectedBy: ["gateway.retries"],
   keepsFailures: { option: "returnRawResponse", value: true },
-  wrapsWithoutSignal: true,
+  options: { argument: 2, signal: "signal" },
+  mayLackSignal: true,
+  obstacles: [
+    { argument: 2, option: "websocket", reason: "it opens a socket, and returns a failure as an answer" },
+    ...["audio.body", "image.body", "multipart.body"].map((option) => ({
+      argument: 1,
+      option,
+      reason: "it uploads a stream, which can be read only once",
+    })),
+  ],
   takesModelFirst: true,
   overloaded: /^/,
 };

@@ -12,6 +12,7 @@ import { mayBeLlmCall } from "./candidates.js";
 import { inferenceRequest } from "./http.js";
 import { langchainCall } from "./langchain.js";
 import type { LlmCall } from "./llm-call.js";
+import { asReleased } from "./releases.js";
 
 /** Whether a callee is one of the functions that a setting lists, as "name" or as "object.name". */
 export function isListed(names: readonly string[], callee: Node): boolean {
@@ -105,7 +106,7 @@ function recognise(project: Project, node: Call): LlmCall | undefined {
     inferenceRequest(project, node) ??
     callBySpelling(project, node, externalsIn(callees)) ??
     (callees.every(isOpaque) ? callBySignature(project, node) : undefined);
-  return call && !lacksCommand(project, call) ? assemble(project, call) : undefined;
+  return call && !lacksCommand(project, call) ? asReleased(project, assemble(project, call)) : undefined;
 }
 
 export function llmCallOf(project: Project, node: Call): LlmCall | undefined {

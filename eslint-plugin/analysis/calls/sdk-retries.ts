@@ -24,7 +24,8 @@ function settingIn(
   const count = soleConstant(values);
   if (count === false || (count && count === sdk.retries!.offWord)) return { state: "off", attempts: 1 };
   if (typeof count === "number") {
-    const attempts = sdk.retries!.counts === "retries" ? count + 1 : count;
+    const { counts, mostAttempts = Infinity } = sdk.retries!;
+    const attempts = Math.min(counts === "retries" ? count + 1 : count, mostAttempts);
     return attempts > 1 ? { state: "chosen", attempts } : { state: "off", attempts: 1 };
   }
   if (values.length)

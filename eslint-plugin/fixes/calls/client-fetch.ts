@@ -13,6 +13,7 @@ import { adapterArguments } from "../policy-name.js";
 import { nameForCall, nameForClient } from "../run-names/index.js";
 import { checkCallers } from "./callers.js";
 import type { Client } from "./clients.js";
+import { checkJob } from "./hazards.js";
 import { checkReplacedRetries, offPerClient, patienceOf } from "./retry-switch.js";
 
 // `protectedFetch` retries below the SDK, where the request is already bytes and no tool runs.
@@ -67,7 +68,10 @@ export function protectClient(analysis: Analysis, client: Client): Offer | undef
   if (isShared) draft.check("no other user of the client retries its calls");
   checkReplacedRetries(draft, calls[0]!);
   checkPerAttempt(draft, origins, calls);
-  for (const call of calls) checkCallers(draft, call);
+  for (const call of calls) {
+    checkJob(draft, call);
+    checkCallers(draft, call);
+  }
   return draft.offer("Protect every call of this client with protectedFetch");
 }
 

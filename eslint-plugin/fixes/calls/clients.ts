@@ -3,6 +3,7 @@ import {
   addTo,
   type CallLike,
   callOf,
+  chainedCall,
   closest,
   isAssigned,
   isCall,
@@ -118,6 +119,8 @@ function nextUses(project: Project, use: Node): Node[] | undefined {
     (llmCallOf(project, parent) || lastName(node) === "destroy")
   )
     return [];
+  const next = isCall(parent) && parent.callee === node ? chainedCall(parent) : undefined;
+  if (next && llmCallOf(project, next)?.sdk.hasFactory) return [];
   const [fn, other] = isCall(parent) ? resolve(project, parent.callee) : [];
   const parameter =
     isCall(parent) && fn?.kind === "function" && !other && fileOf(fn.node) === project.file
@@ -145,7 +148,8 @@ function isShared(project: Project, origin: Node): boolean {
 
 /** A framework's clients may be made by factories. Of an SDK's, a call such as `withOptions` only derives one. */
 function constructorsOf({ origins, sdk }: LlmCall): CallLike[] {
-  const isFactory = (origin: CallLike): boolean => sdk.assembly !== undefined && !receiverOf(origin);
+  const isFactory = (origin: CallLike): boolean =>
+    Boolean(sdk.assembly ?? sdk.hasFactory) && !receiverOf(origin);
   return [...new Set(origins)].filter((origin) => origin.type === "NewExpression" || isFactory(origin));
 }
 
@@ -170,6 +174,9 @@ export function editableClient(analysis: Analysis, call: LlmCall): Client {
       for (const more of constructorsOf(other)) origins.add(more);
     }
   }
+  if (call.hasDefaultClient) throw new Unsafe("the framework makes its client");
+  if (!origins.size && call.sdk.assembly)
+    throw new Unsafe("the part that sends its requests cannot be traced");
   if (!origins.size || [...origins].some((origin) => fileOf(origin) !== project.file))
     throw new Unsafe("its client is made in another file");
   if (call.sdk.isRunnable && call.origins.some(({ type }) => type !== "NewExpression"))

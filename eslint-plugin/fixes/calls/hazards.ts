@@ -11,11 +11,12 @@ import {
   wrapped,
 } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { returnsFailures } from "../../analysis/calls/settings.js";
+import { sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
+import { isSwitchedOn, returnsFailures } from "../../analysis/calls/settings.js";
 import { runsTools } from "../../analysis/calls/tools.js";
 import { fileOf, readsOf, variableOf } from "../../analysis/files/source-file.js";
 import type { Project } from "../../analysis/project.js";
-import { isSet } from "../../analysis/values/options.js";
+import { isGuess, isSet, optionOf } from "../../analysis/values/options.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { callsOf } from "../../analysis/values/uses.js";
 import type { Draft } from "../draft.js";
@@ -111,6 +112,22 @@ function checkInterceptors(draft: Draft, { node, origins }: LlmCall): void {
   if (acceptsAll) draft.check("`validateStatus` rejects a 429 and a 5xx, or nothing will be retried");
 }
 
+function checkObstacles(draft: Draft, { sdk, node }: LlmCall): void {
+  const { project } = draft.analysis;
+  for (const { argument, option, reason, isCommon } of sdk.obstacles ?? []) {
+    const given = node.arguments[argument];
+    if (given && isSwitchedOn(project, given, option)) throw new Unsafe(reason);
+    if (isCommon && isGuess(optionOf(project, given, option), option))
+      draft.check(`it is not given \`${option}\``);
+  }
+}
+
+/** An SDK that retries takes this risk already. For one that sends once, the edit would bring it in. */
+export function checkJob(draft: Draft, call: LlmCall): void {
+  if (call.sdk.jobs?.test(call.method) && sdkRetriesOf(draft.analysis.project, call).attempts === 1)
+    draft.check("it may be done twice, if a request fails after the provider has acted on it");
+}
+
 /** Grades a wrap by what repeating the whole call would repeat besides its request. */
 function checkRepeatable(draft: Draft, call: LlmCall): void {
   const { project } = draft.analysis;
@@ -122,6 +139,8 @@ function checkRepeatable(draft: Draft, call: LlmCall): void {
       `with \`${sdk.keepsFailures.option}\` it returns a failure, which a policy could take for an answer`,
     );
   if (shape === "quiet-stream") throw new Unsafe("its errors arrive inside the stream, past a policy");
+  checkObstacles(draft, call);
+  checkJob(draft, call);
   checkCallableTools(draft, call);
   if (sdk.isRunnable) checkRunnable(project, call);
   if (hasCallback(project, call)) throw new Unsafe("it has a callback, whose effects a retry would repeat");

@@ -12,6 +12,8 @@ import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
 import { fileOf, lookUp, variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
+import type { Project } from "../../analysis/project.js";
+import { memberOf } from "../../analysis/values/members.js";
 import { optionOf } from "../../analysis/values/options.js";
 import { externalsIn, isOpaque, type Value } from "../../analysis/values/value.js";
 import { PACKAGE } from "../../settings.js";
@@ -43,6 +45,12 @@ function callsProvider(model: Node | undefined): boolean {
   return isCall(made?.type === "AwaitExpression" ? made.argument : made);
 }
 
+/** A framework may take a function that chooses the model, or the options from which it makes one. */
+function describesModel(project: Project, value: Value): boolean {
+  if (value.kind === "object") return !memberOf(project, [value], "specificationVersion").length;
+  return value.kind === "function";
+}
+
 function choosesModelPerStep({ project }: Analysis, options: Node): boolean {
   return ["prepareStep", "prepareCall"]
     .flatMap((name) => optionOf(project, options, name))
@@ -72,6 +80,10 @@ export function wrapModel(
   const models = optionOf(project, options, "model");
   if (models.some(({ kind }) => kind === "constant"))
     throw new Unsafe("its model is an id, and middleware needs a provider's model object");
+  if (models.some((model) => describesModel(project, model)))
+    throw new Unsafe(
+      "its model is a function or a set of options, and middleware needs a provider's model object",
+    );
   const isTraced =
     (models.length > 0 && models.every(isProviderModel)) ||
     (models.every(isOpaque) && callsProvider(written && unwrap(written)));

@@ -1,5 +1,6 @@
 import { memoize } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { returnsFailures } from "../../analysis/calls/settings.js";
 import { runsTools } from "../../analysis/calls/tools.js";
 import type { Analysis } from "../../analysis/index.js";
 import { isProtected } from "../../analysis/protection/is-protected.js";
@@ -101,6 +102,9 @@ export function offersFor(analysis: Analysis, call: LlmCall): Outcome[] {
 
 /** What the message tells the author to do, whether or not there is an edit for it. */
 export function remedyFor(analysis: Analysis, call: LlmCall): string {
+  const { keepsFailures } = call.sdk;
+  if (keepsFailures && returnsFailures(analysis.project, call))
+    return `Remove \`${keepsFailures.option}: ${keepsFailures.value}\`, and wrap it in a retry policy.`;
   if (call.sdk.remedy && !isOffer(wrapInPolicy(analysis, call))) return call.sdk.remedy;
   if (needsMiddleware(analysis, call)) return "Give its model `policyMiddleware`, with `maxRetries: 0`.";
   if (call.shape === "agent" || call.shape === "helper")

@@ -8,6 +8,7 @@ import { resolve } from "../../analysis/values/resolve.js";
 import type { Value } from "../../analysis/values/value.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
+import { isPure } from "./effects.js";
 
 // What a wrapped call hands over to its run: the caller's signal, and its timeout.
 
@@ -50,11 +51,23 @@ function timeoutsOf(project: Project, { sdk, origins }: LlmCall, options: Node |
   return place ? optionOf(project, ...place) : [];
 }
 
+/** Whether a signal in the call would put an end to its timeout, or take the place of its HTTP client's signal. */
+function signalDisplaces(project: Project, call: LlmCall, options: Node | undefined): boolean {
+  const { sdk, origins } = call;
+  if (sdk.http && origins.some(({ arguments: [made] }) => isSet(project, made, sdk.options!.signal)))
+    return true;
+  if (!sdk.signalEndsTimeout) return false;
+  return (
+    [...timeoutsOf(project, call, options), ...optionOf(project, options, sdk.options!.timeout!)].length > 0
+  );
+}
+
 export function canTakeSignal(project: Project, call: LlmCall, options: Node | undefined): boolean {
-  const { signalSince, signalEndsTimeout, takesBarePrompt } = call.sdk;
+  const { signalSince, takesBarePrompt, mayLackSignal } = call.sdk;
   if (takesBarePrompt && resolve(project, options).some(({ kind }) => kind !== "object")) return false;
   if (signalSince && hasRelease(project, signalSince.package, signalSince.release) === false) return false;
-  return !signalEndsTimeout || hasOwnSignal(project, call) || !timeoutsOf(project, call, options).length;
+  if (call.node.arguments.length < (optionsIndexOf(call) ?? 0)) return false;
+  return hasOwnSignal(project, call) || !(mayLackSignal || signalDisplaces(project, call, options));
 }
 
 /** The variable that the rest of the signal's path can be read from: `holder` itself, or one that it spreads. */
@@ -90,10 +103,15 @@ export function callerSignalOf(draft: Draft, call: LlmCall): CallerSignal {
   const names = call.sdk.options!.signal.split(".");
   let node: Node | undefined = options;
   while (node && names.length && propertyOf(node, names[0]!)) node = propertyOf(node, names.shift()!)!.value;
-  if (node && !names.length) return { source: "written", node };
+  // The caller's signal may be `undefined`, and the attempt's never is.
+  const mustKeep = signalDisplaces(project, call, options);
+  if (node && !names.length)
+    return mustKeep && isPure(node)
+      ? { source: "kept", code: draft.text(node) }
+      : { source: "written", node };
   const variable = variableWithSignal(draft, call, node && unwrap(node), names.join("."));
   return variable
-    ? { source: "readable", code: [variable, ...names].join("?.") }
+    ? { source: mustKeep ? "kept" : "readable", code: [variable, ...names].join("?.") }
     : { source: "kept", code: optionalSignalIn(call, options) };
 }
 

@@ -48,9 +48,33 @@ function constantModel(draft: Draft, call: LlmCall): string | undefined {
     : undefined;
 }
 
+/** The model of a request that names it at one of the table's paths. */
+function modelAtPath(draft: Draft, { sdk, node }: LlmCall, names: Names): string | undefined {
+  const { project } = draft.analysis;
+  const { paths, isObject } = sdk.model!;
+  const [request] = node.arguments;
+  const path = paths.find((candidate) => isSet(project, request, candidate));
+  if (!request || !path) return undefined;
+  const ids = optionOf(project, request, path).flatMap((value) =>
+    isObject && value.kind === "external" ? resolve(project, value.calls.at(-1)?.arguments[0]) : value,
+  );
+  const id = soleConstant(ids);
+  if (typeof id === "string" && !id.includes(HOLE)) return draft.quoted(id);
+
+  const written = path
+    .split(".")
+    .reduce<Node | undefined>((owner, key) => propertyOf(owner, key)?.value, request);
+  // An object that is made for each call would share its health with no other.
+  if (isObject) return readAgain(draft, names, idGivenToProvider(written) ?? written);
+  const name = names.get(request) ?? (request.type === "Identifier" ? request.name : undefined);
+  return name ? `${name}.${path}` : readAgain(draft, names, written);
+}
+
 function modelOf(draft: Draft, call: LlmCall, names: Names): string | undefined {
   const { project } = draft.analysis;
   const [first] = call.node.arguments;
+  if (call.sdk.model) return modelAtPath(draft, call, names);
+  if (call.sdk.clientIsModel) return undefined;
   if (call.sdk.takesModelFirst) return readAgain(draft, names, first);
   const request = requestOf(call);
   const written = modelIn(request);
@@ -102,7 +126,7 @@ function addressOf(draft: Draft, call: LlmCall, names: Names): (string | undefin
 
 function partsOf(draft: Draft, call: LlmCall, names: Names): (string | undefined)[] {
   const { sdk, node } = call;
-  const model = sdk.clientIsModel ? undefined : modelOf(draft, call, names);
+  const model = modelOf(draft, call, names);
   if (sdk.hasNoClient) return [model];
   const client = clientOf(call);
   const readClient =

@@ -10,7 +10,9 @@ import type { Value } from "../../analysis/values/value.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 
-const FILE_FIELDS = ["file", "image", "mask"];
+const FILE_FIELDS = ["file", "image", "mask", "input_reference", "video"];
+/** A request that cannot be seen has one of the fields, but hardly all. */
+const OPTIONAL_FIELDS = ["mask", "input_reference", "video"];
 const READ_ONCE =
   /(createReadStream|Readable\w*(\.\w+)?|PassThrough|Response|fetch|\.stream|\.pipe\w*)\(\)(\.body)?$/;
 const READ_AGAIN =
@@ -52,8 +54,7 @@ function filesIn(project: Project, request: Node | undefined): Value[] {
     const written = propertyOf(request, field)?.value;
     const values =
       written && (opensFile(written) || isDeclaredAsBytes(written)) ? [] : optionOf(project, request, field);
-    // A request that cannot be seen has one of these fields, but hardly all.
-    return field === "mask" && isGuess(values, field) ? [] : values;
+    return OPTIONAL_FIELDS.includes(field) && isGuess(values, field) ? [] : values;
   }).flatMap((value) =>
     value.kind === "array" ? value.node.elements.flatMap((item) => resolve(project, item)) : value,
   );

@@ -1,45 +1,13 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { answer, failure, noAnswer, startProvider } from "../../support/fake-provider.js";
+import { startProvider } from "../../support/fake-provider.js";
 import { scratchApp, writeFiles } from "../../support/files.js";
 import { fix, fixAll, rulesBroken } from "../../support/lint.js";
 import { onQuickClock } from "../../support/quick-clock.js";
 import { typeErrors } from "../../support/type-check.js";
-import { until } from "../../support/until.js";
 import { APPS, sourceOf } from "./apps.js";
-
-const BUSY = failure(503, {
-  headers: { "retry-after-ms": "5", "x-amzn-errortype": "ServiceUnavailableException" },
-});
-const USED_UP = failure(429, {
-  code: "insufficient_quota",
-  message: "You exceeded your current quota.",
-  headers: { "x-amzn-errortype": "ThrottlingException" },
-});
-
-/** Plays each kind of trouble against one fixed program, and gives what its caller and the provider saw. */
-async function play({ ask }, provider, script, { takesNoSignal }) {
-  const meet = async (replies, stop = new AbortController().signal) => {
-    script.splice(0, Infinity, ...replies);
-    provider.requests.length = 0;
-    const outcome = await ask(stop).then(
-      () => "answered",
-      (error) => (error.isOwn ? "its own error" : error.cause),
-    );
-    return [outcome, provider.requests.length];
-  };
-  const seen = { blip: await meet([BUSY, answer()]), quota: await meet([USED_UP]) };
-  if (!takesNoSignal) {
-    const controller = new AbortController();
-    const ended = meet([noAnswer], controller.signal);
-    const [request] = await until("a request", () => provider.requests.length && provider.requests);
-    controller.abort();
-    const [outcome, requests] = await ended;
-    seen.cancelled = outcome !== "answered" && requests === 1 && (await request.wasCancelled);
-  }
-  return { ...seen, outage: await meet([BUSY]) };
-}
+import { play } from "./play.js";
 
 describe("fixed code, on the real SDKs", function () {
   this.timeout(180_000);
