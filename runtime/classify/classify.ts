@@ -10,6 +10,7 @@ import {
   STATUSLESS_CODES,
   STATUSLESS_WORDING,
   WORDING,
+  WORKERS_AI_CODES,
 } from "./rules.js";
 
 function kindOf({
@@ -24,7 +25,10 @@ function kindOf({
   const local = hasErrorStatus || hidesErrorBody ? undefined : matchKind(LOCAL_CODES, codes);
   if (local) return flawOfReason(finishReason) ?? local;
 
-  const stated = matchKind(SPECIFIC_CODES, codes) ?? matchKind(WORDING, text + codes);
+  const numbered = / (InferenceUpstream|Ai)Error /.test(codes)
+    ? matchKind(WORKERS_AI_CODES, text)
+    : undefined;
+  const stated = numbered ?? matchKind(SPECIFIC_CODES, codes) ?? matchKind(WORDING, text + codes);
   if (stated) return stated;
   if (hasErrorStatus) return kindOfStatus(status);
   if (quotedStatus) return kindOfStatus(quotedStatus);

@@ -11,7 +11,7 @@ export interface Evidence {
   /** An error status named in the body or the message, for errors that arrive without one or under a 200. */
   quotedStatus?: number;
   headers?: Loose;
-  /** Gemini's `RetryInfo`, such as "7s". */
+  /** Gemini's `RetryInfo`, such as "7s", or what Genkit has kept of `Retry-After`. */
   retryDelay?: string;
   /** Why the model stopped, on the AI SDK's error for a missing object. */
   finishReason?: unknown;
@@ -24,7 +24,7 @@ export interface Evidence {
 // Fields that hold the prompt or the model's output are left out on purpose: their words are not evidence.
 const CODE_FIELDS = "name code type status reason error_code error_type quotaId limit_source".split(" ");
 const INNER_FIELDS =
-  "lastError error response $response rawResponse data body responseBody details errorDetails violations metadata raw innererror cause errors message detail".split(
+  "lastError error response $response rawResponse data body responseBody details errorDetails violations metadata raw innererror cause errors message originalMessage detail".split(
     " ",
   );
 const QUOTED_STATUS =
@@ -72,9 +72,11 @@ export function gatherEvidence(error: unknown): Evidence {
       found.status ??= [status, statusCode, status_code, $metadata?.httpStatusCode].find((value) =>
         asStatus(value, 100),
       );
-      found.quotedStatus ??= asStatus(node.code, 400);
+      // Genkit makes up a 500 for each status that it has no name for, such as 404. Its message has the real one.
+      if (!(node.originalMessage && status === "UNKNOWN")) found.quotedStatus ??= asStatus(node.code, 400);
       found.headers ??= node.headers ?? node.responseHeaders ?? undefined;
-      found.retryDelay ??= node.retryDelay;
+      const waitMs = node.responseMetadata?.retryAfterMs;
+      found.retryDelay ??= waitMs ? `${waitMs}ms` : node.retryDelay;
       found.finishReason ??= node.finishReason;
       // The AI SDK keeps that body. LangChain only trips over the missing answer.
       found.hidesErrorBody ||=

@@ -37,12 +37,23 @@ export const SPECIFIC_CODES: Rules = [
   ["overloaded", /overloaded|ModelNotReady|capacity_exceeded/],
 ];
 
+/** Workers AI's binding drops the status, and starts its message with one of these codes. */
+export const WORKERS_AI_CODES: Rules = [
+  ["overloaded", /\b3040:/],
+  ["quota", /\b3036:/],
+  ["timeout", /\b300[78]:/],
+  ["token_limit", /\b3006:/],
+  ["auth", /\b(3023|3041|501[68]):/],
+  ["not_found", /\b(3042|5007):/],
+  ["bad_request", /\b(3003|3039|500[45]|5019):/],
+];
+
 /** Providers' wording, for the cases where their status misleads. */
 export const WORDING: Rules = [
   ["token_limit", /request too large/i],
   [
     "quota",
-    /per[- ]day|\/ month|(daily|monthly) (\w+ )?(limit|quota)|limit: 0\b|credit balance|credits are depleted|included free usage|insufficient (credits|balance)|API usage limits|spend(ing)? (limit|cap)|after \d{5,} seconds/i,
+    /per[- ]day|\/ month|(daily|monthly) (\w+ )?(limit|quota)|limit: 0\b|credit balance|credits are depleted|included free usage|free allocation|insufficient (credits|balance)|API usage limits|spend(ing)? (limit|cap)|after \d{5,} seconds/i,
   ],
   ["rate_limit", /per.?min|too many tokens, please wait|please retry in/i],
   ["quota", /exceeded your current quota/i],
@@ -77,12 +88,14 @@ export const STATUSLESS_CODES: Rules = [
 ];
 
 export const STATUSLESS_WORDING: Rules = [
-  ["timeout", /timed out|^timeout/im],
-  ["aborted", /(request|operation) (was )?aborted/i],
+  ["timeout", /timed[ _]out|^timeout/im],
+  ["aborted", /(request|operation) (was )?aborted|net::ERR_ABORTED/i],
   [
     "network",
     /fetch failed|failed to fetch|^load failed|network ?error|connection error|socket hang up|^terminated|premature close|ended without|missing finish_reason|did not receive done/im,
   ],
+  // Electron's. A bad certificate or address is left out, since it would be as bad the next time.
+  ["network", /net::ERR_(CONNECTION|INTERNET|NETWORK_CH|NAME_|ADDRESS_UN|EMPTY_|INCOMPLETE|HTTP2|QUIC)/],
   ["rate_limit", /rate limit|too many requests/i],
   ["server", /server (had an )?error|while running the model/i],
 ];

@@ -1,4 +1,5 @@
 // Small programs on the real frameworks, in the manner of ../fixes/apps.ts.
+import path from "node:path";
 import { answer } from "../../support/fake-provider.js";
 import * as heads from "./heads.js";
 
@@ -12,7 +13,7 @@ const mistral = `import { Mistral } from "@mistralai/mistralai";
 import { MistralError as Own } from "@mistralai/mistralai/models/errors";
 const client = new Mistral({ serverURL: "BASE", apiKey: "fake" });`;
 const genai = `import { ApiError as Own, GoogleGenAI } from "@google/genai";
-const client = new GoogleGenAI({ apiKey: "fake", httpOptions: { baseUrl: "BASE" } });`;
+const client = new GoogleGenAI({ vertexai: true, apiKey: "fake", httpOptions: { baseUrl: "BASE" } });`;
 
 const ROUTED_ANSWER = answer("hello", { edit: [/"created":1/, '$&,"system_fingerprint":null'] });
 const ROUTED_RESPONSE = {
@@ -208,6 +209,15 @@ for await (const part of await createAgentUIStream({ agent, uiMessages })) if (p
     body: `const api = ofetch.create({ signal: stop });\nreturn await api(${ENDPOINT}, { method: "POST", body: { model: String(stop.aborted) } });`,
     fix: WRAP,
   },
+  "Obsidian, on a stand-in": {
+    head: 'import { requestUrl } from "obsidian";\nconst Own = Error;',
+    body: `return (await requestUrl({ url: ${ENDPOINT}, method: "POST", body: JSON.stringify(${REQUEST}) })).json;`,
+    fix: WRAP,
+    alias: { obsidian: path.join(import.meta.dirname, "obsidian-stand-in.ts") },
+    takesNoSignal: true,
+    // Its error has no body, so a used-up quota looks like a rate limit.
+    quotaAttempts: 5,
+  },
   "openai, the beta of responses": {
     head: heads.openai(),
     body: 'return await client.beta.responses.create({ model: "m", input: "hi" }, { signal: stop });',
@@ -246,9 +256,19 @@ for await (const part of await createAgentUIStream({ agent, uiMessages })) if (p
     fix: WRAP,
     good: { body: { audio_data: "aGk=" } },
   },
+  "genai, an image's edit": {
+    head: genai,
+    body: 'return await client.models.editImage({ model: "m", prompt: "hi", referenceImages: [], config: { abortSignal: stop } });',
+    fix: WRAP,
+  },
+  "genai, an image's enlargement": {
+    head: genai,
+    body: 'return await client.models.upscaleImage({ model: "m", image: { imageBytes: "aGk=" }, upscaleFactor: "x2", config: { abortSignal: stop } });',
+    fix: WRAP,
+  },
   "genai, a video": {
     head: genai,
-    body: 'return await client.models.generateVideos({ model: "m", prompt: "hi", config: { abortSignal: stop } });',
+    body: 'return await client.models.generateVideos({ model: "m", source: { prompt: "hi" }, config: { abortSignal: stop } });',
     fix: A_SECOND_JOB,
     good: { body: { name: "operations/1" } },
   },
@@ -395,6 +415,9 @@ export const REMEDIES = {
   "ky, told not to throw": {
     before: { head: heads.KY, body: `return (await ${kyCall(", throwHttpErrors: false")}).${CONTENT};` },
     says: /Remove `throwHttpErrors: false`, and wrap it in a retry policy/,
-    after: { head: POLICY + heads.KY, body: `return (await llm.run(() => ${kyCall("")})).${CONTENT};` },
+    after: {
+      head: POLICY + heads.KY,
+      body: `return (await llm.run(({ signal }) => ${kyCall(", signal")})).${CONTENT};`,
+    },
   },
 };

@@ -50,14 +50,17 @@ describe("fixed code, on the real frameworks", function () {
               );
     });
 
-    for (const [title, { has = /./, takesNoSignal, attempts = 3, isOnlyFix }] of Object.entries(APPS)) {
+    for (const [
+      title,
+      { has = /./, takesNoSignal, attempts = 3, quotaAttempts = 1, isOnlyFix },
+    ] of Object.entries(APPS)) {
       it(title, async () => {
         const result = await played[title];
         if (result instanceof Error) throw result;
         const { source, code, seen } = result;
         assert.deepEqual(seen, {
           blip: ["answered", 2],
-          quota: ["its own error", 1],
+          quota: ["its own error", quotaAttempts],
           outage: ["its own error", attempts],
           ...(!takesNoSignal && { cancelled: true }),
         });
