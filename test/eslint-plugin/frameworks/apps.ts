@@ -280,6 +280,8 @@ for await (const part of await createAgentUIStream({ agent, uiMessages })) if (p
   "a loop round Mastra": {
     ...underLoop(heads.mastra(), 'return (await agent.generate("hi")).text;'),
     takesNoSignal: true,
+    // Its processor waits 3 s even when it may not retry.
+    isHurried: true,
   },
   "a loop round Genkit": underLoop(
     heads.genkitOpenai(),
