@@ -38,7 +38,7 @@ export const noStackedRetries: Rule = defineRule({
       const { name, retries, alone } = call.sdk;
       const inner = sdkAttempts(analysis.project, call)!;
       const outer = retry.attempts?.() ?? Infinity;
-      const off = `${(retries!.client ?? retries!.call)!.split(".").at(-1)}: ${offValueOf(retries!)}`;
+      const off = `${retries!.client ?? retries!.call}: ${offValueOf(retries!)}`;
       const data = { subject: retry.subject, sdk: name, alone, inner, outer, total: inner * outer, off };
       return outer < 2
         ? []

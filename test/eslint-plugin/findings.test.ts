@@ -90,6 +90,12 @@ describe("messages", () => {
     );
   });
 
+  it("warn that a call's tools may run again once the SDK's retries are off", () => {
+    const code =
+      'import { generateText } from "ai";\nimport pRetry from "p-retry";\npRetry(() => generateText({ model, tools }));';
+    assert.match(lint(code).find(({ rule }) => rule === "no-stacked-retries").message, /tools may run again/);
+  });
+
   const HEADS = {
     "for (let n = 0; n < 3; n++)": 3,
     "for (let n = 0; n <= MAX; n++)": 5,

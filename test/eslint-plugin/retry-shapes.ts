@@ -379,6 +379,13 @@ export const RETRIES = [
     JITTER,
   ],
 
+  [
+    "a hook of the class that gives nothing",
+    guarded(
+      'if (error.status !== 429 && advice(error)?.type !== "retry") throw error;',
+      "const advice = () => undefined;",
+    ),
+  ],
   ["p-retry's defaults", library("p-retry", "retry(work)"), PERMANENT, JITTER],
   [
     "p-retry, set well",

@@ -88,7 +88,7 @@ function evaluateExpression(machine: Machine, node: Node): Fact {
       const stored = machine.state!.variables.get(slotOf(node));
       if (stored) return stored;
       const owner = evaluate(machine, node.object);
-      if (node.optional && owner.is === "known" && owner.value === null) return NOTHING;
+      if (node.optional && owner.is === "known" && (owner.value ?? null) === null) return NOTHING;
       const name = keyOf(node);
       if (name === undefined)
         return unknownFrom(taintOfAll([owner, evaluate(machine, node.property)], scenario));

@@ -4,6 +4,7 @@ import {
   chainedCall,
   closest,
   descendants,
+  followsAwait,
   type FunctionNode,
   isCall,
   isFunction,
@@ -48,9 +49,8 @@ function isDelayingTimer(timer: Call): boolean {
   const resolveParam = executor!.params[0] && variableOf(executor!.params[0]);
   const resolves = resolveParam !== undefined && readsOf(resolveParam).length > 0;
   const holder = promise.parent.type === "VariableDeclarator" ? variableOf(promise.parent.id) : undefined;
-  const isRaced = (holder ? readsOf(holder) : [promise]).some(
-    ({ parent }) => parent?.type === "ArrayExpression",
-  );
+  // One that is kept for later, or stands in a list, is a timeout to be raced.
+  const isRaced = holder ? !readsOf(holder).some(followsAwait) : promise.parent.type === "ArrayExpression";
   // `.catch(reject)` only passes on the failure of what the timer starts.
   const passesOn = ({ parent }: Node): boolean =>
     isCall(parent) && /^(then|catch)$/.test(lastName(parent.callee));

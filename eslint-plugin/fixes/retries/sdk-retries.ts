@@ -1,5 +1,6 @@
 import { closest, contains, isCall, isFunction, type Node } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { runsTools } from "../../analysis/calls/tools.js";
 import { fileOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import type { Retry } from "../../analysis/retries/retry.js";
@@ -30,6 +31,9 @@ export function turnSdkRetriesOff(analysis: Analysis, retry: Retry, calls: reado
   const scope = retry.written?.scope ?? retry.node;
   const title = "Turn the SDK's own retries off";
   draft.check("the retry that is left makes enough attempts, and waits long enough");
+  const takesSteps = (call: LlmCall): boolean => call.shape === "agent" || runsTools(analysis.project, call);
+  if (!retry.clients && retry.configured !== "withRetry" && calls.some(takesSteps))
+    draft.check("its tools may run again, since a brief failure will now repeat the whole call");
   if (retry.clients) {
     if (!retry.clients.length || retry.clients.some((origin) => fileOf(origin) !== analysis.project.file))
       throw new Unsafe(ELSEWHERE);
