@@ -20,6 +20,7 @@ function assemblyOf(models: string, option: string): Assembly {
             "Give that model `protectedFetch` in `additionalSessionOptions`, `maxRetries: 0`, and a `timeout` for all attempts together.",
         },
       },
+      { modules: MODULES, path: /^(HuggingFace|Clip)Embedding\(\)$/, isLocal: true },
       { modules: MODULES, path: new RegExp(`^(${models})\\(\\)$`) },
     ],
     defaults: [`Settings.${option}`],
@@ -55,7 +56,7 @@ const model: Sdk = {
 
 const embedding: Sdk = {
   ...model,
-  client: /^((?!HuggingFace|Clip)\w+Embedding\(\)|Settings\.embedModel)$/,
+  client: /^(\w+Embedding\(\)|Settings\.embedModel)$/,
   methods: methods("promise", "getTextEmbedding getTextEmbeddings getTextEmbeddingsBatch getQueryEmbedding"),
   assembly: assemblyOf("\\w+Embedding", "embedModel"),
   batches: /Batch$/,

@@ -1,7 +1,5 @@
 /** A workflow engine or a queue, which runs a function that it is handed again when that fails. */
 export interface Platform {
-  /** As messages name what is retried. */
-  subject: string;
   modules: RegExp;
   /** The path of the function, method, class or decorator that is handed the work. */
   path: RegExp;
@@ -9,60 +7,53 @@ export interface Platform {
   spelling?: RegExp;
   /** An option that turns its retries on from anywhere in the project. Absent if they are on by default. */
   turnedOnBy?: string;
-  /** Where a count is written, for a retry that the rules judge. */
-  count?: { method: string; option: string; counts: "retries" | "attempts" };
+  /** For a retry that the rules judge: what messages call it, and where its count is written. */
+  count?: { subject: string; method: string; option: string; counts: "retries" | "attempts" };
   /** The error that ends its retries, where it repeats any other. */
   stopsWith?: string;
 }
 
 export const PLATFORMS: readonly Platform[] = [
   {
-    subject: "This workflow step",
     modules: /^cloudflare:workers$/,
     path: /^WorkflowStep\(\)\.do$/,
     spelling: /(^|\.)step\.do$/,
-    count: { method: "do", option: "retries.limit", counts: "retries" },
+    count: { subject: "This workflow step", method: "do", option: "retries.limit", counts: "retries" },
     stopsWith: "NonRetryableError",
   },
   {
-    subject: "This function",
     modules: /^inngest$/,
     path: /\.createFunction$/,
     spelling: /(^|\.)(inngest\.createFunction|step\.(run|ai\.wrap))$/,
   },
-  { subject: "This workflow", modules: /^@upstash\/workflow(\/\w+)?$/, path: /^(serve|createWorkflow)$/ },
+  { modules: /^@upstash\/workflow(\/\w+)?$/, path: /^(serve|createWorkflow)$/ },
   {
-    subject: "This service",
     modules: /^@restatedev\/restate-sdk(\/\w+)?$/,
     path: /^(service|object|workflow)$/,
   },
-  { subject: "This worker", modules: /^pg-boss$/, path: /\.work$/ },
-  { subject: "This activity", modules: /^@temporalio\/worker$/, path: /^Worker\.create$/ },
+  { modules: /^pg-boss$/, path: /\.work$/ },
+  { modules: /^@temporalio\/worker$/, path: /^Worker\.create$/ },
   {
-    subject: "This worker",
     modules: /^(@nestjs\/)?bull(mq)?$/,
     path: /^(Worker|Processor|(Queue)?\(\)\.process)$/,
     turnedOnBy: "attempts",
   },
   {
-    subject: "This task",
     modules: /^@trigger\.dev\/sdk(\/v3)?$/,
     path: /^(task|schemaTask|schedules\.task)$/,
     turnedOnBy: "maxAttempts",
   },
   {
-    subject: "This node",
     modules: /^@langchain\/langgraph(\/web)?$/,
     path: /\.addNode$/,
     turnedOnBy: "setNodeDefaults",
-    count: { method: "addNode", option: "retryPolicy.maxAttempts", counts: "attempts" },
+    count: { subject: "This node", method: "addNode", option: "retryPolicy.maxAttempts", counts: "attempts" },
   },
   {
-    subject: "This workflow step",
     modules: /^@mastra\/core(\/workflows)?$/,
     path: /^createStep$/,
     turnedOnBy: "retryConfig",
-    count: { method: "createStep", option: "retries", counts: "retries" },
+    count: { subject: "This workflow step", method: "createStep", option: "retries", counts: "retries" },
   },
 ];
 
@@ -86,7 +77,7 @@ export const NO_RETRY_COUNTS: Readonly<Record<string, number>> = {
 export const ACTIVITIES = {
   package: "@temporalio/worker",
   module: "@temporalio/activity",
-  file: /(^|[\\/.-])activit(y|ies)[\\/.-]/,
+  file: /(^|[\\/.-])activities[\\/.-]|\.activity\./,
 } as const;
 
 /** The directive that makes a function a step of the Workflow DevKit, which retries it. */

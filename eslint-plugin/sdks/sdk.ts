@@ -28,6 +28,8 @@ export interface RetrySwitch {
 export interface Sender {
   modules: RegExp;
   path: RegExp;
+  /** It is a model that runs in the process, and sends nothing. */
+  isLocal?: boolean;
   /** What differs from the framework's own facts when this part sends. */
   facts?: Partial<Sdk>;
 }

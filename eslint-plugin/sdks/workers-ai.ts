@@ -4,7 +4,7 @@ export const workersAi: Sdk = {
   name: "Workers AI",
   modules: /^(<global>|@cloudflare\/(ai|workers-types)(\/.*)?)$/,
   client: /^Ai\(\)$/,
-  spelling: /(^|\.)AI$/,
+  spelling: /([eE]nv|[bB]indings)\.AI$/,
   modelIds: /^@(cf|hf)\//,
   methods: { run: "promise" },
   attempts: 1,

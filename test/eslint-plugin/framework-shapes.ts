@@ -125,6 +125,8 @@ export const FRAMEWORK_SILENCES = {
     'import { generateText } from "ai";\ngenerateText({ model, providerOptions: { gateway: { models: ["a/b"] } } });',
 
   "a database statement": "export const f = (env) => env.DB.prepare(sql).run();",
+  "an AI that a game hands in": "export const move = (unit) => unit.AI.run(world, seconds);",
+  "an embedding model that runs in the process": `${LLAMA}import { HuggingFaceEmbedding } from "@llamaindex/huggingface";\nSettings.embedModel = new HuggingFaceEmbedding();\nVectorStoreIndex.fromDocuments(documents);`,
   "a game's own AI": "const game = { AI: { run() {} } };\ngame.AI.run(board);",
   "an agent of another registry": 'export const f = (team) => team.getAgent("a").generate(text);',
   "a retriever": `${LLAMA}(await VectorStoreIndex.fromVectorStore(store)).asRetriever().retrieve({ query });`,

@@ -88,6 +88,13 @@ const PROJECTS = {
     { "file.ts": "", "job.ts": 'import { think } from "./file";\nthink();' },
     REPORTED,
   ],
+  "a workflow step that another file can stop": [
+    'import { ask } from "./a";\nexport const run = (step) => step.do("ask", { retries: { limit: 3 } }, () => ask());',
+    {
+      "a.ts": `import { NonRetryableError } from "cloudflare:workflows";\n${client("{ maxRetries: 0 }")}export async function ask() {\n  try {\n    return await client.responses.create(request);\n  } catch (error) {\n    throw error.status < 500 ? new NonRetryableError() : error;\n  }\n}`,
+    },
+    [],
+  ],
   "a function that another file calls in a try": [
     `${client()}export const think = () => client.embeddings.create(request);`,
     { "file.ts": "", "job.ts": 'import { think } from "./file";\nthink().catch(() => page);' },

@@ -42,6 +42,12 @@ export const PLATFORM_RETRIES = [
   ],
   ["a queue whose jobs have attempts", `${BULL}queue.add("ask", data, { attempts: 3 });`],
   ["a queue whose jobs have one attempt", `${BULL}queue.add("ask", data, { attempts: 1 });`, BARE],
+  ["a queue whose attempts are only logged", `${BULL}console.log({ attempts: job.attemptsMade });`, BARE],
+  [
+    "a button that is labelled retry",
+    `${OPENAI}panel({ onSubmit: () => ${ASK}, retry: "Try again" });`,
+    BARE,
+  ],
   ["a worker thread", `${OPENAI}new Worker(() => ${ASK}, { attempts: 3 });`, BARE],
   [
     "a message that is sent round again",

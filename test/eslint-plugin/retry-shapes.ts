@@ -275,7 +275,7 @@ export const RETRIES = [
   [
     "a result with a success flag",
     fn(
-      "for (let attempt = 0; attempt < 3; attempt++) {\n  const result = await work();\n  if (result.success) return result;\n  await sleep(500);\n}",
+      "for (let retry = 0; retry < 3; retry++) {\n  const result = await work();\n  if (result.success) return result;\n  await sleep(500);\n}",
     ),
     JITTER,
   ],
@@ -362,11 +362,6 @@ export const RETRIES = [
     JITTER,
   ],
   [
-    "work that fails at once, sent again from a timer",
-    "export function send(left) {\n  try {\n    port.post(message);\n  } catch {\n    if (left) setTimeout(() => send(left - 1), 500);\n  }\n}",
-    JITTER,
-  ],
-  [
     "a retry helper inside a health check",
     `${SLEEP}export function checkHealth() {\n  return async function retry(work) {\n    for (let n = 0; n < 3; n++) {\n      try {\n        return await work();\n      } catch (error) {\n        ${GUARD}\n        await sleep(500);\n      }\n    }\n  };\n}`,
     JITTER,
@@ -385,6 +380,13 @@ export const RETRIES = [
       'if (error.status !== 429 && advice(error)?.type !== "retry") throw error;',
       "const advice = () => undefined;",
     ),
+  ],
+  [
+    "a response's figure, or else a backoff",
+    fn(
+      'for (let n = 0; n < 3; n++) {\n  const response = await fetch(url);\n  if (response.status !== 429) return response;\n  await sleep(response.headers.get("retry-after") * 1000 || 2 ** n);\n}',
+    ),
+    JITTER,
   ],
   ["p-retry's defaults", library("p-retry", "retry(work)"), PERMANENT, JITTER],
   [
@@ -517,6 +519,37 @@ export const NOT_RETRIES = {
   "one provider after another, by a switch": fn(
     `for (const provider of options) {\n  try {\n    switch (provider) {\n      case "a":\n        return await ${ASK};\n    }\n  } catch {}\n}`,
     OPENAI,
+  ),
+  "a name that only ends in tries":
+    "export async function load(country) {\n  try {\n    await fetch(country);\n  } catch {\n    if (countries.length) pendingCountries.push(country);\n  }\n}",
+  "a message that is kept for a retry button":
+    "export async function send(message) {\n  try {\n    await fetch(message);\n  } catch {\n    if (canRetry) shown.push({ ...message, failed: true });\n  }\n}",
+  "a process that is started again an hour after it ends":
+    'export function backUp() {\n  spawn("rsync").on("close", () => setTimeout(backUp, 3600000));\n}',
+  "paging that skips a failed page": fn(
+    "let errors = 0;\nfor (let page = 0; page < 9; page++) {\n  try {\n    await fetch(`${url}?page=${page}`);\n  } catch {\n    if (++errors > 3) break;\n    await sleep(500);\n  }\n}",
+  ),
+  "a worker that counts its failures": fn(
+    "while (options.isOn) {\n  try {\n    await work();\n  } catch {\n    options.failed++;\n    await sleep(500);\n  }\n}",
+  ),
+  "laying out until an element is there":
+    "export function fit() {\n  try {\n    view.fit();\n  } catch {\n    setTimeout(fit, 50);\n  }\n}",
+  "polling a success flag for some attempts": fn(
+    "for (let attempt = 0; attempt < 9; attempt++) {\n  if ((await work()).success) return;\n  await sleep(500);\n}",
+  ),
+  "OAuth's device flow": fn(
+    'while (true) {\n  await sleep(500);\n  const response = await fetch(url, options);\n  if (response.ok) return response;\n  if ((await response.json()).error !== "authorization_pending") throw new Error();\n}',
+  ),
+  "asking a person again": fn(
+    "while (true) {\n  try {\n    return parse(await options.question(url));\n  } catch {}\n}",
+  ),
+  "turns that each have a new input": fn(
+    "while (true) {\n  const input = await screenshot();\n  const reply = await openai.responses.create({ input }, { maxRetries: 3 });\n  if (reply.isDone) return reply;\n}",
+    OPENAI,
+  ),
+  "an agent that is resumed after each approval": fn(
+    "let result = await run(agent, url);\nwhile (result.interruptions.length) result = await run(agent, result.state);",
+    'import { Agent, run, tool } from "@openai/agents";\nconst agent = new Agent({ modelSettings: { retry: { policy } }, tools: [tool({ execute: () => pay() })] });',
   ),
   "a timer that a message starts":
     'export function open() {\n  dial().on("message", () => setTimeout(open, 500));\n}',

@@ -73,8 +73,8 @@ function sendersAmong({ senders }: Assembly, parts: External[]): { part: Externa
     .filter(({ row }) => row >= 0);
 }
 
-/** A framework's call, with the clients that send its requests and the facts that hold for them. */
-export function assemble(project: Project, call: LlmCall): LlmCall {
+/** A framework's call, with the clients that send its requests and the facts that hold for them. Absent if none is sent. */
+export function assemble(project: Project, call: LlmCall): LlmCall | undefined {
   const { node, sdk, method } = call;
   const { assembly } = sdk;
   if (!assembly) return call;
@@ -91,6 +91,7 @@ export function assemble(project: Project, call: LlmCall): LlmCall {
     parts = [...parts, ...partsOf(project, assembly, defaultsOf(project, assembly), names)];
 
   const senders = sendersAmong(assembly, parts);
+  if (senders.length && senders.every(({ row }) => assembly.senders[row]!.isLocal)) return undefined;
   const rows = new Set(senders.map(({ row }) => row));
   const origins = new Set<CallLike>(senders.flatMap(({ part }) => part.calls));
   const others = parts.filter(({ module }) => sdk.modules.test(module)).flatMap(({ calls }) => calls);

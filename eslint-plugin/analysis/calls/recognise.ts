@@ -106,7 +106,8 @@ function recognise(project: Project, node: Call): LlmCall | undefined {
     inferenceRequest(project, node) ??
     callBySpelling(project, node, externalsIn(callees)) ??
     (callees.every(isOpaque) ? callBySignature(project, node) : undefined);
-  return call && !lacksCommand(project, call) ? asReleased(project, assemble(project, call)) : undefined;
+  const assembled = call && !lacksCommand(project, call) ? assemble(project, call) : undefined;
+  return assembled && asReleased(project, assembled);
 }
 
 export function llmCallOf(project: Project, node: Call): LlmCall | undefined {

@@ -16,7 +16,8 @@ import { isReference, variableOf, writesOf } from "../files/source-file.js";
 
 /** Code that sends the model's steps back to it goes on from their results. */
 function readsSteps(node: Node): boolean {
-  if (node.type === "MemberExpression") return /(^|\.)response\.messages$/.test(dottedName(node));
+  if (node.type === "MemberExpression")
+    return /(^|\.)response\.messages$|\.(history|state)$/.test(dottedName(node));
   return node.type === "Identifier" && node.name === "responseMessages";
 }
 

@@ -12,6 +12,7 @@ import {
   countsAttempts,
   countsFailures,
   hasAttemptsInHead,
+  hasFreshInput,
   isNamedRetry,
   isReadinessProbe,
   saysItRetries,
@@ -28,7 +29,11 @@ export interface Cycle {
 
 type Play = (scenario: Scenario) => Turn;
 /** The loop or the function, and where and how a report names it. */
-type Place = Pick<Retry, "node" | "subject"> & { scope: Loop | FunctionNode };
+type Place = Pick<Retry, "node" | "subject"> & {
+  scope: Loop | FunctionNode;
+  /** For work in steps: after a failure, the same step comes again rather than the next. */
+  keepsItsPlace?: boolean;
+};
 
 export const PERMANENT_STATUSES = [401, 403, 400];
 /** A 4xx that no guard names, to tell an open catch from deliberate handling. */
@@ -74,7 +79,7 @@ function asksAgain({ exits, repeats }: Turn, work: Work, { scope }: Place): bool
   if (!exits.some(({ state }) => state.worked && state.control & RESULT)) return false;
   if (work.kind !== "llm")
     return isNamedRetry(scope) ? countsAttempts(scope) : hasAttemptsInHead(scope) && saysItRetries(scope);
-  return !repeats!.movedOn || hasAttemptsInHead(scope);
+  return hasAttemptsInHead(scope) || !(repeats!.movedOn || hasFreshInput(scope, work));
 }
 
 /** Paging or an agent's turns, where a failed step is counted, waited for and taken again. Only its wait is judged. */
@@ -87,7 +92,13 @@ function resumption(
 ): Retry | undefined {
   const { node, subject, scope } = place;
   const waits = waitsIn(failures).filter((wait) => !success.machine.waits.has(wait));
-  if (!waits.length || !countsFailures(scope) || isReadinessProbe(project, scope, work)) return undefined;
+  if (
+    !place.keepsItsPlace ||
+    !waits.length ||
+    !countsFailures(scope) ||
+    isReadinessProbe(project, scope, work)
+  )
+    return undefined;
   return {
     node,
     subject,
@@ -102,7 +113,10 @@ function resumption(
 function readsFailures({ machine }: Turn, work: Work, { scope }: Place): boolean {
   if (work.isFetch) return true;
   if (work.kind === "llm") return false;
-  return machine.readsStatus || (machine.readsOutcome && (countsAttempts(scope) || backsOff(scope)));
+  return (
+    machine.readsStatus ||
+    (machine.readsOutcome && (backsOff(scope) || isNamedRetry(scope) || saysItRetries(scope)))
+  );
 }
 
 /** The dependable test for a retry: success leaves, and failure comes round to the same work. */

@@ -5,6 +5,7 @@ import {
   descendants,
   dottedName,
   isCall,
+  isCallOf,
   lastName,
   type Loop,
   type Node,
@@ -18,9 +19,9 @@ import { sourcesOf } from "../work/sources.js";
 import { isInHandler } from "../work/handlers.js";
 import { chooseWork, noticesFailure, possibleWork, type Work } from "../work/work.js";
 import { type Cycle, judgeCycle, withinLimits } from "./cycle.js";
-import { COUNTER_NAME } from "./signs.js";
+import { COUNTER_NAME, hasFreshInput } from "./signs.js";
 
-const TAKES_NEXT = /^(shift|pop|next|splice|dequeue|read)$/;
+const TAKES_NEXT = /^(shift|pop|next|splice|dequeue|read|question)$/;
 
 /** Whether the write to `node` comes after `call` in the block of a `try`, so that a failure of the call skips it. */
 function isSkippedByFailure(node: Node, call: Call): boolean {
@@ -99,7 +100,9 @@ function dependsOnItem(loop: Loop, part: Node, call: Call): boolean {
     return true;
   // Work such as `feed.read(cursor)` is told which item to take.
   const takesNext = (node: Node): boolean =>
-    isCall(node) && TAKES_NEXT.test(lastName(node.callee)) && !(node === call && call.arguments.length);
+    isCall(node) &&
+    TAKES_NEXT.test(lastName(node.callee)) &&
+    !(node === call && isCallOf(call, "read") && call.arguments.length);
   if ([...code].some(takesNext)) return true;
   return picksByIndex(code, loop, (variable) => changesIn(loop, variable, call));
 }
@@ -127,6 +130,16 @@ function searches(loop: Loop, { kind, path: [call] }: Work): boolean {
   );
 }
 
+/** Whether the work goes through pages or turns, and only a success moves it on. */
+function keepsItsPlace(loop: Loop, work: Work): boolean {
+  const [call] = work.path;
+  const cursors = [...sourcesOf(call!, loop).variables].filter((variable) =>
+    writesOf(variable).some(({ identifier }) => contains(loop, identifier)),
+  );
+  if (cursors.some((cursor) => changesIn(loop, cursor, call!))) return false;
+  return cursors.length > 0 || (work.kind === "llm" && !hasFreshInput(loop, work));
+}
+
 function analyse(project: Project, loop: Loop): Cycle | undefined {
   if (liesTooDeep(loop) || !canEndEarly(loop) || (loop.type === "ForOfStatement" && loop.await))
     return undefined;
@@ -140,6 +153,7 @@ function analyse(project: Project, loop: Loop): Cycle | undefined {
     node: loop,
     subject: "This loop",
     scope: loop,
+    keepsItsPlace: keepsItsPlace(loop, work),
   });
   if (cycle?.retry)
     cycle.retry.attempts = () =>

@@ -19,6 +19,8 @@ import {
   keyOf,
   lastName,
   type Node,
+  type NodeOf,
+  propertyOf,
 } from "../ast.js";
 import { isSwitchedOn } from "../calls/settings.js";
 import { hasRelease } from "../files/manifests.js";
@@ -26,7 +28,7 @@ import { fileOf, lookUp, type SourceFile } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { isSet, optionOf, soleConstant } from "../values/options.js";
 import { resolve } from "../values/resolve.js";
-import { externalsIn, functionsIn } from "../values/value.js";
+import { externalsIn, functionsIn, type Value } from "../values/value.js";
 import { llmCallsReached } from "../work/reached.js";
 import { chooseWork, possibleWork } from "../work/work.js";
 import { statusRepeatedBy } from "./callbacks.js";
@@ -47,7 +49,8 @@ function platformOf(project: Project, { callee }: CallLike): Platform | undefine
 function retrySwitchOf(project: Project, call: CallLike): boolean | undefined {
   for (const options of call.arguments) {
     const name = RETRY_OPTIONS.find((option) => isSet(project, options, option));
-    if (!name) continue;
+    // In text it is a button's label.
+    if (!name || typeof soleConstant(optionOf(project, options, name)) === "string") continue;
     const isOff = ([field, count]: [string, number]): boolean =>
       soleConstant(optionOf(project, options, `${name}.${field}`)) === count;
     return isSwitchedOn(project, options, name) && !Object.entries(NO_RETRY_COUNTS).some(isOff);
@@ -55,13 +58,17 @@ function retrySwitchOf(project: Project, call: CallLike): boolean | undefined {
   return undefined;
 }
 
-/** Whether any file calls a method of this name, or sets such an option to more than a single attempt. */
+/** Whether an option allows more than a single attempt. A count that is computed may only be logged or stored. */
+function allowsRetries(project: Project, { value, parent }: NodeOf<"Property">): boolean {
+  const allows = (given: Value): boolean =>
+    given.kind === "constant" ? Number(given.value) > 1 : given.kind === "object";
+  return resolve(project, value).some(allows) || propertyOf(parent, "backoff") !== undefined;
+}
+
+/** Whether any file calls a method of this name, or sets such an option. */
 function isTurnedOnAnywhere(project: Project, name: string): boolean {
   const turnsOn = (node: Node): boolean =>
-    keyOf(node) === name &&
-    (node.type === "Property"
-      ? node.parent.type === "ObjectExpression" && !(Number(soleConstant(resolve(project, node.value))) <= 1)
-      : isCall(node.parent));
+    keyOf(node) === name && (node.type === "Property" ? allowsRetries(project, node) : isCall(node.parent));
   return project.once(isTurnedOnAnywhere, name, false, false, () =>
     project.filesWhere((text) => text.includes(name)).some(({ ast }) => descendants(ast).some(turnsOn)),
   );
@@ -107,28 +114,33 @@ export function isRetriedStep(project: Project, fn: FunctionNode): boolean {
   );
 }
 
+function isImportedAnywhere(project: Project, name: string): boolean {
+  return project.filesWhere((text) => text.includes(name)).some(({ ast }) => lookUp(ast, name));
+}
+
 const JUDGED_NAMES = new Set(PLATFORMS.flatMap(({ count }) => count?.method ?? []));
 
 /** A step whose author has written out how often it is retried. A platform spreads its own waits. */
 export function platformRetry(project: Project, node: Call): Retry | undefined {
   const platform = JUDGED_NAMES.has(lastName(node.callee)) ? platformOf(project, node) : undefined;
   if (!platform?.count) return undefined;
-  const { subject, count, stopsWith } = platform;
-  const given = soleConstant(
+  const { count, stopsWith } = platform;
+  const written = soleConstant(
     node.arguments.flatMap((options) =>
       isSet(project, options, count.option) ? optionOf(project, options, count.option) : [],
     ),
   );
-  const attempts = Number(given) + (count.counts === "retries" ? 1 : 0);
+  const attempts = Number(written) + (count.counts === "retries" ? 1 : 0);
   const [fn] = functionsIn(
     node.arguments.flatMap((given) => [...resolve(project, given), ...optionOf(project, given, "execute")]),
   );
   if (!(attempts > 1) || !fn) return undefined;
   const work = chooseWork(project, possibleWork(fn.body, true), fn);
-  const canStop = !stopsWith || lookUp(fn, stopsWith) !== undefined;
+  const canStop =
+    !stopsWith || lookUp(fn, stopsWith) !== undefined || isImportedAnywhere(project.searcher, stopsWith);
   return {
     node,
-    subject,
+    subject: count.subject,
     isRemote: true,
     repeatsStatus:
       canStop || work?.kind !== "llm"

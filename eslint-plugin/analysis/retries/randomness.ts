@@ -75,6 +75,8 @@ class Flow {
     const declarator = variableOf(node)?.defs[0]?.node;
     const isNumber = declarator?.type === "VariableDeclarator" && declarator.init?.type === "Literal";
     if (SERVER.test(name) && !isNumber) this.found.add("server");
+    // Where the response came from has no bearing on the wait.
+    if (node.type === "MemberExpression" && name === "headers") return;
     this.#grows ||= isPower(node);
     if (node.type === "Identifier") this.#visitVariable(variableOf(node));
     else if (node.type === "MemberExpression") this.#visitMember(node.object, keyOf(node));

@@ -17,11 +17,12 @@ import { functionsIn } from "../values/value.js";
 import { isWait } from "../work/waits.js";
 import { spreadOfWaits } from "./randomness.js";
 import type { Retry } from "./retry.js";
-import { isNamedWait } from "./signs.js";
+import { isNamedWait, wordsOf } from "./signs.js";
 
 // A connection that opens itself again when it drops. All its clients lose it at the same moment.
 
 const DROP_EVENT = /^(on)?(close|error|disconnect)$/i;
+const CONNECTING_WORD = / (socket|ws|event source|(re)?connect(ion)?|dial) /;
 const DROPPED_STATE = /^(failed|closed?|disconnected)$/i;
 
 const textOf = (node: Node | undefined): string => (node?.type === "Literal" ? String(node.value) : "");
@@ -47,6 +48,12 @@ function runsOnDrop(node: Node, connect: FunctionNode): boolean {
   return false;
 }
 
+/** A process, a dialog and a file have a `close` event too. */
+function opensConnection(fn: FunctionNode): boolean {
+  const callees = descendants(fn).flatMap((node) => ("callee" in node ? lastName(node.callee) : []));
+  return [nameOfFunction(fn), ...callees].some((name) => CONNECTING_WORD.test(wordsOf(name)));
+}
+
 /** The named functions that a timer starts. */
 function startedBy(project: Project, { arguments: [callback] }: Call): FunctionNode[] {
   const callees = isFunction(callback)
@@ -63,8 +70,8 @@ export function reconnectRetry(project: Project, timer: Call): Retry | undefined
   const scheduler = closest(timer, isFunction);
   if (!scheduler || isNamedWait(scheduler)) return undefined;
   const triggers = [timer, ...usesOf(project, scheduler)];
-  const reconnects = startedBy(project, timer).some((connect) =>
-    triggers.some((trigger) => runsOnDrop(trigger, connect)),
+  const reconnects = startedBy(project, timer).some(
+    (connect) => triggers.some((trigger) => runsOnDrop(trigger, connect)) && opensConnection(connect),
   );
   if (!reconnects || !isWait(project, timer)) return undefined;
   return {

@@ -5,6 +5,7 @@ import {
   lastName,
   type Node,
   type NodeOf,
+  ownCode,
   receiverOf,
   unwrap,
 } from "../ast.js";
@@ -17,8 +18,8 @@ import type { Retry } from "./retry.js";
 import { countsAttempts } from "./signs.js";
 
 const ADDS_TO_QUEUE = /^(push|unshift|enqueue)$/;
-/** A list of what has failed is a record, and nothing takes work from it. */
-const IS_A_RECORD = /fail|error|dead|skip|reject|result|report/i;
+/** A list by another name is more likely a record of what has failed, from which nothing takes work. */
+const QUEUE_NAME = /queue|backlog|pending|todo|tasks|jobs/i;
 
 const isCatch = (node: Node): node is NodeOf<"CatchClause"> => node.type === "CatchClause";
 
@@ -29,13 +30,17 @@ function taskIn(argument: Node): Variable | undefined {
   return variableOf(first?.type === "SpreadElement" ? first.argument : value);
 }
 
+function limitsAttempts(handler: Node): boolean {
+  return ownCode(handler).some((node) => node.type === "IfStatement" && countsAttempts(node.test));
+}
+
 /** The retry that a call is, if a catch counts a failed task's attempts and puts it back on a queue. */
 export function requeueRetry(project: Project, node: Call): Retry | undefined {
   const queue = ADDS_TO_QUEUE.test(lastName(node.callee)) ? receiverOf(node) : undefined;
   const handler = queue && closest(node, isCatch);
   const task = handler && node.arguments[0] && taskIn(node.arguments[0]);
   const fn = task && closest(handler, isFunction);
-  if (!fn || IS_A_RECORD.test(lastName(queue)) || !countsAttempts(handler)) return undefined;
+  if (!fn || !QUEUE_NAME.test(lastName(queue)) || !limitsAttempts(handler)) return undefined;
   const found = chooseWork(project, possibleWork(handler.parent.block), fn);
   if (!found?.uses.has(task)) return undefined;
   // A task's own method is work that was handed in.

@@ -12,11 +12,13 @@ import type { Project } from "../project.js";
 import { resolve } from "../values/resolve.js";
 import { textsIn } from "../values/text.js";
 import { isInHandler } from "../work/handlers.js";
+import { sourcesOf } from "../work/sources.js";
 import { RETRY_WORD, type Work } from "../work/work.js";
 
 // What the names and the form of a loop say of its purpose, where playing it cannot tell.
 
-export const COUNTER_NAME: RegExp = /attempt|retr(?!\w*able|iev)|tries/i;
+export const COUNTER_NAME: RegExp =
+  /[aA]ttempt|ATTEMPT|[rR]etr(?!\w*able|iev)|RETR(?!\w*ABLE|IEV)|(?<![a-zA-Z])(tries|TRIES)|Tries/;
 const WAITING_NAME =
   /^ (wait|poll(ing|er)?|await|probe|ping|until|eventually) | (wait for|ready|readiness|health\w*|alive) /;
 const POLLING_WORD =
@@ -24,7 +26,7 @@ const POLLING_WORD =
 const PROBE_URL = / (health\w*|readyz?|readiness|ping) /;
 
 /** ` already sent ` for `alreadySent`, so that a pattern can ask for whole words. */
-function wordsOf(text: string): string {
+export function wordsOf(text: string): string {
   return ` ${text
     .replace(/([a-z])(?=[A-Z])/g, "$1 ")
     .replace(/[^a-zA-Z]+/g, " ")
@@ -63,6 +65,13 @@ export function hasAttemptsInHead(scope: Node): boolean {
   return scope.type === "ForStatement" && scope.update !== null && countsAttempts(scope.update);
 }
 
+/** Whether the work is given something that is awaited anew each time: a question, a screenshot, an earlier result. */
+export function hasFreshInput(scope: Node, { path: [call] }: Work): boolean {
+  return call!.arguments.some((argument) =>
+    [...sourcesOf(argument, scope).code].some(({ type }) => type === "AwaitExpression"),
+  );
+}
+
 export function isPower(node: Node): boolean {
   return (node.type === "BinaryExpression" && node.operator === "**") || isCallOf(node, "pow");
 }
@@ -71,19 +80,19 @@ export function backsOff(scope: Node): boolean {
   return descendants(scope).some(isPower);
 }
 
-function isCounting(node: Node): boolean {
+function changesCount(node: Node): boolean {
   return node.type === "UpdateExpression" || (node.type === "AssignmentExpression" && node.operator !== "=");
 }
 
 export function countsFailures(scope: Node): boolean {
-  return descendants(scope).some((node) => isCounting(node) && isInHandler(node, scope));
+  return descendants(scope).some((node) => changesCount(node) && isInHandler(node, scope));
 }
 
 /** Watching the clock without counting attempts is how code waits for something to appear. */
 function isTimedOnly(scope: Node): boolean {
   const code = descendants(scope);
   return (
-    !code.some(isCounting) &&
+    !code.some(changesCount) &&
     !countsAttempts(scope) &&
     code.some((node) => isCall(node) && lastName(node.callee) === "now")
   );
@@ -93,7 +102,10 @@ function isTimedOnly(scope: Node): boolean {
 export function isReadinessProbe(project: Project, scope: Node, { kind, path }: Work): boolean {
   if (kind === "llm") return false;
   if (kind !== "http" && isTimedOnly(scope)) return true;
-  if (isNamedWait(scope)) return true;
+  // OAuth's device flow answers "not yet" with an error.
+  const awaitsUser = (node: Node): boolean =>
+    node.type === "Literal" && node.value === "authorization_pending";
+  if (isNamedWait(scope) || descendants(scope).some(awaitsUser)) return true;
   const [url, options] = path.at(-1)!.arguments;
   return (
     kind === "http" &&

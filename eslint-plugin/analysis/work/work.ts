@@ -134,20 +134,6 @@ export function noticesFailure(project: Project, scope: Node): boolean {
   );
 }
 
-/** A call that is a statement of a `try`, where the catch sets a timer or sleeps. */
-function synchronousWork(scope: Node): Call[] {
-  const waits = (node: Node): boolean =>
-    isCall(node) && /^(setTimeout|sleep|delay)/.test(lastName(node.callee));
-  return ownCode(scope)
-    .flatMap((node) =>
-      node.type === "TryStatement" && node.handler && ownCode(node.handler).some(waits)
-        ? node.block.body
-        : [],
-    )
-    .flatMap((node) => (node.type === "ExpressionStatement" ? node.expression : []))
-    .filter((node): node is Call => isCall(node) && !isLogging(node));
-}
-
 /** The calls in `scope` that could be the work, found without looking at other files. */
 export function possibleWork(scope: Node, returnsCount = false): Call[] {
   const runsHere = (node: Node): boolean =>
@@ -164,11 +150,7 @@ export function possibleWork(scope: Node, returnsCount = false): Call[] {
       !isInHandler(node, scope)
     );
   });
-  const tried = calls.filter((call) => isInTry(call, scope));
-  return [
-    ...(tried.length ? tried : synchronousWork(scope)),
-    ...calls.filter((call) => !isInTry(call, scope)),
-  ];
+  return [...calls.filter((call) => isInTry(call, scope)), ...calls.filter((call) => !isInTry(call, scope))];
 }
 
 export function chooseWork(project: Project, calls: Call[], scope: Node): Work | undefined {

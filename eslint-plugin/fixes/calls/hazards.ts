@@ -1,7 +1,9 @@
 import {
+  callOf,
   chainedCall,
   closest,
   descendants,
+  type FunctionNode,
   isCall,
   isFunction,
   keyOf,
@@ -13,16 +15,18 @@ import {
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
 import { isSwitchedOn, returnsFailures } from "../../analysis/calls/settings.js";
+import { hasRunnableTools } from "../../analysis/calls/runnable-tools.js";
 import { runsTools } from "../../analysis/calls/tools.js";
 import { fileOf, readsOf, variableOf } from "../../analysis/files/source-file.js";
 import type { Project } from "../../analysis/project.js";
 import { isGuess, isSet, optionOf } from "../../analysis/values/options.js";
+import { functionUsesElsewhere } from "../../analysis/values/importers.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { callsOf } from "../../analysis/values/uses.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 import { checkRunnable } from "./chains.js";
-import { checkCallableTools, RUNS_TOOLS } from "./tools.js";
+import { checkCallableTools, MAY_RUN_TOOLS, RUNS_TOOLS } from "./tools.js";
 import { checkUpload } from "./uploads.js";
 
 /** Methods that exist only on the SDK's own promise or stream helper, and so have to move with the call. */
@@ -59,6 +63,15 @@ function isSdkMethod({ sdk }: LlmCall, name: string): boolean {
   return (sdk.promiseMethods ?? SDK_METHODS).test(name);
 }
 
+/** The calls of a function in any file. Those of an async one do not matter, since it makes a promise of its own. */
+function callsAnywhere(project: Project, fn: FunctionNode): Node[] {
+  if (fn.async) return [];
+  return [
+    ...callsOf(project, fn),
+    ...functionUsesElsewhere(project.searcher, fn).flatMap((use) => callOf(use) ?? []),
+  ];
+}
+
 function usesSdkPromiseLater(project: Project, call: LlmCall, node: Node): boolean {
   const { parent } = wrapped(node);
   const fn = closest(node, isFunction);
@@ -72,7 +85,7 @@ function usesSdkPromiseLater(project: Project, call: LlmCall, node: Node): boole
   )
     return true;
   const variable = parent?.type === "VariableDeclarator" ? variableOf(parent.id) : undefined;
-  const uses = variable ? readsOf(variable) : isReturned && fn ? callsOf(project, fn) : [];
+  const uses = variable ? readsOf(variable) : isReturned && fn ? callsAnywhere(project, fn) : [];
   return [node, ...uses].some((use) => isSdkMethod(call, lastName(wrapped(use).parent!)));
 }
 
@@ -132,7 +145,8 @@ export function checkJob(draft: Draft, call: LlmCall): void {
 function checkRepeatable(draft: Draft, call: LlmCall): void {
   const { project } = draft.analysis;
   const { sdk, shape, method, isChain, origins } = call;
-  if (shape === "agent" || runsTools(project, call)) throw new Unsafe(RUNS_TOOLS);
+  if (shape === "agent" || runsTools(project, call))
+    throw new Unsafe(hasRunnableTools(project, call) ? RUNS_TOOLS : MAY_RUN_TOOLS);
   if (sdk.noWrap) throw new Unsafe(sdk.noWrap);
   if (sdk.keepsFailures && returnsFailures(project, call))
     throw new Unsafe(

@@ -1,11 +1,11 @@
-import { type Node, ownCode, propertyOf, unwrap } from "../../analysis/ast.js";
+import { lastName, type Node, ownCode, propertyOf, receiverOf, unwrap } from "../../analysis/ast.js";
 import { optionsIndexOf } from "../../analysis/calls/http.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
 import type { Project } from "../../analysis/project.js";
 import { isGuess, isSet, optionOf } from "../../analysis/values/options.js";
 import { resolve } from "../../analysis/values/resolve.js";
-import type { Value } from "../../analysis/values/value.js";
+import { externalsIn, type Value } from "../../analysis/values/value.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 import { isPure } from "./effects.js";
@@ -51,11 +51,22 @@ function timeoutsOf(project: Project, { sdk, origins }: LlmCall, options: Node |
   return place ? optionOf(project, ...place) : [];
 }
 
-/** Whether a signal in the call would put an end to its timeout, or take the place of its HTTP client's signal. */
+/** Whether a LangChain runnable may have been given a signal by `withConfig`, `bind` or `bindTools`. */
+function hasBoundSignal(project: Project, { node }: LlmCall): boolean {
+  return externalsIn(resolve(project, receiverOf(node)))
+    .flatMap(({ calls }) => calls)
+    .some((link) => {
+      const position = { withConfig: 0, bind: 0, bindTools: 1 }[lastName(link.callee)];
+      return position !== undefined && optionOf(project, link.arguments[position], "signal").length > 0;
+    });
+}
+
+/** Whether a signal in the call would put an end to its timeout, or take the place of its client's signal. */
 function signalDisplaces(project: Project, call: LlmCall, options: Node | undefined): boolean {
   const { sdk, origins } = call;
   if (sdk.http && origins.some(({ arguments: [made] }) => isSet(project, made, sdk.options!.signal)))
     return true;
+  if (sdk.isRunnable && hasBoundSignal(project, call)) return true;
   if (!sdk.signalEndsTimeout) return false;
   return (
     [...timeoutsOf(project, call, options), ...optionOf(project, options, sdk.options!.timeout!)].length > 0

@@ -9,6 +9,7 @@ import { Unsafe } from "../edit.js";
 import { additionsTo } from "./mutations.js";
 
 export const RUNS_TOOLS = "it runs tools, and a retry of the whole call would run them again";
+export const MAY_RUN_TOOLS = "it may run tools, and a retry of the whole call would run them again";
 
 type ToolKind = "declared" | "callable" | "unseen";
 

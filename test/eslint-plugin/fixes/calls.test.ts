@@ -162,7 +162,7 @@ describe("a client that alone can turn its retries off", () => {
 
 describe("no edit is offered", () => {
   const REFUSED = {
-    "runs tools": `${LANGCHAIN}import { createAgent } from "langchain";\nawait createAgent({ model: new ChatMistralAI(), tools }).invoke(input);`,
+    "may run tools": `${LANGCHAIN}import { createAgent } from "langchain";\nawait createAgent({ model: new ChatMistralAI(), tools }).invoke(input);`,
     "steps that a retry": `${LANGCHAIN}await new ChatMistralAI().pipe(sendEmail).invoke(input);`,
     "token callbacks": `${LANGCHAIN}await new ChatMistralAI({ callbacks: [{ handleLLMNewToken: show }] }).invoke(input);`,
     "is an id": `${AI}streamText({ model: "vendor/m" });`,

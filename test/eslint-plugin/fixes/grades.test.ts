@@ -26,6 +26,10 @@ const RETRIER = 'import pRetry from "p-retry";\n';
 
 /** Code, a pattern, and the project's other files. The pattern is of the edited code, or of the message. */
 const AUTOMATIC = {
+  "its model has a signal bound to it, which a second would replace": [
+    'import { ChatOpenAI } from "@langchain/openai";\nconst model = new ChatOpenAI({ maxRetries: 0 }).withConfig({ signal });\nawait model.invoke("a");',
+    /llm\.run\(\(\) => model\.invoke\("a"\)/,
+  ],
   "one caller only sets a context": [
     `import { AsyncLocalStorage } from "node:async_hooks";\n${VEC}embed();\nnew AsyncLocalStorage().run(1, embed);`,
     /llm\.run/,
@@ -309,6 +313,15 @@ const SUGGESTED = {
 };
 
 const REFUSED = {
+  "another file reads the answer from its client's promise": [
+    'import ky from "ky";\nexport const post = () => ky.post("https://llm.example/v1/chat/completions", { json: {} });',
+    /methods of the SDK's own promise/,
+    { "b.ts": 'import { post } from "./file";\npost().json();' },
+  ],
+  "it is an agent whose tools cannot be seen": [
+    'import { run } from "@openai/agents";\nawait run(agent, "a");',
+    /it may run tools/,
+  ],
   "a file is opened by its descriptor": [
     upload('{ model: "m", file: fs.createReadStream("a", { fd }) }', "", "fd"),
     /read only once/,
@@ -376,9 +389,9 @@ describe("the grade of an edit", () => {
     });
   }
 
-  for (const [title, [code, reason]] of Object.entries(REFUSED)) {
+  for (const [title, [code, reason, files]] of Object.entries(REFUSED)) {
     it(`is no edit, with the reason, where ${title}`, () => {
-      const [{ message, suggestions }] = lint(code, options(packages(NO_CLIENT_FETCH)));
+      const [{ message, suggestions }] = lint(code, options({ ...packages(NO_CLIENT_FETCH), ...files }));
       assert.match(message.split("No edit is offered, because")[1] ?? "", reason, message);
       assert.equal(suggestions, undefined);
     });
