@@ -388,6 +388,19 @@ export const RETRIES = [
     ),
     JITTER,
   ],
+  [
+    "a loop that goes on until it has a result",
+    fn(
+      "let file, retries = 3;\nwhile (!file && retries) {\n  try {\n    file = await options.save();\n  } catch {\n    retries--;\n    await sleep(500);\n  }\n}",
+    ),
+    JITTER,
+  ],
+  [
+    "a guard at the top of the next go round",
+    fn(
+      `let last;\nfor (let n = 0; n < 3; n++) {\n  if (last && last.status < 500) throw last;\n  try {\n    return await work();\n  } catch (error) {\n    last = error;\n  }\n  ${JITTERED}\n}`,
+    ),
+  ],
   ["p-retry's defaults", library("p-retry", "retry(work)"), PERMANENT, JITTER],
   [
     "p-retry, set well",
@@ -550,6 +563,10 @@ export const NOT_RETRIES = {
   "an agent that is resumed after each approval": fn(
     "let result = await run(agent, url);\nwhile (result.interruptions.length) result = await run(agent, result.state);",
     'import { Agent, run, tool } from "@openai/agents";\nconst agent = new Agent({ modelSettings: { retry: { policy } }, tools: [tool({ execute: () => pay() })] });',
+  ),
+  "turns that add to a copy of the messages": fn(
+    `for (let turn = 0; turn < 9; turn++) {\n  try {\n    const reply = await openai.responses.create({ input: options });\n    if (!reply.tool) return reply;\n    options = options.concat(reply);\n  } catch {}\n}`,
+    OPENAI,
   ),
   "a timer that a message starts":
     'export function open() {\n  dial().on("message", () => setTimeout(open, 500));\n}',

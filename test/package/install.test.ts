@@ -54,7 +54,7 @@ for (const [name, source] of Object.entries({ "the tarball": () => TARBALL, "a g
         "b.cjs": `const { policy } = require("llm-recourse");\nconst recourse = require("llm-recourse/eslint-plugin");\n${SUBPATHS.map((subpath) => `require("${subpath}");`).join("")}${RUN}`,
       });
       for (const file of ["a.mjs", "b.cjs"])
-        assert.equal((await runNode(app, file, {}, ["--no-experimental-require-module"])).stdout, "ran 6\n");
+        assert.equal((await runNode(app, file, {}, ["--no-experimental-require-module"])).stdout, "ran 8\n");
     });
 
     it("type-checks as ESM and as CommonJS, declarations included", () => {

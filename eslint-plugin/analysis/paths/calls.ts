@@ -137,7 +137,7 @@ function evaluateOpaque(machine: Machine, call: Call, receiver: Fact | undefined
   state.movedOn ||= isAwaited && !readsResult;
   const list = receiverOf(call);
   if (
-    name === "push" &&
+    /^(push|concat)$/.test(name) &&
     list &&
     !isFailing(machine.scenario) &&
     machine.work.uses.has(variableOf(unwrap(list)))

@@ -3,7 +3,7 @@ import { isReference, variableOf, writesOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import type { Work } from "../work/work.js";
 import { evaluate } from "./expressions.js";
-import { type Fact, NOTHING, OTHER, type Scenario, type State, unknownFrom } from "./facts.js";
+import { type Fact, FAILURE, NOTHING, OTHER, type Scenario, type State, unknownFrom } from "./facts.js";
 import { type Jump, Machine } from "./machine.js";
 import { execute } from "./statements.js";
 
@@ -65,10 +65,20 @@ function goRound(machine: Machine, loop: Loop): Turn {
   return { machine, exits, repeats: state?.worked && truth !== false ? state : undefined };
 }
 
+/** Whether the next go round may end before its work, at a guard that looks at the failure of the last. */
+function mayStopBeforeWork({ machine, repeats }: Turn, loop: Loop): boolean {
+  machine.state = { ...machine.branch(repeats!), worked: false, control: 0 };
+  const next = goRound(machine, loop);
+  const isReached = next.repeats !== undefined || next.exits.some(({ state }) => state.worked);
+  return !isReached || next.exits.some(({ state }) => !state.worked && state.control & FAILURE);
+}
+
 export function playLoop(project: Project, loop: Loop, work: Work, scenario: Scenario): Turn {
   const machine = new Machine(project, scenario, work);
   if ("test" in loop && loop.test) initialise(machine, loop, loop.test);
-  return goRound(machine, loop);
+  const turn = goRound(machine, loop);
+  const isStoppedLater = scenario.status !== undefined && turn.repeats && mayStopBeforeWork(turn, loop);
+  return isStoppedLater ? { ...turn, repeats: undefined } : turn;
 }
 
 /** How often a loop does work that always fails, found by following its counters, and whether it then throws. */

@@ -20,6 +20,8 @@ import type { Work } from "../work/work.js";
 // Calls that cannot be played, but that may end a retry by throwing its error again.
 
 const MAY_RETHROW = /throw|assert|handle|check|ensure|bail|classif|guard|abort|fail|stop|cancel|exit/i;
+/** Only such a parameter is worth a search of the project. */
+const FAILURE_HOOK = /retry|fail|error/i;
 
 const isStatement = (node: Node): node is Node => /Statement$|^VariableDeclaration$/.test(node.type);
 const isExit = (node: Node | undefined): boolean => /^(Return|Throw)Statement$/.test(node?.type ?? "");
@@ -41,7 +43,12 @@ export function mayRethrowByName(call: Call, work: Work): boolean {
 /** Whether `call` is of a parameter, for which a caller in any file passes a function that throws. */
 export function isThrowingHook({ searcher }: Project, call: Call): boolean {
   const definition = variableOf(unwrap(call.callee))?.defs[0];
-  if (definition?.type !== "Parameter" || !isFunction(definition.node)) return false;
+  if (
+    !FAILURE_HOOK.test(lastName(call.callee)) ||
+    definition?.type !== "Parameter" ||
+    !isFunction(definition.node)
+  )
+    return false;
   const fn = definition.node;
   const index = fn.params.indexOf(definition.name as never);
   return searcher.once(isThrowingHook, definition, false, false, () =>

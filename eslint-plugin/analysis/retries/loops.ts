@@ -19,7 +19,7 @@ import { sourcesOf } from "../work/sources.js";
 import { isInHandler } from "../work/handlers.js";
 import { chooseWork, noticesFailure, possibleWork, type Work } from "../work/work.js";
 import { type Cycle, judgeCycle, withinLimits } from "./cycle.js";
-import { COUNTER_NAME, hasFreshInput } from "./signs.js";
+import { COUNTER_NAME, countsAttempts, hasFreshInput } from "./signs.js";
 
 const TAKES_NEXT = /^(shift|pop|next|splice|dequeue|read|question)$/;
 
@@ -130,14 +130,15 @@ function searches(loop: Loop, { kind, path: [call] }: Work): boolean {
   );
 }
 
-/** Whether the work goes through pages or turns, and only a success moves it on. */
+/** Whether the work goes through pages, turns or counted attempts, and only a success moves it on. */
 function keepsItsPlace(loop: Loop, work: Work): boolean {
   const [call] = work.path;
   const cursors = [...sourcesOf(call!, loop).variables].filter((variable) =>
     writesOf(variable).some(({ identifier }) => contains(loop, identifier)),
   );
   if (cursors.some((cursor) => changesIn(loop, cursor, call!))) return false;
-  return cursors.length > 0 || (work.kind === "llm" && !hasFreshInput(loop, work));
+  const isCounted = "test" in loop && loop.test !== null && countsAttempts(loop.test);
+  return cursors.length > 0 || isCounted || (work.kind === "llm" && !hasFreshInput(loop, work));
 }
 
 function analyse(project: Project, loop: Loop): Cycle | undefined {

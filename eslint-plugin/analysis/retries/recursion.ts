@@ -31,6 +31,13 @@ function restartBy(use: Node): Call | undefined {
   return callOf(use) ?? (isCall(parent) && lastName(parent.callee) === "setTimeout" ? parent : undefined);
 }
 
+/** A `finally` runs after a success too, so what it starts is the next piece of work. */
+function followsFailure(node: Node, fn: FunctionNode): boolean {
+  const isFinalizer = (up: Node): up is Node =>
+    up.parent?.type === "TryStatement" && up.parent.finalizer === up;
+  return isInHandler(node, fn) && !closest(node, isFinalizer);
+}
+
 /** The calls by which `fn` starts over: in itself, or in a function that its error handling turns to. */
 function restartsOf(project: Project, fn: FunctionNode): Call[] {
   const restarts = usesOf(project, fn).flatMap((use) => restartBy(use) ?? []);
@@ -39,7 +46,8 @@ function restartsOf(project: Project, fn: FunctionNode): Call[] {
     let helper = closest(call, isFunction);
     while (helper && !nameOfFunction(helper)) helper = closest(helper, isFunction);
     return (
-      helper !== undefined && usesOf(project, helper).some((use) => contains(fn, use) && isInHandler(use, fn))
+      helper !== undefined &&
+      usesOf(project, helper).some((use) => contains(fn, use) && followsFailure(use, fn))
     );
   });
 }
@@ -89,7 +97,7 @@ function analyse(project: Project, fn: FunctionNode): Cycle | undefined {
   const work = chooseWork(project, calls, fn);
   const again = restarts.filter((restart) => work && repeatsRequest(fn, restart, work.path[0]!));
   if (!work || !again.length) return undefined;
-  const afterFailure = again.find((call) => !contains(fn, call) || isInHandler(call, fn));
+  const afterFailure = again.find((call) => !contains(fn, call) || followsFailure(call, fn));
   const node = afterFailure ?? again[0]!;
   const cycle = judgeCycle(project, work, (scenario) => playRecursion(project, fn, again, work, scenario), {
     node,

@@ -60,7 +60,7 @@ const MESSAGES_OF = {
   ],
   "Mastra 0.24, under a retry": [
     `${heads.mastra()}\n${retried('agent.generate("hi")')}`,
-    /sends 9 requests.*`maxRetries: 0`/,
+    /sends 9 requests.*`modelSettings\.maxRetries: 0`/,
     { "@mastra/core": "0.24.9" },
   ],
   "Mastra 1.71": [
