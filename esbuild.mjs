@@ -66,7 +66,17 @@ async function buildPackage() {
     'export default createRequire(import.meta.url)("../cjs/eslint-plugin.js");',
   );
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }');
-  for (const name of ["eventsource-parser", ...packagesIn(plugin)]) copyLicence(name);
+  // ESLint and TypeScript are in this bundle, so that the command needs neither installed.
+  const cli = await build({
+    ...shared,
+    ...commonJs,
+    platform: "node",
+    minify: true,
+    metafile: true,
+    entryPoints: ["cli/main.ts"],
+    outfile: "dist/cli/main.cjs",
+  });
+  for (const name of ["eventsource-parser", ...packagesIn(plugin), ...packagesIn(cli)]) copyLicence(name);
   buildTypes();
 }
 
@@ -84,6 +94,8 @@ async function buildExtension() {
   await build({ ...node, minify: true, entryPoints: { "lint/worker/worker": "extension/lint/worker.ts" } });
   await build({
     ...shared,
+    // Only files that the page does not use import these.
+    external: ["node:*"],
     outdir: "extension/dist/page",
     entryPoints: ["extension/panel/page/main.ts", "extension/panel/page/styles.css"],
   });

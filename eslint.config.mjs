@@ -3,10 +3,26 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import recourse from "llm-recourse/eslint-plugin";
 import ts from "typescript-eslint";
 
+const ONE_WAY = "Imports go one way. See docs/development.md.";
+
 const forbid = (...group) => ({
+  "no-restricted-imports": ["error", { patterns: [{ group, message: ONE_WAY }] }],
+});
+
+/** As `forbid`, and the plugin and the log reader may be used only through their entries. */
+const throughEntries = (...group) => ({
   "no-restricted-imports": [
     "error",
-    { patterns: [{ group, message: "Imports go one way. See docs/development.md." }] },
+    {
+      patterns: [
+        { group, message: ONE_WAY },
+        {
+          regex: "(^|/)eslint-plugin(/(?!standalone/index\\.js$)|$)",
+          message: "Use the plugin through eslint-plugin/standalone/index.ts.",
+        },
+        { regex: "\\.\\./report/(?!index\\.js$)", message: "Use report/ through report/index.ts." },
+      ],
+    },
   ],
 });
 
@@ -23,9 +39,10 @@ const RUNTIME_LAYERS = [
   "policy.*",
   "adapters/**",
 ];
-const ABOVE_RUNTIME = ["**/eslint-plugin/**", "**/extension/**"];
+const FRONT_ENDS = ["**/extension/**", "**/cli/**"];
+const ABOVE_RUNTIME = ["**/eslint-plugin/**", "**/report/**", ...FRONT_ENDS];
 /** `standalone/` loads ESLint and TypeScript, which the plugin itself must not bundle. */
-const ABOVE_PLUGIN = ["**/standalone/**", "**/extension/**"];
+const ABOVE_PLUGIN = ["**/standalone/**", "**/report/**", ...FRONT_ENDS];
 /** The parts of the plugin's analysis, from the bottom up. */
 const ANALYSIS_LAYERS = ["files", "values", "calls", "work", "paths", "retries", "protection", "misuse"];
 const ABOVE_ANALYSIS = ["**/fixes/**", "**/rules/**", ...ABOVE_PLUGIN];
@@ -46,7 +63,7 @@ export default defineConfig(
   },
   // The examples and fixtures are fragile on purpose, and tests make bare calls to compare with.
   {
-    files: ["{runtime,eslint-plugin,extension,scripts}/**/*.ts"],
+    files: ["{runtime,eslint-plugin,report,cli,extension,scripts}/**/*.ts"],
     extends: [recourse.configs.strict],
     rules: { "@typescript-eslint/explicit-module-boundary-types": "error" },
   },
@@ -56,23 +73,10 @@ export default defineConfig(
     rules: forbid(...RUNTIME_LAYERS.slice(index + 1).map((above) => `**/${above}`), ...ABOVE_RUNTIME),
   })),
   { files: ["eslint-plugin/**"], rules: forbid(...ABOVE_PLUGIN) },
-  { files: ["eslint-plugin/standalone/**"], rules: forbid("**/extension/**") },
-  {
-    files: ["{extension,scripts}/**"],
-    rules: {
-      "no-restricted-imports": [
-        "error",
-        {
-          patterns: [
-            {
-              regex: "(^|/)eslint-plugin(/(?!standalone/index\\.js$)|$)",
-              message: "Use the plugin through eslint-plugin/standalone/index.ts.",
-            },
-          ],
-        },
-      ],
-    },
-  },
+  { files: ["eslint-plugin/standalone/**"], rules: forbid("**/report/**", ...FRONT_ENDS) },
+  { files: ["report/**"], rules: forbid("**/eslint-plugin/**", ...FRONT_ENDS) },
+  { files: ["extension/**"], rules: throughEntries("**/cli/**") },
+  { files: ["{cli,scripts}/**"], rules: throughEntries("**/extension/**") },
   ANALYSIS_LAYERS.map((layer, index) => ({
     files: [`eslint-plugin/analysis/${layer}/**`],
     rules: forbid(...ANALYSIS_LAYERS.slice(index + 1).map((above) => `../${above}/**`), ...ABOVE_ANALYSIS),

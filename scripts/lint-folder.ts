@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { lint, type Problem, sourceFiles } from "../eslint-plugin/standalone/index.js";
-import { plural } from "../extension/log/words.js";
+import { plural } from "../report/index.js";
 
 /** Prints the findings in a project, with no config, and returns them. */
 export async function lintFolder(folder: string): Promise<Problem[]> {

@@ -26,7 +26,7 @@ try {
     step("Rule table", () => node("--import=tsx", "scripts/rule-table.ts", "--check"));
     step("Lint", () => node("node_modules/eslint/bin/eslint.js", "--max-warnings=0", "."));
     step("Types", () => node("node_modules/typescript/bin/tsc"));
-    step("Mocha", () => mocha("test/{runtime,eslint-plugin,extension,package,docs}/**/*.test.ts"));
+    step("Mocha", () => mocha("test/{runtime,eslint-plugin,report,cli,extension,package,docs}/**/*.test.ts"));
   }
   const editor = await findEditor().catch(cannotRun);
   if (editor) {

@@ -1,10 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { SELECTOR } from "../lint/requests.js";
-import type { Filter } from "../log/filter.js";
-import { type Run, siteKey } from "../log/run.js";
+import { type Filter, type Run, siteKey, tallyInWords } from "../../report/index.js";
 import type { LogStore } from "../log/store.js";
-import { tallyInWords } from "../log/words.js";
 import type { AttemptsView } from "../panel/attempts-view.js";
 import type { Places } from "./places.js";
 

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import { LineHistory } from "../log/line-history.js";
-import type { Run } from "../log/run.js";
-import { Sites } from "../log/sites.js";
+import { type Run, Sites } from "../../report/index.js";
 
 /** Builds replace source maps, so what was read of them is forgotten after this long. */
 const SITES_MEMORY_MS = 10_000;

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { LogStore } from "../log/store.js";
-import { breakerName, plural } from "../log/words.js";
+import { breakerName, plural } from "../../report/index.js";
 import { VIEW_ID } from "../panel/attempts-view.js";
 
 /** A process that ends, or stops calling, never logs its breaker closing. */

@@ -1,7 +1,4 @@
-import fs from "node:fs/promises";
-import { LineReader } from "./lines.js";
-import { LogModel } from "./model.js";
-import { checkSize, FolderTail } from "./tail.js";
+import { FolderTail, LogModel, readLogFile } from "../../report/index.js";
 
 /** The live log of this workspace, and a file that has been opened in its place. */
 export class LogStore {
@@ -56,13 +53,4 @@ export class LogStore {
   #notify(): void {
     for (const listener of this.#listeners) listener();
   }
-}
-
-export async function readLogFile(file: string): Promise<LogModel> {
-  checkSize(file, (await fs.stat(file)).size);
-  const model = new LogModel();
-  const reader = new LineReader();
-  await reader.read(file, model);
-  if (reader.hasUnfinishedLine) model.losses.badLines++;
-  return model;
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { toCsv, toJsonLines } from "../log/export.js";
+import { toCsv, toJsonLines } from "../../report/index.js";
 import type { LogStore } from "../log/store.js";
 import type { AttemptsView } from "./attempts-view.js";
 

@@ -1,7 +1,5 @@
 import type { BreakerRecord } from "../../runtime/log/records.js";
-import type { Filter } from "../log/filter.js";
-import type { Run } from "../log/run.js";
-import type { Summary } from "../log/summary.js";
+import type { Filter, Run, Summary } from "../../report/index.js";
 
 /** What the page is looking at. It keeps this across being hidden. */
 export interface View {

@@ -1,8 +1,12 @@
-import { applyFilter } from "../log/filter.js";
-import { type LogModel, type Losses, MAX_RUNS } from "../log/model.js";
-import type { Run } from "../log/run.js";
-import { summarise } from "../log/summary.js";
-import { plural } from "../log/words.js";
+import {
+  applyFilter,
+  type LogModel,
+  lossesInWords,
+  MAX_RUNS,
+  plural,
+  type Run,
+  summarise,
+} from "../../report/index.js";
 import type { Snapshot, View } from "./protocol.js";
 
 const MAX_ROWS = 200;
@@ -12,16 +16,14 @@ const MAX_BREAKERS = 12;
 type Content = Omit<Snapshot, "sequence" | "fileName" | "roots" | "isCapturing">;
 type Overview = Omit<Content, "first" | "rows" | "selected"> & { runs: readonly Run[] };
 
-function noticesOf({ badLines, longLines, newerLines, droppedRuns }: Losses): string[] {
-  return [
-    badLines &&
-      `Skipped ${plural(badLines, "line")} that ${badLines === 1 ? "is not a record" : "are not records"} (UTF-8 JSON, one per line).`,
-    longLines && `Skipped ${plural(longLines, "line")} longer than 64 KiB.`,
-    newerLines &&
-      `Skipped ${plural(newerLines, "record")} of a newer format. Update the extension to see them.`,
-    droppedRuns &&
-      `Dropped the ${plural(droppedRuns, "oldest run")}: at most ${MAX_RUNS.toLocaleString("en")} are kept.`,
-  ].filter((notice) => typeof notice === "string");
+function noticesOf({ losses, brokeOff }: LogModel): string[] {
+  const notices = lossesInWords(losses);
+  if (brokeOff) notices.push(`The log could not be read to its end: ${brokeOff}.`);
+  if (losses.droppedRuns)
+    notices.push(
+      `Dropped the ${plural(losses.droppedRuns, "oldest run")}: at most ${MAX_RUNS.toLocaleString("en")} are kept.`,
+    );
+  return notices;
 }
 
 function overviewOf(model: LogModel, all: readonly Run[], view: View): Overview {
@@ -43,7 +45,7 @@ function overviewOf(model: LogModel, all: readonly Run[], view: View): Overview 
     breakers: breakers.slice(0, MAX_BREAKERS),
     policies: [...policies].slice(0, MAX_CHOICES).sort(),
     kinds: [...kinds].slice(0, MAX_CHOICES).sort(),
-    notices: noticesOf(model.losses),
+    notices: noticesOf(model),
   };
 }
 

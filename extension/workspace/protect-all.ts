@@ -15,7 +15,7 @@ import { rangeOfEdit } from "../lint/apply.js";
 import type { Diagnostics } from "../lint/diagnostics.js";
 import { isLintable, requestOf } from "../lint/requests.js";
 import type { WorkerClient } from "../lint/worker-client.js";
-import { plural } from "../log/words.js";
+import { plural } from "../../report/index.js";
 import { type Job, scan, type Scanned, withCancellableProgress, workspaceFiles } from "./scan.js";
 
 const TITLE = "Protecting LLM calls";

@@ -4,7 +4,7 @@ import type { LintResult } from "../../eslint-plugin/standalone/index.js";
 import type { Diagnostics } from "../lint/diagnostics.js";
 import { requestFor } from "../lint/requests.js";
 import type { WorkerClient } from "../lint/worker-client.js";
-import { plural } from "../log/words.js";
+import { plural } from "../../report/index.js";
 
 export interface Scanned extends LintResult {
   uri: vscode.Uri;

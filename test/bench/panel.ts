@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readLogFile } from "../../extension/log/store.js";
+import { readLogFile } from "../../report/index.js";
 import { Snapshots } from "../../extension/panel/snapshot.js";
 import { findChromium, findEditor } from "../../scripts/editor-host.js";
 import { scratch } from "../support/files.js";

@@ -2,7 +2,7 @@ import { buildSync } from "esbuild";
 import assert from "node:assert/strict";
 import path from "node:path";
 import { LineHistory } from "../../extension/log/line-history.js";
-import { Sites } from "../../extension/log/sites.js";
+import { Sites } from "../../report/index.js";
 import { readRecords, scratchApp } from "../support/files.js";
 import { runNode } from "../support/processes.js";
 

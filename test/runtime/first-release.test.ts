@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { LogModel } from "../../extension/log/model.js";
+import { LogModel } from "../../report/index.js";
 import { redisHealth } from "../../runtime/adapters/redis.js";
 import * as current from "../../runtime/index.js";
 import { useFirstRelease } from "../support/first-release.js";

@@ -1,13 +1,14 @@
 import type { Attempt } from "../../../runtime/log/records.js";
-import { type Run, tierName } from "../../log/run.js";
 import {
   duration,
   kindInWords,
   queueInWords,
   reasonInWords,
+  type Run,
   servedInWords,
   skipInWords,
-} from "../../log/words.js";
+  tierName,
+} from "../../../report/index.js";
 import { byId, element, redraw, sourceLink } from "./dom.js";
 import { outcomeBadge } from "./waterfall.js";
 

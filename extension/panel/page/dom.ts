@@ -1,4 +1,4 @@
-import type { Run } from "../../log/run.js";
+import type { Run } from "../../../report/index.js";
 
 type Child = Node | string | false | undefined;
 

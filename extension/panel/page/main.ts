@@ -1,4 +1,4 @@
-import type { Filter } from "../../log/filter.js";
+import type { Filter } from "../../../report/index.js";
 import type { Action, FromPanel, Snapshot, ToPanel, View } from "../protocol.js";
 import { drawDetail } from "./detail.js";
 import { byId } from "./dom.js";

@@ -1,5 +1,4 @@
-import type { Run } from "../../log/run.js";
-import { duration } from "../../log/words.js";
+import { duration, type Run } from "../../../report/index.js";
 import type { Snapshot } from "../protocol.js";
 import { byId, clockTime, element, redraw, sourceLink } from "./dom.js";
 import { attemptLabel, outcomeBadge, waterfall } from "./waterfall.js";

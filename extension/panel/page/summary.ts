@@ -1,15 +1,8 @@
 import type { BreakerRecord } from "../../../runtime/log/records.js";
-import type { Band, Summary } from "../../log/summary.js";
-import { breakerName, duration, kindInWords } from "../../log/words.js";
+import { bandsInWords, breakerName, duration, kindInWords, type Summary } from "../../../report/index.js";
 import type { Snapshot } from "../protocol.js";
 import { byId, clockTime, element, redraw } from "./dom.js";
 
-const BAND_NAMES: Record<Band, string> = {
-  clean: "first try",
-  rescued: "recovered or fallback",
-  substitute: "cached or degraded",
-  failed: "failed",
-};
 const STATES = { open: "✕ open", half_open: "◐ probing", closed: "✓ closed" };
 
 function figure(label: string, meaning: string, ...value: (Node | string)[]): HTMLElement {
@@ -19,12 +12,6 @@ function figure(label: string, meaning: string, ...value: (Node | string)[]): HT
     element("div", { class: "quiet" }, label),
     element("div", { class: "value" }, ...value),
   );
-}
-
-function bandsInWords(bands: Record<Band, number>): string {
-  return Object.entries(BAND_NAMES)
-    .map(([band, name]) => `${bands[band as Band]} ${name}`)
-    .join(", ");
 }
 
 function chart({ chart: { from, to, buckets }, bands }: Summary): HTMLElement {

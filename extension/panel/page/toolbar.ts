@@ -1,5 +1,4 @@
-import { OUTCOMES } from "../../log/run.js";
-import { kindInWords, plural } from "../../log/words.js";
+import { kindInWords, OUTCOMES, plural } from "../../../report/index.js";
 import type { Snapshot, View } from "../protocol.js";
 import { byId, element, redraw } from "./dom.js";
 

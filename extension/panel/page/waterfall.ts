@@ -1,6 +1,5 @@
 import type { Attempt } from "../../../runtime/log/records.js";
-import { type Outcome, outcomeOf, type Run } from "../../log/run.js";
-import { duration, kindInWords } from "../../log/words.js";
+import { duration, kindInWords, type Outcome, outcomeOf, type Run } from "../../../report/index.js";
 import { element } from "./dom.js";
 
 const GLYPHS: Record<Outcome, string> = {

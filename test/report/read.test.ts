@@ -2,10 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { planInstall } from "../../extension/install/plan.js";
-import { LogModel } from "../../extension/log/model.js";
-import { outcomeOf } from "../../extension/log/run.js";
-import { readLogFile } from "../../extension/log/store.js";
-import { FolderTail } from "../../extension/log/tail.js";
+import { FolderTail, LogModel, outcomeOf, readLogFile } from "../../report/index.js";
 import { scratch, writeFiles } from "../support/files.js";
 
 const end = (runId) =>

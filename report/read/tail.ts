@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { LineReader, type LineSink } from "./lines.js";
+import { GrowingFile } from "./growing-file.js";
+import type { LineSink } from "./lines.js";
 
 export const MAX_FILE_BYTES = 2 ** 30;
 const POLL_MS = 1000;
@@ -25,7 +26,7 @@ export function checkSize(file: string, size: number): void {
 /** Follows every `*.jsonl` file in a folder. A watcher makes it quick, and polling makes it certain. */
 export class FolderTail {
   /** By inode, so that a file renamed by rotation is not read again. */
-  #files = new Map<string, { reader: LineReader; stamp: string }>();
+  #files = new Map<string, { reader: GrowingFile; stamp: string }>();
   #watcher: { watcher: fs.FSWatcher; inode: number } | undefined;
   #timer: NodeJS.Timeout | undefined;
   #isScanning = false;
@@ -62,14 +63,14 @@ export class FolderTail {
       const stat = stats[index];
       if (!stat?.isFile()) continue;
       const key = String(stat.ino || file);
-      const entry = known.get(key) ?? { reader: new LineReader(), stamp: "" };
+      const entry = known.get(key) ?? { reader: new GrowingFile(this.sink), stamp: "" };
       this.#files.set(key, entry);
       if (entry.stamp === `${stat.size} ${stat.mtimeMs}`) continue;
       entry.stamp = `${stat.size} ${stat.mtimeMs}`;
       hasNews = true;
       try {
         checkSize(file, stat.size);
-        await entry.reader.read(file, this.sink);
+        await entry.reader.read(file);
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code === "ENOENT") entry.stamp = "";
         else this.sink.problem((error as Error).message);

@@ -1,5 +1,5 @@
 import type { Attempt, Site, Tags } from "../../runtime/log/records.js";
-import type { RunEnd } from "./parse.js";
+import type { RunEnd } from "../read/fields.js";
 
 export const OUTCOMES = [
   "in flight",
@@ -51,4 +51,18 @@ export function timeLost({ startedAt, attempts, end }: Run): number {
   const winner = attempts.find(({ reason }) => reason === "ok");
   if (!end || end.status === "aborted" || (attempts.length < 2 && !attempts[0]?.queuedMs)) return 0;
   return winner ? Math.max(0, winner.startedAt - startedAt) : end.durationMs;
+}
+
+/** The tokens of attempts whose answer was not used. Those of a run that its caller ended may have been. */
+export function tokensLost({ attempts, end }: Run): number {
+  let tokens = 0;
+  if (end?.status === "aborted") return tokens;
+  for (const { status, reason, inputTokens = 0, outputTokens = 0 } of attempts)
+    if (status !== "success" || reason !== "ok") tokens += inputTokens + outputTokens;
+  return tokens;
+}
+
+/** Which call a run belongs to: its `name`, else its source line, else its policy and target. */
+export function callOf(run: Run): string {
+  return run.name || siteKey(run) || `policy ${run.policy}${run.target ? `, ${run.target}` : ""}`;
 }

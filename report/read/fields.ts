@@ -9,6 +9,7 @@ const MAX_SKIPS = 20;
 const MAX_TAGS = 10;
 /** The latest time that a `Date` can hold. */
 const MAX_NUMBER = 8.64e15;
+const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/;
 
 export function textOf<T extends string>(value: unknown, limit: number = MAX_TEXT): T | undefined {
   if (typeof value !== "string") return undefined;
@@ -17,6 +18,11 @@ export function textOf<T extends string>(value: unknown, limit: number = MAX_TEX
 
 export function numberOf(value: unknown): number | undefined {
   return typeof value === "number" && value >= 0 && value <= MAX_NUMBER ? value : undefined;
+}
+
+/** A logger may have put its own ISO 8601 time in place of the record's milliseconds. */
+export function timeOf(value: unknown): number | undefined {
+  return numberOf(typeof value === "string" && ISO_TIME.test(value) ? Date.parse(value) : value);
 }
 
 export function siteOf(site: unknown): Site | undefined {
@@ -39,7 +45,7 @@ export function tagsOf(tags: unknown): Tags | undefined {
 
 export function attemptOf(record: Loose): Attempt | undefined {
   const number = numberOf(record.number);
-  const startedAt = numberOf(record.startedAt);
+  const startedAt = timeOf(record.startedAt);
   if (!number || startedAt === undefined || typeof record.status !== "string") return undefined;
   return {
     number,

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { toCsv, toJsonLines } from "../../extension/log/export.js";
-import { LogModel } from "../../extension/log/model.js";
+import { LogModel, toCsv, toJsonLines } from "../../report/index.js";
 import { failedAttempt, runRecords, toLines } from "../support/logs.js";
 
 function modelOf(text) {

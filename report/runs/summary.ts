@@ -5,7 +5,15 @@ const BUCKETS = 40;
 /** How an outcome is drawn in the chart: first try, answered after trouble, a stand-in, or no answer. */
 export type Band = "clean" | "rescued" | "substitute" | "failed";
 
-const BANDS: Partial<Record<Outcome, Band>> = {
+export const BAND_NAMES: Record<Band, string> = {
+  clean: "first try",
+  rescued: "recovered or fallback",
+  substitute: "cached or degraded",
+  failed: "failed",
+};
+
+/** A run that is in flight or aborted has no band. */
+export const BANDS: Partial<Record<Outcome, Band>> = {
   success: "clean",
   recovered: "rescued",
   fallback: "rescued",
@@ -26,7 +34,13 @@ export interface Summary {
   chart: { from: number; to: number; buckets: Record<Band, number>[] };
 }
 
-function noBands(): Record<Band, number> {
+export function bandsInWords(bands: Record<Band, number>): string {
+  return Object.entries(BAND_NAMES)
+    .map(([band, name]) => `${bands[band as Band]} ${name}`)
+    .join(", ");
+}
+
+export function noBands(): Record<Band, number> {
   return { clean: 0, rescued: 0, substitute: 0, failed: 0 };
 }
 

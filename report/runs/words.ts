@@ -1,4 +1,5 @@
 import type { Attempt, BreakerRecord, Skip, StopReason } from "../../runtime/log/records.js";
+import type { Losses } from "../read/record-reader.js";
 import { outcomeOf, OUTCOMES, type Run, tierName } from "./run.js";
 
 // The log's codes in plain words. A code from a later release is shown as it is.
@@ -129,4 +130,21 @@ export function servedInWords(run: Run): string {
     default:
       return `The caller got the error${cause}.`;
   }
+}
+
+/** Such as "rate limit 12, timeout 3". */
+export function kindsInWords(counts: Record<string, number>): string {
+  return Object.entries(counts)
+    .map(([kind, count]) => `${kindInWords(kind)} ${count.toLocaleString("en")}`)
+    .join(", ");
+}
+
+export function lossesInWords({ badLines, longLines, newerLines }: Losses): string[] {
+  return [
+    badLines &&
+      `Skipped ${plural(badLines, "line")} that ${badLines === 1 ? "is not a record" : "are not records"}.`,
+    longLines && `Skipped ${plural(longLines, "line")} longer than 64 KiB.`,
+    newerLines &&
+      `Skipped ${plural(newerLines, "record")} of a newer format. Update to a later release to read ${newerLines === 1 ? "it" : "them"}.`,
+  ].filter((notice) => typeof notice === "string");
 }

@@ -1,0 +1,16 @@
+import path from "node:path";
+
+export function isInside(folder: string, file: string): boolean {
+  const relative = path.relative(folder, file);
+  return relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
+}
+
+/** With forward slashes, which every reader of our output takes. */
+export function relativePath(folder: string, file: string): string {
+  return path.relative(folder, file).split(path.sep).join("/");
+}
+
+/** From the current folder, if the file is in it. */
+export function shortPath(file: string): string {
+  return path.isAbsolute(file) && isInside(process.cwd(), file) ? relativePath(process.cwd(), file) : file;
+}

@@ -1,0 +1,40 @@
+import { Command, CommanderError, Option } from "commander";
+import manifest from "../package.json" with { type: "json" };
+import { printable, warn } from "./terminal.js";
+import { UsageError } from "./usage-error.js";
+
+const WRONG_USE = 2;
+
+function formatOption(...formats: string[]): Option {
+  return new Option("--format <format>", "how to print the result").choices(formats).default(formats[0]);
+}
+
+/** Runs the command line with `args`, and gives its exit code. */
+export async function run(args: string[]): Promise<number> {
+  let exitCode = 0;
+  const program = new Command(manifest.name)
+    .description(manifest.description)
+    .version(manifest.version)
+    .showHelpAfterError(`Run "${manifest.name} --help" for the commands and their options.`)
+    .exitOverride();
+
+  // Each command is loaded when it is run, so that `report` does not wait for the parser.
+  program
+    .command("report")
+    .description("sum up attempt logs by call, and advise on what to change")
+    .argument("<logs...>", "files, folders, or - for standard input")
+    .addOption(formatOption("text", "json", "html"))
+    .action(async (logs, options) => {
+      exitCode = await (await import("./report/command.js")).report(logs, options);
+    });
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode && WRONG_USE;
+    // Exit code 1 means findings, so a crash must not end with it.
+    warn(error instanceof UsageError ? printable(error.message) : String((error as Error).stack ?? error));
+    return WRONG_USE;
+  }
+}

@@ -1,0 +1,33 @@
+import type { Run } from "../runs/run.js";
+import { plural } from "../runs/words.js";
+import { type Advice, type Advisor, isFrequent } from "./advice.js";
+
+/** Answers that are often in the wrong format, while the model is never told so. */
+export class BadFormat implements Advisor {
+  #affected = 0;
+  #unmended = 0;
+  #adapts = false;
+
+  see({ attempts, end }: Run): void {
+    // Under `protectedFetch`, the kind means a broken response body, which no prompt mends.
+    const bad = attempts.filter(
+      ({ kind, simulated, requestModel }) => kind === "format" && !simulated && !requestModel,
+    );
+    if (!bad.length) return;
+    this.#affected++;
+    this.#adapts ||= bad.some(({ reason }) => reason === "adapt");
+    if (end!.kind === "format" || bad.some(({ status }) => status === "success")) this.#unmended++;
+  }
+
+  advise(runs: number): Omit<Advice, "calls">[] {
+    if (this.#adapts || !isFrequent(this.#affected, runs)) return [];
+    return [
+      {
+        kind: "bad-format",
+        evidence: `${this.#affected.toLocaleString("en")} of ${plural(runs, "run")} got an answer in the wrong format, and ${this.#unmended.toLocaleString("en")} of those never got a good one. The model was never told what was wrong.`,
+        remedy: "Pass the prompt as the `input` of `llm.run`, and set `adapt: { format: repair() }`.",
+        option: "adapt.format",
+      },
+    ];
+  }
+}

@@ -1,0 +1,51 @@
+import { type FailureKind, isTransient } from "../../runtime/classify/kinds.js";
+import { Counts } from "../figures/counts.js";
+import type { Run } from "../runs/run.js";
+import { kindsInWords, plural } from "../runs/words.js";
+import { type Advice, type Advisor, isFrequent } from "./advice.js";
+
+/** Whether another model could have answered the same request. */
+function isProvidersFault(kind: FailureKind): boolean {
+  return isTransient(kind) || ["auth", "quota", "not_found"].includes(kind);
+}
+
+function hasSeveralTiers({ attempts, end }: Run): boolean {
+  const first = (attempts[0] ?? end!.skipped?.[0])?.tier;
+  const isAnother = ({ tier }: { tier: string }): boolean => tier !== first;
+  return end!.status === "fallback" || attempts.some(isAnother) || Boolean(end!.skipped?.some(isAnother));
+}
+
+/** A call that has one tier, and often fails for a reason that another would not share. */
+export class NoFallback implements Advisor {
+  readonly #kinds = new Counts();
+  #failed = 0;
+  #hasFallback = false;
+  #isBelowClient = false;
+
+  see(run: Run): void {
+    const { status, kind, simulated } = run.end!;
+    this.#hasFallback ||= status === "degraded" || hasSeveralTiers(run);
+    if (status !== "failed" || simulated || !kind || !isProvidersFault(kind)) return;
+    const last = run.attempts.at(-1);
+    // A stream that has delivered content cannot fall back.
+    if (last?.reason === "interrupted") return;
+    this.#isBelowClient ||= last?.requestModel !== undefined;
+    this.#kinds.add(kind);
+    this.#failed++;
+  }
+
+  advise(runs: number): Omit<Advice, "calls">[] {
+    if (this.#hasFallback || !isFrequent(this.#failed, runs)) return [];
+    const route = this.#isBelowClient
+      ? " `protectedFetch` cannot fall back, so make the call with `llm.run`."
+      : "";
+    return [
+      {
+        kind: "no-fallback",
+        evidence: `${this.#failed.toLocaleString("en")} of ${plural(runs, "run")} failed with no other model to try (${kindsInWords(this.#kinds.toObject())}).`,
+        remedy: `Add another provider to \`fallbacks\`, or a second model to \`models\`. \`degrade\` gives an answer of last resort.${route}`,
+        option: "fallbacks",
+      },
+    ];
+  }
+}

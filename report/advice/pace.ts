@@ -1,0 +1,107 @@
+import type { Attempt } from "../../runtime/log/records.js";
+import { entryOf } from "../figures/counts.js";
+
+const MINUTE_MS = 60_000;
+/** A week of traffic. Further minutes are left out. */
+const MAX_MINUTES = 10_080;
+/** A minute is at the limit if this many of its attempts, and this share, got a 429. */
+const MIN_REFUSED = 3;
+const MIN_REFUSED_SHARE = 0.1;
+const MIN_LIMITED_MINUTES = 3;
+/** How far from a limit the traffic of a minute at that limit may be. */
+const TOLERANCE = 0.25;
+
+interface Minute {
+  refused: number;
+  /** What the provider did not refuse. */
+  requests: number;
+  tokens: number;
+}
+
+export interface Limit {
+  unit: "requests" | "tokens";
+  perMinute: number;
+  /** How many minutes were at it. */
+  minutes: number;
+}
+
+/** A span of time, in milliseconds since the epoch. */
+class Span {
+  from = Infinity;
+  to = -Infinity;
+
+  include(time: number): void {
+    this.from = Math.min(this.from, time);
+    this.to = Math.max(this.to, time);
+  }
+}
+
+function sorted(minutes: Minute[], unit: Limit["unit"]): number[] {
+  return minutes.map((minute) => minute[unit]).sort((a, b) => a - b);
+}
+
+/**
+ * A limit lets the same amount through in each minute that has 429s, and no more in any other. A provider
+ * that sheds load refuses at any pace, and a limit of ours would only slow that traffic down.
+ */
+function plateauOf(all: Minute[], limited: Minute[], unit: Limit["unit"]): Limit | undefined {
+  const [ofAll, ofLimited] = [sorted(all, unit), sorted(limited, unit)];
+  const perMinute = ofLimited[Math.floor(ofLimited.length / 2)]!;
+  // A fifth may stray: the minutes in which a burst begins or ends.
+  const low = ofLimited[Math.ceil((ofLimited.length - 1) * 0.2)]!;
+  const high = ofAll[Math.floor((ofAll.length - 1) * 0.8)]!;
+  const isLevel = low >= perMinute * (1 - TOLERANCE) && high <= perMinute * (1 + TOLERANCE);
+  return perMinute > 0 && isLevel ? { unit, perMinute, minutes: limited.length } : undefined;
+}
+
+/** The requests to one tier of one target, minute by minute. */
+export class Pace {
+  sent = 0;
+  refused = 0;
+  readonly #minutes = new Map<number, Minute>();
+  readonly #traffic = new Span();
+  readonly #refusals = new Span();
+
+  add({ kind, startedAt, inputTokens = 0, outputTokens = 0 }: Attempt): void {
+    const minute = entryOf(this.#minutes, Math.floor(startedAt / MINUTE_MS), MAX_MINUTES, () => ({
+      refused: 0,
+      requests: 0,
+      tokens: 0,
+    }));
+    if (!minute) return;
+    this.sent++;
+    this.#traffic.include(startedAt);
+    if (kind === "rate_limit") {
+      this.refused++;
+      minute.refused++;
+      this.#refusals.include(startedAt);
+    } else {
+      minute.requests++;
+      minute.tokens += inputTokens + outputTokens;
+    }
+  }
+
+  /** The first and the last minute are cut short by the log, and measure nothing. */
+  get canMeasure(): boolean {
+    return this.#minutes.size - 2 >= MIN_LIMITED_MINUTES;
+  }
+
+  /** Whether 429s came through at least half of the traffic's time, and not in one spell. */
+  get isRefusedThroughout(): boolean {
+    return this.#refusals.to - this.#refusals.from >= (this.#traffic.to - this.#traffic.from) / 2;
+  }
+
+  /** The limit that explains most of the 429s, if one does. */
+  limit(): Limit | undefined {
+    const all = [...this.#minutes]
+      .sort(([a], [b]) => a - b)
+      .slice(1, -1)
+      .map(([, minute]) => minute);
+    const limited = all.filter(
+      ({ refused, requests }) => refused >= Math.max(MIN_REFUSED, (refused + requests) * MIN_REFUSED_SHARE),
+    );
+    const refusedIn = (minutes: Minute[]): number => minutes.reduce((sum, { refused }) => sum + refused, 0);
+    if (limited.length < MIN_LIMITED_MINUTES || refusedIn(limited) < refusedIn(all) / 2) return undefined;
+    return plateauOf(all, limited, "requests") ?? plateauOf(all, limited, "tokens");
+  }
+}

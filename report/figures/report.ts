@@ -1,0 +1,77 @@
+import type { Site } from "../../runtime/log/records.js";
+import type { Advice } from "../advice/advice.js";
+import { CallAdvisors } from "../advice/call-advisors.js";
+import { RateLimits } from "../advice/rate-limit.js";
+import { callOf, type Run } from "../runs/run.js";
+import { entryOf } from "./counts.js";
+import { type Figures, Tally } from "./tally.js";
+
+const MAX_CALLS = 1000;
+const OTHER_CALLS = "(other calls)";
+
+export interface CallFigures extends Figures {
+  /** Its `name`, else its source line, else its policy and target. */
+  call: string;
+  name: string | undefined;
+  /** Where the first of its runs was made. */
+  site: Site | undefined;
+}
+
+export interface Report extends Figures {
+  /** When the first and the last run began, in milliseconds since the epoch. */
+  from: number | null;
+  to: number | null;
+  /** The worst first. */
+  calls: CallFigures[];
+  advice: Advice[];
+}
+
+interface Call extends Pick<Run, "name" | "site"> {
+  tally: Tally;
+  advisors: CallAdvisors;
+}
+
+function worstFirst(a: Figures, b: Figures): number {
+  const unanswered = ({ outcomes }: Figures): number => outcomes.failed + outcomes.degraded + outcomes.cached;
+  return unanswered(b) - unanswered(a) || b.timeLostMs - a.timeLostMs || b.runs - a.runs;
+}
+
+/** Takes runs one at a time, in any order, and keeps none of them. */
+export class ReportBuilder {
+  readonly #all = new Tally();
+  readonly #calls = new Map<string, Call>();
+  readonly #rateLimits = new RateLimits();
+  #otherCalls: Tally | undefined;
+  #from = Infinity;
+  #to = -Infinity;
+
+  add(run: Run): void {
+    const { name, site, startedAt } = run;
+    this.#from = Math.min(this.#from, startedAt);
+    this.#to = Math.max(this.#to, startedAt);
+    this.#all.add(run);
+    this.#rateLimits.see(run);
+    const call = entryOf(this.#calls, callOf(run), MAX_CALLS, () => ({
+      name,
+      site,
+      tally: new Tally(),
+      advisors: new CallAdvisors(),
+    }));
+    (call?.tally ?? (this.#otherCalls ??= new Tally())).add(run);
+    call?.advisors.see(run);
+  }
+
+  report(): Report {
+    const calls: CallFigures[] = [...this.#calls]
+      .map(([call, { name, site, tally }]) => ({ call, name, site, ...tally.figures() }))
+      .sort(worstFirst);
+    const advice = [
+      ...calls.flatMap(({ call }) => this.#calls.get(call)!.advisors.advise(call)),
+      ...this.#rateLimits.advise(),
+    ];
+    if (this.#otherCalls)
+      calls.push({ call: OTHER_CALLS, name: undefined, site: undefined, ...this.#otherCalls.figures() });
+    const [from, to] = calls.length ? [this.#from, this.#to] : [null, null];
+    return { ...this.#all.figures(), from, to, calls, advice };
+  }
+}

@@ -1,0 +1,19 @@
+// Reading attempt logs, summing them up and advising on them: the only file here that other folders import.
+// The package declares no side effects, so the panel's page gets none of the files that need Node.
+
+export { type Advice, MIN_RUNS } from "./advice/advice.js";
+export { RunCollector } from "./figures/collector.js";
+export { type CallFigures, type Report, ReportBuilder } from "./figures/report.js";
+export type { Figures } from "./figures/tally.js";
+export { Timeline } from "./figures/timeline.js";
+export { type Losses, RecordReader } from "./read/record-reader.js";
+export { FolderTail } from "./read/tail.js";
+export { EXPECTED_LOG, readWholeLog } from "./read/whole-log.js";
+export { toCsv, toJsonLines } from "./runs/export.js";
+export { applyFilter, type Filter } from "./runs/filter.js";
+export { readLogFile } from "./runs/log-file.js";
+export { LogModel, MAX_RUNS } from "./runs/model.js";
+export { callOf, type Outcome, outcomeOf, OUTCOMES, type Run, siteKey, tierName } from "./runs/run.js";
+export { Sites } from "./runs/sites.js";
+export { type Band, BAND_NAMES, BANDS, bandsInWords, summarise, type Summary } from "./runs/summary.js";
+export * from "./runs/words.js";

@@ -1,0 +1,67 @@
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { JSONParser } from "@streamparser/json";
+import { LineSplitter } from "./lines.js";
+import type { RecordReader } from "./record-reader.js";
+
+const HEAD_BYTES = 1024;
+const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
+/** Not `[pod/web]` or `[12:00:00]`, with which a line may begin. */
+const ARRAY_START = /^\s*\[\s*[{"\]]/;
+
+/** It completes "Expected ...". */
+export const EXPECTED_LOG: string =
+  'UTF-8 text with one JSON record a line, such as {"v":1,"type":"run",...}, or a JSON array of them. ' +
+  "The runtime writes those to RECOURSE_LOG_DIR, and hands them to onEvent.";
+
+type Bytes = AsyncIterable<Buffer>;
+
+/** The first bytes of a stream, and the stream again from its start. */
+async function peek(bytes: Bytes): Promise<{ head: Buffer; all: Bytes }> {
+  const iterator = bytes[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  let failure: unknown;
+  while (head.length < HEAD_BYTES) {
+    const next = await iterator.next().catch((error) => void (failure = error));
+    if (!next || next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  async function* all(): Bytes {
+    yield head;
+    if (failure) throw failure;
+    yield* { [Symbol.asyncIterator]: () => iterator };
+  }
+  return { head, all: all() };
+}
+
+async function readLines(bytes: Bytes, reader: RecordReader): Promise<void> {
+  const lines = new LineSplitter(reader);
+  try {
+    for await (const chunk of bytes) lines.write(chunk);
+  } finally {
+    lines.endLine();
+  }
+}
+
+/** One item at a time, since the array may be larger than memory. One array may follow another. */
+async function readArrays(bytes: Bytes, reader: RecordReader): Promise<void> {
+  const parser = new JSONParser({ paths: ["$.*"], keepStack: false, separator: "" });
+  parser.onValue = ({ value }) => reader.item(value);
+  parser.onError = (cause) => {
+    throw new Error("its JSON array is cut short or malformed", { cause });
+  };
+  for await (const chunk of bytes) parser.write(chunk);
+  parser.end();
+}
+
+/**
+ * Reads a log to its end: lines or a JSON array, gzipped or not.
+ * It throws if the log breaks off, and by then `reader` has had all that came before.
+ */
+export async function readWholeLog(bytes: Bytes, reader: RecordReader): Promise<void> {
+  let { head, all } = await peek(bytes);
+  // A failure in the pipeline reaches whoever reads its last stream.
+  if (head.subarray(0, 2).equals(GZIP_MAGIC))
+    ({ head, all } = await peek(pipeline(all, createGunzip(), () => {})));
+  await (ARRAY_START.test(head.toString()) ? readArrays(all, reader) : readLines(all, reader));
+}

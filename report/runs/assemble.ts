@@ -1,0 +1,29 @@
+import { siteOf, tagsOf, textOf } from "../read/fields.js";
+import type { RunPart } from "../read/record-reader.js";
+import type { Run } from "./run.js";
+
+/** A run that has only the fields which all its records share. Any of them may be the first to be read. */
+export function emptyRun({ runId, time, attempt, end, record }: RunPart): Run {
+  return {
+    id: runId,
+    policy: textOf(record.policy) ?? "default",
+    target: textOf(record.target),
+    name: textOf(record.name),
+    tags: tagsOf(record.tags),
+    startedAt: attempt?.startedAt ?? time - (end?.durationMs ?? 0),
+    site: siteOf(record.site),
+    attempts: [],
+    end: undefined,
+  };
+}
+
+/** Adding a record twice changes nothing. */
+export function addToRun(run: Run, { time, attempt, end }: RunPart): void {
+  if (!attempt) {
+    run.startedAt = Math.min(run.startedAt, time - (end?.durationMs ?? 0));
+    run.end = end ?? run.end;
+    return;
+  }
+  const before = run.attempts.findLastIndex(({ number }) => number <= attempt.number);
+  if (run.attempts[before]?.number !== attempt.number) run.attempts.splice(before + 1, 0, attempt);
+}

@@ -1,0 +1,283 @@
+// Each case runs the real runtime on a virtual clock, reads its log, follows the advice, and runs it again.
+import assert from "node:assert/strict";
+import { RecordReader, ReportBuilder, RunCollector } from "../../report/index.js";
+import { simulate } from "../../runtime/adapters/testing.js";
+import { policy, repair } from "../../runtime/index.js";
+import { seeded } from "../support/fake-clock.js";
+import { COUNTERS, limitedProvider } from "../support/traffic/limited-provider.js";
+import { VirtualClock } from "../support/traffic/virtual-clock.js";
+
+const httpError = (status, headers = {}) => Object.assign(new Error(`HTTP ${status}`), { status, headers });
+
+/** `app` gets `{ llm, clock, random }`, and gives the function that makes run number `n`. */
+async function reportOf(app, { runs = 200, gapMs = () => 500, options = {} } = {}) {
+  const builder = new ReportBuilder();
+  const reader = new RecordReader(new RunCollector((run) => builder.add(run)));
+  const clock = new VirtualClock();
+  const onEvent = (record) => reader.line(JSON.stringify(record));
+  const llm = policy({ clock, random: seeded(1), onEvent, ...options });
+  const call = app({ llm, clock, random: seeded(2) });
+  for (let n = 0, at = 0; n < runs; at += gapMs(n++)) clock.setTimeout(() => call(n).catch(() => {}), at);
+  await clock.runOut();
+  const report = builder.report();
+  assert.equal(report.runs, runs);
+  return report;
+}
+
+const kindsOf = ({ advice }) => advice.map(({ kind }) => kind);
+
+/** An app whose every `nth` run fails on its first model, whatever is tried. */
+const failingEvery =
+  (nth, status, options = {}) =>
+  ({ llm, clock }) =>
+  (n) =>
+    llm.run(
+      async () => {
+        await clock.sleep(300);
+        if (n % nth === nth - 1) throw httpError(status);
+        return "answer";
+      },
+      { name: "triage", ...options },
+    );
+const spare = (call) => ({ fallbacks: [{ name: "spare", target: "other", call }] });
+const working = spare(async () => "answer");
+const failing = (status) => spare(() => Promise.reject(httpError(status)));
+
+describe("advice", function () {
+  this.timeout(120_000);
+
+  describe("on a call with no fallback", () => {
+    it("helps when it is followed", async () => {
+      const before = await reportOf(failingEvery(10, 503));
+      assert.deepEqual(
+        before.advice.map(({ kind, calls, option, evidence }) => [kind, calls, option, evidence]),
+        [
+          [
+            "no-fallback",
+            ["triage"],
+            "fallbacks",
+            "20 of 200 runs failed with no other model to try (overloaded 20).",
+          ],
+        ],
+      );
+      const after = await reportOf(failingEvery(10, 503, working));
+      assert.deepEqual([before.outcomes.failed, after.outcomes.failed, after.advice], [20, 0, []]);
+    });
+
+    it("is not given for bad requests, for a call that degrades, for rare failures or for few runs", async () => {
+      assert.deepEqual(kindsOf(await reportOf(failingEvery(10, 400))), []);
+      assert.deepEqual(kindsOf(await reportOf(failingEvery(10, 503, { degrade: () => "sorry" }))), []);
+      assert.deepEqual(kindsOf(await reportOf(failingEvery(150, 503), { runs: 900 })), []);
+      assert.deepEqual(kindsOf(await reportOf(failingEvery(2, 503), { runs: 19 })), []);
+    });
+  });
+
+  describe("on a fallback that has never worked", () => {
+    for (const [status, remedy] of [
+      [401, /Mend its key/],
+      [404, /Correct its model's id/],
+      [503, /another provider/],
+    ]) {
+      it(`names its ${status}, and helps when it is followed`, async () => {
+        const before = await reportOf(failingEvery(10, 503, failing(status)));
+        assert.deepEqual(kindsOf(before), ["dead-fallback"]);
+        assert.match(before.advice[0].evidence, /^The fallback "spare" has never answered/);
+        assert.match(before.advice[0].remedy, remedy);
+        const after = await reportOf(failingEvery(10, 503, working));
+        assert.deepEqual([before.outcomes.failed, after.outcomes.failed], [20, 0]);
+      });
+    }
+
+    it("is not given if it has answered once, or if the request is at fault", async () => {
+      let calls = 0;
+      const once = spare(async () => (++calls === 7 ? "answer" : Promise.reject(httpError(503))));
+      assert.deepEqual(kindsOf(await reportOf(failingEvery(10, 503, once))), []);
+      assert.deepEqual(kindsOf(await reportOf(failingEvery(10, 400, failing(400)))), []);
+    });
+
+    it("does not take a dead first tier for a fallback", async () => {
+      const report = await reportOf(failingEvery(1, 401, working));
+      assert.deepEqual([report.outcomes.fallback, kindsOf(report)], [200, []]);
+    });
+  });
+
+  describe("on hangs", () => {
+    const hanging =
+      (share, timeout) =>
+      ({ llm, clock, random }) =>
+      () =>
+        llm.run(
+          () =>
+            random() < share
+              ? new Promise(() => {})
+              : clock.sleep(1000 + random() * 2000).then(() => "answer"),
+          { timeout },
+        );
+
+    it("gives a limit near the p99, which cuts the wait and loses no answer", async () => {
+      const before = await reportOf(hanging(0.08, { attemptMs: 120_000 }));
+      const [{ kind, option, value, remedy }, ...others] = before.advice;
+      assert.deepEqual([kind, option, others], ["hangs", "timeout.attemptMs", []]);
+      assert.ok(value > 3000 && value <= 4500, `${value}`);
+      assert.match(remedy, new RegExp(`attemptMs: ${value} .* cut off no answer`));
+      const after = await reportOf(hanging(0.08, { attemptMs: value }));
+      assert.ok(before.p95Ms > 120_000 && after.p95Ms < 10_000, `${before.p95Ms} and ${after.p95Ms}`);
+      assert.deepEqual([after.outcomes.failed, after.advice], [0, []]);
+    });
+
+    it("leaves room for a slow fallback", async () => {
+      const { advice } = await reportOf(
+        ({ llm, clock }) =>
+          (n) =>
+            llm.run(() => (n % 150 === 149 ? new Promise(() => {}) : clock.sleep(500).then(() => "answer")), {
+              timeout: { attemptMs: 120_000 },
+              ...spare(() => clock.sleep(20_000).then(() => "answer")),
+            }),
+        { runs: 600 },
+      );
+      assert.deepEqual(
+        advice.map(({ value }) => value),
+        [30_000],
+      );
+    });
+
+    it("is not given on too few answers", async () => {
+      assert.deepEqual(kindsOf(await reportOf(hanging(0.2, { attemptMs: 120_000 }), { runs: 40 })), []);
+    });
+  });
+
+  describe("on bad format", () => {
+    /** A model that gets one question in five wrong, until it is shown its mistake. */
+    const careless =
+      (adapt) =>
+      ({ llm }) =>
+      (n) =>
+        llm.run(async ({ input }) => (n % 5 || input.includes("Sure!") ? "{}" : "Sure!"), {
+          input: "Answer in JSON.",
+          validate: (text) => JSON.parse(text),
+          adapt,
+        });
+
+    it("helps when it is followed", async () => {
+      const before = await reportOf(careless());
+      assert.deepEqual(
+        before.advice.map(({ kind, option }) => [kind, option]),
+        [["bad-format", "adapt.format"]],
+      );
+      assert.match(before.advice[0].evidence, /^40 of 200 runs .* 40 of those never got a good one/);
+      const after = await reportOf(careless({ format: repair() }));
+      assert.deepEqual([before.outcomes.failed, after.outcomes.failed, after.advice], [40, 0, []]);
+    });
+  });
+
+  describe("on 429s", () => {
+    const limited =
+      (limits, counts, tokensOf = () => 100) =>
+      ({ llm, clock }) => {
+        const reply = limitedProvider(limits, { counts });
+        return (n) =>
+          llm.run(
+            async () => {
+              const { status, headers } = reply(tokensOf(n), clock.now());
+              await clock.sleep(200);
+              if (status !== 200) throw httpError(status, { "retry-after": String(headers["retry-after"]) });
+              return { usage: { prompt_tokens: tokensOf(n), completion_tokens: 0 } };
+            },
+            { target: "openai", tokens: tokensOf(n) },
+          );
+      };
+    const shedding =
+      (shareAt) =>
+      ({ llm, clock, random }) =>
+      () =>
+        llm.run(
+          async () => (random() < shareAt(clock.now()) ? Promise.reject(httpError(429)) : "answer"),
+          working,
+        );
+    const rateAdvice = ({ advice }) => advice.filter(({ kind }) => kind === "rate-limit");
+
+    async function assertHelps(app, traffic, unit, limit) {
+      const before = await reportOf(app, traffic);
+      const [{ option, value }] = rateAdvice(before);
+      assert.equal(option, `rateLimit.${unit}`);
+      assert.ok(Math.abs(value - limit) <= limit * 0.1, `${value}`);
+      const after = await reportOf(app, { ...traffic, options: { rateLimit: { [unit]: value } } });
+      const refused = [before, after].map(({ failures }) => failures.rate_limit ?? 0);
+      assert.ok(refused[1] <= refused[0] / 10, `${refused}`);
+      assert.deepEqual([after.outcomes.failed, after.advice], [0, []]);
+    }
+
+    for (const counts of Object.keys(COUNTERS)) {
+      it(`measures a limit on requests that is counted by ${counts}, and helps when it is followed`, () =>
+        assertHelps(
+          limited({ requests: 60 }, counts),
+          { runs: 800, gapMs: () => 600 },
+          "requestsPerMinute",
+          60,
+        ));
+    }
+
+    it("measures a limit on tokens, where the requests' sizes vary", () => {
+      const tokensOf = (n) => (n < 200 ? 1000 : n < 600 ? 500 : 250);
+      const traffic = { runs: 1400, gapMs: (n) => tokensOf(n) * 1.4 };
+      return assertHelps(
+        limited({ tokens: 30_000 }, "fixed minutes", tokensOf),
+        traffic,
+        "tokensPerMinute",
+        30_000,
+      );
+    });
+
+    it("gives no number from a log of under five minutes", async () => {
+      const report = await reportOf(limited({ requests: 60 }, "a bucket"), { runs: 150, gapMs: () => 10 });
+      assert.deepEqual(
+        rateAdvice(report).map(({ option, value }) => [option, value]),
+        [["rateLimit", undefined]],
+      );
+    });
+
+    it("is not given where 429s come at any pace, or all in one spell", async () => {
+      const quickening = { runs: 1500, gapMs: (n) => 200_000 / (n + 100) + 50 };
+      assert.deepEqual(
+        rateAdvice(
+          await reportOf(
+            shedding(() => 0.3),
+            quickening,
+          ),
+        ),
+        [],
+      );
+      const spell = (now) => (now > 120_000 && now < 360_000 ? 1 : 0);
+      assert.deepEqual(rateAdvice(await reportOf(shedding(spell), { runs: 1200 })), []);
+    });
+  });
+
+  it("is not given on a healthy log, which has some failures of every kind", async () => {
+    const report = await reportOf(
+      ({ llm, clock, random }) =>
+        () =>
+          llm.run(
+            async () => {
+              const luck = random();
+              await clock.sleep(400 + random() ** 4 * 6000);
+              if (luck < 0.04) throw httpError(luck < 0.025 ? 429 : 503);
+              return luck < 0.043 ? "Sure!" : "{}";
+            },
+            { validate: (text) => JSON.parse(text) },
+          ),
+      { runs: 3000 },
+    );
+    assert.deepEqual(Object.keys(report.failures), ["rate_limit", "overloaded", "format"]);
+    assert.deepEqual(report.advice, []);
+  });
+
+  it("takes no simulated failure for evidence", async () => {
+    for (const kind of ["rate_limit", "overloaded", "format"]) {
+      const report = await reportOf(({ llm }) => async (n) => {
+        if (n === 100) simulate(llm, { kind });
+        return llm.run(async () => "answer");
+      });
+      assert.deepEqual([report.simulated, report.advice], [100, []], kind);
+    }
+  });
+});
