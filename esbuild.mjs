@@ -12,6 +12,16 @@ const adapters = Object.fromEntries(
   ["ai-sdk", "otel", "redis", "testing"].map((name) => [name, `runtime/adapters/${name}.ts`]),
 );
 
+/** ESLint's own rules are never run by the bundled linter, and would be a tenth of its bundle. */
+const withoutCoreRules = {
+  name: "without-core-rules",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /[\\/]eslint[\\/]lib[\\/]rules[\\/]index\.js$/ }, () => ({
+      contents: "module.exports = new Map();",
+    })),
+};
+const withLinter = { minify: true, plugins: [withoutCoreRules] };
+
 function write(file, ...lines) {
   fs.writeFileSync(file, `${lines.join("\n")}\n`);
 }
@@ -70,8 +80,8 @@ async function buildPackage() {
   const cli = await build({
     ...shared,
     ...commonJs,
+    ...withLinter,
     platform: "node",
-    minify: true,
     metafile: true,
     entryPoints: ["cli/main.ts"],
     outfile: "dist/cli/main.cjs",
@@ -91,7 +101,7 @@ async function buildExtension() {
   };
   await build({ ...node, external: ["vscode"], entryPoints: { "host/extension": "extension/extension.ts" } });
   // ESLint and TypeScript are in this bundle alone, which only the worker thread loads.
-  await build({ ...node, minify: true, entryPoints: { "lint/worker/worker": "extension/lint/worker.ts" } });
+  await build({ ...node, ...withLinter, entryPoints: { "lint/worker/worker": "extension/lint/worker.ts" } });
   await build({
     ...shared,
     // Only files that the page does not use import these.

@@ -14,3 +14,8 @@ export function relativePath(folder: string, file: string): string {
 export function shortPath(file: string): string {
   return path.isAbsolute(file) && isInside(process.cwd(), file) ? relativePath(process.cwd(), file) : file;
 }
+
+/** Where paths start for a code host: at the repository in GitHub Actions, and else at the current folder. */
+export function checkoutFolder(): string {
+  return process.env.GITHUB_WORKSPACE || process.cwd();
+}

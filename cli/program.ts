@@ -4,6 +4,7 @@ import { printable, warn } from "./terminal.js";
 import { UsageError } from "./usage-error.js";
 
 const WRONG_USE = 2;
+const AGENT_GUIDE = "node_modules/llm-recourse/docs/agents.md";
 
 function formatOption(...formats: string[]): Option {
   return new Option("--format <format>", "how to print the result").choices(formats).default(formats[0]);
@@ -16,9 +17,30 @@ export async function run(args: string[]): Promise<number> {
     .description(manifest.description)
     .version(manifest.version)
     .showHelpAfterError(`Run "${manifest.name} --help" for the commands and their options.`)
+    .addHelpText(
+      "after",
+      `\nExit codes: 0 clean, 1 errors found, 2 wrong use.\nFor coding agents: ${AGENT_GUIDE}`,
+    )
     .exitOverride();
 
   // Each command is loaded when it is run, so that `report` does not wait for the parser.
+  program
+    .command("check")
+    .description("find bare LLM calls and faulty retries")
+    .argument("[paths...]", "files and folders", ["."])
+    .addOption(formatOption("text", "json", "sarif", "github"))
+    .option("--since <git ref>", "report only on lines that have changed since that commit or branch")
+    .action(async (paths, options) => {
+      exitCode = await (await import("./check/command.js")).check(paths, options);
+    });
+  program
+    .command("fix")
+    .description("make the edits that are known to be safe, and list what is left")
+    .argument("[paths...]", "files and folders", ["."])
+    .option("--dry-run", "print a diff, and write nothing")
+    .action(async (paths, options) => {
+      exitCode = await (await import("./fix/command.js")).fix(paths, options);
+    });
   program
     .command("report")
     .description("sum up attempt logs by call, and advise on what to change")

@@ -20,6 +20,11 @@ export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
+/** The same for a line of code, whose tabs and columns stay. */
+export function withoutControls(line: string): string {
+  return line.replace(UNPRINTABLE, (mark) => (mark === "\t" ? mark : "\uFFFD"));
+}
+
 /** Writes to standard output, which is for the result alone. */
 export function print(text: string): void {
   process.stdout.write(`${text}\n`);

@@ -1,4 +1,4 @@
-import { aName, expecting, fields, listOf } from "../runtime/check.js";
+import { aName, type Check, expecting, fields, listOf } from "../runtime/check.js";
 
 export const PACKAGE = "llm-recourse";
 
@@ -13,12 +13,13 @@ export interface PluginSettings {
   followImports: boolean;
 }
 
-const check = fields({
+export const SETTING_CHECKS: Record<keyof PluginSettings, Check> = {
   wrappers: listOf(aName),
   calls: listOf(aName),
   policy: fields({ name: aName, from: aName }, "name", "from"),
   followImports: expecting("true or false", (value) => typeof value === "boolean"),
-});
+};
+const check = fields(SETTING_CHECKS);
 
 export function readSettings(all: Record<string, unknown>): PluginSettings {
   const given = (all[PACKAGE] ?? {}) as Partial<PluginSettings>;

@@ -14,6 +14,8 @@ const BENCHMARKS = [
   "lint",
   "fuzz",
   "fixes",
+  "check",
+  "report-logs",
   "panel",
 ];
 

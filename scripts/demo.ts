@@ -2,15 +2,14 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { applyEdits, lint, sourceFiles } from "../eslint-plugin/standalone/index.js";
+import { run as command } from "../cli/program.js";
+import { applyEdits, lint, PACKAGE, sourceFiles } from "../eslint-plugin/standalone/index.js";
 import { duration, kindInWords, outcomeOf, plural, readLogFile, reasonInWords } from "../report/index.js";
 import { answer, failure, type Reply, startProvider } from "../test/support/fake-provider.js";
-import { lintFolder } from "./lint-folder.js";
 import { ROOT, run } from "./tools.js";
 
 const EXAMPLE = path.join(ROOT, "examples", "support-desk");
 const COPY = path.join(ROOT, ".cache", "demo");
-const MAX_FIXES_PER_FILE = 50;
 
 /** What the provider does with each of the example's requests, by a word in the prompt. The last reply repeats. */
 function troubles(): Record<string, Reply[]> {
@@ -52,15 +51,23 @@ async function runApp(folder: string, logDir = ""): Promise<void> {
   }
 }
 
-function fixFile(file: string): void {
-  let text = fs.readFileSync(file, "utf8");
-  for (let fixes = 0; fixes < MAX_FIXES_PER_FILE; fixes++) {
-    const [offer] = lint({ text, file, cwd: COPY }).problems.flatMap(({ offers }) => offers);
-    if (!offer) break;
-    console.log(`${path.relative(COPY, file)}: ${offer.title}`);
-    text = applyEdits(text, offer.edits);
-  }
-  fs.writeFileSync(file, text);
+/** A package of its own, so that its policy file is made inside it. */
+function copyExample(): void {
+  fs.rmSync(COPY, { recursive: true, force: true });
+  fs.cpSync(EXAMPLE, COPY, { recursive: true });
+  const manifest = { type: "module", dependencies: { [PACKAGE]: `file:${path.relative(COPY, ROOT)}` } };
+  fs.writeFileSync(path.join(COPY, "package.json"), JSON.stringify(manifest));
+  fs.mkdirSync(path.join(COPY, "node_modules"));
+  fs.symlinkSync(ROOT, path.join(COPY, "node_modules", PACKAGE), "junction");
+}
+
+/** `fix` leaves a suggestion to the author, who would take it in the editor. */
+function takeSuggestion(file: string): void {
+  const text = fs.readFileSync(file, "utf8");
+  const [offer] = lint({ text, file, cwd: COPY }).problems.flatMap(({ offers }) => offers);
+  if (!offer) return;
+  console.log(`Taking the suggestion in ${path.basename(file)} too: ${offer.title}`);
+  fs.writeFileSync(file, applyEdits(text, offer.edits));
 }
 
 async function printAttempts(logDir: string): Promise<void> {
@@ -84,15 +91,15 @@ export async function demonstrate(): Promise<void> {
   const logDir = path.join(COPY, "attempts");
   run(process.execPath, ["esbuild.mjs"]);
 
-  heading(`Find: linting ${path.relative(ROOT, EXAMPLE)}`);
-  await lintFolder(EXAMPLE);
+  heading(`Find: llm-recourse check ${path.relative(ROOT, EXAMPLE)}`);
+  await command(["check", EXAMPLE]);
 
-  heading(`Fix: applying the suggestions to a copy in ${path.relative(ROOT, COPY)}`);
-  fs.rmSync(COPY, { recursive: true, force: true });
-  fs.cpSync(EXAMPLE, COPY, { recursive: true });
-  (await sourceFiles({ folder: COPY })).forEach(fixFile);
+  heading(`Fix: llm-recourse fix, on a copy in ${path.relative(ROOT, COPY)}`);
+  copyExample();
+  await command(["fix", COPY]);
+  (await sourceFiles({ folder: COPY })).forEach(takeSuggestion);
   console.log();
-  await lintFolder(COPY);
+  await command(["check", COPY]);
 
   heading("Before: the app as written, against a flaky local provider");
   await runApp(EXAMPLE);
@@ -100,4 +107,6 @@ export async function demonstrate(): Promise<void> {
   await runApp(COPY, logDir);
   heading("Watch: the attempts that the fixed copy logged");
   await printAttempts(logDir);
+  heading(`Sum up: llm-recourse report ${path.relative(ROOT, logDir)}`);
+  await command(["report", logDir]);
 }

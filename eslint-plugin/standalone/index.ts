@@ -1,22 +1,25 @@
-// Linting and fixing with no ESLint config: the only file of the plugin that the extension and scripts import.
+// Linting and fixing with no ESLint config: the only file of the plugin that other folders import.
 // The package declares no side effects, so a bundle holds only the files behind the names that it uses.
 
 // These load ESLint and TypeScript. In the extension, only the worker may use them.
 export { lint } from "./lint.js";
 export { format, protect } from "./protect.js";
+export { SettingsError, withProjectSettings } from "./project-settings.js";
 export { refactorings } from "./refactorings.js";
+export { mayHaveFindings } from "./screen/index.js";
 
 export { isSourceFile } from "../analysis/files/file-types.js";
-export { foldersAbove } from "../analysis/files/manifests.js";
+export { manifestIn } from "../analysis/files/manifests.js";
 export { applyEdits, type Edit, isAutomatic, labelOf, type Offer, TAB_STOP } from "../fixes/edit.js";
 export { PACKAGE } from "../settings.js";
 export type * from "./requests.js";
-export { CALL_RULE } from "./requests.js";
+export { CALL_RULE, whyLeft } from "./requests.js";
 export { listRules } from "./rule-list.js";
+export { importsRuntime, type InstallPlan, planInstall } from "./runtime-install.js";
 export {
   sharedPoliciesFor,
   type SharedPolicy,
   withSharedPolicy,
   wouldDeclarePolicy,
 } from "./shared-policy.js";
-export { sourceFiles } from "./source-files.js";
+export { projectFoldersAbove, sourceFiles } from "./source-files.js";

@@ -4,9 +4,13 @@ import plugin from "../index.js";
 import { reportsOf } from "../rules/rule.js";
 import { PACKAGE } from "../settings.js";
 import { setUp } from "./linter.js";
-import type { LintRequest, LintResult, Problem, Spot } from "./requests.js";
-
-const MAX_FILE_CHARACTERS = 2_000_000;
+import {
+  type LintRequest,
+  type LintResult,
+  MAX_FILE_CHARACTERS,
+  type Problem,
+  type Spot,
+} from "./requests.js";
 
 function spotsOf({ project, llmCalls }: Analysis): Spot[] {
   const runs = project.file.calls.filter((call) => isRun(project, call));

@@ -26,7 +26,7 @@ export function setUp({ file, cwd, settings = {} }: LintRequest, rules: LinterTy
   const config = {
     files: ["**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,astro}"],
     plugins: { [PACKAGE]: plugin, editor: { rules: { keepAnalysis } } },
-    languageOptions: { parser, parserOptions: { tsconfigRootDir: cwd, jsDocParsingMode: "none" } },
+    languageOptions: { parser, parserOptions: { tsconfigRootDir: cwd, jsDocParsingMode: "none", lib: [] } },
     linterOptions: { reportUnusedDisableDirectives: "off" },
     settings: { [PACKAGE]: settings },
     rules: { ...rules, "editor/keepAnalysis": "warn" },

@@ -1,9 +1,19 @@
-import { PACKAGE } from "../settings.js";
+import { applyEdits, type Edit, inOrder, isAutomatic } from "../fixes/edit.js";
 import { lint } from "./lint.js";
-import { editsBetween } from "./text-diff.js";
-import { setUp } from "./linter.js";
 import { formatChanges } from "./prettier.js";
-import { CALL_RULE, type Formatted, type NewText, type ProtectRequest, type Protection } from "./requests.js";
+import {
+  CALL_RULE,
+  type Formatted,
+  type LintRequest,
+  type NewText,
+  type Problem,
+  type ProtectRequest,
+  type Protection,
+} from "./requests.js";
+import { editsBetween } from "./text-diff.js";
+
+/** Each pass makes at least one edit. Edits that share an import or a loop take a pass each. */
+const MAX_PASSES = 30;
 
 /** A Prettier that fails costs the layout, and not the edits. */
 export async function format({ file, text, before = "" }: NewText): Promise<Formatted> {
@@ -15,19 +25,47 @@ export async function format({ file, text, before = "" }: NewText): Promise<Form
   }
 }
 
-/** Does to a text what `eslint --fix` does with `autofix: true`, and says what is still unprotected. */
-export async function protect({ isTrusted, ...request }: ProtectRequest): Promise<Protection> {
+function problemsIn(request: LintRequest, isWanted: (problem: Problem) => boolean): Problem[] {
+  const { problems, skipped } = lint(request);
+  if (skipped) throw new Error(`${request.file} could not be protected: ${skipped}`);
+  return problems.filter(isWanted);
+}
+
+/** The automatic offers that can be made together. As in ESLint, none may reach into the span of another. */
+function compatibleOffers(problems: Problem[]): { title: string; edits: Edit[] }[] {
+  const offers = problems
+    .flatMap(({ offers: [offer] }) =>
+      isAutomatic(offer) ? { title: offer.title, edits: inOrder(offer.edits) } : [],
+    )
+    .sort((a, b) => a.edits[0]!.range[0] - b.edits[0]!.range[0]);
+  let end = -1;
+  return offers.filter(({ edits }) => {
+    if (edits[0]!.range[0] <= end) return false;
+    end = edits.at(-1)!.range[1];
+    return true;
+  });
+}
+
+/** Does to a text what `eslint --fix` does with `autofix: true`, and says what it did and what is left. */
+export async function protect({ isTrusted, allRules, ...request }: ProtectRequest): Promise<Protection> {
   const { file, text: before } = request;
-  const { linter, config } = setUp(request, { [`${PACKAGE}/${CALL_RULE}`]: ["error", { autofix: true }] });
-  const { output } = linter.verifyAndFix(before, config, { filename: file });
+  const isWanted = ({ rule }: Problem): boolean => allRules === true || rule === CALL_RULE;
+  const applied: string[] = [];
+  let fixed = before;
+  let left = problemsIn(request, isWanted);
+  for (let pass = 0; pass < MAX_PASSES; pass++) {
+    const offers = compatibleOffers(left);
+    if (!offers.length) break;
+    applied.push(...offers.map(({ title }) => title));
+    fixed = applyEdits(
+      fixed,
+      offers.flatMap(({ edits }) => edits),
+    );
+    left = problemsIn({ ...request, text: fixed }, isWanted);
+  }
   const { text, formatError }: Formatted = isTrusted
-    ? await format({ file, text: output, before })
-    : { text: output };
-  const { problems, skipped } = lint({ ...request, text });
-  if (skipped) throw new Error(`${file} could not be protected: ${skipped}`);
-  return {
-    edits: editsBetween(before, text),
-    left: problems.filter(({ rule }) => rule === CALL_RULE),
-    formatError,
-  };
+    ? await format({ file, text: fixed, before })
+    : { text: fixed };
+  if (text !== fixed) left = problemsIn({ ...request, text }, isWanted);
+  return { edits: editsBetween(before, text), applied, left, formatError };
 }

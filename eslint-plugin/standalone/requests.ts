@@ -3,6 +3,8 @@ import type { PluginSettings } from "../settings.js";
 
 export const CALL_RULE = "no-unprotected-call";
 
+export const MAX_FILE_CHARACTERS = 2_000_000;
+
 export type Severity = "error" | "warn" | "off";
 
 export interface LintRequest {
@@ -32,6 +34,14 @@ export interface Problem {
   refusal?: string;
 }
 
+/** Why a finding was not fixed in bulk. */
+export function whyLeft({ refusal, offers: [offer] }: Problem): string {
+  if (!offer) return refusal ?? "no edit is known for it";
+  return offer.check
+    ? `the edit "${offer.title}" is not automatic: check that ${offer.check}`
+    : "the file has more edits than are made at one time";
+}
+
 /** The offsets of a run or an LLM call, inside which refactorings may be on offer. */
 export type Spot = readonly [start: number, end: number];
 
@@ -44,6 +54,8 @@ export interface Refactoring {
 export interface ProtectRequest extends LintRequest {
   /** Whether the project's own Prettier may be run. It loads the project's config and plugins. */
   isTrusted: boolean;
+  /** Whether retries and runs are mended too, and not only bare calls. */
+  allRules?: boolean;
 }
 
 export interface NewText {
@@ -61,7 +73,9 @@ export interface Formatted {
 
 export interface Protection extends Pick<Formatted, "formatError"> {
   edits: Edit[];
-  /** The calls that are still unprotected, at their places after the edits. */
+  /** The title of each offer that was taken. */
+  applied: string[];
+  /** The findings that remain, at their places after the edits. */
   left: Problem[];
 }
 

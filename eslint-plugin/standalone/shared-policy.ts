@@ -70,7 +70,10 @@ function policyForPackage(root: string, files: SourceText[]): SharedPolicy[] {
     format === "cjs"
       ? `const { policy } = require("${PACKAGE}");\n\n${COMMENT}\nexports.${POLICY_EXPORT} = policy();\n`
       : `import { policy } from "${PACKAGE}";\n\n${COMMENT}\nexport const ${POLICY_EXPORT} = policy();\n`;
-  return fs.existsSync(file) ? [] : [{ file, text, users: users.map((user) => user.file) }];
+  const newline = users.every((user) => user.text.includes("\r\n")) ? "\r\n" : "\n";
+  return fs.existsSync(file)
+    ? []
+    : [{ file, text: text.replaceAll("\n", newline), users: users.map((user) => user.file) }];
 }
 
 /** One policy file for each package that has any of `files`. `cwd` is a file's workspace folder. */

@@ -1,7 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
+import { importsRuntime, type InstallPlan, planInstall } from "../../eslint-plugin/standalone/index.js";
 import { isTrustedTo } from "../practice/trust.js";
-import { type InstallPlan, planInstall, vendorTarball } from "./plan.js";
+import { vendorTarball } from "./vendor.js";
 
 const ADD = "Add to project";
 /** Projects with an offer on screen or an install under way. */
@@ -60,7 +61,7 @@ export async function offerRuntime(
   context: vscode.ExtensionContext,
   document: vscode.TextDocument,
 ): Promise<void> {
-  if (document.uri.scheme !== "file" || !/["']llm-recourse(\/[\w-]+)?["']/.test(document.getText())) return;
+  if (document.uri.scheme !== "file" || !importsRuntime(document.getText())) return;
   try {
     const plan = planFor(document.uri);
     if (!plan || pending.has(plan.root)) return;

@@ -29,8 +29,14 @@ export class Diagnostics implements vscode.Disposable {
     readonly output: vscode.LogOutputChannel,
   ) {
     const { workspace } = vscode;
+    const manifests = workspace.createFileSystemWatcher("**/package.json");
+    const onManifest = ({ path }: vscode.Uri): unknown => path.includes("/node_modules/") || this.#lintAll();
     this.#subscriptions = [
       this.#collection,
+      manifests,
+      manifests.onDidChange(onManifest),
+      manifests.onDidCreate(onManifest),
+      manifests.onDidDelete(onManifest),
       workspace.onDidOpenTextDocument((document) => this.#schedule(document, 0)),
       workspace.onDidChangeTextDocument(
         ({ document, contentChanges }) => contentChanges.length && this.#schedule(document, TYPING_PAUSE_MS),

@@ -28,6 +28,12 @@ export function isLintable(document: vscode.TextDocument): boolean {
   );
 }
 
+/** A setting that someone has set. A default would hide the one in package.json. */
+function chosen(config: vscode.WorkspaceConfiguration, name: string): unknown {
+  const { globalValue, workspaceValue, workspaceFolderValue } = config.inspect(name) ?? {};
+  return (workspaceFolderValue ?? workspaceValue ?? globalValue) === undefined ? undefined : config.get(name);
+}
+
 /** A request with the settings of the workspace folder that `uri` is in. */
 export function requestFor(uri: vscode.Uri, text: string, languageId = "javascript"): LintRequest {
   const config = vscode.workspace.getConfiguration("llmRecourse", uri);
@@ -37,10 +43,10 @@ export function requestFor(uri: vscode.Uri, text: string, languageId = "javascri
   const cwd = folder?.uri.fsPath ?? path.resolve(path.dirname(uri.fsPath));
   const name = isSourceFile(uri.fsPath) ? uri.fsPath : uri.fsPath + EXTENSIONS[languageId];
   const settings = {
-    wrappers: config.get("wrappers"),
-    calls: config.get("calls"),
-    policy: config.get("policy") ?? undefined,
-    followImports: config.get("followImports"),
+    wrappers: chosen(config, "wrappers"),
+    calls: chosen(config, "calls"),
+    policy: chosen(config, "policy") ?? undefined,
+    followImports: chosen(config, "followImports"),
   };
   // Settings are proxies, which cannot be sent to a worker.
   return {

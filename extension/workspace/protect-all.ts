@@ -7,6 +7,7 @@ import {
   type Protection,
   sharedPoliciesFor,
   type SharedPolicy,
+  whyLeft,
   withSharedPolicy,
   wouldDeclarePolicy,
 } from "../../eslint-plugin/standalone/index.js";
@@ -103,10 +104,6 @@ function preview(changed: Planned[], policies: SharedPolicy[]): Thenable<boolean
     needsConfirmation: true,
   });
   return vscode.workspace.applyEdit(edit, { isRefactoring: true });
-}
-
-function whyLeft({ refusal, offers }: Problem): string {
-  return refusal ?? `its edit is on offer at the call, but check that ${offers[0]?.check ?? "it is wanted"}`;
 }
 
 function reportResult(output: vscode.LogOutputChannel, files: Scanned[], planned: Planned[]): void {

@@ -93,6 +93,19 @@ describe("the pages on the runtime, health, limits, routes and the middleware", 
   });
 });
 
+describe("the page for coding agents", () => {
+  it("has examples that compile under strict and break no rule", function () {
+    this.timeout(120_000);
+    const { "One policy": shared, ...others } = examplesIn("agents.md");
+    const routes = Object.entries(others).filter(([title]) => title !== "Commands");
+    const files = Object.fromEntries(
+      routes.map(([, code], index) => [`${index}.ts`, PRELUDE + shared + code]),
+    );
+    assert.deepEqual([routes.length, typeErrors(scratchApp(files), Object.keys(files))], [4, []]);
+    for (const code of Object.values(files)) assert.deepEqual(rulesBroken(code), []);
+  });
+});
+
 describe("the page on fleets", () => {
   it("compiles under strict, with node-redis too", function () {
     this.timeout(120_000);

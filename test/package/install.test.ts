@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import { answer, failure, startProvider } from "../support/fake-provider.js";
 import { ROOT, scratch, TARBALL, writeFiles } from "../support/files.js";
 import { runNode } from "../support/processes.js";
 import { typeErrors } from "../support/type-check.js";
@@ -31,6 +32,21 @@ const SUBPATHS = Object.keys(JSON.parse(fs.readFileSync(path.join(ROOT, "package
 const RUN =
   'policy().run(() => "ran").then((value) => console.log(value, Object.keys(recourse.rules).length));';
 const TYPED = `import { policy } from "llm-recourse";\nexport const length: Promise<number> = policy().run(async () => "text".length);\n`;
+
+const APP = `async function greet() {
+  const response = await fetch(\`\${process.env.PROVIDER}/v1/chat/completions\`, {
+    method: "POST",
+    body: JSON.stringify({ model: "m", messages: [{ role: "user", content: "hi" }] }),
+  });
+  return (await response.json()).choices[0].message.content;
+}
+console.log(await greet());
+`;
+
+describe("the tarball", () => {
+  it("is under 2.5 MB", () =>
+    assert.ok(fs.statSync(TARBALL).size < 2_500_000, `${fs.statSync(TARBALL).size} bytes`));
+});
 
 for (const [name, source] of Object.entries({ "the tarball": () => TARBALL, "a git URL": gitUrl })) {
   describe(`installing ${name} into an empty app`, function () {
@@ -63,6 +79,38 @@ for (const [name, source] of Object.entries({ "the tarball": () => TARBALL, "a g
         .join("");
       writeFiles(app, { "a.mts": TYPED + others, "b.cts": TYPED + others });
       assert.deepEqual(typeErrors(app, ["a.mts", "b.cts"], { skipLibCheck: false, types: [] }), []);
+    });
+
+    it("loads only the runtime's own file when it is required", async () => {
+      writeFiles(app, {
+        "c.cjs": 'require("llm-recourse");\nconsole.log(Object.keys(require.cache).slice(1).join());',
+      });
+      const runtime = path.join(app, "node_modules/llm-recourse/dist/cjs/node.js");
+      assert.equal((await runNode(app, "c.cjs")).stdout.trim(), runtime);
+      assert.doesNotMatch(fs.readFileSync(runtime, "utf8"), /^\/\/ (cli|report|eslint-plugin)\//m);
+    });
+
+    it("takes an app through check, fix, a clean check, a run and a report", async () => {
+      const command = (args) =>
+        spawnSync(`npx --no-install llm-recourse ${args}`, { cwd: app, shell: true, encoding: "utf8" });
+      writeFiles(app, { "src/app.mjs": APP });
+      assert.deepEqual(
+        ["check src", "fix src", "check src"].map((args) => command(args).status),
+        [1, 0, 0],
+      );
+
+      const provider = await startProvider([
+        failure(429, { headers: { "retry-after-ms": "1" } }),
+        answer("hello"),
+      ]);
+      const env = { PROVIDER: provider.url, RECOURSE_LOG_DIR: "logs" };
+      const { stdout } = await runNode(app, "src/app.mjs", env).finally(() => provider.close());
+      assert.equal(stdout, "hello\n");
+      const { calls } = JSON.parse(command("report logs --format json").stdout);
+      assert.deepEqual(
+        calls.map(({ call, outcomes, failures }) => [call, outcomes.recovered, failures]),
+        [["greet", 1, { rate_limit: 1 }]],
+      );
     });
 
     it("fails a lint of a bare call, with a link to the rule's page", () => {

@@ -10,13 +10,14 @@ describe("npm start", function () {
 
   it("shows the findings, a failure before the fixes, and the attempts that recover after them", () => {
     const { status, stdout } = start();
-    const [, find, fix, before, after, watch] = stdout.split(/^== .*$/m);
+    const [, find, fix, before, after, watch, report] = stdout.split(/^== .*$/m);
     assert.equal(status, 0);
     assert.match(find, /4 findings/);
     assert.match(fix, /0 findings/);
     assert.match(before, /ticket 102: FAILED[^]*"daily digest" 9/);
     assert.match(after, /ticket 102: account[^]*"daily digest" 1/);
     assert.match(watch, /recovered\n {2}1\. 429 rate limit/);
+    assert.match(report, /^triage +3 +1 +2 +0 /m);
   });
 
   it("lints any folder with no config, honouring .gitignore and naming a file that does not parse", () => {
@@ -27,12 +28,12 @@ describe("npm start", function () {
     assert.equal(status, 1);
     assert.match(
       stdout,
-      /broken\.js was not linted: line 1[^]*a\.tsx:2:1 {2}error {2}no-unprotected-call[^]*1 finding in 2 files/,
+      /broken\.js was not linted: line 1[^]*a\.tsx:2:1 {2}error {2}no-unprotected-call[^]*1 finding in 1 file.* 1 more file could not be checked/,
     );
   });
 
   it("says when the folder is not there", () => {
     const { status, stderr } = start("no-such-folder");
-    assert.deepEqual([status, /no-such-folder is not a folder/.test(stderr)], [2, true]);
+    assert.deepEqual([status, /no-such-folder does not exist/.test(stderr)], [2, true]);
   });
 });

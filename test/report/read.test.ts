@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { planInstall } from "../../extension/install/plan.js";
 import { FolderTail, LogModel, outcomeOf, readLogFile } from "../../report/index.js";
 import { scratch, writeFiles } from "../support/files.js";
 
@@ -45,16 +44,5 @@ describe("reading logs", () => {
     assert.equal(await ids(), "ab");
     writeFiles(folder, { "b.jsonl": `${end("c")}\n` });
     assert.deepEqual([await ids(), model.losses.badLines], ["abc", 0]);
-  });
-});
-
-describe("planning the install", () => {
-  it("counts a dev-only install as missing", () => {
-    const planWith = (field) =>
-      planInstall(
-        path.join(scratch({ "package.json": { [field]: { "llm-recourse": "*" } } }), "src/a.js"),
-        "/",
-      );
-    assert.deepEqual([planWith("dependencies"), planWith("devDependencies").isDevOnly], [undefined, true]);
   });
 });

@@ -1,4 +1,5 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
+import os from "node:os";
 import path from "node:path";
 import { ROOT } from "./files.js";
 
@@ -12,5 +13,31 @@ export function cli(cwd, args, { env = {}, ...options } = {}) {
     maxBuffer: 2 ** 28,
     env: { ...process.env, FORCE_COLOR: "", GITHUB_WORKSPACE: "", ...env },
     ...options,
+  });
+}
+
+export const BARE = `import OpenAI from "openai";
+
+const openai = new OpenAI({ baseURL: "http://127.0.0.1:9", apiKey: "fake" });
+
+export const ask = (messages) => openai.chat.completions.create({ model: "m", messages });
+`;
+
+export const LOOP = `export async function load(url) {
+  for (let attempt = 1; ; attempt++) {
+    const response = await fetch(url);
+    if (response.status !== 503 || attempt === 3) return response;
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+  }
+}
+`;
+
+/** Runs git apart from this machine's own config. */
+export function git(cwd, ...args) {
+  const env = { ...process.env, GIT_CONFIG_GLOBAL: os.devNull, GIT_CONFIG_NOSYSTEM: "1" };
+  return execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], {
+    cwd,
+    env,
+    stdio: "pipe",
   });
 }

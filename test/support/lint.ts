@@ -2,6 +2,7 @@ import { Linter } from "eslint";
 import path from "node:path";
 import ts from "typescript-eslint";
 import plugin from "../../eslint-plugin/index.js";
+import { mayHaveFindings } from "../../eslint-plugin/standalone/screen/index.js";
 
 export const OPENAI = 'import OpenAI from "openai";\nconst openai = new OpenAI();\n';
 export const SLEEP = "const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));\n";
@@ -34,6 +35,9 @@ export function lint(code, { file = "file.ts", cwd = "/project", linter = Linter
   const messages = new linter({ cwd }).verify(code, configFor({ cwd, ...options }), path.resolve(cwd, file));
   const fatal = messages.find((message) => message.fatal || !message.ruleId);
   if (fatal) throw new Error(`line ${fatal.line}: ${fatal.message}\n${code}`);
+  // So every finding in any test also shows that the command line does not pass over its file.
+  if (messages.length && !mayHaveFindings({ text: code, file: path.resolve(cwd, file), cwd, ...options }))
+    throw new Error(`The screen holds back a file with findings:\n${code}`);
   return messages.map((message) => ({ ...message, rule: message.ruleId.split("/")[1] }));
 }
 

@@ -6,23 +6,30 @@ import { originOf } from "../values/origin.js";
 // Tracing a callee can mean parsing other files, so it is done only for calls whose names give cause.
 
 const PATHS = SDKS.flatMap((sdk) => Object.keys(sdk.methods)).filter(Boolean);
-const PLAIN_METHODS = new Set([...PATHS.filter((path) => !path.includes(".")), "fetch", "post", "request"]);
-/** A method needs its client, so only these can be called with no receiver, unless they have been bound. */
-const FUNCTIONS = new Set([
-  ...SDKS.flatMap((sdk) => (sdk.hasNoClient ? Object.keys(sdk.methods) : [])),
-  "fetch",
-]);
-const NESTED_METHODS = new Set(PATHS.map((path) => path.split(".").at(-1)));
-const RESOURCE_METHODS = new Set(PATHS.map((path) => path.split(".").slice(-2).join(".")));
 
-const CALLED_AS = SDKS.flatMap(({ calledAs }) => calledAs ?? []);
+/** The names that give cause, from the SDKs' tables. */
+export const CALL_NAMES: Record<
+  "plainMethods" | "functions" | "nestedMethods" | "resourceMethods",
+  Set<string>
+> & {
+  calledAs: RegExp[];
+} = {
+  plainMethods: new Set([...PATHS.filter((path) => !path.includes(".")), "fetch", "post", "request"]),
+  // A method needs its client, so only these can be called with no receiver, unless they have been bound.
+  functions: new Set([...SDKS.flatMap((sdk) => (sdk.hasNoClient ? Object.keys(sdk.methods) : [])), "fetch"]),
+  nestedMethods: new Set(PATHS.map((path) => path.split(".").at(-1)!)),
+  resourceMethods: new Set(PATHS.map((path) => path.split(".").slice(-2).join("."))),
+  calledAs: SDKS.flatMap(({ calledAs }) => calledAs ?? []),
+};
 
 /** Whether a function's name, or the name of what made it, is that of a client which is itself called. */
 function mayBeCalledClient(callee: Node): boolean {
   const declarator = variableOf(callee)?.defs[0]?.node;
   const made =
     declarator?.type === "VariableDeclarator" && isCall(declarator.init) ? declarator.init : undefined;
-  return CALLED_AS.some((name) => name.test(lastName(callee)) || (made && name.test(lastName(made.callee))));
+  return CALL_NAMES.calledAs.some(
+    (name) => name.test(lastName(callee)) || (made && name.test(lastName(made.callee))),
+  );
 }
 
 function isReturnedOrAwaited(call: Call): boolean {
@@ -44,9 +51,9 @@ export function mayBeLlmCall(call: Call): boolean {
   // Any HTTP client, under any name.
   if (call.arguments.some(saysPost)) return true;
   if (isReturnedOrAwaited(call) && mayBeCalledClient(callee)) return true;
-  if (!receiver && !isBound) return FUNCTIONS.has(name);
-  if (PLAIN_METHODS.has(name)) return true;
-  if (!NESTED_METHODS.has(name)) return false;
+  if (!receiver && !isBound) return CALL_NAMES.functions.has(name);
+  if (CALL_NAMES.plainMethods.has(name)) return true;
+  if (!CALL_NAMES.nestedMethods.has(name)) return false;
   if (!receiver || propertyOf(call.arguments[0], "model")) return true;
-  return RESOURCE_METHODS.has(`${originOf(unwrap(receiver)).name}.${name}`);
+  return CALL_NAMES.resourceMethods.has(`${originOf(unwrap(receiver)).name}.${name}`);
 }

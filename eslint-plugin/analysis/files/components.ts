@@ -1,5 +1,6 @@
 import { Parser } from "htmlparser2";
 import jsTokens from "js-tokens";
+import { isComponent } from "./file-types.js";
 
 // Finds the scripts in a Vue, Svelte or Astro component, where no parser of the framework is at hand.
 
@@ -107,4 +108,13 @@ export function codeOf(text: string, scripts: Script[]): string {
 export function markupOf(text: string, scripts: Script[]): string {
   const starts = [0, ...scripts.map(({ close }) => close[1])];
   return starts.map((start, index) => text.slice(start, scripts[index]?.open[0])).join(" ");
+}
+
+/** A file's code, and a name that tells a parser its language. */
+export function codeIn(file: string, text: string): { code: string; filePath: string } {
+  if (!isComponent(file)) return { code: text, filePath: file };
+  const scripts = scriptsOf(file, text);
+  const language =
+    (scripts.find(({ language }) => language.startsWith("ts")) ?? scripts[0])?.language ?? "js";
+  return { code: codeOf(text, scripts), filePath: `${file}.${language}` };
 }

@@ -3,8 +3,7 @@ import type { TSESLint, TSESTree } from "@typescript-eslint/utils";
 import { analyze } from "eslint-scope";
 import { KEYS } from "eslint-visitor-keys";
 import type { Node } from "../ast.js";
-import { codeOf, scriptsOf } from "./components.js";
-import { isComponent } from "./file-types.js";
+import { codeIn } from "./components.js";
 import { locate } from "./locate.js";
 import type { Parser } from "./script-parser.js";
 import { sourceFilesAround } from "./search.js";
@@ -32,15 +31,6 @@ function linkParents(ast: Node, keys: Readonly<Record<string, readonly string[] 
       }
     }
   }
-}
-
-/** A file's code, and a name that tells a parser its language. */
-function codeIn(file: string, text: string): { code: string; filePath: string } {
-  if (!isComponent(file)) return { code: text, filePath: file };
-  const scripts = scriptsOf(file, text);
-  const language =
-    (scripts.find(({ language }) => language.startsWith("ts")) ?? scripts[0])?.language ?? "js";
-  return { code: codeOf(text, scripts), filePath: `${file}.${language}` };
 }
 
 function parse(file: string, text: string, parser: Parser): SourceFile | undefined {

@@ -13,6 +13,10 @@ import { llmCallsRunBy, repeatedBy, statusRepeatedBy, UNSEEN_WORK } from "./call
 import { spreadOfFunction } from "./randomness.js";
 import type { Retry } from "./retry.js";
 
+/** A call is traced to a library only if its package is named like one, or else its own name is. */
+export const RETRY_MODULE: RegExp = /retry|backoff|cockatiel/;
+export const RETRY_FUNCTION: RegExp = /^(p|async|axios)?retry$|^backoff$/i;
+
 function countOf(values: Value[], byDefault: number, extra: number): number | undefined {
   const count = values.length ? soleConstant(values) : byDefault;
   return typeof count === "number" ? count + extra : undefined;
@@ -173,12 +177,7 @@ export function libraryRetry(project: Project, node: Call): Retry | undefined {
   if (lastName(node.callee) === "withRetry" && receiverOf(node)) return langchainRetry(project, node);
   const { module, name } = originOf(receiverOf(node) ?? node.callee);
   const isFromPackage = module !== undefined && !/^(\.|[@~]\/|#)/.test(module);
-  if (
-    !(isFromPackage ? /retry|backoff|cockatiel/ : /^(p|async|axios)?retry$|^backoff$/i).test(
-      isFromPackage ? module : name,
-    )
-  )
-    return undefined;
+  if (!(isFromPackage ? RETRY_MODULE.test(module) : RETRY_FUNCTION.test(name))) return undefined;
   const [callee] = externalsIn(resolve(project, node.callee));
   // Options that we cannot see may hold anything.
   if (!callee || isGuess(optionOf(project, node.arguments[1], "unlisted"), "unlisted")) return undefined;

@@ -118,7 +118,9 @@ function isImportedAnywhere(project: Project, name: string): boolean {
   return project.filesWhere((text) => text.includes(name)).some(({ ast }) => lookUp(ast, name));
 }
 
-const JUDGED_NAMES = new Set(PLATFORMS.flatMap(({ count }) => count?.method ?? []));
+export const JUDGED_NAMES: ReadonlySet<string> = new Set(
+  PLATFORMS.flatMap(({ count }) => count?.method ?? []),
+);
 
 /** A step whose author has written out how often it is retried. A platform spreads its own waits. */
 export function platformRetry(project: Project, node: Call): Retry | undefined {

@@ -22,7 +22,7 @@ import { isNamedWait, wordsOf } from "./signs.js";
 // A connection that opens itself again when it drops. All its clients lose it at the same moment.
 
 const DROP_EVENT = /^(on)?(close|error|disconnect)$/i;
-const CONNECTING_WORD = / (socket|ws|event source|(re)?connect(ion)?|dial) /;
+export const CONNECTING_WORD: RegExp = / (socket|ws|event source|(re)?connect(ion)?|dial) /;
 const DROPPED_STATE = /^(failed|closed?|disconnected)$/i;
 
 const textOf = (node: Node | undefined): string => (node?.type === "Literal" ? String(node.value) : "");

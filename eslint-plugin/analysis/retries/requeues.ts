@@ -17,9 +17,9 @@ import { judgeCycle, withinLimits } from "./cycle.js";
 import type { Retry } from "./retry.js";
 import { countsAttempts } from "./signs.js";
 
-const ADDS_TO_QUEUE = /^(push|unshift|enqueue)$/;
+export const ADDS_TO_QUEUE: RegExp = /^(push|unshift|enqueue)$/;
 /** A list by another name is more likely a record of what has failed, from which nothing takes work. */
-const QUEUE_NAME = /queue|backlog|pending|todo|tasks|jobs/i;
+export const QUEUE_NAME: RegExp = /queue|backlog|pending|todo|tasks|jobs/i;
 
 const isCatch = (node: Node): node is NodeOf<"CatchClause"> => node.type === "CatchClause";
 

@@ -42,6 +42,7 @@ type Reach = Pick<Work, "path" | "kind" | "isFetch">;
 
 const RANK = { llm: 0, http: 1, "passed-in": 2, other: 3 };
 export const RETRY_WORD: RegExp = /retr(y|ies)/i;
+export const OUTCOME_KEY: RegExp = /^(catch|then|ok|status|statusCode|success|error|isOk|isErr)$/;
 const HOOK = /^(on|should|is|get|before|after)[A-Z]|^(resolve|reject|log\w*|callback|cb|done|next)$/;
 
 function isPassedIn(call: Call): boolean {
@@ -129,8 +130,7 @@ export function noticesFailure(project: Project, scope: Node): boolean {
       node.type === "CatchClause" ||
       (isCall(node)
         ? llmCallOf(project, node)
-        : RETRY_WORD.test(lastName(node)) ||
-          /^(catch|then|ok|status|statusCode|success|error|isOk|isErr)$/.test(keyOf(node) ?? "")),
+        : RETRY_WORD.test(lastName(node)) || OUTCOME_KEY.test(keyOf(node) ?? "")),
   );
 }
 

@@ -9,6 +9,7 @@ import {
   open,
   untilFindings,
   withSetting,
+  write,
 } from "./workspace.js";
 
 const SCRIPT = BARE_CALL.replace("export ", "");
@@ -38,6 +39,18 @@ describe("diagnostics and quick-fixes", () => {
       await untilFindings(document, 0);
     });
   }
+
+  it("follow the settings in package.json as it changes, and the editor's own before those", async () => {
+    const settings = (given) => write("own-settings/package.json", JSON.stringify({ "llm-recourse": given }));
+    settings({ calls: ["askModel"], rules: { "no-unprotected-call": "warn" } });
+    const document = await open("own-settings/ask.js", "export const ask = (text) => askModel(text);\n");
+    const [finding] = await untilFindings(document, 1);
+    assert.equal(finding.severity, vscode.DiagnosticSeverity.Warning);
+    await withSetting("calls", [], () => untilFindings(document, 0));
+    await untilFindings(document, 1);
+    settings({});
+    await untilFindings(document, 0);
+  });
 
   it("put edits in the right place in a file with a BOM and CRLF", async () => {
     const clean = await open("clean.js", BARE_CALL);

@@ -35,8 +35,12 @@ const MESSAGES_OF = {
     /leaves retries to its model's plugin.*check that its model's plugin does not retry/,
   ],
   "Genkit with tools": [
-    `${heads.GENKIT_GOOGLE}\nai.generate({ ${GEMINI}, tools: [look] });`,
+    `${heads.GENKIT_GOOGLE}\nconst look = ai.defineTool({ name: "look" }, async () => save());\nai.generate({ ${GEMINI}, tools: [look] });`,
     /`retry\(\)`.*because it runs tools/,
+  ],
+  "Genkit with tools that cannot be seen": [
+    `${heads.GENKIT_GOOGLE}\nai.generate({ ${GEMINI}, tools: [look] });`,
+    /`retry\(\)`.*because it may run tools/,
   ],
   "Mastra with a function for its model": [
     `${heads.mastra("", '() => provider.chat("m")')}\nagent.generate("hi");`,

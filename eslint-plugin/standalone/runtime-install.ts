@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { foldersAbove, PACKAGE } from "../../eslint-plugin/standalone/index.js";
-
-const VENDOR_FOLDER = ".recourse";
+import { foldersAbove } from "../analysis/files/manifests.js";
+import { PACKAGE } from "../settings.js";
 
 /** By lock file. Each `add` puts the package in `dependencies`. */
 const MANAGERS = [
@@ -55,15 +54,6 @@ export function planInstall(file: string, workspaceFolder: string): InstallPlan 
   };
 }
 
-/** Copies the tarball into the project, and gives the commands that install it from there. */
-export function vendorTarball({ root, isDevOnly, manager }: InstallPlan, tarball: string): string[] {
-  const folder = path.join(root, VENDOR_FOLDER);
-  fs.mkdirSync(folder, { recursive: true });
-  fs.copyFileSync(tarball, path.join(folder, path.basename(tarball)));
-  // Node's usual .gitignore leaves out *.tgz, and teammates and CI need this one.
-  fs.writeFileSync(path.join(folder, ".gitignore"), "!*.tgz\n");
-  if (!fs.existsSync(path.join(root, "package.json")))
-    fs.writeFileSync(path.join(root, "package.json"), '{\n  "private": true\n}\n');
-  const add = `${manager.add} ${PACKAGE}@file:${VENDOR_FOLDER}/${path.basename(tarball)}`;
-  return isDevOnly && manager.remove ? [`${manager.remove} ${PACKAGE}`, add] : [add];
+export function importsRuntime(text: string): boolean {
+  return /["']llm-recourse(\/[\w-]+)?["']/.test(text);
 }

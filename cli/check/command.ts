@@ -1,0 +1,36 @@
+import { exitCodeFor, type Scan, scan } from "../project/scan.js";
+import { findTargets } from "../project/targets.js";
+import { print, printJson } from "../terminal.js";
+import { Changes } from "./changes.js";
+import { toAnnotations } from "./github.js";
+import { toJson } from "./json.js";
+import { toSarif } from "./sarif.js";
+import { toText } from "./text.js";
+
+const PRINTERS = {
+  text: (result: Scan) => print(toText(result)),
+  json: (result: Scan) => printJson(toJson(result)),
+  sarif: (result: Scan) => printJson(toSarif(result)),
+  github: (result: Scan) => print(toAnnotations(result)),
+};
+
+interface Options {
+  format: keyof typeof PRINTERS;
+  since?: string;
+}
+
+async function scanPaths(paths: string[], since: string | undefined): Promise<Scan> {
+  const targets = await findTargets(paths);
+  if (since === undefined) return scan(targets);
+  const changes = new Changes(paths, since);
+  const result = await scan(targets.filter(({ file }) => changes.hasFile(file)));
+  for (const found of result.faulty)
+    found.problems = found.problems.filter((problem) => changes.hasProblem(found.request.file, problem));
+  return result;
+}
+
+export async function check(paths: string[], { format, since }: Options): Promise<number> {
+  const result = await scanPaths(paths, since);
+  PRINTERS[format](result);
+  return exitCodeFor(result.faulty.flatMap(({ problems }) => problems));
+}

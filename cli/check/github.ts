@@ -1,0 +1,40 @@
+import { PACKAGE } from "../../eslint-plugin/standalone/index.js";
+import { checkoutFolder, relativePath } from "../paths.js";
+import type { Scan } from "../project/scan.js";
+import { printable } from "../terminal.js";
+import { findingsIn, summaryOf } from "./findings.js";
+
+// GitHub Actions' workflow commands: `::error file=a.ts,line=1::message`.
+
+function escapeData(text: string): string {
+  return printable(text.replace(/[%\r\n]/g, encodeURIComponent));
+}
+
+function escapeProperty(text: string): string {
+  return escapeData(text).replace(/[:,]/g, encodeURIComponent);
+}
+
+function command(
+  name: string,
+  file: string,
+  properties: Record<string, string | number>,
+  message: string,
+): string {
+  const pairs = Object.entries({ file: relativePath(checkoutFolder(), file), ...properties });
+  return `::${name} ${pairs.map(([key, value]) => `${key}=${escapeProperty(String(value))}`).join(",")}::${escapeData(message)}`;
+}
+
+export function toAnnotations(result: Scan): string {
+  const findings = result.faulty
+    .flatMap(findingsIn)
+    .map(({ file, line, column, endLine, endColumn, severity, rule, message }) => {
+      // GitHub takes columns only within one line.
+      const place: Record<string, number> =
+        line === endLine ? { line, col: column, endColumn } : { line, endLine };
+      return command(severity, file, { ...place, title: `${PACKAGE}/${rule}` }, message);
+    });
+  const skipped = result.skipped.map(({ file, reason }) =>
+    command("warning", file, { title: PACKAGE }, `This file was not linted: ${reason}`),
+  );
+  return [...skipped, ...findings, summaryOf(result)].join("\n");
+}

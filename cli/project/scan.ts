@@ -1,0 +1,69 @@
+import { isUtf8 } from "node:buffer";
+import fs from "node:fs/promises";
+import {
+  lint,
+  type LintRequest,
+  mayHaveFindings,
+  type Problem,
+  SettingsError,
+  withProjectSettings,
+} from "../../eslint-plugin/standalone/index.js";
+import { plural } from "../../report/index.js";
+import { withProgress } from "../terminal.js";
+import { UsageError } from "../usage-error.js";
+import type { Target } from "./targets.js";
+
+export const NOT_UTF8 = "it is not saved as UTF-8";
+
+/** A file that has findings. */
+export interface Faulty {
+  request: LintRequest;
+  /** As it was read. The request's text has no byte order mark. */
+  bytes: Buffer;
+  problems: Problem[];
+}
+
+export interface Skipped {
+  file: string;
+  reason: string;
+}
+
+export interface Scan {
+  /** How many files were checked, which leaves out the skipped ones. */
+  files: number;
+  faulty: Faulty[];
+  skipped: Skipped[];
+}
+
+/** Absent for a clean file. It throws the reason why one cannot be linted. */
+async function scanFile(target: Target): Promise<Faulty | undefined> {
+  const bytes = await fs.readFile(target.file);
+  const request = withProjectSettings({ ...target, text: new TextDecoder().decode(bytes) });
+  if (!mayHaveFindings(request)) return undefined;
+  const { problems, skipped } = lint(request);
+  if (skipped) throw new Error(isUtf8(bytes) ? skipped : NOT_UTF8);
+  return problems.length ? { request, bytes, problems } : undefined;
+}
+
+export async function scan(targets: Target[]): Promise<Scan> {
+  const faulty: Faulty[] = [];
+  const skipped: Skipped[] = [];
+  await withProgress(async (show) => {
+    for (const [index, target] of targets.entries()) {
+      show(() => `Checked ${index.toLocaleString("en")} of ${plural(targets.length, "file")}`);
+      try {
+        const found = await scanFile(target);
+        if (found) faulty.push(found);
+      } catch (error) {
+        if (error instanceof SettingsError) throw new UsageError(error.message);
+        skipped.push({ file: target.file, reason: (error as Error).message.split("\n")[0]! });
+      }
+    }
+  });
+  return { files: targets.length - skipped.length, faulty, skipped };
+}
+
+/** 1 if any of the findings is an error, and else 0. */
+export function exitCodeFor(problems: Problem[]): number {
+  return problems.some(({ severity }) => severity === "error") ? 1 : 0;
+}

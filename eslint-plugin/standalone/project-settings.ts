@@ -1,0 +1,54 @@
+import fs from "node:fs";
+import path from "node:path";
+import { fields, oneOf } from "../../runtime/check.js";
+import { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
+import { PACKAGE, type PluginSettings, SETTING_CHECKS } from "../settings.js";
+import type { LintRequest, Severity } from "./requests.js";
+import { listRules } from "./rule-list.js";
+
+/** The `llm-recourse` key of a package.json. */
+interface ProjectSettings extends Partial<PluginSettings> {
+  rules?: Record<string, Severity>;
+}
+
+/** A package.json whose settings cannot be used. */
+export class SettingsError extends Error {}
+
+const aSeverity = oneOf(["error", "warn", "off"]);
+const check = fields({
+  rules: fields(Object.fromEntries(listRules().map(({ name }) => [name, aSeverity]))),
+  ...SETTING_CHECKS,
+});
+
+function settingsIn(folder: string): ProjectSettings | undefined {
+  const file = path.join(folder, "package.json");
+  const manifest = manifestIn(folder);
+  if (!manifest && fs.existsSync(file) && fs.readFileSync(file, "utf8").includes(`"${PACKAGE}"`))
+    throw new SettingsError(`${file} is not valid JSON, so its settings cannot be read.`);
+  const settings: ProjectSettings | undefined = manifest?.[PACKAGE];
+  if (settings === undefined) return undefined;
+  try {
+    check(settings, `"${PACKAGE}"`);
+  } catch (error) {
+    throw new SettingsError(`${(error as Error).message.replace(PACKAGE, () => file)}.`, { cause: error });
+  }
+  const { policy } = settings;
+  return policy?.from.startsWith(".")
+    ? { ...settings, policy: { ...policy, from: path.resolve(folder, policy.from) } }
+    : settings;
+}
+
+/** `request`, with the settings of the nearest package.json that has any. The request's own go first. */
+export function withProjectSettings<Request extends LintRequest>(request: Request): Request {
+  for (const folder of foldersAbove(request.file)) {
+    const found = settingsIn(folder);
+    if (!found) continue;
+    const { rules, ...settings } = found;
+    return {
+      ...request,
+      severities: { ...rules, ...request.severities },
+      settings: { ...settings, ...request.settings },
+    };
+  }
+  return request;
+}

@@ -1,0 +1,238 @@
+import Ajv from "ajv";
+import { ESLint } from "eslint";
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { BARE, cli, git, LOOP } from "../support/cli.js";
+import { scratch, writeFiles } from "../support/files.js";
+import { configFor } from "../support/lint.js";
+
+const SARIF_SCHEMA = createRequire(import.meta.url)(
+  "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json",
+);
+
+const json = (cwd, ...args) => JSON.parse(cli(cwd, ["check", "--format=json", ...args]).stdout);
+const places = (cwd, ...args) => json(cwd, ...args).findings.map(({ file, line }) => `${file}:${line}`);
+const settings = (given) => ({ "llm-recourse": given });
+
+describe("llm-recourse check", function () {
+  this.timeout(90_000);
+
+  it("prints each finding with its code, whatever the line ends, and exits with 1", () => {
+    const [clean, windows] = [LOOP, `\uFEFF${LOOP.replaceAll("\n", "\r\n")}`].map((text) =>
+      cli(scratch({ "src/load.js": text, "b.js": "" }), ["check"]),
+    );
+    assert.deepEqual([clean.status, windows.stdout], [1, clean.stdout]);
+    assert.deepEqual(clean.stdout.split("\n").toSpliced(1, 1), [
+      "src/load.js:2:3  error  require-jitter",
+      "    1 | export async function load(url) {",
+      "  > 2 |   for (let attempt = 1; ; attempt++) {",
+      "      |   ^^^",
+      "    3 |     const response = await fetch(url);",
+      "",
+      '1 finding in 2 files: 1 error and 0 warnings. "llm-recourse fix" mends 1 of the findings.',
+      "",
+    ]);
+  });
+
+  it("finds what ESLint finds with the plugin, across files, and honours disable comments", async () => {
+    const cwd = scratch({
+      "package.json": {},
+      "client.ts": 'import OpenAI from "openai";\nexport const { embeddings: api } = new OpenAI();\n',
+      "use.ts":
+        'import { api } from "./client";\nexport const embed = (input) => api.create({ model: "m", input });\n',
+      ".server/load.js": LOOP,
+      "quiet.js": BARE.replace(
+        "export",
+        "/* eslint no-console: 2 */\n// eslint-disable-next-line llm-recourse/no-unprotected-call\nexport",
+      ),
+    });
+    const results = await new ESLint({
+      cwd,
+      overrideConfigFile: true,
+      overrideConfig: configFor({ cwd }),
+    }).lintFiles(".");
+    const expected = results.flatMap(({ filePath, messages }) =>
+      messages.map(({ line, column, endColumn, ruleId, message }) => [
+        path.relative(cwd, filePath),
+        line,
+        column,
+        endColumn,
+        ruleId,
+        message,
+      ]),
+    );
+    assert.equal(expected.length, 2);
+    assert.deepEqual(
+      json(cwd).findings.map(({ file, line, column, endColumn, rule, message }) => [
+        file,
+        line,
+        column,
+        endColumn,
+        `llm-recourse/${rule}`,
+        message,
+      ]),
+      expected.sort(),
+    );
+  });
+
+  it("honours ignore files, also those above the folder, but checks what is named", () => {
+    const cwd = scratch({
+      ".git/HEAD": "",
+      ".gitignore": "\uFEFFdist/\r\n/scratch\r\n",
+      "app/.eslintignore": "old.js",
+      ...Object.fromEntries(
+        [
+          "app/a.js",
+          "app/old.js",
+          "app/dist/b.js",
+          "app/node_modules/x/c.js",
+          "app/.next/d.js",
+          "scratch/e.js",
+        ].map((name) => [name, BARE]),
+      ),
+    });
+    assert.deepEqual(places(cwd), ["app/a.js:5"]);
+    assert.deepEqual(places(path.join(cwd, "app")), ["a.js:5"]);
+    assert.deepEqual(places(cwd, "app", "app/a.js", "app/old.js", "scratch"), [
+      "app/a.js:5",
+      "app/old.js:5",
+      "scratch/e.js:5",
+    ]);
+  });
+
+  it("takes the settings of the nearest package.json that has any, and exits with 0 on warnings", () => {
+    const cwd = scratch({
+      "package.json": `\uFEFF${JSON.stringify(settings({ calls: ["gateway.ask"], wrappers: ["guarded"], rules: { "no-unprotected-call": "warn" } }))}`,
+      "a/package.json": {},
+      "a/team.js": "gateway.ask(1);\nguarded(() => gateway.ask(2));\n",
+      "b/package.json": settings({ rules: { "require-jitter": "off" } }),
+      "b/load.js": `${LOOP}gateway.ask(3);`,
+    });
+    const { status, stdout } = cli(cwd, ["check", "--format=json"]);
+    const { findings, errors, warnings } = JSON.parse(stdout);
+    assert.deepEqual(
+      [status, errors, warnings, findings[0].file, findings[0].line],
+      [0, 0, 1, "a/team.js", 1],
+    );
+  });
+
+  it("exits with 2 and the cause on wrong use", () => {
+    for (const [files, args, cause] of [
+      [{}, ["check", "src"], /^src does not exist/],
+      [{ "a.md": "" }, ["check", "a.md"], /^a\.md is not a JavaScript/],
+      [{}, ["check", "--format=xml"], /Allowed choices are text, json, sarif, github/],
+      [{}, ["chek"], /Did you mean check/],
+      [{}, [], /Usage: llm-recourse/],
+      [{}, ["check", "--since=main"], /needs a git repository/],
+      [
+        { "package.json": settings({ rules: { "require-jitter": "eror" } }) },
+        ["check"],
+        /package\.json: "llm-recourse"\.rules\.require-jitter must be one of error, warn, off/,
+      ],
+      [{ "package.json": settings({ wrapper: [] }) }, ["fix"], /wrapper is not an option/],
+      [{ "package.json": '{ "llm-recourse": {}, }' }, ["check"], /package\.json is not valid JSON/],
+    ]) {
+      const { status, stdout, stderr } = cli(scratch({ "a.js": "", ...files }), args);
+      assert.deepEqual([status, stdout], [2, ""], args.join(" "));
+      assert.match(stderr, cause);
+    }
+  });
+
+  describe("with odd names, control characters and files that it cannot read", () => {
+    const NAME = "a b,c:%é#\n::error::x.js";
+    let cwd;
+    before(() => {
+      cwd = scratch({
+        [`app/${NAME}`]: BARE.replace("export", "/* \u001b[2J\u202e */ export"),
+        "app/broken.js": "const = ;",
+        "app/wide.js": Buffer.from(`\uFEFF${BARE}`, "utf16le"),
+      });
+    });
+
+    it("names them in text, and lets no control character through", () => {
+      const { stdout } = cli(cwd, ["check"]);
+      assert.match(
+        stdout,
+        /broken\.js was not linted: line 1[^]*wide\.js was not linted: it is not saved as UTF-8/,
+      );
+      assert.doesNotMatch(stdout, /(?!\n)\p{Cc}|\u202e|^::/mu);
+    });
+
+    it("gives one annotation for each, from the repository's root", () => {
+      const { stdout } = cli(path.join(cwd, "app"), ["check", "--format=github"], {
+        env: { GITHUB_WORKSPACE: cwd },
+      });
+      assert.deepEqual(stdout.match(/^::.*?::/gm), [
+        "::warning file=app/broken.js,title=llm-recourse::",
+        "::warning file=app/wide.js,title=llm-recourse::",
+        "::error file=app/a b%2Cc%3A%25é#%0A%3A%3Aerror%3A%3Ax.js,line=5,col=46,endColumn=76,title=llm-recourse/no-unprotected-call::",
+      ]);
+    });
+
+    it("gives SARIF that its schema accepts", () => {
+      const log = JSON.parse(cli(cwd, ["check", "--format=sarif"]).stdout);
+      const ajv = new Ajv({ schemaId: "auto", format: "full", validateSchema: false });
+      const isValid = ajv.compile(SARIF_SCHEMA);
+      assert.ok(isValid(log), ajv.errorsText(isValid.errors));
+      assert.equal(isValid({ ...log, runs: [{ ...log.runs[0], results: [{ level: "warn" }] }] }), false);
+
+      const [{ results, tool, originalUriBaseIds, invocations }] = log.runs;
+      const { artifactLocation, region } = results[0].locations[0].physicalLocation;
+      const text = fs.readFileSync(
+        new URL(artifactLocation.uri, originalUriBaseIds[artifactLocation.uriBaseId].uri),
+        "utf8",
+      );
+      assert.equal(
+        text.split("\n")[region.startLine - 1].slice(region.startColumn - 1, region.endColumn - 1),
+        "openai.chat.completions.create",
+      );
+      assert.equal(tool.driver.rules[results[0].ruleIndex].id, "no-unprotected-call");
+      assert.equal(invocations[0].toolExecutionNotifications.length, 2);
+    });
+  });
+
+  describe("--since", () => {
+    const CALL = 'openai.embeddings.create({ model: "m", input: "x" });\n';
+    let cwd;
+    const commit = (files) => {
+      writeFiles(cwd, files);
+      git(cwd, "add", "--all");
+      git(cwd, "commit", "--message=change");
+    };
+    before(() => {
+      cwd = scratch();
+      git(cwd, "init", "--initial-branch=main");
+      git(cwd, "config", "diff.noprefix", "true");
+      commit({
+        "src/old.js": BARE,
+        "src/moved.js": LOOP,
+        'src/é "q" b.js': BARE,
+        "src/theirs.js": BARE,
+        "src/cut.js": BARE + CALL.replace("x", "y"),
+        "gone.js": "x;",
+      });
+      git(cwd, "branch", "feature");
+      commit({ "src/theirs.js": "" });
+      git(cwd, "switch", "feature");
+      git(cwd, "mv", "src/moved.js", "src/renamed.js");
+      git(cwd, "rm", "gone.js");
+      commit({ 'src/é "q" b.js': `// ++ b/x\n${BARE}${CALL}`, "src/cut.js": BARE });
+      writeFiles(cwd, { "src/old.js": BARE + CALL, "src/new.js": LOOP });
+    });
+
+    it("reports the lines that this branch has added, committed or not, and no others", () => {
+      assert.deepEqual(places(cwd, "--since=main"), ["src/new.js:2", "src/old.js:6", 'src/é "q" b.js:7']);
+      assert.deepEqual(places(path.join(cwd, "src"), "--since=HEAD"), ["new.js:2", "old.js:6"]);
+      assert.equal(cli(cwd, ["check", "src/theirs.js", "--since=main"]).status, 0);
+    });
+
+    it("exits with 2 on a ref that is not there", () => {
+      for (const ref of ["origin/main", "--output=x", ""]) {
+        const { status, stderr } = cli(cwd, ["check", `--since=${ref}`]);
+        assert.deepEqual([status, stderr.includes(`"${ref}" is no commit or branch`)], [2, true]);
+      }
+    });
+  });
+});

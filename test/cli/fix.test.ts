@@ -1,0 +1,190 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { BARE, BIN, cli, git, LOOP } from "../support/cli.js";
+import { scratch, writeFiles } from "../support/files.js";
+
+const MANIFEST = { type: "module", dependencies: { "llm-recourse": "file:x.tgz" } };
+const RACED = `${BARE.replace(/=> (openai.*);/, "=> Promise.race([$1, new Promise((_, fail) => setTimeout(fail, 5000))]);")}`;
+const onWindows = (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`;
+
+const project = (files) => scratch({ "package.json": MANIFEST, ...files });
+const read = (cwd, name) => fs.readFileSync(path.join(cwd, name), "utf8");
+const contentsOf = (cwd) =>
+  Object.fromEntries(
+    fs
+      .readdirSync(cwd, { recursive: true })
+      .filter((name) => fs.statSync(path.join(cwd, name)).isFile())
+      .map((name) => [name, read(cwd, name)]),
+  );
+
+describe("llm-recourse fix", function () {
+  this.timeout(90_000);
+
+  it("mends calls and retries, shares one policy, says what it left and why, and then changes no more", () => {
+    const cwd = project({ "src/ask.js": BARE, "src/jobs/load.js": LOOP, "src/raced.js": RACED });
+    const { status, stdout } = cli(cwd, ["fix"]);
+    assert.equal(status, 1);
+    assert.deepEqual(stdout.split("\n").toSpliced(10, 1), [
+      "Changed",
+      "  src/llm-policy.js",
+      "    Create the policy that the package's calls share",
+      "  src/ask.js",
+      "    Wrap the call in a retry policy",
+      "  src/jobs/load.js",
+      "    Add jitter to the wait",
+      "",
+      "Left for you",
+      "  src/raced.js:5:48  no-unprotected-call",
+      "",
+      "Made 2 edits in 2 files. 1 finding left.",
+      "",
+    ]);
+    assert.match(stdout.split("\n")[10], /race/);
+    assert.match(read(cwd, "src/ask.js"), /import \{ llm \} from "\.\/llm-policy\.js";[^]*llm\.run\(/);
+    assert.match(read(cwd, "src/jobs/load.js"), /withJitter\(1000\)/);
+
+    const fixed = contentsOf(cwd);
+    assert.match(cli(cwd, ["fix"]).stdout, /Changed nothing\. 1 finding left\./);
+    assert.deepEqual([contentsOf(cwd), fixed["src/raced.js"]], [fixed, RACED]);
+  });
+
+  it("mends any number of calls in one file", () => {
+    const calls = Array.from(
+      { length: 80 },
+      (_, n) => `export const embed${n} = (input) => openai.embeddings.create({ model: "m", input });\n`,
+    );
+    const cwd = project({ "ask.js": BARE + calls.join("") });
+    assert.match(cli(cwd, ["fix"]).stdout, /\(81 times\)[^]*Made 81 edits in 1 file\. 0 findings left/);
+    assert.equal(cli(cwd, ["check"]).status, 0);
+  });
+
+  it("keeps CRLF, a BOM and a file's mode", () => {
+    const [plain, windows] = [(text) => text, onWindows].map((save) =>
+      project({ "ask.js": save(BARE), "load.js": save(LOOP) }),
+    );
+    fs.chmodSync(path.join(windows, "ask.js"), 0o750);
+    for (const cwd of [plain, windows]) assert.equal(cli(cwd, ["fix"]).status, 0);
+    for (const name of ["ask.js", "load.js"]) assert.equal(read(windows, name), onWindows(read(plain, name)));
+    assert.equal(read(windows, "llm-policy.js"), onWindows(read(plain, "llm-policy.js")).slice(1));
+    assert.equal(fs.statSync(path.join(windows, "ask.js")).mode & 0o777, 0o750);
+  });
+
+  it("leaves a file that is not UTF-8, whose other characters it would change", () => {
+    const bytes = Buffer.from(`// café\n${BARE}`, "latin1");
+    const cwd = project({ "ask.js": bytes });
+    assert.match(cli(cwd, ["fix"]).stdout, /ask\.js:6:34.*\n +It is not saved as UTF-8/);
+    assert.deepEqual(
+      [fs.readFileSync(path.join(cwd, "ask.js")), fs.readdirSync(cwd)],
+      [bytes, ["ask.js", "package.json"]],
+    );
+  });
+
+  it("uses the policy of the settings, and leaves a rule that is off", () => {
+    const settings = {
+      policy: { name: "shared", from: "./lib/retry.js" },
+      rules: { "require-jitter": "off" },
+    };
+    const cwd = project({
+      "package.json": { ...MANIFEST, "llm-recourse": settings },
+      "src/a/ask.js": BARE,
+      "src/a/load.js": LOOP,
+    });
+    assert.match(cli(path.join(cwd, "src"), ["fix"]).stdout, /Made 1 edit in 1 file/);
+    assert.match(read(cwd, "src/a/ask.js"), /import \{ shared \} from "\.\.\/\.\.\/lib\/retry\.js"/);
+  });
+
+  it("says how to add the runtime, for each package that lacks it", () => {
+    const cwd = scratch({
+      "a/package.json": { name: "a" },
+      "a/pnpm-lock.yaml": "",
+      "a/ask.mjs": BARE,
+      "b/package.json": { devDependencies: { "llm-recourse": "file:x.tgz" } },
+      "b/load.mjs": LOOP,
+    });
+    const { stdout } = cli(cwd, ["fix"]);
+    assert.match(
+      stdout,
+      /a\/package\.json does not list llm-recourse.*\n +pnpm add --save-prod .*<the tarball or git URL/,
+    );
+    assert.match(
+      stdout,
+      /b\/package\.json has llm-recourse only as a dev.*\n +npm install --save-prod llm-recourse@file:x\.tgz$/m,
+    );
+  });
+
+  it("with --dry-run writes nothing, and prints a diff that gives the same files", () => {
+    const files = { "src/ask.js": onWindows(BARE), "src/my load.js": LOOP.trimEnd() };
+    const [dry, real] = [project(files), project(files)];
+    const before = contentsOf(dry);
+    const { status, stdout, stderr } = cli(dry, ["fix", "--dry-run"]);
+    assert.deepEqual([status, contentsOf(dry)], [0, before]);
+    assert.match(stderr, /Would make 2 edits in 2 files/);
+    git(dry, "apply", path.join(scratch({ patch: stdout }), "patch"));
+    cli(real, ["fix"]);
+    assert.deepEqual(contentsOf(dry), contentsOf(real));
+  });
+
+  describe("when it is interrupted", () => {
+    const FILES = { "a.js": BARE, "b.js": `${BARE}${"// filler\n".repeat(1000)}`, "c.js": BARE };
+    let fixed;
+    before(() => {
+      const cwd = project(FILES);
+      cli(cwd, ["fix"]);
+      fixed = contentsOf(cwd);
+    });
+
+    function assertWholeAndResumable(cwd) {
+      const states = ["llm-policy.js", "a.js", "b.js", "c.js"].map((name) => read(cwd, name));
+      assert.deepEqual(states, [fixed["llm-policy.js"], fixed["a.js"], FILES["b.js"], FILES["c.js"]]);
+      assert.equal(cli(cwd, ["fix"]).status, 0);
+      for (const name of Object.keys(FILES)) assert.equal(read(cwd, name), fixed[name]);
+    }
+
+    it("by a kill in the middle of a write, leaves each file whole", () => {
+      const killer = `const fs = require("fs"), { writeFileSync } = fs;
+        fs.writeFileSync = (file, text, options) => {
+          if (!text.includes("filler")) return writeFileSync(file, text, options);
+          writeFileSync(file, text.slice(0, 100), options);
+          process.kill(process.pid, "SIGKILL");
+        };`;
+      const cwd = project(FILES);
+      const env = { NODE_OPTIONS: `--require=${path.join(scratch({ "killer.cjs": killer }), "killer.cjs")}` };
+      assert.equal(cli(cwd, ["fix"], { env }).signal, "SIGKILL");
+      assertWholeAndResumable(cwd);
+    });
+
+    it("by a disk that takes no more, leaves each file whole and says how far it got", () => {
+      const cwd = project(FILES);
+      const { status, stderr } = spawnSync(
+        "sh",
+        ["-c", 'ulimit -f 8; exec "$@"', "sh", process.execPath, BIN, "fix"],
+        { cwd, encoding: "utf8" },
+      );
+      assert.equal(status, 2);
+      assert.match(stderr, /^b\.js could not be written, and is as it was: .* llm-policy\.js, a\.js\./);
+      assertWholeAndResumable(cwd);
+    });
+  });
+
+  it("writes nothing if a file changes while it works", () => {
+    // The project's Prettier runs between the reading and the writing.
+    const prettier =
+      'require("fs").appendFileSync("ask.js", "// typed\\n"); process.stdin.pipe(process.stdout);';
+    const cwd = project({
+      "package.json": { ...MANIFEST, devDependencies: { prettier: "3" } },
+      "ask.js": BARE,
+    });
+    writeFiles(cwd, {
+      "node_modules/prettier/package.json": { bin: "bin.cjs" },
+      "node_modules/prettier/bin.cjs": prettier,
+    });
+    const { status, stderr } = cli(cwd, ["fix"]);
+    assert.deepEqual(
+      [status, /^ask\.js changed while/.test(stderr), fs.existsSync(path.join(cwd, "llm-policy.js"))],
+      [2, true, false],
+    );
+    assert.ok(read(cwd, "ask.js").startsWith(`${BARE}// typed`));
+  });
+});
