@@ -52,6 +52,27 @@ function buildTypes() {
   write("dist/cjs/eslint-plugin.d.ts", ...plugin, "export = plugin;");
 }
 
+/** ESLint and TypeScript are bundled, so that neither has to be installed. `report` loads none of their chunk. */
+function buildCommand() {
+  const asInCommonJs = [
+    'const require = (await import("node:module")).createRequire(import.meta.url);',
+    'const __filename = require("node:url").fileURLToPath(import.meta.url);',
+    'const __dirname = require("node:path").dirname(__filename);',
+  ];
+  return build({
+    ...shared,
+    ...withLinter,
+    platform: "node",
+    format: "esm",
+    splitting: true,
+    metafile: true,
+    define: commonJs.define,
+    banner: { js: asInCommonJs.join("\n") },
+    entryPoints: ["cli/main.ts"],
+    outdir: "dist/cli",
+  });
+}
+
 async function buildPackage() {
   fs.rmSync("dist", { recursive: true, force: true });
   for (const [folder, format] of Object.entries({ esm: { format: "esm" }, cjs: commonJs })) {
@@ -76,16 +97,7 @@ async function buildPackage() {
     'export default createRequire(import.meta.url)("../cjs/eslint-plugin.js");',
   );
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }');
-  // ESLint and TypeScript are in this bundle, so that the command needs neither installed.
-  const cli = await build({
-    ...shared,
-    ...commonJs,
-    ...withLinter,
-    platform: "node",
-    metafile: true,
-    entryPoints: ["cli/main.ts"],
-    outfile: "dist/cli/main.cjs",
-  });
+  const cli = await buildCommand();
   for (const name of ["eventsource-parser", ...packagesIn(plugin), ...packagesIn(cli)]) copyLicence(name);
   buildTypes();
 }

@@ -1,3 +1,4 @@
+import { withSnapshot } from "../../eslint-plugin/standalone/index.js";
 import { exitCodeFor, type Scan, scan } from "../project/scan.js";
 import { findTargets } from "../project/targets.js";
 import { print, printJson } from "../terminal.js";
@@ -30,7 +31,7 @@ async function scanPaths(paths: string[], since: string | undefined): Promise<Sc
 }
 
 export async function check(paths: string[], { format, since }: Options): Promise<number> {
-  const result = await scanPaths(paths, since);
+  const result = await withSnapshot(() => scanPaths(paths, since));
   PRINTERS[format](result);
   return exitCodeFor(result.faulty.flatMap(({ problems }) => problems));
 }

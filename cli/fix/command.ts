@@ -1,4 +1,5 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { withSnapshot } from "../../eslint-plugin/standalone/index.js";
 import { relativePath } from "../paths.js";
 import { exitCodeFor, scan } from "../project/scan.js";
 import { findTargets } from "../project/targets.js";
@@ -21,8 +22,10 @@ function printPatch(changes: Change[]): void {
 }
 
 export async function fix(paths: string[], { dryRun = false }: { dryRun?: boolean }): Promise<number> {
-  const { faulty, skipped } = await scan(await findTargets(paths));
-  const plan = await planFixes(faulty);
+  const { plan, skipped } = await withSnapshot(async () => {
+    const { faulty, skipped } = await scan(await findTargets(paths));
+    return { plan: await planFixes(faulty), skipped };
+  });
   const summary = summaryOf(plan, skipped, dryRun);
   if (dryRun) {
     printPatch(plan.changes);

@@ -10,6 +10,7 @@ export { mayHaveFindings } from "./screen/index.js";
 
 export { isSourceFile } from "../analysis/files/file-types.js";
 export { manifestIn } from "../analysis/files/manifests.js";
+export { withSnapshot } from "../analysis/files/snapshot.js";
 export { applyEdits, type Edit, isAutomatic, labelOf, type Offer, TAB_STOP } from "../fixes/edit.js";
 export { PACKAGE } from "../settings.js";
 export type * from "./requests.js";

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { ROOT } from "./files.js";
 
-export const BIN = path.join(ROOT, "dist/cli/main.cjs");
+export const BIN = path.join(ROOT, "dist/cli/main.js");
 
 /** Runs the built command in `cwd`. `options` are those of `spawnSync`, such as `input`. */
 export function cli(cwd, args, { env = {}, ...options } = {}) {

@@ -60,7 +60,9 @@ export class RunList {
 
   add(run: Run): void {
     this.#count++;
-    this.#runs.push({ ...run, attempts: run.attempts.slice(0, MAX_ATTEMPTS) });
+    this.#runs.push(
+      run.attempts.length > MAX_ATTEMPTS ? { ...run, attempts: run.attempts.slice(0, MAX_ATTEMPTS) } : run,
+    );
     if (this.#runs.length >= 2 * MAX_RUNS) this.#runs = this.#latest();
   }
 

@@ -7,6 +7,7 @@ import { codeIn } from "./components.js";
 import { locate } from "./locate.js";
 import type { Parser } from "./script-parser.js";
 import { sourceFilesAround } from "./search.js";
+import { fromDisk } from "./snapshot.js";
 import { SourceFile } from "./source-file.js";
 
 /** One lint parses at most this many other files, each of at most this size. */
@@ -67,7 +68,7 @@ function parse(file: string, text: string, parser: Parser): SourceFile | undefin
   }
 }
 
-function read(file: string): string | undefined {
+function readNow(file: string): string | undefined {
   try {
     return fs.statSync(file).size > MAX_IMPORTED_BYTES
       ? undefined
@@ -75,6 +76,10 @@ function read(file: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+function read(file: string): string | undefined {
+  return fromDisk(`text ${file}`, () => readNow(file));
 }
 
 function load(file: string, parser: Parser): SourceFile | undefined {

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Loose, parseJson } from "../../../runtime/shape.js";
 import type { Project } from "../project.js";
+import { fromDisk } from "./snapshot.js";
 
 /** The folders that hold a file, nearest first. */
 export function foldersAbove(file: string): string[] {
@@ -12,9 +13,11 @@ export function foldersAbove(file: string): string[] {
 /** A folder's `package.json`. A broken one says nothing. */
 export function manifestIn(folder: string): Loose | undefined {
   const file = path.join(folder, "package.json");
-  return fs.existsSync(file)
-    ? (parseJson(new TextDecoder().decode(fs.readFileSync(file))) as Loose | undefined)
-    : undefined;
+  return fromDisk(`manifest ${file}`, () =>
+    fs.existsSync(file)
+      ? (parseJson(new TextDecoder().decode(fs.readFileSync(file))) as Loose | undefined)
+      : undefined,
+  );
 }
 
 /** The manifests in or below the folders above the linted file. */

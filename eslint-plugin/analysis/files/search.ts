@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { isSourceFile } from "./file-types.js";
 import { foldersAbove, manifestIn } from "./manifests.js";
+import { fromDisk } from "./snapshot.js";
 
 const MAX_LISTED_FILES = 20_000;
 const NOT_APP_CODE = /\.(d|test|spec|min)\.\w+$/;
@@ -30,16 +31,14 @@ function entriesOf(folder: string): fs.Dirent[] {
   }
 }
 
-/** The source files of the project that `file` belongs to, leaving out tests and what is built or installed. */
-export function sourceFilesAround(file: string, cwd: string): string[] {
-  const root = rootOf(file, cwd);
-  const ownFolders = new Set(foldersAbove(file));
-  const folders = root ? [root] : [];
+/** `admitted` are folders that are listed although their names say that they are not the app's. */
+function listFiles(root: string, admitted: string[]): string[] {
+  const folders = [root];
   const files: string[] = [];
   for (const folder of folders) {
     for (const entry of entriesOf(folder)) {
       const found = path.join(folder, entry.name);
-      if (entry.isDirectory() && (!NOT_THE_APP.test(entry.name) || ownFolders.has(found)))
+      if (entry.isDirectory() && (!NOT_THE_APP.test(entry.name) || admitted.includes(found)))
         folders.push(found);
       else if (entry.isFile() && isSourceFile(entry.name) && !NOT_APP_CODE.test(entry.name))
         files.push(found);
@@ -47,4 +46,11 @@ export function sourceFilesAround(file: string, cwd: string): string[] {
     if (files.length + folders.length > MAX_LISTED_FILES) break;
   }
   return files;
+}
+
+/** The source files of the project that `file` belongs to, leaving out tests and what is built or installed. */
+export function sourceFilesAround(file: string, cwd: string): string[] {
+  const root = rootOf(file, cwd);
+  const admitted = foldersAbove(file).filter((folder) => NOT_THE_APP.test(path.basename(folder)));
+  return root ? fromDisk(JSON.stringify(["files", root, admitted]), () => listFiles(root, admitted)) : [];
 }
