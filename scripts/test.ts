@@ -26,7 +26,11 @@ try {
     step("Rule table", () => node("--import=tsx", "scripts/rule-table.ts", "--check"));
     step("Lint", () => node("node_modules/eslint/bin/eslint.js", "--max-warnings=0", "."));
     step("Types", () => node("node_modules/typescript/bin/tsc"));
-    step("Mocha", () => mocha("test/{runtime,eslint-plugin,report,cli,extension,package,docs}/**/*.test.ts"));
+    step("Mocha", () =>
+      mocha("--parallel", "--jobs=2", "test/{runtime,eslint-plugin,report,cli,extension,docs}/**/*.test.ts"),
+    );
+    // Apart from the others, because `npm start` builds anew what they import.
+    step("Mocha: the package", () => mocha("test/package/*.test.ts"));
   }
   const editor = await findEditor().catch(cannotRun);
   if (editor) {

@@ -10,16 +10,6 @@ import { shortPath } from "../paths.js";
 
 // The words and figures that the text and the page share.
 
-const OUTCOME_COLUMNS = [
-  "success",
-  "recovered",
-  "fallback",
-  "cached",
-  "degraded",
-  "failed",
-  "aborted",
-] as const;
-
 export interface Column {
   title: string;
   cell(figures: Figures): string;
@@ -29,15 +19,20 @@ const count = (value: number): string => value.toLocaleString("en");
 const time = (ms: number | null): string => (ms === null ? "-" : duration(ms));
 
 /** An outcome that no run has had gets no column, except for success and failure. */
-export function columnsFor({ outcomes }: Report): Column[] {
+export function columnsFor({ outcomes, flaws }: Report): Column[] {
+  const flawed: Column = {
+    title: "Flawed",
+    cell: (figures) => count(Object.values(figures.flaws).reduce((sum, n) => sum + n, 0)),
+  };
   return [
     { title: "Runs", cell: ({ runs }) => count(runs) },
-    ...OUTCOME_COLUMNS.filter(
-      (outcome) => outcomes[outcome] || outcome === "success" || outcome === "failed",
-    ).map((outcome): Column => ({
-      title: outcome[0]!.toUpperCase() + outcome.slice(1),
-      cell: (figures) => count(figures.outcomes[outcome]),
-    })),
+    ...(Object.keys(outcomes) as (keyof typeof outcomes)[])
+      .filter((outcome) => outcomes[outcome] || outcome === "success" || outcome === "failed")
+      .map((outcome): Column => ({
+        title: outcome[0]!.toUpperCase() + outcome.slice(1),
+        cell: (figures) => count(figures.outcomes[outcome]),
+      })),
+    ...(Object.keys(flaws).length ? [flawed] : []),
     { title: "p50", cell: ({ p50Ms }) => time(p50Ms) },
     { title: "p95", cell: ({ p95Ms }) => time(p95Ms) },
     { title: "Time lost", cell: ({ timeLostMs }) => time(timeLostMs) },
@@ -78,6 +73,6 @@ export function overviewOf({ runs, attempts, unfinished, simulated, from, to }: 
 
 export function whyNoAdvice({ calls }: Report): string {
   return calls.some(({ runs }) => runs >= MIN_RUNS)
-    ? "Nothing in this log calls for a change of options."
+    ? "The log shows none of the troubles that this command has advice for."
     : `It takes ${MIN_RUNS} runs of a call to give any.`;
 }

@@ -1,7 +1,7 @@
 import type { Run } from "../runs/run.js";
 
 export interface Advice {
-  kind: "dead-fallback" | "hangs" | "no-fallback" | "bad-format" | "rate-limit";
+  kind: "dead-model" | "dead-fallback" | "hangs" | "no-fallback" | "bad-format" | "rate-limit";
   /** The calls that it is about, as `Report.calls` names them. */
   calls: string[];
   /** What the log shows. */

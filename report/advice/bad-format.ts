@@ -9,9 +9,10 @@ export class BadFormat implements Advisor {
   #adapts = false;
 
   see({ attempts, end }: Run): void {
-    // Under `protectedFetch`, the kind means a broken response body, which no prompt mends.
+    // Under `protectedFetch`, and in the middle of a stream, the kind means a broken response body, which no prompt mends.
     const bad = attempts.filter(
-      ({ kind, simulated, requestModel }) => kind === "format" && !simulated && !requestModel,
+      ({ kind, reason, simulated, requestModel }) =>
+        kind === "format" && !simulated && !requestModel && reason !== "interrupted",
     );
     if (!bad.length) return;
     this.#affected++;
@@ -25,7 +26,8 @@ export class BadFormat implements Advisor {
       {
         kind: "bad-format",
         evidence: `${this.#affected.toLocaleString("en")} of ${plural(runs, "run")} got an answer in the wrong format, and ${this.#unmended.toLocaleString("en")} of those never got a good one. The model was never told what was wrong.`,
-        remedy: "Pass the prompt as the `input` of `llm.run`, and set `adapt: { format: repair() }`.",
+        remedy:
+          "If the model is at fault, and not a proxy, pass the prompt as the `input` of `llm.run`, and set `adapt: { format: repair() }`. The middleware has no `adapt`.",
         option: "adapt.format",
       },
     ];

@@ -1,13 +1,13 @@
 import type { Run } from "../runs/run.js";
 import { type Advice, type Advisor, MIN_RUNS } from "./advice.js";
 import { BadFormat } from "./bad-format.js";
-import { DeadFallback } from "./dead-fallback.js";
+import { DeadTiers } from "./dead-tiers.js";
 import { Hangs } from "./hangs.js";
 import { NoFallback } from "./no-fallback.js";
 
 /** All the advice that is about one call. */
 export class CallAdvisors {
-  readonly #advisors: Advisor[] = [new DeadFallback(), new NoFallback(), new Hangs(), new BadFormat()];
+  readonly #advisors: Advisor[] = [new DeadTiers(), new NoFallback(), new Hangs(), new BadFormat()];
   #runs = 0;
 
   see(run: Run): void {

@@ -43,7 +43,7 @@ export class NoFallback implements Advisor {
       {
         kind: "no-fallback",
         evidence: `${this.#failed.toLocaleString("en")} of ${plural(runs, "run")} failed with no other model to try (${kindsInWords(this.#kinds.toObject())}).`,
-        remedy: `Add another provider to \`fallbacks\`, or a second model to \`models\`. \`degrade\` gives an answer of last resort.${route}`,
+        remedy: `Add another provider to \`fallbacks\`, or a second model to \`models\`. The middleware takes \`fallbackModels\`. \`degrade\` gives an answer of last resort.${route}`,
         option: "fallbacks",
       },
     ];

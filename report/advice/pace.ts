@@ -23,6 +23,10 @@ export interface Limit {
   perMinute: number;
   /** How many minutes were at it. */
   minutes: number;
+  /** How much those minutes differ, as a share of `perMinute`. */
+  spread: number;
+  /** They differ less than chance would make them, so something has held the traffic at this level. */
+  isCertain: boolean;
 }
 
 /** A span of time, in milliseconds since the epoch. */
@@ -36,8 +40,15 @@ class Span {
   }
 }
 
-function sorted(minutes: Minute[], unit: Limit["unit"]): number[] {
-  return minutes.map((minute) => minute[unit]).sort((a, b) => a - b);
+/** A fifth of the minutes may stray at each end: those in which a burst begins or ends. */
+function levelsOf(minutes: Minute[], unit: Limit["unit"]): { low: number; median: number; high: number } {
+  const amounts = minutes.map((minute) => minute[unit]).sort((a, b) => a - b);
+  const strays = Math.ceil((amounts.length - 1) / 5);
+  return {
+    low: amounts[strays]!,
+    median: amounts[Math.floor(amounts.length / 2)]!,
+    high: amounts.at(-1 - strays)!,
+  };
 }
 
 /**
@@ -45,24 +56,27 @@ function sorted(minutes: Minute[], unit: Limit["unit"]): number[] {
  * that sheds load refuses at any pace, and a limit of ours would only slow that traffic down.
  */
 function plateauOf(all: Minute[], limited: Minute[], unit: Limit["unit"]): Limit | undefined {
-  const [ofAll, ofLimited] = [sorted(all, unit), sorted(limited, unit)];
-  const perMinute = ofLimited[Math.floor(ofLimited.length / 2)]!;
-  // A fifth may stray: the minutes in which a burst begins or ends.
-  const low = ofLimited[Math.ceil((ofLimited.length - 1) * 0.2)]!;
-  const high = ofAll[Math.floor((ofAll.length - 1) * 0.8)]!;
-  const isLevel = low >= perMinute * (1 - TOLERANCE) && high <= perMinute * (1 + TOLERANCE);
-  return perMinute > 0 && isLevel ? { unit, perMinute, minutes: limited.length } : undefined;
+  const { low, median, high } = levelsOf(limited, unit);
+  const isLevel = low >= median * (1 - TOLERANCE) && levelsOf(all, unit).high <= median * (1 + TOLERANCE);
+  if (!median || !isLevel) return undefined;
+  const spread = (high - low) / median;
+  // Random arrivals, n a minute, spread by 1.7 √n. This allows a third of that, and one request.
+  const requests = levelsOf(limited, "requests").median;
+  const isCertain = spread <= (0.6 * Math.sqrt(requests) + 1) / requests;
+  return { unit, perMinute: median, minutes: limited.length, spread, isCertain };
 }
 
 /** The requests to one tier of one target, minute by minute. */
 export class Pace {
   sent = 0;
   refused = 0;
+  /** Attempts that waited under a limit of the policy's own. */
+  held = 0;
   readonly #minutes = new Map<number, Minute>();
   readonly #traffic = new Span();
   readonly #refusals = new Span();
 
-  add({ kind, startedAt, inputTokens = 0, outputTokens = 0 }: Attempt): void {
+  add({ kind, queuedFor, startedAt, inputTokens = 0, outputTokens = 0 }: Attempt): void {
     const minute = entryOf(this.#minutes, Math.floor(startedAt / MINUTE_MS), MAX_MINUTES, () => ({
       refused: 0,
       requests: 0,
@@ -70,6 +84,7 @@ export class Pace {
     }));
     if (!minute) return;
     this.sent++;
+    if (queuedFor === "rate_limit") this.held++;
     this.#traffic.include(startedAt);
     if (kind === "rate_limit") {
       this.refused++;
@@ -102,6 +117,7 @@ export class Pace {
     );
     const refusedIn = (minutes: Minute[]): number => minutes.reduce((sum, { refused }) => sum + refused, 0);
     if (limited.length < MIN_LIMITED_MINUTES || refusedIn(limited) < refusedIn(all) / 2) return undefined;
-    return plateauOf(all, limited, "requests") ?? plateauOf(all, limited, "tokens");
+    const plateaus = (["requests", "tokens"] as const).flatMap((unit) => plateauOf(all, limited, unit) ?? []);
+    return plateaus.sort((a, b) => a.spread - b.spread)[0];
   }
 }

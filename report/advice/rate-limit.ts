@@ -11,6 +11,9 @@ const MIN_REFUSED_SHARE = 0.02;
 /** A log of a few minutes shows no limit, so it takes more to suspect one. */
 const MIN_REFUSED_SHARE_UNMEASURED = 0.1;
 
+const QUEUE_NOTE =
+  "Calls then queue, so a server needs `timeout.waitMs` too, and several processes need shared `health`.";
+
 /** One tier of one target under one policy, which is what a `rateLimit` holds for. */
 interface Lane {
   policy: string;
@@ -29,22 +32,28 @@ function adviceFor({ policy, name, pace, calls }: Lane): Advice | undefined {
   const place = policy === "default" ? "the policy" : `the policy "${policy}"`;
 
   const limit = pace.limit();
-  if (limit) {
+  // Where the policy does the holding, a level says nothing about the provider.
+  if (limit?.isCertain && pace.held < sent / 2) {
     const { unit, perMinute, minutes } = limit;
     return {
       ...about,
       evidence: `${refusals} In the ${minutes} minutes in which they were frequent, about ${perMinute.toLocaleString("en")} ${unit} a minute got through.`,
-      remedy: `If that agrees with your provider's limit, set \`rateLimit: { ${unit}PerMinute: ${perMinute} }\` on ${place}. Processes that share the limit need shared \`health\` too.`,
+      remedy: `If that agrees with your provider's limit, set \`rateLimit: { ${unit}PerMinute: ${perMinute} }\` on ${place}. ${QUEUE_NOTE}`,
       option: `rateLimit.${unit}PerMinute`,
       value: perMinute,
     };
   }
-  if (pace.canMeasure || !pace.isRefusedThroughout || refused < sent * MIN_REFUSED_SHARE_UNMEASURED)
-    return undefined;
+  const isSteady = pace.canMeasure
+    ? limit !== undefined
+    : pace.isRefusedThroughout && refused >= sent * MIN_REFUSED_SHARE_UNMEASURED;
+  if (!isSteady) return undefined;
+  const doubt = pace.canMeasure
+    ? "The log does not show whether a limit is the cause, or a provider that sheds load."
+    : "Measuring a limit takes five minutes that have traffic, and the log has fewer.";
   return {
     ...about,
-    evidence: `${refusals} It takes five minutes of traffic to measure a limit, and the log has less.`,
-    remedy: `If your traffic is above your provider's limit, give that limit to ${place} as \`rateLimit: { requestsPerMinute, tokensPerMinute }\`.`,
+    evidence: `${refusals} ${doubt}`,
+    remedy: `If your traffic is above your provider's stated limit, give that limit to ${place} as \`rateLimit: { requestsPerMinute, tokensPerMinute }\`. ${QUEUE_NOTE}`,
     option: "rateLimit",
   };
 }

@@ -22,18 +22,19 @@ export function recordsInValue(value: unknown, depth: number = 0): Loose[] {
   return !held.length && looksLikeRecord(value) ? [value] : held;
 }
 
-/** Parses from `start` to the last closing brace. */
-function objectFrom(text: string, start: number): unknown {
+/** Parses from the first brace that opens an object to the last one. */
+function objectIn(text: string): unknown {
+  const start = text.search(/\{\s*"/);
   return start < 0 ? undefined : parseJson(text.slice(start, text.lastIndexOf("}") + 1));
 }
 
 function jsonIn(line: string): unknown {
-  const isWhole = line.startsWith('{"') || line.startsWith("[{");
+  const isWhole = line.startsWith('{"') || /^\[\s*[{"]/.test(line);
   const whole = isWhole ? parseJson(line) : undefined;
   if (whole) return whole;
   const text = line.includes("\u001b") ? stripVTControlCharacters(line) : line;
-  // What stands in front may have braces of its own. The runtime writes `v` first.
-  return objectFrom(text, text.search(/\{\s*"/)) ?? objectFrom(text, text.indexOf('{"v":'));
+  // Labels in front and a logger's fields behind may have braces of their own.
+  return objectIn(text) ?? text.split(/(?<=\})\s+(?=[^,}\]"])/).map(objectIn);
 }
 
 export function recordsInLine(line: string, depth: number = 0): Loose[] {

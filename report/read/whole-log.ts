@@ -6,8 +6,13 @@ import type { RecordReader } from "./record-reader.js";
 
 const HEAD_BYTES = 1024;
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
-/** Not `[pod/web]` or `[12:00:00]`, with which a line may begin. */
-const ARRAY_START = /^\s*\[\s*[{"\]]/;
+/** How a JSON document may begin, and where its items then are. The second is what AWS's command line prints. */
+const DOCUMENTS = [
+  { start: /^\s*\[\s*(\{\s*)?"/, items: "$.*" },
+  { start: /^\s*\{\s*"events"\s*:\s*\[/, items: "$.events.*" },
+];
+/** An application's log may begin with a line that is a short array or object. */
+const WHOLE_FIRST_LINE = /^\s*.*[\]}][ \t]*[\r\n]\s*[^\s,\]]/;
 
 /** It completes "Expected ...". */
 export const EXPECTED_LOG: string =
@@ -44,8 +49,8 @@ async function readLines(bytes: Bytes, reader: RecordReader): Promise<void> {
 }
 
 /** One item at a time, since the array may be larger than memory. One array may follow another. */
-async function readArrays(bytes: Bytes, reader: RecordReader): Promise<void> {
-  const parser = new JSONParser({ paths: ["$.*"], keepStack: false, separator: "" });
+async function readArrays(bytes: Bytes, reader: RecordReader, items: string): Promise<void> {
+  const parser = new JSONParser({ paths: [items], keepStack: false, separator: "" });
   parser.onValue = ({ value }) => reader.item(value);
   parser.onError = (cause) => {
     throw new Error("its JSON array is cut short or malformed", { cause });
@@ -63,5 +68,7 @@ export async function readWholeLog(bytes: Bytes, reader: RecordReader): Promise<
   // A failure in the pipeline reaches whoever reads its last stream.
   if (head.subarray(0, 2).equals(GZIP_MAGIC))
     ({ head, all } = await peek(pipeline(all, createGunzip(), () => {})));
-  await (ARRAY_START.test(head.toString()) ? readArrays(all, reader) : readLines(all, reader));
+  const text = head.toString();
+  const document = WHOLE_FIRST_LINE.test(text) ? undefined : DOCUMENTS.find(({ start }) => start.test(text));
+  await (document ? readArrays(all, reader, document.items) : readLines(all, reader));
 }

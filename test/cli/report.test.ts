@@ -88,7 +88,7 @@ describe("llm-recourse report", () => {
       stdout,
       /^25 runs and 26 attempts, from 2027-01-15 08:00:00 .* 1 more run has no end in the log/,
     );
-    assert.match(stdout, /^chat +21 +19 +1 +0 +0 +0 +0 +1 +100 ms +1\.2 s +790 ms +42$/m);
+    assert.match(stdout, /^chat +21 +19 +1 +0 +0 +0 +0 +1 +1 +100 ms +1\.2 s +790 ms +42$/m);
     assert.match(stdout, /jobs\.ts:40 +overloaded 2, rate limit 1$/m);
     assert.match(stdout, /Flawed answers that were returned\n +chat +cut short 1/);
   });

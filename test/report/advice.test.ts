@@ -95,9 +95,35 @@ describe("advice", function () {
       assert.deepEqual(kindsOf(await reportOf(failingEvery(10, 400, failing(400)))), []);
     });
 
-    it("does not take a dead first tier for a fallback", async () => {
-      const report = await reportOf(failingEvery(1, 401, working));
-      assert.deepEqual([report.outcomes.fallback, kindsOf(report)], [200, []]);
+    it("is given in an outage too, when runs begin with the fallback", async () => {
+      for (const status of [404, 400, 500]) {
+        const isDown = (clock) => clock.now() > 20_000 && clock.now() < 200_000;
+        const outage =
+          ({ llm, clock }) =>
+          () =>
+            llm.run(async () => (isDown(clock) ? Promise.reject(httpError(503)) : "answer"), failing(status));
+        assert.deepEqual(
+          kindsOf(await reportOf(outage, { runs: 300, gapMs: () => 1000 })),
+          ["dead-fallback"],
+          `${status}`,
+        );
+      }
+    });
+  });
+
+  describe("on a first model that has never worked", () => {
+    it("is given although a fallback hides it, and helps when it is followed", async () => {
+      const before = await reportOf(failingEvery(1, 404, working));
+      assert.deepEqual(
+        before.advice.map(({ kind, remedy }) => [kind, remedy]),
+        [["dead-model", "Correct its model's id, or replace it."]],
+      );
+      const after = await reportOf(failingEvery(Infinity, 404, working));
+      assert.deepEqual([before.outcomes.success, after.outcomes.success, after.advice], [0, 200, []]);
+    });
+
+    it("is not given for an outage", async () => {
+      assert.deepEqual(kindsOf(await reportOf(failingEvery(1, 503, working))), []);
     });
   });
 
@@ -139,6 +165,56 @@ describe("advice", function () {
         advice.map(({ value }) => value),
         [30_000],
       );
+    });
+
+    it("leaves room for the few requests that always take long", async () => {
+      const app =
+        (attemptMs) =>
+        ({ llm, clock, random }) =>
+        (n) =>
+          llm.run(
+            () =>
+              random() < 0.03
+                ? new Promise(() => {})
+                : clock.sleep(n % 130 === 129 ? 30_000 : 1000).then(() => "answer"),
+            { timeout: { attemptMs } },
+          );
+      const [{ value }] = (await reportOf(app(120_000), { runs: 600 })).advice;
+      assert.deepEqual([value, (await reportOf(app(value), { runs: 600 })).outcomes.failed], [33_000, 0]);
+    });
+
+    it("is given where a gateway ends them with a 502", async () => {
+      const report = await reportOf(
+        ({ llm, clock, random }) =>
+          () =>
+            llm.run(async () => {
+              const hangs = random() < 0.05;
+              await clock.sleep(hangs ? 100_000 : 1000);
+              return hangs ? Promise.reject(httpError(502)) : "answer";
+            }),
+      );
+      assert.deepEqual(
+        report.advice.map(({ kind, value }) => [kind, value]),
+        [["hangs", 1500]],
+      );
+    });
+
+    it("is not given for long streams whose reader leaves", async () => {
+      const report = await reportOf(({ llm, clock }) => async (n) => {
+        async function* words() {
+          for (let count = 0; count < (n % 20 ? 3 : 100); count++) {
+            await clock.sleep(400);
+            yield { object: "chat.completion.chunk", choices: [{ index: 0, delta: { content: "word" } }] };
+          }
+          yield {
+            object: "chat.completion.chunk",
+            choices: [{ index: 0, delta: {}, finish_reason: "stop" }],
+          };
+        }
+        const read = [];
+        for await (const word of llm.stream(words)) if (read.push(word) > 80) break;
+      });
+      assert.deepEqual([report.outcomes.aborted, report.advice], [10, []]);
     });
 
     it("is not given on too few answers", async () => {
@@ -225,6 +301,30 @@ describe("advice", function () {
         traffic,
         "tokensPerMinute",
         30_000,
+      );
+    });
+
+    it("measures a limit on tokens, where the number of requests is level too", async () => {
+      const tokensOf = (n) => 200 + ((n * n * 7919) % 1601);
+      const report = await reportOf(limited({ tokens: 60_000 }, "a bucket", tokensOf), {
+        runs: 1500,
+        gapMs: () => 750,
+      });
+      assert.deepEqual(
+        rateAdvice(report).map(({ option }) => option),
+        ["rateLimit.tokensPerMinute"],
+      );
+    });
+
+    it("gives no number where random traffic meets random 429s, which a limit would only slow down", async () => {
+      const random = seeded(5);
+      const report = await reportOf(
+        shedding(() => 0.15),
+        { runs: 1500, gapMs: () => -1000 * Math.log(1 - random()) },
+      );
+      assert.deepEqual(
+        rateAdvice(report).map(({ value }) => value),
+        [undefined],
       );
     });
 

@@ -44,6 +44,12 @@ const FORMS = {
   "an indented array with a BOM and CRLF": `\uFEFF\r\n${JSON.stringify(RECORDS, null, 2).replaceAll("\n", "\r\n")}\r\n`,
   "an array of envelopes": JSON.stringify(RECORDS.map((jsonPayload) => ({ severity: "INFO", jsonPayload }))),
   "an array on each line": each((line) => `[${line}]`),
+  "a logger's fields behind": each((line) => `info: ${line} {"timestamp":"${iso(0)}"}`),
+  "the events of CloudWatch": JSON.stringify(
+    { events: RECORDS.map((record) => ({ message: JSON.stringify(record) })), nextToken: "x" },
+    null,
+    4,
+  ),
   "CR alone": toLines(RECORDS).replaceAll("\n", "\r"),
   gzip: gzipSync(toLines(RECORDS)),
   "a gzipped array": gzipSync(JSON.stringify(RECORDS)),
@@ -93,6 +99,11 @@ describe("a log as production gives it", () => {
     const others = ['GET /v1 "v" 200', '{"level":30,"v":1,"msg":"started"}', '{"v":1,"type":"run"', "[1,2]"];
     const model = await open(`${others.join("\n")}\n${toLines(RECORDS)}`);
     assert.deepEqual([model.runs.length, model.losses.badLines], [2, 4]);
+  });
+
+  it("reads lines after a first line that is an array of the application's", async () => {
+    for (const first of ["[]", "[ { id: 1 } ]", '["a"]', "[\n  { id: 1 }\n]"])
+      assert.equal((await open(`${first}\n${toLines(RECORDS)}`)).runs.length, 2, first);
   });
 
   const many = Array.from({ length: 400 }, (_, id) => runRecords(`run-${id}`)).flat();

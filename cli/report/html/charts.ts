@@ -9,6 +9,9 @@ import {
 import { utcTime } from "../cells.js";
 import { type Markup, markup } from "./markup.js";
 
+/** The latest time that a `Date` can hold. */
+const LAST_TIME = 8.64e15;
+
 export function percent(part: number, whole: number): string {
   return `${Math.min(100, (part / (whole || 1)) * 100).toFixed(2)}%`;
 }
@@ -33,7 +36,7 @@ export function timelineChart(timeline: Timeline): Markup | undefined {
   return markup`<h2>Outcomes over time</h2>
 <p>${keys}<span class="quiet">Each bar is ${duration(timeline.barMs)}, and the highest has ${plural(highest, "run")}.</span></p>
 <div class="timeline" role="img" aria-label="Outcomes over time">${columns}</div>
-<div class="axis quiet"><span>${utcTime(bars[0]!.from)}</span><span>${utcTime(bars.at(-1)!.from)} UTC</span></div>`;
+<div class="axis quiet"><span>${utcTime(bars[0]!.from)}</span><span>${utcTime(Math.min(bars.at(-1)!.from + timeline.barMs, LAST_TIME))} UTC</span></div>`;
 }
 
 export function failureChart(failures: Record<string, number>): Markup | undefined {

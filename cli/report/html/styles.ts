@@ -41,5 +41,5 @@ summary:hover { background: #8881; }
 .waterfall { position: relative; height: 0.7rem; }
 .waterfall span { position: absolute; height: 100%; min-width: 2px; background: var(--colour, var(--quiet)); }
 details ol, details p { margin: 0.25rem 0 0.5rem; }
-@media (max-width: 44rem) { summary { grid-template-columns: 1fr 1fr; } .waterfall { grid-column: 1 / -1; } }
+@media (max-width: 44rem) { table { font-size: 0.8rem; } tr > :first-child { min-width: 7rem; } summary { grid-template-columns: 1fr 1fr; } .waterfall { grid-column: 1 / -1; } }
 `;

@@ -1,0 +1,99 @@
+import { Counts, entryOf } from "../figures/counts.js";
+import type { Run } from "../runs/run.js";
+import { kindsInWords, plural } from "../runs/words.js";
+import { type Advice, type Advisor, MAX_TIERS, MIN_CASES } from "./advice.js";
+
+/** If another tier failed in the same one of these ways, the request is at fault. */
+const REQUEST_FAULTS = ["bad_request", "content_policy", "token_limit", "format", "incomplete_output"];
+/** The kinds that come from how a tier is set up. */
+const REMEDIES = new Map([
+  ["auth", "Mend its key"],
+  ["quota", "Raise its quota"],
+  ["not_found", "Correct its model's id"],
+]);
+
+class Tier {
+  /** Runs that began with it. A run begins with a fallback while the first tier is down. */
+  led = 0;
+  /** The status of a run that it has answered, which says whether it is the first tier. */
+  answeredAs: string | undefined;
+  /** Runs that it failed, by the kind of its last failure. */
+  readonly failures = new Counts();
+  failed = 0;
+  /** Runs that passed it over, because its key or its quota had just failed. */
+  denied = 0;
+
+  constructor(readonly name: string) {}
+}
+
+function adviceOn({ name, failed, denied, failures }: Tier, isFirst: boolean): Omit<Advice, "calls">[] {
+  const kinds = failures.toObject();
+  const remedy = REMEDIES.get(Object.keys(kinds)[0]!);
+  const passedOver = denied ? `, and was passed over for that in ${plural(denied, "more run")}` : "";
+  const record = `has never answered. It failed in ${plural(failed, "run")} (${kindsInWords(kinds)})${passedOver}.`;
+  if (isFirst) {
+    const subject = name === "primary" ? "The first model" : `The first model, "${name}",`;
+    // An outage that lasts as long as the log is nothing for its user to mend.
+    return remedy
+      ? [
+          {
+            kind: "dead-model",
+            evidence: `${subject} ${record}`,
+            remedy: `${remedy}, or replace it.`,
+            option: "models",
+          },
+        ]
+      : [];
+  }
+  return [
+    {
+      kind: "dead-fallback",
+      evidence: `The fallback "${name}" ${record}`,
+      remedy: `${remedy ? `${remedy}, or replace it` : "Try it by itself. If it only fails when the first model does, put another provider's in its place"} in \`models\`, \`fallbacks\` or the middleware's \`fallbackModels\`.`,
+      option: "fallbacks",
+    },
+  ];
+}
+
+/** Tiers that runs have turned to, and that have never given an answer. */
+export class DeadTiers implements Advisor {
+  readonly #tiers = new Map<string, Tier>();
+
+  see({ attempts, end }: Run): void {
+    for (const attempt of attempts) {
+      const tier = this.#tier(attempt.tier);
+      if (!tier) continue;
+      const { status, simulated, kind = "unknown" } = attempt;
+      if (attempt === attempts[0]) tier.led++;
+      if (status === "success" && tier.answeredAs !== "success") tier.answeredAs = end!.status;
+      if (status !== "failed" || simulated || tier.answeredAs) continue;
+      if (attempts.findLast((other) => other.tier === tier.name) !== attempt) continue;
+      if (
+        REQUEST_FAULTS.includes(kind) &&
+        attempts.some((other) => other.kind === kind && other.tier !== tier.name)
+      )
+        continue;
+      tier.failed++;
+      tier.failures.add(kind);
+    }
+    for (const skip of end!.skipped ?? []) {
+      const tier = skip.reason === "denied" ? this.#tier(skip.tier) : undefined;
+      if (tier) tier.denied++;
+    }
+  }
+
+  advise(): Omit<Advice, "calls">[] {
+    const tiers = [...this.#tiers.values()];
+    // The log does not say which tier is the first, unless that has answered.
+    const first =
+      tiers.find(({ name, answeredAs }) => answeredAs === "success" || name === "primary") ??
+      tiers.filter(({ answeredAs }) => answeredAs !== "fallback").sort((a, b) => b.led - a.led)[0];
+    return tiers
+      .filter(({ answeredAs, failed, denied }) => !answeredAs && failed > 0 && failed + denied >= MIN_CASES)
+      .flatMap((tier) => adviceOn(tier, tier === first));
+  }
+
+  #tier(name: string): Tier | undefined {
+    return entryOf(this.#tiers, name, MAX_TIERS, () => new Tier(name));
+  }
+}
