@@ -8,7 +8,7 @@ import { useProviders } from "../support/policies.js";
 import { runNode } from "../support/processes.js";
 import { typeErrors } from "../support/type-check.js";
 
-const PRELUDE = `import OpenAI from "openai";
+const CLIENTS = `import OpenAI from "openai";
 import Anthropic from "@anthropic-ai/sdk";
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
@@ -16,7 +16,9 @@ const connection = { baseURL: process.env.PROVIDER_URL + "/v1", apiKey: "fake" }
 const [openai, provider] = [new OpenAI(connection), createOpenAI(connection)];
 const [claude, anthropic] = [new Anthropic({ ...connection, baseURL: process.env.PROVIDER_URL }), createAnthropic(connection)];
 const messages = [{ role: "user" as const, content: "Hello" }];
-async function ask(model: string, content: string, signal: AbortSignal) {
+`;
+/** `ask` is a bare call, for the examples that protect it. */
+const PRELUDE = `${CLIENTS}async function ask(model: string, content: string, signal: AbortSignal) {
   const completion = await openai.chat.completions.create({ model, messages: [{ role: "user", content }] }, { signal, maxRetries: 0 });
   return completion.choices[0].message.content!.trim();
 }
@@ -99,7 +101,7 @@ describe("the page for coding agents", () => {
     const { "One policy": shared, ...others } = examplesIn("agents.md");
     const routes = Object.entries(others).filter(([title]) => title !== "Commands");
     const files = Object.fromEntries(
-      routes.map(([, code], index) => [`${index}.ts`, PRELUDE + shared + code]),
+      routes.map(([, code], index) => [`${index}.ts`, CLIENTS + shared + code]),
     );
     assert.deepEqual([routes.length, typeErrors(scratchApp(files), Object.keys(files))], [4, []]);
     for (const code of Object.values(files)) assert.deepEqual(rulesBroken(code), []);
