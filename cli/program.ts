@@ -1,9 +1,8 @@
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { printable, warn } from "./terminal.js";
-import { UsageError } from "./usage-error.js";
+import { NOT_DONE, UsageError } from "./usage-error.js";
 
-const WRONG_USE = 2;
 const AGENT_GUIDE = "node_modules/llm-recourse/docs/agents.md";
 
 function formatOption(...formats: string[]): Option {
@@ -19,7 +18,7 @@ export async function run(args: string[]): Promise<number> {
     .showHelpAfterError(`Run "${manifest.name} --help" for the commands and their options.`)
     .addHelpText(
       "after",
-      `\nExit codes: 0 clean, 1 errors found, 2 wrong use.\nFor coding agents: ${AGENT_GUIDE}`,
+      `\nExit codes: 0 clean, 1 errors found, 2 wrong use or nothing checked.\nFor coding agents: ${AGENT_GUIDE}`,
     )
     .exitOverride();
 
@@ -54,9 +53,9 @@ export async function run(args: string[]): Promise<number> {
     await program.parseAsync(args, { from: "user" });
     return exitCode;
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode && WRONG_USE;
+    if (error instanceof CommanderError) return error.exitCode && NOT_DONE;
     // Exit code 1 means findings, so a crash must not end with it.
     warn(error instanceof UsageError ? printable(error.message) : String((error as Error).stack ?? error));
-    return WRONG_USE;
+    return NOT_DONE;
   }
 }

@@ -97,7 +97,7 @@ export async function demonstrate(): Promise<void> {
   heading(`Fix: llm-recourse fix, on a copy in ${path.relative(ROOT, COPY)}`);
   copyExample();
   await command(["fix", COPY]);
-  (await sourceFiles({ folder: COPY })).forEach(takeSuggestion);
+  sourceFiles({ folder: COPY }).forEach(takeSuggestion);
   console.log();
   await command(["check", COPY]);
 

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { parsePatch } from "diff";
-import type { Problem } from "../../eslint-plugin/standalone/index.js";
+import { type LintRequest, type Problem, projectFoldersAbove } from "../../eslint-plugin/standalone/index.js";
 import { UsageError } from "../usage-error.js";
 
 const SOURCES = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro"].map(
@@ -21,6 +21,8 @@ const PLAIN_DIFF = [
   ],
   ...["--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/"],
 ];
+/** Each of these would change what `SOURCES` match. */
+const PLAIN_PATTERNS = { GIT_LITERAL_PATHSPECS: "0", GIT_GLOB_PATHSPECS: "0", GIT_NOGLOB_PATHSPECS: "0" };
 
 /** Both count from 1, and are included. */
 type LineRange = [first: number, last: number];
@@ -28,6 +30,7 @@ type LineRange = [first: number, last: number];
 function git(cwd: string, args: string[], failure: string): string {
   const { status, stdout, stderr, error } = spawnSync("git", args, {
     cwd,
+    env: { ...process.env, ...PLAIN_PATTERNS },
     encoding: "utf8",
     maxBuffer: Infinity,
   });
@@ -48,9 +51,16 @@ function baseOf(root: string, ref: string): string {
   return git(root, ["merge-base", commit.trim(), "HEAD"], failure).trim();
 }
 
+/** Git's number for a line that the linter counts from 0. Only JavaScript ends a line at a lone CR or at U+2028. */
+function gitLineOf(text: string, line: number): number {
+  const ends = text.match(/\r\n|[\r\n\u2028\u2029]/g) ?? [];
+  return ends.slice(0, line).filter((end) => end.endsWith("\n")).length + 1;
+}
+
 /** The lines that differ from a commit, committed or not, in the repositories that hold some paths. */
 export class Changes {
   readonly #ranges = new Map<string, LineRange[]>();
+  readonly #roots: Set<string>;
 
   constructor(paths: string[], ref: string) {
     const folders = new Set(
@@ -63,17 +73,24 @@ export class Changes {
         `--since needs a git repository, and ${path.resolve(folder)} is in none.`,
       ).trim(),
     );
-    for (const root of new Set(roots)) this.#read(root, baseOf(root, ref));
+    this.#roots = new Set(roots.map((root) => path.resolve(root)));
+    for (const root of this.#roots) this.#read(root, baseOf(root, ref));
+  }
+
+  /** The submodules and other nested repositories that hold any of `files`. The ref means nothing in them. */
+  otherRepositories(files: string[]): string[] {
+    const roots = new Set(files.flatMap((file) => projectFoldersAbove(file).at(-1) ?? []));
+    return [...roots].filter((root) => !this.#roots.has(root));
   }
 
   hasFile(file: string): boolean {
     return Boolean(this.#ranges.get(file)?.length);
   }
 
-  hasProblem(file: string, { start, end }: Problem): boolean {
-    return (this.#ranges.get(file) ?? []).some(
-      ([first, last]) => first <= end.line + 1 && start.line + 1 <= last,
-    );
+  hasProblem({ file, text }: LintRequest, problem: Problem): boolean {
+    const start = gitLineOf(text, problem.start.line);
+    const end = gitLineOf(text, problem.end.line);
+    return (this.#ranges.get(file) ?? []).some(([first, last]) => first <= end && start <= last);
   }
 
   #read(root: string, base: string): void {

@@ -1,7 +1,8 @@
 import { withSnapshot } from "../../eslint-plugin/standalone/index.js";
+import { shortPath } from "../paths.js";
 import { exitCodeFor, type Scan, scan } from "../project/scan.js";
 import { findTargets } from "../project/targets.js";
-import { print, printJson } from "../terminal.js";
+import { print, printable, printJson, warn } from "../terminal.js";
 import { Changes } from "./changes.js";
 import { toAnnotations } from "./github.js";
 import { toJson } from "./json.js";
@@ -21,17 +22,22 @@ interface Options {
 }
 
 async function scanPaths(paths: string[], since: string | undefined): Promise<Scan> {
-  const targets = await findTargets(paths);
+  const targets = findTargets(paths);
   if (since === undefined) return scan(targets);
   const changes = new Changes(paths, since);
+  for (const folder of changes.otherRepositories(targets.map(({ file }) => file)))
+    warn(printable(`${shortPath(folder)} is a repository of its own, which --since leaves out.`));
   const result = await scan(targets.filter(({ file }) => changes.hasFile(file)));
   for (const found of result.faulty)
-    found.problems = found.problems.filter((problem) => changes.hasProblem(found.request.file, problem));
+    found.problems = found.problems.filter((problem) => changes.hasProblem(found.request, problem));
   return result;
 }
 
 export async function check(paths: string[], { format, since }: Options): Promise<number> {
   const result = await withSnapshot(() => scanPaths(paths, since));
   PRINTERS[format](result);
-  return exitCodeFor(result.faulty.flatMap(({ problems }) => problems));
+  return exitCodeFor(
+    result,
+    result.faulty.flatMap(({ problems }) => problems),
+  );
 }

@@ -42,7 +42,7 @@ export function summaryOf({ files, faulty, skipped }: Scan): string {
   const split = findings.length ? `: ${plural(errors, "error")} and ${plural(warnings, "warning")}` : "";
   return [
     `${plural(findings.length, "finding")} in ${plural(files, "file")}${split}.`,
-    skipped.length && `${plural(skipped.length, "more file")} could not be checked.`,
+    skipped.length && `${plural(skipped.length, files ? "more file" : "file")} could not be checked.`,
     fixable && `"llm-recourse fix" mends ${fixable.toLocaleString("en")} of the findings.`,
   ]
     .filter(Boolean)

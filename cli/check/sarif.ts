@@ -22,7 +22,7 @@ function messageOf(text: string): object {
   return { text: text.replace(/[[\]]/g, "\\$&") };
 }
 
-export function toSarif({ faulty, skipped }: Scan): object {
+export function toSarif({ faulty, skipped, hasFailed }: Scan): object {
   const rules = listRules();
   const driver = {
     name: PACKAGE,
@@ -56,7 +56,7 @@ export function toSarif({ faulty, skipped }: Scan): object {
         tool: { driver },
         originalUriBaseIds: { [ROOT_ID]: { uri: pathToFileURL(path.join(checkoutFolder(), path.sep)).href } },
         columnKind: "utf16CodeUnits",
-        invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
+        invocations: [{ executionSuccessful: !hasFailed, toolExecutionNotifications }],
         results,
       },
     ],

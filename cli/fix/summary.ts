@@ -1,22 +1,10 @@
-import path from "node:path";
-import {
-  importsRuntime,
-  type InstallPlan,
-  manifestIn,
-  PACKAGE,
-  planInstall,
-} from "../../eslint-plugin/standalone/index.js";
 import { plural } from "../../report/index.js";
 import { skippedInWords } from "../check/text.js";
 import { shortPath } from "../paths.js";
 import type { Skipped } from "../project/scan.js";
 import { colours, printable } from "../terminal.js";
+import { stepsToInstall, stepsToPublish } from "./next-steps.js";
 import type { Change, Left, Plan } from "./plan.js";
-
-/** The package is on no registry, so its bare name must never be suggested. */
-const ANY_SOURCE = `<the tarball or git URL of ${PACKAGE}>`;
-/** What every shell takes as it is. */
-const PLAIN_WORD = /^[\w@:./+#~-]+$/;
 
 function section(title: string, lines: string[]): string[] {
   return lines.length
@@ -41,26 +29,6 @@ function leftLines({ file, problem: { start, rule }, reason }: Left): string[] {
   ];
 }
 
-function installLines({ root, isDevOnly, manager }: InstallPlan): string[] {
-  const manifest = shortPath(path.join(root, "package.json"));
-  if (!isDevOnly)
-    return [`${manifest} does not list ${PACKAGE}. In its folder, run:`, `  ${manager.add} ${ANY_SOURCE}`];
-  const source = `${PACKAGE}@${manifestIn(root)!.devDependencies[PACKAGE]}`;
-  return [
-    `${manifest} has ${PACKAGE} only as a dev dependency, which a production install leaves out. In its folder, run:`,
-    ...(manager.remove ? [`  ${manager.remove} ${PACKAGE}`] : []),
-    `  ${manager.add} ${PLAIN_WORD.test(source) ? source : ANY_SOURCE}`,
-  ];
-}
-
-function installSection(changes: Change[]): string[] {
-  const plans = changes
-    .filter(({ after }) => importsRuntime(after))
-    .flatMap(({ file, cwd }) => planInstall(file, cwd) ?? []);
-  const byPackage = new Map(plans.map((plan) => [plan.root, plan]));
-  return section("Add the runtime, which the edits import", [...byPackage.values()].flatMap(installLines));
-}
-
 export function summaryOf({ changes, left }: Plan, skipped: Skipped[], isDryRun: boolean): string {
   const edited = changes.filter(({ before }) => before !== undefined);
   const edits = edited.flatMap(({ applied }) => applied).length;
@@ -75,7 +43,8 @@ export function summaryOf({ changes, left }: Plan, skipped: Skipped[], isDryRun:
     ...section(isDryRun ? "Would change" : "Changed", changes.flatMap(changeLines)),
     ...section("Left for you", left.flatMap(leftLines)),
     ...skipped.map(skippedInWords),
-    ...installSection(changes),
+    ...section("Add the runtime, which the edits import", stepsToInstall(changes)),
+    ...section("Publish the policy, which the edits import", stepsToPublish(changes)),
     totals.filter(Boolean).join(" "),
   ].join("\n\n");
 }

@@ -5,13 +5,17 @@ import { shortPath } from "../paths.js";
 import { UsageError } from "../usage-error.js";
 import type { Change } from "./plan.js";
 
+const READ_ONLY = "the file or its folder is read-only";
+const WRITE_BITS = 0o222;
+
 export function whyUnwritable(file: string): string | undefined {
   try {
     // A file is replaced, which takes its folder's permission and would pass over its own.
     for (const place of [file, path.dirname(file)]) fs.accessSync(place, fs.constants.W_OK);
-    return undefined;
+    // Root may write anything.
+    return fs.statSync(file).mode & WRITE_BITS ? undefined : READ_ONLY;
   } catch {
-    return "the file or its folder is read-only";
+    return READ_ONLY;
   }
 }
 

@@ -10,7 +10,7 @@ import {
 } from "../../eslint-plugin/standalone/index.js";
 import { plural } from "../../report/index.js";
 import { withProgress } from "../terminal.js";
-import { UsageError } from "../usage-error.js";
+import { NOT_DONE, UsageError } from "../usage-error.js";
 import type { Target } from "./targets.js";
 
 export const NOT_UTF8 = "it is not saved as UTF-8";
@@ -33,12 +33,14 @@ export interface Scan {
   files: number;
   faulty: Faulty[];
   skipped: Skipped[];
+  /** Every file was skipped, or one that was named. A folder may well hold a template that does not parse. */
+  hasFailed: boolean;
 }
 
 /** Absent for a clean file. It throws the reason why one cannot be linted. */
-async function scanFile(target: Target): Promise<Faulty | undefined> {
-  const bytes = await fs.readFile(target.file);
-  const request = withProjectSettings({ ...target, text: new TextDecoder().decode(bytes) });
+async function scanFile({ file, cwd }: Target): Promise<Faulty | undefined> {
+  const bytes = await fs.readFile(file);
+  const request = withProjectSettings({ file, cwd, text: new TextDecoder().decode(bytes) });
   if (!mayHaveFindings(request)) return undefined;
   const { problems, skipped } = lint(request);
   if (skipped) throw new Error(isUtf8(bytes) ? skipped : NOT_UTF8);
@@ -60,10 +62,13 @@ export async function scan(targets: Target[]): Promise<Scan> {
       }
     }
   });
-  return { files: targets.length - skipped.length, faulty, skipped };
+  const files = targets.length - skipped.length;
+  const named = new Set(targets.filter(({ isNamed }) => isNamed).map(({ file }) => file));
+  return { files, faulty, skipped, hasFailed: skipped.some(({ file }) => files === 0 || named.has(file)) };
 }
 
-/** 1 if any of the findings is an error, and else 0. */
-export function exitCodeFor(problems: Problem[]): number {
+/** `problems` are the findings that stand. */
+export function exitCodeFor({ hasFailed }: Scan, problems: Problem[]): number {
+  if (hasFailed) return NOT_DONE;
   return problems.some(({ severity }) => severity === "error") ? 1 : 0;
 }

@@ -9,11 +9,14 @@ import {
 import { isInside } from "../paths.js";
 import { UsageError } from "../usage-error.js";
 
+const SOURCE_FILE = "JavaScript, TypeScript, Vue, Svelte or Astro file";
+
 /** A file that a command was given, by name or in a folder. */
 export interface Target {
   file: string;
   /** Its project's folder. */
   cwd: string;
+  isNamed: boolean;
 }
 
 /** The current folder if it holds `folder`, and that folder's package if it is only a part of one. */
@@ -22,21 +25,25 @@ function projectOf(folder: string): string {
   return [start, ...projectFoldersAbove(start)].find(manifestIn) ?? start;
 }
 
-async function targetsOf(given: string): Promise<Target[]> {
+function targetsOf(given: string): Target[] {
   if (!fs.existsSync(given)) throw new UsageError(`${given} does not exist.`);
   const real = fs.realpathSync(given);
   if (fs.statSync(real).isDirectory()) {
     const cwd = projectOf(real);
-    return (await sourceFiles({ folder: real, cwd })).map((file) => ({ file, cwd }));
+    return sourceFiles({ folder: real, cwd }).map((file) => ({ file, cwd, isNamed: false }));
   }
-  if (!isSourceFile(real))
-    throw new UsageError(`${given} is not a JavaScript, TypeScript, Vue, Svelte or Astro file.`);
-  return [{ file: real, cwd: projectOf(path.dirname(real)) }];
+  if (!isSourceFile(real)) throw new UsageError(`${given} is not a ${SOURCE_FILE}.`);
+  return [{ file: real, cwd: projectOf(path.dirname(real)), isNamed: true }];
 }
 
 /** Each file once. One that is named is taken even if an ignore file lists it. */
-export async function findTargets(paths: string[]): Promise<Target[]> {
+export function findTargets(paths: string[]): Target[] {
   const targets = new Map<string, Target>();
-  for (const given of paths) for (const target of await targetsOf(given)) targets.set(target.file, target);
+  for (const target of paths.flatMap(targetsOf))
+    if (!targets.get(target.file)?.isNamed) targets.set(target.file, target);
+  if (!targets.size)
+    throw new UsageError(
+      `No ${SOURCE_FILE} was found in ${paths.join(", ")}, apart from any that are ignored.`,
+    );
   return [...targets.values()];
 }

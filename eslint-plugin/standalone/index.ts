@@ -12,6 +12,7 @@ export { isSourceFile } from "../analysis/files/file-types.js";
 export { manifestIn } from "../analysis/files/manifests.js";
 export { withSnapshot } from "../analysis/files/snapshot.js";
 export { applyEdits, type Edit, isAutomatic, labelOf, type Offer, TAB_STOP } from "../fixes/edit.js";
+export { packageFolderOf } from "../fixes/policy-file.js";
 export { PACKAGE } from "../settings.js";
 export type * from "./requests.js";
 export { CALL_RULE, whyLeft } from "./requests.js";

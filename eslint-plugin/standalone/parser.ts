@@ -1,6 +1,7 @@
 import * as typescript from "@typescript-eslint/parser";
 import { analyze, Reference, type ScopeManager } from "@typescript-eslint/scope-manager";
 import type { TSESTree } from "@typescript-eslint/utils";
+import * as espree from "espree";
 import { isFunction, unwrap } from "../analysis/ast.js";
 import { codeOf, markupOf, type Script, scriptsOf } from "../analysis/files/components.js";
 import { isComponent } from "../analysis/files/file-types.js";
@@ -12,6 +13,14 @@ type Options = typescript.ParserOptions & { filePath: string };
 type Parsed = Pick<ReturnType<typeof typescript.parseForESLint>, "ast" | "scopeManager" | "visitorKeys">;
 
 const READ = 1;
+const SLOPPY = {
+  ecmaVersion: "latest",
+  sourceType: "commonjs",
+  range: true,
+  loc: true,
+  tokens: true,
+  comment: true,
+} as const;
 
 function placeOf(text: string, range: TSESTree.Range): Pick<TSESTree.Node, "range" | "loc"> {
   const positionAt = (offset: number): TSESTree.Position => {
@@ -62,9 +71,22 @@ function parseComponent(text: string, options: Options): Parsed {
   return { ast, scopeManager, visitorKeys: empty.visitorKeys };
 }
 
+/** A script that is no module may have `0755` or `"\033"`, which TypeScript refuses. */
+function parseSloppy(text: string, refusal: unknown): { ast: object } {
+  try {
+    return { ast: espree.parse(text, SLOPPY) };
+  } catch {
+    throw refusal;
+  }
+}
+
 /** TypeScript's parser, which also reads the scripts of a Vue, Svelte or Astro component. */
-export function parseForESLint(text: string, options: Options): Parsed {
-  return isComponent(options.filePath)
-    ? parseComponent(text, options)
-    : typescript.parseForESLint(text, options);
+export function parseForESLint(text: string, options: Options): { ast: object } {
+  if (isComponent(options.filePath)) return parseComponent(text, options);
+  try {
+    return typescript.parseForESLint(text, options);
+  } catch (error) {
+    if (/\.c?js$/.test(options.filePath)) return parseSloppy(text, error);
+    throw error;
+  }
 }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { fields, oneOf } from "../../runtime/check.js";
+import { locate } from "../analysis/files/locate.js";
 import { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
 import { PACKAGE, type PluginSettings, SETTING_CHECKS } from "../settings.js";
 import type { LintRequest, Severity } from "./requests.js";
@@ -33,9 +34,13 @@ function settingsIn(folder: string): ProjectSettings | undefined {
     throw new SettingsError(`${(error as Error).message.replace(PACKAGE, () => file)}.`, { cause: error });
   }
   const { policy } = settings;
-  return policy?.from.startsWith(".")
-    ? { ...settings, policy: { ...policy, from: path.resolve(folder, policy.from) } }
-    : settings;
+  if (!policy?.from.startsWith(".")) return settings;
+  const from = path.resolve(folder, policy.from);
+  if (!fs.existsSync(from) && !locate(policy.from, file))
+    throw new SettingsError(
+      `${file}: "${PACKAGE}".policy.from is "${policy.from}", and there is no such file.`,
+    );
+  return { ...settings, policy: { ...policy, from } };
 }
 
 /** `request`, with the settings of the nearest package.json that has any. The request's own go first. */

@@ -1,18 +1,25 @@
 import fs from "node:fs";
 import path from "node:path";
-import { globby } from "globby";
-import ignore from "ignore";
+import ignore, { type Ignore } from "ignore";
+import picomatch from "picomatch";
+import { isSourceFile } from "../analysis/files/file-types.js";
 import { foldersAbove } from "../analysis/files/manifests.js";
+import { entriesOf } from "../analysis/files/search.js";
 
-const SOURCES = "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,astro}";
-const IGNORE_FILES = [".gitignore", ".ignore", ".eslintignore"];
+const IGNORE_FILES = [".git/info/exclude", ".gitignore", ".ignore", ".eslintignore"];
 const NEVER_SOURCE = [
-  "**/node_modules/**",
-  "**/.{git,cache,yarn,venv,next,nuxt,output,svelte-kit,astro,turbo,vercel,netlify,wrangler}/**",
+  "**/node_modules",
+  "**/.{git,cache,yarn,venv,next,nuxt,output,svelte-kit,astro,turbo,vercel,netlify,wrangler}",
   "**/.pnp.*",
   "**/*.d.{ts,mts,cts}",
   "**/*.min.js",
 ];
+
+/** What one folder's ignore files say. */
+interface Layer {
+  folder: string;
+  rules: Ignore;
+}
 
 /** The folders above `folder` that are in its project: up to its repository's root, or else up to `cwd`. */
 export function projectFoldersAbove(folder: string, cwd: string = folder): string[] {
@@ -21,18 +28,28 @@ export function projectFoldersAbove(folder: string, cwd: string = folder): strin
   return folders.slice(1, folders.indexOf(root) + 1);
 }
 
-/** What the ignore files in `above` exclude. If that is all of `folder`, which was asked for, they do not count. */
-function exclusionBy(above: string, folder: string): (file: string) => boolean {
-  const rules = ignore({ ignorecase: false });
-  for (const file of IGNORE_FILES.map((name) => path.join(above, name)))
-    if (fs.statSync(file, { throwIfNoEntry: false })?.isFile())
-      rules.add(new TextDecoder().decode(fs.readFileSync(file)));
-  const applies = !rules.ignores(`${path.relative(above, folder)}/`);
-  return (file) => applies && rules.ignores(path.relative(above, file));
+function layerIn(folder: string): Layer[] {
+  const texts = IGNORE_FILES.map((name) => path.join(folder, name))
+    .filter((file) => fs.existsSync(file) && fs.statSync(file).isFile())
+    .map((file) => new TextDecoder().decode(fs.readFileSync(file)));
+  return texts.length ? [{ folder, rules: ignore({ ignorecase: false }).add(texts.join("\n")) }] : [];
 }
 
-/** A folder's source files, leaving out what its project's .gitignore, .ignore and .eslintignore files exclude. */
-export async function sourceFiles({
+/** As in git, the nearest layer that has a rule for it decides. */
+function isIgnored(layers: Layer[], place: string, isFolder: boolean): boolean {
+  const verdicts = layers.map(({ folder, rules }) =>
+    rules.test(path.relative(folder, place) + (isFolder ? "/" : "")),
+  );
+  return verdicts.find(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
+}
+
+/** A layer that ignores the whole of a folder that is read anyway has no more say in it. */
+function layersFor(folder: string, above: Layer[]): Layer[] {
+  return [...layerIn(folder), ...above.filter((layer) => !isIgnored([layer], folder, true))];
+}
+
+/** A folder's source files, leaving out what its project's ignore files and the `exclude` globs list. */
+export function sourceFiles({
   folder,
   cwd,
   exclude = [],
@@ -40,18 +57,17 @@ export async function sourceFiles({
   folder: string;
   cwd?: string;
   exclude?: string[];
-}): Promise<string[]> {
-  const names = await globby(SOURCES, {
-    cwd: folder,
-    dot: true,
-    followSymbolicLinks: false,
-    suppressErrors: true,
-    ignore: [...NEVER_SOURCE, ...exclude],
-    ignoreFiles: IGNORE_FILES.map((name) => `**/${name}`),
-  });
-  const exclusions = projectFoldersAbove(folder, cwd).map((above) => exclusionBy(above, folder));
-  return names
-    .map((name) => path.join(folder, name))
-    .filter((file) => !exclusions.some((excludes) => excludes(file)))
-    .sort();
+}): string[] {
+  const isExcluded = picomatch([...NEVER_SOURCE, ...exclude], { dot: true });
+  const filesIn = (current: string, above: Layer[]): string[] => {
+    const layers = layersFor(current, above);
+    return entriesOf(current).flatMap((entry) => {
+      const place = path.join(current, entry.name);
+      const isFolder = entry.isDirectory();
+      if (!isFolder && !(entry.isFile() && isSourceFile(entry.name))) return [];
+      if (isExcluded(path.relative(folder, place)) || isIgnored(layers, place, isFolder)) return [];
+      return isFolder ? filesIn(place, layers) : place;
+    });
+  };
+  return filesIn(folder, projectFoldersAbove(folder, cwd).flatMap(layerIn)).sort();
 }

@@ -14,7 +14,7 @@ export interface LintService {
   refactorings(request: LintRequest & { offset: number }): Refactoring[];
   protect(request: ProtectRequest): Promise<Protection>;
   format(request: NewText): Promise<Formatted>;
-  sourceFiles(request: { folder: string; exclude: string[] }): Promise<string[]>;
+  sourceFiles(request: { folder: string; exclude: string[] }): string[];
 }
 
 export type Method = keyof LintService;

@@ -102,6 +102,55 @@ describe("llm-recourse check", function () {
     ]);
   });
 
+  it("leaves out the files that git ignores, and no others, from any folder", () => {
+    const names = ["a.js", "a.gen.js", "keep.gen.js", "build/a.js", "Out/a.js", "mine/a.js", "tmp/a.js"];
+    const folders = ["", "app/", "app/[id]/", "app/(shop)/!x/"];
+    const cwd = scratch({
+      ...Object.fromEntries(folders.flatMap((folder) => names.map((name) => [folder + name, LOOP]))),
+      ".gitignore": "*.gen.js\nBuild/\nOut/\n",
+      "app/.gitignore": "!keep.gen.js\n/tmp\n",
+      "app/[id]/.gitignore": "/a.js\n!Out/\n",
+      "app/(shop)/!x/.gitignore": "build\n!a.gen.js\n",
+    });
+    git(cwd, "init");
+    writeFiles(cwd, { ".git/info/exclude": "mine/\n" });
+    for (const folder of folders.map((name) => path.join(cwd, name))) {
+      const kept = git(folder, "ls-files", "--others", "--exclude-standard", "*.js").toString();
+      assert.deepEqual(
+        json(folder).findings.map(({ file }) => file),
+        kept.trim().split("\n"),
+      );
+    }
+  });
+
+  it("reads scripts with syntax that only sloppy mode allows", () => {
+    const script = `${LOOP.replace("export ", "")}console.log("\\033[31m", 0755);\n`;
+    const cwd = scratch({ "a.cjs": script, "b.js": script, "c.mjs": script });
+    assert.deepEqual(places(cwd), ["a.cjs:2", "b.js:2"]);
+    assert.match(cli(cwd, ["fix"]).stdout, /Made 2 edits in 2 files/);
+  });
+
+  it("does not pass when it could check no file, or not one that was named", () => {
+    const files = { "broken/a.js": "const = ;", "docs/a.md": "", "good.js": "" };
+    const cwd = scratch(files);
+    for (const [paths, expected] of [
+      [["."], 0],
+      [["docs", "good.js"], 0],
+      [["docs"], 2],
+      [["broken"], 2],
+      [["broken/a.js", "."], 2],
+    ])
+      for (const command of ["check", "fix"])
+        assert.equal(cli(cwd, [command, ...paths]).status, expected, `${command} ${paths}`);
+    assert.match(cli(cwd, ["check", "docs"]).stderr, /^No JavaScript, .* file was found in docs/);
+    const successes = [".", "broken"].map(
+      (given) =>
+        JSON.parse(cli(cwd, ["check", "--format=sarif", given]).stdout).runs[0].invocations[0]
+          .executionSuccessful,
+    );
+    assert.deepEqual(successes, [true, false]);
+  });
+
   it("takes the settings of the nearest package.json that has any, and exits with 0 on warnings", () => {
     const cwd = scratch({
       "package.json": `\uFEFF${JSON.stringify(settings({ calls: ["gateway.ask"], wrappers: ["guarded"], rules: { "no-unprotected-call": "warn" } }))}`,
@@ -133,6 +182,12 @@ describe("llm-recourse check", function () {
       ],
       [{ "package.json": settings({ wrapper: [] }) }, ["fix"], /wrapper is not an option/],
       [{ "package.json": '{ "llm-recourse": {}, }' }, ["check"], /package\.json is not valid JSON/],
+      [{ "package.json": "{", "a.js": BARE }, ["fix"], /^\S+package\.json cannot be read: .*\n$/],
+      [
+        { "package.json": settings({ policy: { name: "llm", from: "./lib/lm.js" } }), "a.js": BARE },
+        ["fix"],
+        /package\.json: "llm-recourse"\.policy\.from is "\.\/lib\/lm\.js", and there is no such file/,
+      ],
     ]) {
       const { status, stdout, stderr } = cli(scratch({ "a.js": "", ...files }), args);
       assert.deepEqual([status, stdout], [2, ""], args.join(" "));
@@ -226,6 +281,23 @@ describe("llm-recourse check", function () {
       assert.deepEqual(places(cwd, "--since=main"), ["src/new.js:2", "src/old.js:6", 'src/é "q" b.js:7']);
       assert.deepEqual(places(path.join(cwd, "src"), "--since=HEAD"), ["new.js:2", "old.js:6"]);
       assert.equal(cli(cwd, ["check", "src/theirs.js", "--since=main"]).status, 0);
+    });
+
+    it("reports the same however git is told to read patterns", () => {
+      for (const name of ["GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS"])
+        assert.match(cli(cwd, ["check", "--since=main"], { env: { [name]: "1" } }).stdout, /^3 findings/m);
+    });
+
+    it("counts lines as git does, and names a repository inside that it leaves out", () => {
+      const before = `/* \u2028 \r */\n${BARE}`;
+      const outer = scratch({ "a.js": `${before}// one\n// two\n` });
+      git(outer, "init");
+      git(outer, "add", "--all");
+      git(outer, "commit", "--message=first");
+      writeFiles(outer, { "a.js": `${before}${CALL}// one\n// changed\n`, "inner/b.js": BARE });
+      git(path.join(outer, "inner"), "init");
+      assert.deepEqual(places(outer, "--since=HEAD"), ["a.js:9"]);
+      assert.match(cli(outer, ["check", "--since=HEAD"]).stderr, /^inner is a repository of its own/);
     });
 
     it("exits with 2 on a ref that is not there", () => {

@@ -81,6 +81,28 @@ describe("llm-recourse fix", function () {
     );
   });
 
+  it("leaves a read-only file, even for root", () => {
+    const cwd = project({ "ask.js": BARE });
+    fs.chmodSync(path.join(cwd, "ask.js"), 0o444);
+    assert.match(cli(cwd, ["fix"]).stdout, /is read-only/);
+    assert.equal(read(cwd, "ask.js"), BARE);
+  });
+
+  it("says so when the package would be published without its new policy", () => {
+    const warned = [
+      { files: ["./ask.js"] },
+      { files: [], main: "ask.js" },
+      { files: ["*.js"] },
+      { files: ["dist"] },
+      {},
+    ].map((fields) =>
+      /Add llm-policy\.js to "files" in package\.json/.test(
+        cli(project({ "package.json": { ...MANIFEST, ...fields }, "ask.js": BARE }), ["fix"]).stdout,
+      ),
+    );
+    assert.deepEqual(warned, [true, true, false, false, false]);
+  });
+
   it("uses the policy of the settings, and leaves a rule that is off", () => {
     const settings = {
       policy: { name: "shared", from: "./lib/retry.js" },
@@ -88,6 +110,7 @@ describe("llm-recourse fix", function () {
     };
     const cwd = project({
       "package.json": { ...MANIFEST, "llm-recourse": settings },
+      "lib/retry.js": 'import { policy } from "llm-recourse";\nexport const shared = policy();\n',
       "src/a/ask.js": BARE,
       "src/a/load.js": LOOP,
     });
@@ -123,6 +146,18 @@ describe("llm-recourse fix", function () {
     assert.match(stderr, /Would make 2 edits in 2 files/);
     git(dry, "apply", path.join(scratch({ patch: stdout }), "patch"));
     cli(real, ["fix"]);
+    assert.deepEqual(contentsOf(dry), contentsOf(real));
+  });
+
+  it("with --dry-run starts the diff's paths at a folder that holds them all", () => {
+    const [dry, real] = [1, 2].map(() => project({ ".git/HEAD": "", "src/jobs/ask.js": BARE }));
+    const { stdout, stderr } = cli(path.join(dry, "src/jobs"), ["fix", "--dry-run"]);
+    git(
+      /^Apply the diff in (.*)\.$/m.exec(stderr)[1],
+      "apply",
+      path.join(scratch({ patch: stdout }), "patch"),
+    );
+    cli(path.join(real, "src/jobs"), ["fix"]);
     assert.deepEqual(contentsOf(dry), contentsOf(real));
   });
 

@@ -13,7 +13,7 @@ import {
 
 /** Does to a folder what "Protect All LLM Calls" does, with no editor. Gives the calls found and those left. */
 export async function protectFolder(cwd, { isTrusted = true } = {}) {
-  const scanned = (await sourceFiles({ folder: cwd }))
+  const scanned = sourceFiles({ folder: cwd })
     .map((file) => ({ file, cwd, text: fs.readFileSync(file, "utf8") }))
     .map((request) => ({ request, calls: lint(request).problems.filter(({ rule }) => rule === CALL_RULE) }))
     .filter(({ calls }) => calls.length);
