@@ -54,8 +54,9 @@ export async function run(args: string[]): Promise<number> {
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode && NOT_DONE;
+    const { message, stack, syscall } = error as NodeJS.ErrnoException;
+    warn(error instanceof UsageError || syscall ? printable(message) : String(stack ?? error));
     // Exit code 1 means findings, so a crash must not end with it.
-    warn(error instanceof UsageError ? printable(error.message) : String((error as Error).stack ?? error));
     return NOT_DONE;
   }
 }

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { parsePatch } from "diff";
 import { type LintRequest, type Problem, projectFoldersAbove } from "../../eslint-plugin/standalone/index.js";
+import { isInside } from "../paths.js";
 import { UsageError } from "../usage-error.js";
 
 const SOURCES = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro"].map(
@@ -73,8 +74,14 @@ export class Changes {
         `--since needs a git repository, and ${path.resolve(folder)} is in none.`,
       ).trim(),
     );
+    const named = paths.map((given) => fs.realpathSync(given)).filter((real) => fs.statSync(real).isFile());
     this.#roots = new Set(roots.map((root) => path.resolve(root)));
-    for (const root of this.#roots) this.#read(root, baseOf(root, ref));
+    for (const root of this.#roots)
+      this.#read(
+        root,
+        baseOf(root, ref),
+        named.filter((file) => isInside(root, file)),
+      );
   }
 
   /** The submodules and other nested repositories that hold any of `files`. The ref means nothing in them. */
@@ -93,7 +100,7 @@ export class Changes {
     return (this.#ranges.get(file) ?? []).some(([first, last]) => first <= end && start <= last);
   }
 
-  #read(root: string, base: string): void {
+  #read(root: string, base: string, named: string[]): void {
     const failure = "The changes could not be listed.";
     for (const { newFileName, hunks } of parsePatch(
       git(root, [...PLAIN_DIFF, base, "--", ...SOURCES], failure),
@@ -103,12 +110,13 @@ export class Changes {
         .map(({ newStart, newLines }): LineRange => [newStart, newStart + newLines - 1]);
       if (ranges.length) this.#ranges.set(path.join(root, newFileName!.slice("b/".length)), ranges);
     }
-    const untracked = git(
-      root,
-      ["ls-files", "-z", "--others", "--exclude-standard", "--", ...SOURCES],
-      failure,
-    );
-    for (const name of untracked.split("\0").filter(Boolean))
-      this.#ranges.set(path.join(root, name), [[1, Infinity]]);
+    const untracked = (...args: string[]): string[] =>
+      git(root, ["ls-files", "-z", "--others", ...args], failure)
+        .split("\0")
+        .filter(Boolean);
+    const names = untracked("--exclude-standard", "--", ...SOURCES);
+    // A file that is named counts even if git ignores it.
+    if (named.length) names.push(...untracked("--", ...named.map((file) => `:(literal)${file}`)));
+    for (const name of names) this.#ranges.set(path.join(root, name), [[1, Infinity]]);
   }
 }

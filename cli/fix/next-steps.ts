@@ -1,14 +1,14 @@
 import path from "node:path";
-import ignore from "ignore";
 import {
   importsRuntime,
   type InstallPlan,
   manifestIn,
+  matcherFor,
   PACKAGE,
   packageFolderOf,
   planInstall,
 } from "../../eslint-plugin/standalone/index.js";
-import { isInside, relativePath, shortPath } from "../paths.js";
+import { relativePath, shortPath } from "../paths.js";
 import { UsageError } from "../usage-error.js";
 import type { Change } from "./plan.js";
 
@@ -48,10 +48,18 @@ export function stepsToInstall(changes: Change[]): string[] {
 
 /** Whether `npm pack` takes a file of the package in `root`, going by its manifest. */
 function isPublished(root: string, file: string): boolean {
-  const { files, main } = manifestIn(root) ?? {};
+  const { files, main, bin } = manifestIn(root) ?? {};
   if (!Array.isArray(files)) return true;
-  const patterns = [...files, main ?? []].flat().map((entry) => String(entry).replace(/^\.\//, "/"));
-  return isInside(root, file) && ignore().add(patterns).ignores(relativePath(root, file));
+  const isIn = (entries: unknown[]): boolean => {
+    const globs = entries.map((entry) => String(entry).replace(/^!?\/?/, ""));
+    return matcherFor(
+      root,
+      globs.flatMap((glob) => [glob, `${glob}/**`]),
+    )(file);
+  };
+  const isDenial = (entry: unknown): boolean => String(entry).startsWith("!");
+  const always = [main, ...Object.values(typeof bin === "object" ? { ...bin } : { bin })].filter(Boolean);
+  return isIn(always) || (isIn(files.filter((entry) => !isDenial(entry))) && !isIn(files.filter(isDenial)));
 }
 
 export function stepsToPublish(changes: Change[]): string[] {

@@ -47,7 +47,8 @@ async function scanFile({ file, cwd }: Target): Promise<Faulty | undefined> {
   return problems.length ? { request, bytes, problems } : undefined;
 }
 
-export async function scan(targets: Target[]): Promise<Scan> {
+/** Checks `targets`, which are `all` the command's or a part of them. */
+export async function scan(all: Target[], targets: Target[] = all): Promise<Scan> {
   const faulty: Faulty[] = [];
   const skipped: Skipped[] = [];
   await withProgress(async (show) => {
@@ -64,7 +65,8 @@ export async function scan(targets: Target[]): Promise<Scan> {
   });
   const files = targets.length - skipped.length;
   const named = new Set(targets.filter(({ isNamed }) => isNamed).map(({ file }) => file));
-  return { files, faulty, skipped, hasFailed: skipped.some(({ file }) => files === 0 || named.has(file)) };
+  const hasFailed = skipped.length === all.length || skipped.some(({ file }) => named.has(file));
+  return { files, faulty, skipped, hasFailed };
 }
 
 /** `problems` are the findings that stand. */

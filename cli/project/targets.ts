@@ -30,7 +30,7 @@ function targetsOf(given: string): Target[] {
   const real = fs.realpathSync(given);
   if (fs.statSync(real).isDirectory()) {
     const cwd = projectOf(real);
-    return sourceFiles({ folder: real, cwd }).map((file) => ({ file, cwd, isNamed: false }));
+    return sourceFiles({ folder: real, cwd }).map((file) => ({ file, cwd, isNamed: file === real }));
   }
   if (!isSourceFile(real)) throw new UsageError(`${given} is not a ${SOURCE_FILE}.`);
   return [{ file: real, cwd: projectOf(path.dirname(real)), isNamed: true }];

@@ -24,4 +24,4 @@ export {
   withSharedPolicy,
   wouldDeclarePolicy,
 } from "./shared-policy.js";
-export { projectFoldersAbove, sourceFiles } from "./source-files.js";
+export { matcherFor, projectFoldersAbove, sourceFiles } from "./source-files.js";

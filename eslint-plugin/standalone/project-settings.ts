@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { fields, oneOf } from "../../runtime/check.js";
+import { isSourceFile } from "../analysis/files/file-types.js";
 import { locate } from "../analysis/files/locate.js";
 import { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
 import { PACKAGE, type PluginSettings, SETTING_CHECKS } from "../settings.js";
@@ -21,6 +22,12 @@ const check = fields({
   ...SETTING_CHECKS,
 });
 
+/** With its ending, which Node needs in an import. */
+function policyFileOf(from: string, manifestFile: string): string | undefined {
+  const spelt = path.resolve(path.dirname(manifestFile), from);
+  return isSourceFile(spelt) && fs.existsSync(spelt) ? spelt : locate(from, manifestFile);
+}
+
 function settingsIn(folder: string): ProjectSettings | undefined {
   const file = path.join(folder, "package.json");
   const manifest = manifestIn(folder);
@@ -35,8 +42,8 @@ function settingsIn(folder: string): ProjectSettings | undefined {
   }
   const { policy } = settings;
   if (!policy?.from.startsWith(".")) return settings;
-  const from = path.resolve(folder, policy.from);
-  if (!fs.existsSync(from) && !locate(policy.from, file))
+  const from = policyFileOf(policy.from, file);
+  if (!from)
     throw new SettingsError(
       `${file}: "${PACKAGE}".policy.from is "${policy.from}", and there is no such file.`,
     );

@@ -1,12 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
-import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
 import { isSourceFile } from "../analysis/files/file-types.js";
 import { foldersAbove } from "../analysis/files/manifests.js";
-import { entriesOf } from "../analysis/files/search.js";
+import { ignoresAllOf, inside, isIgnored, type Layer, layersIn } from "./ignore-files.js";
 
-const IGNORE_FILES = [".git/info/exclude", ".gitignore", ".ignore", ".eslintignore"];
 const NEVER_SOURCE = [
   "**/node_modules",
   "**/.{git,cache,yarn,venv,next,nuxt,output,svelte-kit,astro,turbo,vercel,netlify,wrangler}",
@@ -15,12 +13,6 @@ const NEVER_SOURCE = [
   "**/*.min.js",
 ];
 
-/** What one folder's ignore files say. */
-interface Layer {
-  folder: string;
-  rules: Ignore;
-}
-
 /** The folders above `folder` that are in its project: up to its repository's root, or else up to `cwd`. */
 export function projectFoldersAbove(folder: string, cwd: string = folder): string[] {
   const folders = [folder, ...foldersAbove(folder)];
@@ -28,27 +20,26 @@ export function projectFoldersAbove(folder: string, cwd: string = folder): strin
   return folders.slice(1, folders.indexOf(root) + 1);
 }
 
-function layerIn(folder: string): Layer[] {
-  const texts = IGNORE_FILES.map((name) => path.join(folder, name))
-    .filter((file) => fs.existsSync(file) && fs.statSync(file).isFile())
-    .map((file) => new TextDecoder().decode(fs.readFileSync(file)));
-  return texts.length ? [{ folder, rules: ignore({ ignorecase: false }).add(texts.join("\n")) }] : [];
+/** Whether a place matches any of some globs that start at `folder`. */
+export function matcherFor(folder: string, globs: string[]): (place: string) => boolean {
+  const relative = (place: string): string =>
+    path.relative(folder, path.resolve(folder, place)).split(path.sep).join("/");
+  const matches = picomatch(globs.map(relative).filter(Boolean), { dot: true, nonegate: true });
+  return (place) => matches(relative(place));
 }
 
-/** As in git, the nearest layer that has a rule for it decides. */
-function isIgnored(layers: Layer[], place: string, isFolder: boolean): boolean {
-  const verdicts = layers.map(({ folder, rules }) =>
-    rules.test(path.relative(folder, place) + (isFolder ? "/" : "")),
-  );
-  return verdicts.find(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
+function entriesOf(folder: string): fs.Dirent[] | undefined {
+  try {
+    return fs.readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return undefined;
+  }
 }
 
-/** A layer that ignores the whole of a folder that is read anyway has no more say in it. */
-function layersFor(folder: string, above: Layer[]): Layer[] {
-  return [...layerIn(folder), ...above.filter((layer) => !isIgnored([layer], folder, true))];
-}
-
-/** A folder's source files, leaving out what its project's ignore files and the `exclude` globs list. */
+/**
+ * A folder's source files, leaving out what its project's ignore files and the `exclude` globs list.
+ * A folder that may not be read is listed itself, so that the attempt to read it says why.
+ */
 export function sourceFiles({
   folder,
   cwd,
@@ -58,16 +49,23 @@ export function sourceFiles({
   cwd?: string;
   exclude?: string[];
 }): string[] {
-  const isExcluded = picomatch([...NEVER_SOURCE, ...exclude], { dot: true });
+  const isExcluded = matcherFor(folder, [...NEVER_SOURCE, ...exclude]);
   const filesIn = (current: string, above: Layer[]): string[] => {
-    const layers = layersFor(current, above);
-    return entriesOf(current).flatMap((entry) => {
+    const entries = entriesOf(current);
+    if (!entries) return [current];
+    const layers = [...layersIn(current), ...above.map((layer) => inside(current, layer))];
+    return entries.flatMap((entry) => {
       const place = path.join(current, entry.name);
       const isFolder = entry.isDirectory();
       if (!isFolder && !(entry.isFile() && isSourceFile(entry.name))) return [];
-      if (isExcluded(path.relative(folder, place)) || isIgnored(layers, place, isFolder)) return [];
+      if (isExcluded(place) || isIgnored(layers, place, isFolder)) return [];
       return isFolder ? filesIn(place, layers) : place;
     });
   };
-  return filesIn(folder, projectFoldersAbove(folder, cwd).flatMap(layerIn)).sort();
+  const above = projectFoldersAbove(folder, cwd).flatMap(layersIn);
+  // The folder was asked for, so a layer that would leave nothing of it does not count.
+  return filesIn(
+    folder,
+    above.filter((layer) => !ignoresAllOf(folder, layer)),
+  ).sort();
 }

@@ -1,10 +1,11 @@
 import Ajv from "ajv";
 import { ESLint } from "eslint";
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { BARE, cli, git, LOOP } from "../support/cli.js";
+import { BARE, BIN, cli, git, LOOP } from "../support/cli.js";
 import { scratch, writeFiles } from "../support/files.js";
 import { configFor } from "../support/lint.js";
 
@@ -80,8 +81,8 @@ describe("llm-recourse check", function () {
   it("honours ignore files, also those above the folder, but checks what is named", () => {
     const cwd = scratch({
       ".git/HEAD": "",
-      ".gitignore": "\uFEFFdist/\r\n/scratch\r\n",
-      "app/.eslintignore": "old.js",
+      ".gitignore": "\uFEFFdist/\r\n/scratch\r\n/out/*\r\n",
+      "app/.eslintignore": "old.js\n!dist/",
       ...Object.fromEntries(
         [
           "app/a.js",
@@ -90,20 +91,31 @@ describe("llm-recourse check", function () {
           "app/node_modules/x/c.js",
           "app/.next/d.js",
           "scratch/e.js",
+          "out/f.js",
         ].map((name) => [name, BARE]),
       ),
     });
     assert.deepEqual(places(cwd), ["app/a.js:5"]);
     assert.deepEqual(places(path.join(cwd, "app")), ["a.js:5"]);
-    assert.deepEqual(places(cwd, "app", "app/a.js", "app/old.js", "scratch"), [
+    assert.deepEqual(places(cwd, "app", "app/a.js", "app/old.js", "out", "scratch"), [
       "app/a.js:5",
       "app/old.js:5",
+      "out/f.js:5",
       "scratch/e.js:5",
     ]);
   });
 
   it("leaves out the files that git ignores, and no others, from any folder", () => {
-    const names = ["a.js", "a.gen.js", "keep.gen.js", "build/a.js", "Out/a.js", "mine/a.js", "tmp/a.js"];
+    const names = [
+      "a.js",
+      "a.gen.js",
+      "keep.gen.js",
+      "build/a.js",
+      "Out/a.js",
+      "Out/a.gen.js",
+      "mine/a.js",
+      "tmp/a.js",
+    ];
     const folders = ["", "app/", "app/[id]/", "app/(shop)/!x/"];
     const cwd = scratch({
       ...Object.fromEntries(folders.flatMap((folder) => names.map((name) => [folder + name, LOOP]))),
@@ -151,6 +163,33 @@ describe("llm-recourse check", function () {
     assert.deepEqual(successes, [true, false]);
   });
 
+  it("names a folder or an ignore file that it may not read", () => {
+    const cwd = scratch({ "a.js": "", "locked/b.js": BARE, "other/.gitignore": "", "other/c.js": "" });
+    // Root may read anything, so a copy of the command runs as nobody.
+    const copy = scratch({
+      "package.json": { type: "module" },
+      "nobody.cjs": "if (process.getuid() === 0) process.setuid(65534);",
+    });
+    fs.cpSync(path.dirname(BIN), copy, { recursive: true });
+    for (const folder of [cwd, copy]) fs.chmodSync(folder, 0o755);
+    const check = (locked, ...paths) => {
+      fs.chmodSync(path.join(cwd, locked), 0);
+      const args = [
+        "--require",
+        path.join(copy, "nobody.cjs"),
+        path.join(copy, "main.js"),
+        "check",
+        ...paths,
+      ];
+      const result = spawnSync(process.execPath, args, { cwd, encoding: "utf8" });
+      fs.chmodSync(path.join(cwd, locked), 0o755);
+      return `${result.status} ${result.stdout}${result.stderr}`;
+    };
+    assert.match(check("locked", "."), /^0 locked was not linted: EACCES/);
+    assert.match(check("locked", ".", "locked"), /^2 locked was not linted: EACCES/);
+    assert.match(check("other/.gitignore", "."), /^2 EACCES.*\.gitignore'\n$/);
+  });
+
   it("takes the settings of the nearest package.json that has any, and exits with 0 on warnings", () => {
     const cwd = scratch({
       "package.json": `\uFEFF${JSON.stringify(settings({ calls: ["gateway.ask"], wrappers: ["guarded"], rules: { "no-unprotected-call": "warn" } }))}`,
@@ -182,6 +221,11 @@ describe("llm-recourse check", function () {
       ],
       [{ "package.json": settings({ wrapper: [] }) }, ["fix"], /wrapper is not an option/],
       [{ "package.json": '{ "llm-recourse": {}, }' }, ["check"], /package\.json is not valid JSON/],
+      [
+        { "package.json": settings({ policy: { name: "llm", from: "./lib" } }), "lib/b.js": BARE },
+        ["fix"],
+        /there is no such file/,
+      ],
       [{ "package.json": "{", "a.js": BARE }, ["fix"], /^\S+package\.json cannot be read: .*\n$/],
       [
         { "package.json": settings({ policy: { name: "llm", from: "./lib/lm.js" } }), "a.js": BARE },
@@ -298,6 +342,17 @@ describe("llm-recourse check", function () {
       git(path.join(outer, "inner"), "init");
       assert.deepEqual(places(outer, "--since=HEAD"), ["a.js:9"]);
       assert.match(cli(outer, ["check", "--since=HEAD"]).stderr, /^inner is a repository of its own/);
+    });
+
+    it("takes an ignored file that is named, and does not fail on a changed template", () => {
+      const repository = scratch({ ".gitignore": "*.local.js", "a.js": "", "[b].local.js": BARE });
+      git(repository, "init");
+      git(repository, "add", "--all");
+      git(repository, "commit", "--message=first");
+      writeFiles(repository, { "template.js": "const {{name}} = 1;" });
+      assert.deepEqual(places(repository, "--since=HEAD", "[b].local.js"), ["[b].local.js:5"]);
+      const { status, stdout } = cli(repository, ["check", "--since=HEAD"]);
+      assert.deepEqual([status, stdout.startsWith("template.js was not linted")], [0, true]);
     });
 
     it("exits with 2 on a ref that is not there", () => {

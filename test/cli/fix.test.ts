@@ -92,7 +92,9 @@ describe("llm-recourse fix", function () {
     const warned = [
       { files: ["./ask.js"] },
       { files: [], main: "ask.js" },
-      { files: ["*.js"] },
+      { files: ["templates"], bin: { ask: "./ask.js" } },
+      { files: ["*.js", "!llm-*"] },
+      { files: ["*.{js,ts}"] },
       { files: ["dist"] },
       {},
     ].map((fields) =>
@@ -100,7 +102,7 @@ describe("llm-recourse fix", function () {
         cli(project({ "package.json": { ...MANIFEST, ...fields }, "ask.js": BARE }), ["fix"]).stdout,
       ),
     );
-    assert.deepEqual(warned, [true, true, false, false, false]);
+    assert.deepEqual(warned, [true, true, true, true, false, false, false]);
   });
 
   it("uses the policy of the settings, and leaves a rule that is off", () => {
@@ -116,6 +118,18 @@ describe("llm-recourse fix", function () {
     });
     assert.match(cli(path.join(cwd, "src"), ["fix"]).stdout, /Made 1 edit in 1 file/);
     assert.match(read(cwd, "src/a/ask.js"), /import \{ shared \} from "\.\.\/\.\.\/lib\/retry\.js"/);
+  });
+
+  it("imports the policy's file where the settings leave out its ending", () => {
+    for (const from of ["./lib", "./lib/index"]) {
+      const cwd = project({
+        "package.json": { ...MANIFEST, "llm-recourse": { policy: { name: "shared", from } } },
+        "lib/index.js": 'import { policy } from "llm-recourse";\nexport const shared = policy();\n',
+        "ask.js": BARE,
+      });
+      cli(cwd, ["fix"]);
+      assert.match(read(cwd, "ask.js"), /import \{ shared \} from "\.\/lib\/index\.js"/);
+    }
   });
 
   it("says how to add the runtime, for each package that lacks it", () => {

@@ -22,7 +22,7 @@ function rootOf(file: string, cwd: string): string | undefined {
   );
 }
 
-export function entriesOf(folder: string): fs.Dirent[] {
+function entriesOf(folder: string): fs.Dirent[] {
   try {
     return fs.readdirSync(folder, { withFileTypes: true });
   } catch {
