@@ -51,16 +51,16 @@ export async function protect({ isTrusted, allRules, ...request }: ProtectReques
   const { file, text: before } = request;
   const isWanted = ({ rule }: Problem): boolean => allRules === true || rule === CALL_RULE;
   const applied: string[] = [];
+  // ESLint's ranges start after a byte order mark.
+  const bom = before.startsWith("\uFEFF") ? "\uFEFF" : "";
   let fixed = before;
   let left = problemsIn(request, isWanted);
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     const offers = compatibleOffers(left);
     if (!offers.length) break;
     applied.push(...offers.map(({ title }) => title));
-    fixed = applyEdits(
-      fixed,
-      offers.flatMap(({ edits }) => edits),
-    );
+    const edits = offers.flatMap((offer) => offer.edits);
+    fixed = bom + applyEdits(fixed.slice(bom.length), edits);
     left = problemsIn({ ...request, text: fixed }, isWanted);
   }
   const { text, formatError }: Formatted = isTrusted
