@@ -1,5 +1,7 @@
 import path from "node:path";
 
+// The plugin has the first two of these too, but to import them would make `report` load the parser.
+
 export function isInside(folder: string, file: string): boolean {
   const relative = path.relative(folder, file);
   return relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);

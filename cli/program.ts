@@ -53,7 +53,7 @@ export async function run(args: string[]): Promise<number> {
     await program.parseAsync(args, { from: "user" });
     return exitCode;
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode && NOT_DONE;
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : NOT_DONE;
     const { message, stack, syscall } = error as NodeJS.ErrnoException;
     warn(error instanceof UsageError || syscall ? printable(message) : String(stack ?? error));
     // Exit code 1 means findings, so a crash must not end with it.

@@ -6,6 +6,7 @@ export { RunCollector } from "./figures/collector.js";
 export { type CallFigures, type Report, ReportBuilder } from "./figures/report.js";
 export type { Figures } from "./figures/tally.js";
 export { Timeline } from "./figures/timeline.js";
+export { LAST_TIME } from "./read/fields.js";
 export { type Losses, RecordReader } from "./read/record-reader.js";
 export { FolderTail } from "./read/tail.js";
 export { EXPECTED_LOG, readWholeLog } from "./read/whole-log.js";

@@ -2,28 +2,36 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { parsePatch } from "diff";
-import { type LintRequest, type Problem, projectFoldersAbove } from "../../eslint-plugin/standalone/index.js";
+import {
+  LINE_END,
+  type Problem,
+  projectFoldersAbove,
+  SOURCE_ENDINGS,
+} from "../../eslint-plugin/standalone/index.js";
 import { isInside } from "../paths.js";
+import type { Faulty } from "../project/scan.js";
 import { UsageError } from "../usage-error.js";
 
-const SOURCES = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro"].map(
-  (ending) => `*.${ending}`,
-);
+const SOURCES = SOURCE_ENDINGS.map((ending) => `*.${ending}`);
 /** The same patch, whatever the user's git config says. */
 const PLAIN_DIFF = [
-  ...[
-    "-c",
-    "core.quotePath=false",
-    "diff",
-    "--unified=0",
-    "--inter-hunk-context=0",
-    "--find-renames",
-    "--text",
-  ],
-  ...["--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/"],
+  "-c",
+  "core.quotePath=false",
+  "diff",
+  "--unified=0",
+  "--inter-hunk-context=0",
+  "--find-renames",
+  "--text",
+  "--no-color",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--no-relative",
+  "--src-prefix=a/",
+  "--dst-prefix=b/",
 ];
 /** Each of these would change what `SOURCES` match. */
 const PLAIN_PATTERNS = { GIT_LITERAL_PATHSPECS: "0", GIT_GLOB_PATHSPECS: "0", GIT_NOGLOB_PATHSPECS: "0" };
+const NOT_LISTED = "The changes could not be listed.";
 
 /** Both count from 1, and are included. */
 type LineRange = [first: number, last: number];
@@ -52,10 +60,11 @@ function baseOf(root: string, ref: string): string {
   return git(root, ["merge-base", commit.trim(), "HEAD"], failure).trim();
 }
 
-/** Git's number for a line that the linter counts from 0. Only JavaScript ends a line at a lone CR or at U+2028. */
-function gitLineOf(text: string, line: number): number {
-  const ends = text.match(/\r\n|[\r\n\u2028\u2029]/g) ?? [];
-  return ends.slice(0, line).filter((end) => end.endsWith("\n")).length + 1;
+/** Git's number for each of the linter's lines. Only JavaScript ends a line at a lone CR or at U+2028. */
+function gitLinesOf(text: string): number[] {
+  const lines = [1];
+  for (const [end] of text.matchAll(LINE_END)) lines.push(lines.at(-1)! + (end.endsWith("\n") ? 1 : 0));
+  return lines;
 }
 
 /** The lines that differ from a commit, committed or not, in the repositories that hold some paths. */
@@ -76,12 +85,13 @@ export class Changes {
     );
     const named = paths.map((given) => fs.realpathSync(given)).filter((real) => fs.statSync(real).isFile());
     this.#roots = new Set(roots.map((root) => path.resolve(root)));
-    for (const root of this.#roots)
-      this.#read(
-        root,
-        baseOf(root, ref),
-        named.filter((file) => isInside(root, file)),
-      );
+    for (const root of this.#roots) {
+      this.#readDiff(root, baseOf(root, ref));
+      this.#readUntracked(root, "--exclude-standard", "--", ...SOURCES);
+      // A file that is named counts even if git ignores it.
+      const literals = named.filter((file) => isInside(root, file)).map((file) => `:(literal)${file}`);
+      if (literals.length) this.#readUntracked(root, "--", ...literals);
+    }
   }
 
   /** The submodules and other nested repositories that hold any of `files`. The ref means nothing in them. */
@@ -91,32 +101,30 @@ export class Changes {
   }
 
   hasFile(file: string): boolean {
-    return Boolean(this.#ranges.get(file)?.length);
+    return this.#ranges.has(file);
   }
 
-  hasProblem({ file, text }: LintRequest, problem: Problem): boolean {
-    const start = gitLineOf(text, problem.start.line);
-    const end = gitLineOf(text, problem.end.line);
-    return (this.#ranges.get(file) ?? []).some(([first, last]) => first <= end && start <= last);
+  /** Those of a file's problems that are on a changed line. */
+  problemsIn({ request, problems }: Faulty): Problem[] {
+    const ranges = this.#ranges.get(request.file) ?? [];
+    const gitLines = gitLinesOf(request.text);
+    return problems.filter(({ start, end }) =>
+      ranges.some(([first, last]) => first <= gitLines[end.line]! && gitLines[start.line]! <= last),
+    );
   }
 
-  #read(root: string, base: string, named: string[]): void {
-    const failure = "The changes could not be listed.";
-    for (const { newFileName, hunks } of parsePatch(
-      git(root, [...PLAIN_DIFF, base, "--", ...SOURCES], failure),
-    )) {
+  #readDiff(root: string, base: string): void {
+    const diff = git(root, [...PLAIN_DIFF, base, "--", ...SOURCES], NOT_LISTED);
+    for (const { newFileName, hunks } of parsePatch(diff)) {
       const ranges = hunks
         .filter(({ newLines }) => newLines > 0)
         .map(({ newStart, newLines }): LineRange => [newStart, newStart + newLines - 1]);
       if (ranges.length) this.#ranges.set(path.join(root, newFileName!.slice("b/".length)), ranges);
     }
-    const untracked = (...args: string[]): string[] =>
-      git(root, ["ls-files", "-z", "--others", ...args], failure)
-        .split("\0")
-        .filter(Boolean);
-    const names = untracked("--exclude-standard", "--", ...SOURCES);
-    // A file that is named counts even if git ignores it.
-    if (named.length) names.push(...untracked("--", ...named.map((file) => `:(literal)${file}`)));
-    for (const name of names) this.#ranges.set(path.join(root, name), [[1, Infinity]]);
+  }
+
+  #readUntracked(root: string, ...selection: string[]): void {
+    const names = git(root, ["ls-files", "-z", "--others", ...selection], NOT_LISTED).split("\0");
+    for (const name of names.filter(Boolean)) this.#ranges.set(path.join(root, name), [[1, Infinity]]);
   }
 }

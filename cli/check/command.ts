@@ -27,12 +27,8 @@ async function scanPaths(paths: string[], since: string | undefined): Promise<Sc
   const changes = new Changes(paths, since);
   for (const folder of changes.otherRepositories(targets.map(({ file }) => file)))
     warn(printable(`${shortPath(folder)} is a repository of its own, which --since leaves out.`));
-  const result = await scan(
-    targets,
-    targets.filter(({ file }) => changes.hasFile(file)),
-  );
-  for (const found of result.faulty)
-    found.problems = found.problems.filter((problem) => changes.hasProblem(found.request, problem));
+  const result = await scan(targets, ({ file }) => changes.hasFile(file));
+  for (const found of result.faulty) found.problems = changes.problemsIn(found);
   return result;
 }
 

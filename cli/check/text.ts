@@ -1,4 +1,5 @@
 import { codeFrameColumns } from "@babel/code-frame";
+import { LINE_END } from "../../eslint-plugin/standalone/index.js";
 import { shortPath } from "../paths.js";
 import type { Faulty, Scan, Skipped } from "../project/scan.js";
 import { colours, printable, withoutControls } from "../terminal.js";
@@ -21,7 +22,7 @@ function frameOf(lines: string[], { line, column, endLine, endColumn }: Finding)
 }
 
 function blocksOf(faulty: Faulty): string[] {
-  const lines = faulty.request.text.split(/\r\n|[\r\n\u2028\u2029]/);
+  const lines = faulty.request.text.split(LINE_END);
   return findingsIn(faulty).map((finding) => {
     const { file, line, column, severity, rule, message } = finding;
     const colour = severity === "error" ? colours.red : colours.yellow;

@@ -8,6 +8,7 @@ import {
   packageFolderOf,
   planInstall,
 } from "../../eslint-plugin/standalone/index.js";
+import { isObject } from "../../runtime/shape.js";
 import { relativePath, shortPath } from "../paths.js";
 import { UsageError } from "../usage-error.js";
 import type { Change } from "./plan.js";
@@ -46,26 +47,29 @@ export function stepsToInstall(changes: Change[]): string[] {
   return [...new Map(plans.map((plan) => [plan.root, plan])).values()].flatMap(installLines);
 }
 
+/** Whether any of a manifest's entries is `file` or a folder that holds it. A leading `/` stands for `root`. */
+function isListed(root: string, file: string, entries: string[]): boolean {
+  const globs = entries.map((entry) => entry.replace(/^\//, "")).flatMap((glob) => [glob, `${glob}/**`]);
+  return matcherFor(root, globs)(file);
+}
+
 /** Whether `npm pack` takes a file of the package in `root`, going by its manifest. */
 function isPublished(root: string, file: string): boolean {
   const { files, main, bin } = manifestIn(root) ?? {};
   if (!Array.isArray(files)) return true;
-  const isIn = (entries: unknown[]): boolean => {
-    const globs = entries.map((entry) => String(entry).replace(/^!?\/?/, ""));
-    return matcherFor(
-      root,
-      globs.flatMap((glob) => [glob, `${glob}/**`]),
-    )(file);
-  };
-  const isDenial = (entry: unknown): boolean => String(entry).startsWith("!");
-  const always = [main, ...Object.values(typeof bin === "object" ? { ...bin } : { bin })].filter(Boolean);
-  return isIn(always) || (isIn(files.filter((entry) => !isDenial(entry))) && !isIn(files.filter(isDenial)));
+  const commands = isObject(bin) ? Object.values(bin) : [bin];
+  if (isListed(root, file, [main, ...commands].filter(Boolean).map(String))) return true;
+  const entries = files.map(String);
+  const included = entries.filter((entry) => !entry.startsWith("!"));
+  const excluded = entries.filter((entry) => entry.startsWith("!")).map((entry) => entry.slice(1));
+  return isListed(root, file, included) && !isListed(root, file, excluded);
 }
 
 export function stepsToPublish(changes: Change[]): string[] {
-  return changes.flatMap(({ file, before }) => {
+  const newPolicies = changes.filter(({ before }) => before === undefined);
+  return newPolicies.flatMap(({ file }) => {
     const root = packageFolderOf(file);
-    if (before !== undefined || !root || isPublished(root, file)) return [];
+    if (!root || isPublished(root, file)) return [];
     return changes.some((change) => isPublished(root, change.file))
       ? `Add ${relativePath(root, file)} to "files" in ${shortPath(path.join(root, "package.json"))}.`
       : [];

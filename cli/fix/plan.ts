@@ -11,7 +11,7 @@ import {
   withSharedPolicy,
   wouldDeclarePolicy,
 } from "../../eslint-plugin/standalone/index.js";
-import { plural } from "../../report/index.js";
+import { partOf } from "../../report/index.js";
 import { type Faulty, NOT_UTF8 } from "../project/scan.js";
 import { withProgress } from "../terminal.js";
 import { whyUnwritable } from "./write.js";
@@ -80,9 +80,7 @@ export async function planFixes(faulty: Faulty[]): Promise<Plan> {
   const plans: Plan[] = [];
   await withProgress(async (show) => {
     for (const [index, found] of faulty.entries()) {
-      show(
-        () => `Worked out the edits for ${index.toLocaleString("en")} of ${plural(faulty.length, "file")}`,
-      );
+      show(() => `Worked out the edits for ${partOf(index, faulty.length, "file")}`);
       const obstacle = obstacles.get(found);
       const unchanged = (reason?: string): Plan => ({ changes: [], left: leftAlone(found, reason) });
       if (obstacle || !found.problems.some(({ offers }) => isAutomatic(offers[0])))

@@ -8,7 +8,7 @@ import {
   SettingsError,
   withProjectSettings,
 } from "../../eslint-plugin/standalone/index.js";
-import { plural } from "../../report/index.js";
+import { partOf } from "../../report/index.js";
 import { withProgress } from "../terminal.js";
 import { NOT_DONE, UsageError } from "../usage-error.js";
 import type { Target } from "./targets.js";
@@ -47,13 +47,14 @@ async function scanFile({ file, cwd }: Target): Promise<Faulty | undefined> {
   return problems.length ? { request, bytes, problems } : undefined;
 }
 
-/** Checks `targets`, which are `all` the command's or a part of them. */
-export async function scan(all: Target[], targets: Target[] = all): Promise<Scan> {
+/** Checks those of a command's targets that are wanted. */
+export async function scan(all: Target[], isWanted: (target: Target) => boolean = () => true): Promise<Scan> {
+  const targets = all.filter(isWanted);
   const faulty: Faulty[] = [];
   const skipped: Skipped[] = [];
   await withProgress(async (show) => {
     for (const [index, target] of targets.entries()) {
-      show(() => `Checked ${index.toLocaleString("en")} of ${plural(targets.length, "file")}`);
+      show(() => `Checked ${partOf(index, targets.length, "file")}`);
       try {
         const found = await scanFile(target);
         if (found) faulty.push(found);

@@ -2,6 +2,7 @@ import path from "node:path";
 import { callOf, contains, isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
 import { isComponent } from "../analysis/files/file-types.js";
 import { compilerOptionsFor } from "../analysis/files/locate.js";
+import { relativePath } from "../analysis/files/paths.js";
 import {
   isImported,
   lookUp,
@@ -99,7 +100,7 @@ function specifierFor({ analysis }: Draft, from: string): string | undefined {
   const file = analysis.project.absolutePath;
   const bare = (name: string): string => name.replace(/\.[cm]?[jt]sx?$/, "");
   if (bare(target) === bare(file)) return undefined;
-  const relative = path.relative(path.dirname(file), target).split(path.sep).join("/");
+  const relative = relativePath(path.dirname(file), target);
   const specifier = relative.startsWith("../") ? relative : `./${relative}`;
   return /\.tsx?$/.test(from) ? bare(specifier) + endingForTypeScript(analysis, file) : specifier;
 }

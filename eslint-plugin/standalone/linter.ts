@@ -1,6 +1,8 @@
 import path from "node:path";
 import type { Linter as LinterType } from "eslint";
 import { Linter } from "eslint/universal";
+import { SOURCE_ENDINGS } from "../analysis/files/file-types.js";
+import { isInside } from "../analysis/files/paths.js";
 import { analyse, type Analysis, type RuleContext } from "../analysis/index.js";
 import plugin from "../index.js";
 import { PACKAGE } from "../settings.js";
@@ -16,7 +18,6 @@ export interface Setup {
 
 /** The bundled ESLint with the given rules. No config, plugin or module of the workspace is loaded. */
 export function setUp({ file, cwd, settings = {} }: LintRequest, rules: LinterType.Config["rules"]): Setup {
-  const isInside = !path.relative(cwd, file).startsWith("..") && !path.isAbsolute(path.relative(cwd, file));
   let analysis: Analysis | undefined;
   const keepAnalysis = {
     create: (context: unknown) => ({
@@ -24,7 +25,7 @@ export function setUp({ file, cwd, settings = {} }: LintRequest, rules: LinterTy
     }),
   };
   const config = {
-    files: ["**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,astro}"],
+    files: [`**/*.{${SOURCE_ENDINGS.join()}}`],
     plugins: { [PACKAGE]: plugin, editor: { rules: { keepAnalysis } } },
     languageOptions: { parser, parserOptions: { tsconfigRootDir: cwd, jsDocParsingMode: "none", lib: [] } },
     linterOptions: { reportUnusedDisableDirectives: "off" },
@@ -32,7 +33,7 @@ export function setUp({ file, cwd, settings = {} }: LintRequest, rules: LinterTy
     rules: { ...rules, "editor/keepAnalysis": "warn" },
   } satisfies LinterType.Config;
   return {
-    linter: new Linter({ cwd: isInside ? cwd : path.dirname(file) }),
+    linter: new Linter({ cwd: isInside(cwd, file) ? cwd : path.dirname(file) }),
     config: [config],
     analysis: () => analysis,
   };

@@ -4,7 +4,7 @@ import type { TSESTree } from "@typescript-eslint/utils";
 import * as espree from "espree";
 import { isFunction, unwrap } from "../analysis/ast.js";
 import { codeOf, markupOf, type Script, scriptsOf } from "../analysis/files/components.js";
-import { isComponent } from "../analysis/files/file-types.js";
+import { isComponent, LINE_END } from "../analysis/files/file-types.js";
 
 // The frameworks' parsers need their compilers, which are too large to bundle. This one reads only the scripts,
 // and gives the tree that Vue's parser does: their statements in one program, with their tags as tokens.
@@ -24,7 +24,7 @@ const SLOPPY = {
 
 function placeOf(text: string, range: TSESTree.Range): Pick<TSESTree.Node, "range" | "loc"> {
   const positionAt = (offset: number): TSESTree.Position => {
-    const lines = text.slice(0, offset).split(/\r\n|[\r\n\u2028\u2029]/);
+    const lines = text.slice(0, offset).split(LINE_END);
     return { line: lines.length, column: lines.at(-1)!.length };
   };
   return { range, loc: { start: positionAt(range[0]), end: positionAt(range[1]) } };

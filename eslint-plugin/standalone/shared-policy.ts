@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { addTo } from "../analysis/ast.js";
 import { manifestIn } from "../analysis/files/manifests.js";
+import { isInside } from "../analysis/files/paths.js";
 import { isAutomatic } from "../fixes/edit.js";
 import {
   canShare,
@@ -80,7 +81,7 @@ function policyForPackage(root: string, files: SourceText[]): SharedPolicy[] {
 export function sharedPoliciesFor(files: (SourceText & { cwd: string })[]): SharedPolicy[] {
   const rootOf = ({ file, cwd }: (typeof files)[number]): string => {
     const folder = packageFolderOf(file);
-    return folder && !path.relative(cwd, folder).startsWith("..") ? folder : cwd;
+    return folder && isInside(cwd, folder) ? folder : cwd;
   };
   return [
     ...groupBy(

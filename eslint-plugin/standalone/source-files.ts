@@ -3,6 +3,7 @@ import path from "node:path";
 import picomatch from "picomatch";
 import { isSourceFile } from "../analysis/files/file-types.js";
 import { foldersAbove } from "../analysis/files/manifests.js";
+import { entriesOf, relativePath } from "../analysis/files/paths.js";
 import { ignoresAllOf, inside, isIgnored, type Layer, layersIn } from "./ignore-files.js";
 
 const NEVER_SOURCE = [
@@ -22,18 +23,9 @@ export function projectFoldersAbove(folder: string, cwd: string = folder): strin
 
 /** Whether a place matches any of some globs that start at `folder`. */
 export function matcherFor(folder: string, globs: string[]): (place: string) => boolean {
-  const relative = (place: string): string =>
-    path.relative(folder, path.resolve(folder, place)).split(path.sep).join("/");
+  const relative = (place: string): string => relativePath(folder, path.resolve(folder, place));
   const matches = picomatch(globs.map(relative).filter(Boolean), { dot: true, nonegate: true });
   return (place) => matches(relative(place));
-}
-
-function entriesOf(folder: string): fs.Dirent[] | undefined {
-  try {
-    return fs.readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return undefined;
-  }
 }
 
 /**
@@ -62,10 +54,9 @@ export function sourceFiles({
       return isFolder ? filesIn(place, layers) : place;
     });
   };
-  const above = projectFoldersAbove(folder, cwd).flatMap(layersIn);
   // The folder was asked for, so a layer that would leave nothing of it does not count.
-  return filesIn(
-    folder,
-    above.filter((layer) => !ignoresAllOf(folder, layer)),
-  ).sort();
+  const above = projectFoldersAbove(folder, cwd)
+    .flatMap(layersIn)
+    .filter((layer) => !ignoresAllOf(folder, layer));
+  return filesIn(folder, above).sort();
 }

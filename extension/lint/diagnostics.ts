@@ -30,7 +30,9 @@ export class Diagnostics implements vscode.Disposable {
   ) {
     const { workspace } = vscode;
     const manifests = workspace.createFileSystemWatcher("**/package.json");
-    const onManifest = ({ path }: vscode.Uri): unknown => path.includes("/node_modules/") || this.#lintAll();
+    const onManifest = ({ path }: vscode.Uri): void => {
+      if (!path.includes("/node_modules/")) this.#lintAll();
+    };
     this.#subscriptions = [
       this.#collection,
       manifests,

@@ -1,5 +1,5 @@
 import type { Run } from "../runs/run.js";
-import { plural } from "../runs/words.js";
+import { partOf } from "../runs/words.js";
 import { type Advice, type Advisor, isFrequent } from "./advice.js";
 
 /** Answers that are often in the wrong format, while the model is never told so. */
@@ -25,7 +25,7 @@ export class BadFormat implements Advisor {
     return [
       {
         kind: "bad-format",
-        evidence: `${this.#affected.toLocaleString("en")} of ${plural(runs, "run")} got an answer in the wrong format, and ${this.#unmended.toLocaleString("en")} of those never got a good one. The model was never told what was wrong.`,
+        evidence: `${partOf(this.#affected, runs, "run")} got an answer in the wrong format, and ${this.#unmended.toLocaleString("en")} of those never got a good one. The model was never told what was wrong.`,
         remedy:
           "If the model is at fault, and not a proxy, pass the prompt as the `input` of `llm.run`, and set `adapt: { format: repair() }`. The middleware has no `adapt`.",
         option: "adapt.format",

@@ -26,33 +26,43 @@ class Tier {
   constructor(readonly name: string) {}
 }
 
-function adviceOn({ name, failed, denied, failures }: Tier, isFirst: boolean): Omit<Advice, "calls">[] {
-  const kinds = failures.toObject();
-  const remedy = REMEDIES.get(Object.keys(kinds)[0]!);
+/** It follows the tier's name in a sentence. */
+function recordOf({ failed, denied, failures }: Tier): string {
   const passedOver = denied ? `, and was passed over for that in ${plural(denied, "more run")}` : "";
-  const record = `has never answered. It failed in ${plural(failed, "run")} (${kindsInWords(kinds)})${passedOver}.`;
-  if (isFirst) {
-    const subject = name === "primary" ? "The first model" : `The first model, "${name}",`;
-    // An outage that lasts as long as the log is nothing for its user to mend.
-    return remedy
-      ? [
-          {
-            kind: "dead-model",
-            evidence: `${subject} ${record}`,
-            remedy: `${remedy}, or replace it.`,
-            option: "models",
-          },
-        ]
-      : [];
-  }
+  return `has never answered. It failed in ${plural(failed, "run")} (${kindsInWords(failures.toObject())})${passedOver}.`;
+}
+
+function remedyFor({ failures }: Tier): string | undefined {
+  const [commonest] = Object.keys(failures.toObject());
+  return REMEDIES.get(commonest!);
+}
+
+function adviceOnFirstModel(tier: Tier): Omit<Advice, "calls">[] {
+  const remedy = remedyFor(tier);
+  // An outage that lasts as long as the log is nothing for its user to mend.
+  if (!remedy) return [];
+  const subject = tier.name === "primary" ? "The first model" : `The first model, "${tier.name}",`;
   return [
     {
-      kind: "dead-fallback",
-      evidence: `The fallback "${name}" ${record}`,
-      remedy: `${remedy ? `${remedy}, or replace it` : "Try it by itself. If it only fails when the first model does, put another provider's in its place"} in \`models\`, \`fallbacks\` or the middleware's \`fallbackModels\`.`,
-      option: "fallbacks",
+      kind: "dead-model",
+      evidence: `${subject} ${recordOf(tier)}`,
+      remedy: `${remedy}, or replace it.`,
+      option: "models",
     },
   ];
+}
+
+function adviceOnFallback(tier: Tier): Omit<Advice, "calls"> {
+  const remedy = remedyFor(tier);
+  const action = remedy
+    ? `${remedy}, or replace it`
+    : "Try it by itself. If it only fails when the first model does, put another provider's in its place";
+  return {
+    kind: "dead-fallback",
+    evidence: `The fallback "${tier.name}" ${recordOf(tier)}`,
+    remedy: `${action} in \`models\`, \`fallbacks\` or the middleware's \`fallbackModels\`.`,
+    option: "fallbacks",
+  };
 }
 
 /** Tiers that runs have turned to, and that have never given an answer. */
@@ -90,7 +100,7 @@ export class DeadTiers implements Advisor {
       tiers.filter(({ answeredAs }) => answeredAs !== "fallback").sort((a, b) => b.led - a.led)[0];
     return tiers
       .filter(({ answeredAs, failed, denied }) => !answeredAs && failed > 0 && failed + denied >= MIN_CASES)
-      .flatMap((tier) => adviceOn(tier, tier === first));
+      .flatMap((tier) => (tier === first ? adviceOnFirstModel(tier) : adviceOnFallback(tier)));
   }
 
   #tier(name: string): Tier | undefined {

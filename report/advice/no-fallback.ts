@@ -1,7 +1,7 @@
 import { type FailureKind, isTransient } from "../../runtime/classify/kinds.js";
 import { Counts } from "../figures/counts.js";
 import type { Run } from "../runs/run.js";
-import { kindsInWords, plural } from "../runs/words.js";
+import { kindsInWords, partOf } from "../runs/words.js";
 import { type Advice, type Advisor, isFrequent } from "./advice.js";
 
 /** Whether another model could have answered the same request. */
@@ -42,7 +42,7 @@ export class NoFallback implements Advisor {
     return [
       {
         kind: "no-fallback",
-        evidence: `${this.#failed.toLocaleString("en")} of ${plural(runs, "run")} failed with no other model to try (${kindsInWords(this.#kinds.toObject())}).`,
+        evidence: `${partOf(this.#failed, runs, "run")} failed with no other model to try (${kindsInWords(this.#kinds.toObject())}).`,
         remedy: `Add another provider to \`fallbacks\`, or a second model to \`models\`. The middleware takes \`fallbackModels\`. \`degrade\` gives an answer of last resort.${route}`,
         option: "fallbacks",
       },

@@ -1,6 +1,6 @@
 import { entryOf } from "../figures/counts.js";
 import { callOf, type Run } from "../runs/run.js";
-import { plural } from "../runs/words.js";
+import { partOf } from "../runs/words.js";
 import { type Advice, MIN_RUNS } from "./advice.js";
 import { Pace } from "./pace.js";
 
@@ -28,7 +28,7 @@ function adviceFor({ policy, name, pace, calls }: Lane): Advice | undefined {
   if (refused < Math.max(MIN_REFUSED, sent * MIN_REFUSED_SHARE) || sent - refused < MIN_RUNS)
     return undefined;
   const about = { kind: "rate-limit" as const, calls: [...calls] };
-  const refusals = `${refused.toLocaleString("en")} of ${plural(sent, "attempt")}${name && ` at ${name}`} got a 429.`;
+  const refusals = `${partOf(refused, sent, "attempt")}${name && ` at ${name}`} got a 429.`;
   const place = policy === "default" ? "the policy" : `the policy "${policy}"`;
 
   const limit = pace.limit();

@@ -8,7 +8,7 @@ const MAX_PATH = 1000;
 const MAX_SKIPS = 20;
 const MAX_TAGS = 10;
 /** The latest time that a `Date` can hold. */
-const MAX_NUMBER = 8.64e15;
+export const LAST_TIME = 8.64e15;
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/;
 
 export function textOf<T extends string>(value: unknown, limit: number = MAX_TEXT): T | undefined {
@@ -17,7 +17,7 @@ export function textOf<T extends string>(value: unknown, limit: number = MAX_TEX
 }
 
 export function numberOf(value: unknown): number | undefined {
-  return typeof value === "number" && value >= 0 && value <= MAX_NUMBER ? value : undefined;
+  return typeof value === "number" && value >= 0 && value <= LAST_TIME ? value : undefined;
 }
 
 /** A logger may have put its own ISO 8601 time in place of the record's milliseconds. */

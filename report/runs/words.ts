@@ -56,6 +56,11 @@ export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Such as "3 of 1,200 runs". */
+export function partOf(part: number, whole: number, noun: string): string {
+  return `${part.toLocaleString("en")} of ${plural(whole, noun)}`;
+}
+
 export function duration(ms: number): string {
   if (ms < 999.5) return `${Math.round(ms)} ms`;
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;

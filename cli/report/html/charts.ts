@@ -3,14 +3,12 @@ import {
   bandsInWords,
   duration,
   kindInWords,
+  LAST_TIME,
   plural,
   type Timeline,
 } from "../../../report/index.js";
 import { utcTime } from "../cells.js";
 import { type Markup, markup } from "./markup.js";
-
-/** The latest time that a `Date` can hold. */
-const LAST_TIME = 8.64e15;
 
 export function percent(part: number, whole: number): string {
   return `${Math.min(100, (part / (whole || 1)) * 100).toFixed(2)}%`;

@@ -18,7 +18,10 @@ import { type Markup, markup } from "./markup.js";
 
 const MAX_RUNS = 500;
 const MAX_ATTEMPTS = 100;
-const ATTEMPT_COLOURS: Record<string, string> = { success: "clean", failed: "failed" };
+const ATTEMPT_COLOURS = new Map([
+  ["success", "clean"],
+  ["failed", "failed"],
+]);
 
 /** Each attempt's place within its own run. */
 function waterfall({ startedAt, attempts, end }: Run): Markup {
@@ -27,7 +30,7 @@ function waterfall({ startedAt, attempts, end }: Run): Markup {
     Math.max(...attempts.map((attempt) => attempt.startedAt + attempt.durationMs - startedAt));
   const bars = attempts.map(
     (attempt) =>
-      markup`<span class="${Object.hasOwn(ATTEMPT_COLOURS, attempt.status) && ATTEMPT_COLOURS[attempt.status]}" style="left: ${percent(attempt.startedAt - startedAt, span)}; width: ${percent(attempt.durationMs, span)}"></span>`,
+      markup`<span class="${ATTEMPT_COLOURS.get(attempt.status)}" style="left: ${percent(attempt.startedAt - startedAt, span)}; width: ${percent(attempt.durationMs, span)}"></span>`,
   );
   return markup`<span class="waterfall">${bars}</span>`;
 }

@@ -1,3 +1,20 @@
+export const SOURCE_ENDINGS: readonly string[] = [
+  "js",
+  "jsx",
+  "mjs",
+  "cjs",
+  "ts",
+  "tsx",
+  "mts",
+  "cts",
+  "vue",
+  "svelte",
+  "astro",
+];
+
+/** What ends a line in JavaScript, and so in a finding's position. */
+export const LINE_END: RegExp = /\r\n|[\r\n\u2028\u2029]/g;
+
 /** The start tag of a script in TypeScript. */
 const TYPESCRIPT_TAG = /<script\s[^]*?\blang\s*=\s*["']?(tsx?|typescript)\b/;
 

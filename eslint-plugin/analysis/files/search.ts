@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { isSourceFile } from "./file-types.js";
 import { foldersAbove, manifestIn } from "./manifests.js";
+import { entriesOf } from "./paths.js";
 import { fromDisk } from "./snapshot.js";
 
 const MAX_LISTED_FILES = 20_000;
@@ -22,21 +23,12 @@ function rootOf(file: string, cwd: string): string | undefined {
   );
 }
 
-function entriesOf(folder: string): fs.Dirent[] {
-  try {
-    return fs.readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // It is gone, or may not be read.
-    return [];
-  }
-}
-
 /** `admitted` are folders that are listed although their names say that they are not the app's. */
 function listFiles(root: string, admitted: string[]): string[] {
   const folders = [root];
   const files: string[] = [];
   for (const folder of folders) {
-    for (const entry of entriesOf(folder)) {
+    for (const entry of entriesOf(folder) ?? []) {
       const found = path.join(folder, entry.name);
       if (entry.isDirectory() && (!NOT_THE_APP.test(entry.name) || admitted.includes(found)))
         folders.push(found);

@@ -65,7 +65,7 @@ function mayBeKnownCall(outline: Outline, call: ts.CallExpression, listed: Set<s
   if (names.some((name) => listed.has(name) || OWN_NAME.test(name) || JUDGED_NAMES.has(name))) return true;
   const receiver = receiverOf(call);
   if (namesOf(outline, receiver ?? call.expression).some((name) => RETRY_FUNCTION.test(name))) return true;
-  const modules = outline.modules.get(lastName(receiver ?? call.expression) || "?") ?? [];
+  const modules = outline.modules.get(lastName(receiver ?? call.expression)) ?? [];
   return modules.some((module) => (receiver ? RETRY_MODULE.test(module) : isTellingModule(module)));
 }
 
@@ -129,7 +129,7 @@ export function mayHaveFindings({ file, text, settings }: LintRequest): boolean 
   if (!outline) return true;
   const listed = new Set(settings?.calls?.map((name) => name.split(".").at(-1)!));
   return (
-    (outline.modules.get("") ?? []).some(isTellingModule) ||
+    outline.loaded.some(isTellingModule) ||
     outline.calls.some(
       (call) => mayBeLlmCall(outline, call) || mayBeKnownCall(outline, call, listed) || mayRequeue(call),
     ) ||

@@ -47,7 +47,9 @@ export class Outline {
   readonly sources = new Map<string, string[]>();
   /** For each variable that holds a call's result, the name of what was called. */
   readonly makers = new Map<string, string[]>();
-  /** For each imported name, its module. Those of `require` and `import()` are under the empty name. */
+  /** The modules that `require` and `import()` load. */
+  readonly loaded: string[] = [];
+  /** For each imported name, its module. */
   readonly modules = new Map<string, string[]>();
   readonly #open: Block[] = [];
   /** Of the file so far. A block's own are the difference between its start and its end. */
@@ -123,8 +125,7 @@ export class Outline {
   #noteCall(call: ts.CallExpression): void {
     this.calls.push(call);
     const [name, first] = [lastName(call.expression), lastName(call.arguments[0])];
-    if (name === "require" || call.expression.kind === SyntaxKind.ImportKeyword)
-      addTo(this.modules, "", first);
+    if (name === "require" || call.expression.kind === SyntaxKind.ImportKeyword) this.loaded.push(first);
     for (const block of this.#open)
       block.starts.add(name === "setTimeout" || name === "catch" ? first : name);
   }
