@@ -328,12 +328,16 @@ describe("advice", function () {
       );
     });
 
-    it("gives no number from a log of under five minutes", async () => {
-      const report = await reportOf(limited({ requests: 60 }, "a bucket"), { runs: 150, gapMs: () => 10 });
+    it("gives no number from a log of under five minutes, and helps when the stated limit is set", async () => {
+      const app = limited({ requests: 60 }, "a bucket");
+      const burst = { runs: 150, gapMs: () => 10 };
+      const before = await reportOf(app, burst);
       assert.deepEqual(
-        rateAdvice(report).map(({ option, value }) => [option, value]),
+        rateAdvice(before).map(({ option, value }) => [option, value]),
         [["rateLimit", undefined]],
       );
+      const after = await reportOf(app, { ...burst, options: { rateLimit: { requestsPerMinute: 60 } } });
+      assert.deepEqual([after.failures, after.outcomes.success, after.advice], [{}, 150, []]);
     });
 
     it("is not given where 429s come at any pace, or all in one spell", async () => {
