@@ -1,4 +1,4 @@
-import { kindInWords, OUTCOMES, plural } from "../../../report/index.js";
+import { kindInWords, OUTCOMES, partOf, plural } from "../../../report/index.js";
 import type { Snapshot, View } from "../protocol.js";
 import { byId, element, redraw } from "./dom.js";
 
@@ -33,8 +33,7 @@ export function drawToolbar(
   drawChoices("policy", "All policies", policies, filter.policy);
   drawChip("site", filter.site?.label, "show all sites");
   drawChip("file", fileName, "back to the live log");
-  byId("count").textContent =
-    `${matching === total ? "" : `${matching.toLocaleString("en")} of `}${plural(total, "run")}`;
+  byId("count").textContent = matching === total ? plural(total, "run") : partOf(matching, total, "run");
   byId("pause").textContent = isPaused ? "Resume" : "Pause";
   byId("pause").setAttribute("aria-pressed", String(isPaused));
   redraw(byId("notices"), notices, () => notices.map((notice) => element("div", {}, `⚠ ${notice}`)));
