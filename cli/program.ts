@@ -18,7 +18,7 @@ export async function run(args: string[]): Promise<number> {
     .showHelpAfterError(`Run "${manifest.name} --help" for the commands and their options.`)
     .addHelpText(
       "after",
-      `\nExit codes: 0 clean, 1 errors found, 2 wrong use or nothing checked.\nFor coding agents: ${AGENT_GUIDE}`,
+      `\nExit codes: 0 no errors, 1 errors found, 2 wrong use or nothing checked.\nFor coding agents: ${AGENT_GUIDE}`,
     )
     .exitOverride();
 

@@ -1,44 +1,51 @@
 import * as vscode from "vscode";
+import { AdviceOnLines } from "./editor/advice.js";
+import { Calls } from "./editor/calls.js";
 import { registerCodeLens } from "./editor/code-lens.js";
-import { Places } from "./editor/places.js";
 import { showOpenBreakers } from "./editor/status-bar.js";
 import { registerInstallCommand } from "./install/install.js";
+import { registerApplyCommand } from "./lint/apply.js";
 import { registerCodeActions } from "./lint/code-actions.js";
 import { Diagnostics } from "./lint/diagnostics.js";
+import { registerHover } from "./lint/hover.js";
 import { WorkerClient } from "./lint/worker-client.js";
 import { captureAttempts, logFolderOf } from "./log/capture.js";
 import { LogStore } from "./log/store.js";
 import { AttemptsView, VIEW_ID } from "./panel/attempts-view.js";
-import { CLEARED_AT, registerPanelCommands } from "./panel/commands.js";
+import { clearedIn, registerPanelCommands } from "./panel/commands.js";
 import { registerDrillCommands } from "./practice/drills.js";
 import { registerSampleCommands } from "./practice/sample.js";
-import { registerProtectCommands } from "./workspace/protect-all.js";
-import { registerScanCommand } from "./workspace/scan.js";
+import { registerProtectCommands } from "./protect/command.js";
+import { DiskChanges } from "./workspace/disk-changes.js";
+import { WorkspaceProblems } from "./workspace/problems.js";
 
 export function activate(context: vscode.ExtensionContext): void {
   const output = vscode.window.createOutputChannel("LLM Recourse", { log: true });
   const worker = new WorkerClient(context.asAbsolutePath("dist/lint/worker/worker.cjs"));
-  const diagnostics = new Diagnostics(
-    worker,
-    vscode.Uri.joinPath(context.extensionUri, "dist", "docs"),
-    output,
-  );
-  const store = new LogStore(logFolderOf(context), context.workspaceState.get(CLEARED_AT, 0));
-  const places = new Places();
-  const view = new AttemptsView(context.extensionUri, store, places);
+  const disk = new DiskChanges();
+  const docs = vscode.Uri.joinPath(context.extensionUri, "dist", "docs");
+  const diagnostics = new Diagnostics(worker, docs, output, disk);
+  const store = new LogStore(logFolderOf(context), clearedIn(context.workspaceState));
+  const calls = new Calls(context.workspaceState, store, worker, disk, output);
+  const advice = new AdviceOnLines(calls);
+  const view = new AttemptsView(context.extensionUri, calls, advice);
   context.subscriptions.push(
     output,
     worker,
+    disk,
     diagnostics,
     store,
-    places,
-    registerCodeActions(context, diagnostics),
-    registerScanCommand(diagnostics),
-    registerProtectCommands(context, diagnostics),
+    calls,
+    advice,
+    new WorkspaceProblems(diagnostics, disk),
+    registerApplyCommand(context),
+    registerCodeActions(diagnostics),
+    registerHover(diagnostics),
+    registerProtectCommands(context, diagnostics, disk),
     registerInstallCommand(context),
     captureAttempts(context),
     registerPanelCommands(context, store, view),
-    registerCodeLens(store, places, view),
+    registerCodeLens(calls, view),
     showOpenBreakers(store),
     registerDrillCommands(context, view),
     registerSampleCommands(context),

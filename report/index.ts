@@ -4,17 +4,25 @@
 export { type Advice, MIN_RUNS } from "./advice/advice.js";
 export { RunCollector } from "./figures/collector.js";
 export { type CallFigures, type Report, ReportBuilder } from "./figures/report.js";
-export type { Figures } from "./figures/tally.js";
+export { type Span, spanOf, summarise, type Summary } from "./figures/summary.js";
+export { type Figures, worstFirst } from "./figures/tally.js";
 export { Timeline } from "./figures/timeline.js";
 export { LAST_TIME } from "./read/fields.js";
 export { type Losses, RecordReader } from "./read/record-reader.js";
 export { FolderTail } from "./read/tail.js";
 export { EXPECTED_LOG, readWholeLog } from "./read/whole-log.js";
+export { type Band, BAND_NAMES, BANDS, bandsInWords } from "./runs/bands.js";
 export { toCsv, toJsonLines } from "./runs/export.js";
-export { applyFilter, type Filter } from "./runs/filter.js";
 export { readLogFile } from "./runs/log-file.js";
-export { LogModel, MAX_RUNS } from "./runs/model.js";
-export { callOf, type Outcome, outcomeOf, OUTCOMES, type Run, siteKey, tierName } from "./runs/run.js";
-export { Sites } from "./runs/sites.js";
-export { type Band, BAND_NAMES, BANDS, bandsInWords, summarise, type Summary } from "./runs/summary.js";
+export { type Cleared, LogModel, MAX_RUNS } from "./runs/model.js";
+export {
+  callOf,
+  isSimulated,
+  type Outcome,
+  outcomeOf,
+  OUTCOMES,
+  type Run,
+  siteKey,
+  tierName,
+} from "./runs/run.js";
 export * from "./runs/words.js";

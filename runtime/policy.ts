@@ -16,7 +16,7 @@ import { runAsStream } from "./stream/stream.js";
 
 /** Says how hard to try, and remembers each target's health. Make one and share it. */
 export interface Policy {
-  /** Gives the call's value. On failure it throws the first tier's last error, the very object. */
+  /** Gives the call's value. On failure it rethrows the last error of the first tier that made an attempt. */
   run<T, I = undefined, M extends string | undefined = undefined>(
     call: Call<T, I, M>,
     options?: RunOptions<T, I, M>,
@@ -34,7 +34,7 @@ export interface Policy {
     call: Call<Streamed<C>, I, M>,
     options?: StreamOptions<C, I, M>,
   ): AsyncIterableIterator<C>;
-  /** The state, as of now, of each target and tier that has been used in the last five minutes. */
+  /** The state, as of now, of the targets and tiers used in the last five minutes. Of many, idle healthy ones are left out. */
   health(): TierHealth[];
   stats(): Stats;
   /**

@@ -11,6 +11,7 @@ import {
   type Outcome,
   Unsafe,
 } from "../fixes/edit.js";
+import { isDisabled } from "./disable-comments.js";
 import { docsUrl } from "./docs-url.js";
 
 /** A fault that a rule has found. */
@@ -89,6 +90,8 @@ export function defineRule({ name, description, messages, judge }: RuleDefinitio
         const made = reportsOf(ast).filter(({ rule }) => rule !== name);
         reports.set(ast, made);
         for (const { node, messageId, data, fixes } of judge(analysis)) {
+          const loc = placeOf(analysis, node);
+          if (isDisabled(analysis, name, loc.start.line)) continue;
           const outcomes = fixes.map((build) =>
             attempt(() => {
               checkNesting(analysis);
@@ -102,7 +105,6 @@ export function defineRule({ name, description, messages, judge }: RuleDefinitio
           const refusal = offers.length
             ? undefined
             : outcomes.find((outcome) => outcome instanceof Unsafe)?.message;
-          const loc = placeOf(analysis, node);
           made.push({ rule: name, loc, offers, refusal });
           const fixOf =
             ({ edits }: Offer) =>

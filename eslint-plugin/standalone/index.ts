@@ -4,7 +4,15 @@
 // These load ESLint and TypeScript. In the extension, only the worker may use them.
 export { lint } from "./lint.js";
 export { format, protect } from "./protect.js";
-export { SettingsError, withProjectSettings } from "./project-settings.js";
+export { adviceEdits, type AdviceEdits, type AdviceRequest } from "./advice-edits.js";
+export { disableEdit } from "./disable.js";
+export { outline, type ProtectedCall } from "./outline.js";
+export {
+  checkEditorSettings,
+  SettingsError,
+  withoutMissingPolicy,
+  withProjectSettings,
+} from "./project-settings.js";
 export { refactorings } from "./refactorings.js";
 export { mayHaveFindings } from "./screen/index.js";
 

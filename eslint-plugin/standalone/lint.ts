@@ -60,5 +60,6 @@ export function lint(request: LintRequest): LintResult {
       },
     ];
   });
-  return { problems, spots: spotsOf(analysis) };
+  const rulesOff = Object.keys(plugin.rules).filter((rule) => severities[rule] === "off");
+  return { problems, spots: spotsOf(analysis), rulesOff };
 }

@@ -7,13 +7,21 @@ import { analyse, type Analysis, type RuleContext } from "../analysis/index.js";
 import plugin from "../index.js";
 import { PACKAGE } from "../settings.js";
 import * as parser from "./parser.js";
-import type { LintRequest } from "./requests.js";
+import { type LintRequest, MAX_FILE_CHARACTERS } from "./requests.js";
 
 export interface Setup {
   linter: LinterType;
   config: LinterType.Config[];
   /** What the rules have found in the text that was linted last. Absent if it did not parse. */
   analysis(): Analysis | undefined;
+}
+
+/** The analysis of a text, with no rule run. Absent if it does not parse, or is too long. */
+export function analyseText(request: LintRequest): Analysis | undefined {
+  if (request.text.length > MAX_FILE_CHARACTERS) return undefined;
+  const { linter, config, analysis } = setUp(request, {});
+  linter.verify(request.text, config, request.file);
+  return analysis();
 }
 
 /** The bundled ESLint with the given rules. No config, plugin or module of the workspace is loaded. */

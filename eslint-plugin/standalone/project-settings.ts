@@ -13,7 +13,7 @@ interface ProjectSettings extends Partial<PluginSettings> {
   rules?: Record<string, Severity>;
 }
 
-/** A package.json whose settings cannot be used. */
+/** Settings that cannot be used. */
 export class SettingsError extends Error {}
 
 const aSeverity = oneOf(["error", "warn", "off"]);
@@ -48,6 +48,31 @@ function settingsIn(folder: string): ProjectSettings | undefined {
       `${file}: "${PACKAGE}".policy.from is "${policy.from}", and there is no such file.`,
     );
   return { ...settings, policy: { ...policy, from } };
+}
+
+/** ESLint's own spellings are let through, such as 2 or `["warn"]`. */
+const ESLINT_SEVERITY = /^(error|warn|off|[012])$/;
+
+/** Checks what the editor's settings have put into a request. */
+export function checkEditorSettings({ severities = {}, settings = {} }: LintRequest): void {
+  try {
+    for (const [rule, severity] of Object.entries(severities))
+      if (!ESLINT_SEVERITY.test(String([severity].flat()[0])))
+        aSeverity(severity, `llmRecourse.rules.${rule}`);
+    fields(SETTING_CHECKS)(settings, "llmRecourse");
+  } catch (error) {
+    const cause = (error as Error).message.replace(`${PACKAGE}: `, "The setting ");
+    throw new SettingsError(`${cause}.`, { cause: error });
+  }
+}
+
+/** `request`, less a `policy` setting whose file is gone, so that no edit imports what is not there. */
+export function withoutMissingPolicy<Request extends LintRequest>(request: Request): Request {
+  const { policy, ...settings } = request.settings ?? {};
+  const isFile = policy && (policy.from.startsWith(".") || path.isAbsolute(policy.from));
+  if (!isFile) return request;
+  const from = `./${path.relative(request.cwd, path.resolve(request.cwd, policy.from))}`;
+  return policyFileOf(from, path.join(request.cwd, "package.json")) ? request : { ...request, settings };
 }
 
 /** `request`, with the settings of the nearest package.json that has any. The request's own go first. */

@@ -10,7 +10,7 @@ import {
   type ProtectRequest,
   type Protection,
 } from "./requests.js";
-import { editsBetween } from "./text-diff.js";
+import { editsBetween, offsetAfter, offsetsIn } from "./text-diff.js";
 
 /** Each pass makes at least one edit. Edits that share an import or a loop take a pass each. */
 const MAX_PASSES = 30;
@@ -47,7 +47,12 @@ function compatibleOffers(problems: Problem[]): { title: string; edits: Edit[] }
 }
 
 /** Does to a text what `eslint --fix` does with `autofix: true`, and says what it did and what is left. */
-export async function protect({ isTrusted, allRules, ...request }: ProtectRequest): Promise<Protection> {
+export async function protect({
+  isTrusted,
+  allRules,
+  except = [],
+  ...request
+}: ProtectRequest): Promise<Protection> {
   const { file, text: before } = request;
   const isWanted = ({ rule }: Problem): boolean => allRules === true || rule === CALL_RULE;
   const applied: string[] = [];
@@ -55,12 +60,15 @@ export async function protect({ isTrusted, allRules, ...request }: ProtectReques
   const bom = before.startsWith("\uFEFF") ? "\uFEFF" : "";
   let fixed = before;
   let left = problemsIn(request, isWanted);
+  let spared = except.map(offsetsIn(before.slice(bom.length)));
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const offers = compatibleOffers(left);
+    const offsetOf = offsetsIn(fixed.slice(bom.length));
+    const offers = compatibleOffers(left.filter(({ start }) => !spared.includes(offsetOf(start))));
     if (!offers.length) break;
     applied.push(...offers.map(({ title }) => title));
     const edits = offers.flatMap((offer) => offer.edits);
     fixed = bom + applyEdits(fixed.slice(bom.length), edits);
+    spared = spared.map((offset) => offsetAfter(edits, offset));
     left = problemsIn({ ...request, text: fixed }, isWanted);
   }
   const { text, formatError }: Formatted = isTrusted

@@ -1,20 +1,14 @@
 import { type Call, closest, isCall, type Node } from "../analysis/ast.js";
 import { isProtected } from "../analysis/protection/is-protected.js";
-import type { Analysis } from "../analysis/index.js";
 import { isRun } from "../analysis/retries/policies.js";
 import { wrapInPolicy } from "../fixes/calls/offers.js";
 import { applyEdits, isOffer, labelOf } from "../fixes/edit.js";
 import { refactoringsOf } from "../fixes/refactors/index.js";
-import { setUp } from "./linter.js";
+import { analyseText } from "./linter.js";
 import type { LintRequest, Refactoring } from "./requests.js";
+import { editsBetween } from "./text-diff.js";
 
-function analyseText(request: LintRequest): Analysis | undefined {
-  const { linter, config, analysis } = setUp(request, {});
-  linter.verify(request.text, config, request.file);
-  return analysis();
-}
-
-/** What can be added to the run at `offset`. A bare call there is wrapped first, as a step of its own. */
+/** What can be added to the run at `offset`. A bare call there is wrapped by the same edits. */
 export function refactorings({ offset, ...request }: LintRequest & { offset: number }): Refactoring[] {
   const analysis = analyseText(request);
   if (!analysis) return [];
@@ -22,7 +16,7 @@ export function refactorings({ offset, ...request }: LintRequest & { offset: num
   const isHere = ({ range }: Node): boolean => range[0] <= offset && offset <= range[1];
   const run = project.file.calls.findLast((call) => isHere(call) && isRun(project, call));
   if (run)
-    return refactoringsOf(analysis, run).map((offer) => ({ title: labelOf(offer), steps: [offer.edits] }));
+    return refactoringsOf(analysis, run).map((offer) => ({ title: labelOf(offer), edits: offer.edits }));
 
   const index = llmCalls.findLastIndex(({ node }) => isHere(node));
   const wrap =
@@ -30,13 +24,14 @@ export function refactorings({ offset, ...request }: LintRequest & { offset: num
       ? undefined
       : wrapInPolicy(analysis, llmCalls[index]!);
   if (!isOffer(wrap)) return [];
-  const wrapped = analyseText({ ...request, text: applyEdits(request.text, wrap.edits) })!;
+  const text = applyEdits(request.text, wrap.edits);
+  const wrapped = analyseText({ ...request, text })!;
   const newRun = closest(
     wrapped.llmCalls[index]!.node,
     (node): node is Call => isCall(node) && isRun(wrapped.project, node),
   );
   return (newRun ? refactoringsOf(wrapped, newRun) : []).map(({ title, edits }) => ({
     title: labelOf({ title, edits, check: wrap.check }),
-    steps: [wrap.edits, edits],
+    edits: editsBetween(request.text, applyEdits(text, edits)),
   }));
 }

@@ -47,8 +47,7 @@ export type Spot = readonly [start: number, end: number];
 
 export interface Refactoring {
   title: string;
-  /** Each step's edits are for the text that the step before it leaves. */
-  steps: (readonly Edit[])[];
+  edits: readonly Edit[];
 }
 
 export interface ProtectRequest extends LintRequest {
@@ -56,6 +55,8 @@ export interface ProtectRequest extends LintRequest {
   isTrusted: boolean;
   /** Whether retries and runs are mended too, and not only bare calls. */
   allRules?: boolean;
+  /** The starts of findings that are to stay as they are. */
+  except?: Position[];
 }
 
 export interface NewText {
@@ -84,4 +85,6 @@ export interface LintResult {
   spots: Spot[];
   /** Why the file was not linted: a syntax error, or its size. */
   skipped?: string;
+  /** The rules that the settings turn off. */
+  rulesOff?: string[];
 }

@@ -2,6 +2,15 @@ import * as vscode from "vscode";
 import { type Edit, TAB_STOP } from "../../eslint-plugin/standalone/index.js";
 import { offerRuntime } from "../install/install.js";
 
+const APPLY = "llmRecourse.applyFix";
+
+/** Edits to a file, and the text that they were built for. */
+export interface Fix {
+  uri: vscode.Uri;
+  text: string;
+  edits: readonly Edit[];
+}
+
 export function rangeOfEdit(document: vscode.TextDocument, { range }: Edit): vscode.Range {
   return new vscode.Range(document.positionAt(range[0]), document.positionAt(range[1]));
 }
@@ -21,29 +30,36 @@ function toEditorEdit(document: vscode.TextDocument, edit: Edit): vscode.TextEdi
   return Object.assign(vscode.SnippetTextEdit.replace(range, snippetOf(edit.text)), { keepWhitespace: true });
 }
 
-/** Makes each step's edits in turn, if the document is still at the version that they were built for. */
-export async function applySteps(
-  context: vscode.ExtensionContext,
-  uri: vscode.Uri,
-  version: number,
-  steps: (readonly Edit[])[],
-): Promise<boolean> {
+/** Makes the edits as one step, if the text is still the one that they were built for. */
+export async function applyFix({ uri, text, edits }: Fix): Promise<boolean> {
   const document = await vscode.workspace.openTextDocument(uri);
-  for (const [index, edits] of steps.entries()) {
-    if (document.version !== version + index) {
-      void vscode.window.showInformationMessage(
-        "The file has changed since this fix was offered. Ask for it again.",
-      );
-      return false;
-    }
-    const edit = new vscode.WorkspaceEdit();
-    edit.set(
-      uri,
-      edits.map((part) => toEditorEdit(document, part)),
+  if (vscode.window.activeTextEditor?.document !== document) await vscode.window.showTextDocument(document);
+  if (document.getText() !== text) {
+    void vscode.window.showInformationMessage(
+      "The file has changed since this fix was offered. Ask for it again.",
     );
-    if (!(await vscode.workspace.applyEdit(edit))) return false;
+    return false;
   }
-  void vscode.commands.executeCommand("setContext", "llmRecourse.hasFixed", true);
-  void offerRuntime(context, document);
-  return true;
+  const edit = new vscode.WorkspaceEdit();
+  edit.set(
+    uri,
+    edits.map((part) => toEditorEdit(document, part)),
+  );
+  return vscode.workspace.applyEdit(edit);
+}
+
+/** An edit is made by a command, so that it can check the text first. */
+export function actionFor(title: string, kind: vscode.CodeActionKind, fix: Fix): vscode.CodeAction {
+  const action = new vscode.CodeAction(title, kind);
+  action.command = { command: APPLY, title, arguments: [fix] };
+  return action;
+}
+
+export function registerApplyCommand(context: vscode.ExtensionContext): vscode.Disposable {
+  return vscode.commands.registerCommand(APPLY, async (fix: Fix) => {
+    if (!(await applyFix(fix))) return false;
+    void vscode.commands.executeCommand("setContext", "llmRecourse.hasFixed", true);
+    void offerRuntime(context, await vscode.workspace.openTextDocument(fix.uri));
+    return true;
+  });
 }

@@ -2,47 +2,27 @@ import * as vscode from "vscode";
 import {
   isAutomatic,
   labelOf,
-  type LintResult,
-  type Refactoring,
+  type LintRequest,
+  type Problem,
 } from "../../eslint-plugin/standalone/index.js";
-import { applySteps } from "./apply.js";
+import { actionFor, applyFix } from "./apply.js";
 import { type Diagnostics, rangeOf } from "./diagnostics.js";
 import { requestOf, SELECTOR } from "./requests.js";
 
-const APPLY = "llmRecourse.applyFix";
+const DISABLE = "llmRecourse.disableForLine";
 const { QuickFix, RefactorRewrite } = vscode.CodeActionKind;
 
-/** An edit is made by a command, so that it can check that the text is still the one it was built for. */
-function actionFor(
-  { uri }: vscode.TextDocument,
-  version: number,
-  { title, steps }: Refactoring,
-  kind: vscode.CodeActionKind,
-): vscode.CodeAction {
-  const action = new vscode.CodeAction(title, kind);
-  action.command = { command: APPLY, title, arguments: [uri, version, steps] };
-  return action;
-}
+export function registerCodeActions(diagnostics: Diagnostics): vscode.Disposable {
+  const { worker } = diagnostics;
 
-export function registerCodeActions(
-  context: vscode.ExtensionContext,
-  diagnostics: Diagnostics,
-): vscode.Disposable {
-  function quickFixes(
-    document: vscode.TextDocument,
-    version: number,
-    { problems }: LintResult,
-    selection: vscode.Range,
-  ): vscode.CodeAction[] {
+  function quickFixes(uri: vscode.Uri, text: string, problems: Problem[]): vscode.CodeAction[] {
     const actions = new Map<string, vscode.CodeAction>();
-    for (const problem of diagnostics.unclaimed(document.uri, problems)) {
-      if (!rangeOf(problem).intersection(selection)) continue;
+    for (const problem of problems) {
       problem.offers.forEach((offer, index) => {
         const { edits } = offer;
-        const title = labelOf(offer);
         // Several findings on one loop offer the same replacement.
         const key = JSON.stringify(edits);
-        const action = actions.get(key) ?? actionFor(document, version, { title, steps: [edits] }, QuickFix);
+        const action = actions.get(key) ?? actionFor(labelOf(offer), QuickFix, { uri, text, edits });
         action.isPreferred ||= index === 0 && isAutomatic(offer);
         action.diagnostics = [...(action.diagnostics ?? []), diagnostics.toDiagnostic(problem)];
         actions.set(key, action);
@@ -51,24 +31,46 @@ export function registerCodeActions(
     return [...actions.values()];
   }
 
+  function disabling(uri: vscode.Uri, request: LintRequest, problem: Problem): vscode.CodeAction {
+    const { rule, start } = problem;
+    const title = `Disable for this line: ${rule}`;
+    const action = new vscode.CodeAction(title, QuickFix);
+    action.diagnostics = [diagnostics.toDiagnostic(problem)];
+    action.command = { command: DISABLE, title, arguments: [uri, { ...request, rule, start }] };
+    return action;
+  }
+
+  async function disable(
+    uri: vscode.Uri,
+    request: LintRequest & Pick<Problem, "rule" | "start">,
+  ): Promise<boolean> {
+    const edit = await worker.ask("disableEdit", () => request);
+    return edit !== undefined && applyFix({ uri, text: request.text, edits: [edit] });
+  }
+
   const provider: vscode.CodeActionProvider = {
     async provideCodeActions(document, selection, { only }, token) {
-      const { version } = document;
-      const result = await diagnostics.resultOf(document);
+      const { uri, version } = document;
+      const request = requestOf(document);
+      const { text } = request;
+      const { problems, spots } = await diagnostics.resultOf(document);
       const offset = document.offsetAt(selection.start);
       const isWanted = (): boolean => !token.isCancellationRequested && document.version === version;
       const canRefactor =
         (!only || only.intersects(RefactorRewrite)) &&
-        result.spots.some(([start, end]) => start <= offset && offset <= end);
+        spots.some(([start, end]) => start <= offset && offset <= end);
       const refactorings = canRefactor
-        ? await diagnostics.worker.ask("refactorings", () =>
-            isWanted() ? { ...requestOf(document), offset } : undefined,
-          )
+        ? await worker.ask("refactorings", () => (isWanted() ? { ...request, offset } : undefined))
         : [];
+      const here = diagnostics
+        .unclaimed(uri, problems)
+        .filter((problem) => rangeOf(problem).intersection(selection));
+      const oneForEachRule = new Map(here.map((problem) => [problem.rule, problem]));
       return [
-        ...quickFixes(document, version, result, selection),
-        ...(refactorings ?? []).map((refactoring) =>
-          actionFor(document, version, refactoring, RefactorRewrite),
+        ...quickFixes(uri, text, here),
+        ...[...oneForEachRule.values()].map((problem) => disabling(uri, request, problem)),
+        ...(refactorings ?? []).map(({ title, edits }) =>
+          actionFor(title, RefactorRewrite, { uri, text, edits }),
         ),
       ];
     },
@@ -77,6 +79,6 @@ export function registerCodeActions(
     vscode.languages.registerCodeActionsProvider(SELECTOR, provider, {
       providedCodeActionKinds: [QuickFix, RefactorRewrite],
     }),
-    vscode.commands.registerCommand(APPLY, (uri, version, steps) => applySteps(context, uri, version, steps)),
+    vscode.commands.registerCommand(DISABLE, disable),
   );
 }

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { LintResult, Problem } from "../../eslint-plugin/standalone/index.js";
-import { isLintable, requestOf } from "./requests.js";
+import type { DiskChanges } from "../workspace/disk-changes.js";
+import { isLintable, openDocumentAt, requestOf } from "./requests.js";
 import type { WorkerClient } from "./worker-client.js";
 
 const SOURCE = "llm-recourse";
@@ -17,8 +18,6 @@ export class Diagnostics implements vscode.Disposable {
   /** The lint of each document's latest version, finished or not. */
   readonly #lints = new Map<vscode.TextDocument, { version: number; result: Promise<LintResult> }>();
   readonly #shown = new Map<string, { uri: vscode.Uri; problems: Problem[]; visible: Problem[] }>();
-  /** The files in which the last scan found something. */
-  #scanned = new Set<string>();
   readonly #timers = new Map<vscode.TextDocument, NodeJS.Timeout>();
   readonly #subscriptions: vscode.Disposable[];
   #lastError = "";
@@ -27,29 +26,21 @@ export class Diagnostics implements vscode.Disposable {
     readonly worker: WorkerClient,
     readonly docs: vscode.Uri,
     readonly output: vscode.LogOutputChannel,
+    disk: DiskChanges,
   ) {
     const { workspace } = vscode;
-    const manifests = workspace.createFileSystemWatcher("**/package.json");
-    const onManifest = ({ path }: vscode.Uri): void => {
-      if (!path.includes("/node_modules/")) this.#lintAll();
-    };
     this.#subscriptions = [
       this.#collection,
-      manifests,
-      manifests.onDidChange(onManifest),
-      manifests.onDidCreate(onManifest),
-      manifests.onDidDelete(onManifest),
       workspace.onDidOpenTextDocument((document) => this.#schedule(document, 0)),
       workspace.onDidChangeTextDocument(
         ({ document, contentChanges }) => contentChanges.length && this.#schedule(document, TYPING_PAUSE_MS),
       ),
       workspace.onDidCloseTextDocument((document) => this.#forget(document)),
-      workspace.onDidDeleteFiles(({ files }) => files.forEach((uri) => this.#show(uri, []))),
       vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.forEach((uri) => this.#yieldToEslint(uri))),
-      // A saved file may hold a client that the other open files import.
-      workspace.onDidSaveTextDocument((saved) => isLintable(saved) && this.#lintAll()),
+      // Another file may hold a client or a policy that the open ones use, or their settings.
+      disk.onChange(() => this.#lintAll()),
       workspace.onDidChangeConfiguration(
-        (change) => change.affectsConfiguration("llmRecourse") && this.#lintAll(),
+        (change) => change.affectsConfiguration("llmRecourse") && this.#onSettings(),
       ),
     ];
     this.#lintAll();
@@ -62,11 +53,13 @@ export class Diagnostics implements vscode.Disposable {
     if (known?.version === version) return known.result;
     if (!isLintable(document)) return Promise.resolve(NOTHING);
     const isCurrent = (): boolean => this.#lints.get(document) === lint && document.version === version;
-    const result = this.worker
+    const result: Promise<LintResult> = this.worker
       .ask("lint", () => (isCurrent() ? requestOf(document) : undefined))
       .catch((error: Error) => this.#report(error))
       .then((result = NOTHING) => {
-        if (!isCurrent()) return NOTHING;
+        // Another file has changed meanwhile, and whoever is waiting still wants an answer.
+        if (!isCurrent())
+          return document.version === version && !document.isClosed ? this.resultOf(document) : NOTHING;
         if (result.skipped) this.output.debug(`${document.uri.fsPath} was not linted: ${result.skipped}`);
         this.#show(document.uri, result.problems);
         return result;
@@ -76,12 +69,14 @@ export class Diagnostics implements vscode.Disposable {
     return result;
   }
 
-  /** Replaces the findings of unopened files. From then on, closing a file keeps its findings. */
-  showScan(files: { uri: vscode.Uri; problems: Problem[] }[]): void {
-    const open = new Set([...this.#lints.keys()].map(({ uri }) => uri.toString()));
-    for (const [key, { uri }] of this.#shown) if (!open.has(key)) this.#show(uri, []);
-    this.#scanned = new Set(files.map(({ uri }) => uri.toString()));
-    for (const { uri, problems } of files) if (!open.has(uri.toString())) this.#show(uri, problems);
+  /** Shows what a scan has found in a file, unless that is open and so has findings of its own. */
+  showClosed(uri: vscode.Uri, problems: Problem[]): void {
+    const document = openDocumentAt(uri);
+    if (!document || !isLintable(document)) this.#show(uri, problems);
+  }
+
+  pageOf(rule: string): vscode.Uri {
+    return vscode.Uri.joinPath(this.docs, "rules", `${rule}.md`);
   }
 
   /** The problems that the ESLint extension is not showing, and so not offering fixes for. */
@@ -126,10 +121,7 @@ export class Diagnostics implements vscode.Disposable {
       problem.severity === "error" ? Error : Warning,
     );
     diagnostic.source = SOURCE;
-    diagnostic.code = {
-      value: problem.rule,
-      target: vscode.Uri.joinPath(this.docs, "rules", `${problem.rule}.md`),
-    };
+    diagnostic.code = { value: problem.rule, target: this.pageOf(problem.rule) };
     return diagnostic;
   }
 
@@ -144,6 +136,11 @@ export class Diagnostics implements vscode.Disposable {
       void vscode.window.showWarningMessage(`LLM Recourse could not lint: ${error.message.split("\n")[0]}`);
     this.#lastError = error.message;
     return undefined;
+  }
+
+  #onSettings(): void {
+    this.#lastError = "";
+    this.#lintAll();
   }
 
   #lintAll(): void {
@@ -163,7 +160,7 @@ export class Diagnostics implements vscode.Disposable {
   #forget(document: vscode.TextDocument): void {
     clearTimeout(this.#timers.get(document));
     this.#timers.delete(document);
-    if (this.#lints.delete(document) && !this.#scanned.has(document.uri.toString()))
-      this.#show(document.uri, []);
+    this.#lints.delete(document);
+    this.#show(document.uri, []);
   }
 }

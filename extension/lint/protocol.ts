@@ -1,22 +1,32 @@
 import type {
+  AdviceEdits,
+  AdviceRequest,
+  Edit,
   Formatted,
   LintRequest,
   LintResult,
   NewText,
+  Position,
+  ProtectedCall,
   Protection,
   ProtectRequest,
   Refactoring,
+  SharedPolicy,
 } from "../../eslint-plugin/standalone/index.js";
 
 /** What the worker can be asked. */
 export interface LintService {
   lint(request: LintRequest): LintResult;
   refactorings(request: LintRequest & { offset: number }): Refactoring[];
-  protect(request: ProtectRequest): Promise<Protection>;
+  adviceEdits(request: AdviceRequest): AdviceEdits[];
+  disableEdit(request: LintRequest & { rule: string; start: Position }): Edit | undefined;
+  outline(request: LintRequest): ProtectedCall[] | undefined;
+  /** The edits import `policies`, which need not exist yet. */
+  protect(request: ProtectRequest & { policies: SharedPolicy[] }): Promise<Protection>;
   format(request: NewText): Promise<Formatted>;
   sourceFiles(request: { folder: string; exclude: string[] }): string[];
 }
 
 export type Method = keyof LintService;
 export type ToWorker = { method: Method; argument: unknown };
-export type FromWorker = { result: unknown } | { error: string };
+export type FromWorker = { result: unknown } | { error: string; isAboutSettings?: boolean };

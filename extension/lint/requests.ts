@@ -60,3 +60,8 @@ export function requestFor(uri: vscode.Uri, text: string, languageId = "javascri
 export function requestOf(document: vscode.TextDocument): LintRequest {
   return requestFor(document.uri, document.getText(), document.languageId);
 }
+
+export function openDocumentAt(uri: vscode.Uri): vscode.TextDocument | undefined {
+  const name = uri.toString();
+  return vscode.workspace.textDocuments.find((document) => document.uri.toString() === name);
+}

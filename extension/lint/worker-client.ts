@@ -6,6 +6,9 @@ const MAX_HEAP_MB = 2048;
 
 type Result<M extends Method> = Awaited<ReturnType<LintService[M]>>;
 
+/** No file can be linted until the setting that the message names is mended. */
+export class BadSettings extends Error {}
+
 /** Runs requests one at a time on a worker thread, which starts on first use and again after a crash. */
 export class WorkerClient {
   #worker: Worker | undefined;
@@ -54,7 +57,8 @@ export class WorkerClient {
       const settle = (reply: FromWorker): void => {
         clearTimeout(timer);
         worker.off("message", settle).off("error", onCrash).off("exit", onCrash);
-        if ("error" in reply) reject(new Error(reply.error));
+        if ("error" in reply)
+          reject(reply.isAboutSettings ? new BadSettings(reply.error) : new Error(reply.error));
         else resolve(reply.result);
       };
       const onCrash = (cause: unknown): void =>

@@ -1,18 +1,35 @@
 import { parentPort } from "node:worker_threads";
 import {
+  adviceEdits,
+  checkEditorSettings,
+  disableEdit,
   format,
   lint,
+  type LintRequest,
+  outline,
   protect,
   refactorings,
+  SettingsError,
   sourceFiles,
+  withoutMissingPolicy,
   withProjectSettings,
+  withSharedPolicy,
 } from "../../eslint-plugin/standalone/index.js";
 import type { FromWorker, LintService, ToWorker } from "./protocol.js";
 
+function withSettings<Request extends LintRequest>(request: Request): Request {
+  checkEditorSettings(request);
+  return withProjectSettings(withoutMissingPolicy(request));
+}
+
 const service: LintService = {
-  lint: (request) => lint(withProjectSettings(request)),
-  refactorings: (request) => refactorings(withProjectSettings(request)),
-  protect: (request) => protect(withProjectSettings(request)),
+  lint: (request) => lint(withSettings(request)),
+  refactorings: (request) => refactorings(withSettings(request)),
+  adviceEdits: (request) => adviceEdits(withSettings(request)),
+  protect: ({ policies, ...request }) =>
+    protect({ ...request, ...withSharedPolicy(withSettings(request), policies) }),
+  disableEdit,
+  outline,
   format,
   sourceFiles,
 };
@@ -22,7 +39,8 @@ parentPort!.on("message", async ({ method, argument }: ToWorker) => {
   try {
     reply = { result: await service[method](argument as never) };
   } catch (error) {
-    reply = { error: error instanceof Error ? error.message : String(error) };
+    const message = error instanceof Error ? error.message : String(error);
+    reply = { error: message, isAboutSettings: error instanceof SettingsError };
   }
   parentPort!.postMessage(reply);
 });

@@ -1,12 +1,16 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import type { Places } from "../editor/places.js";
+import type { BreakerRecord } from "../../runtime/log/records.js";
+import type { Run } from "../../report/index.js";
+import type { AdviceOnLines } from "../editor/advice.js";
+import type { Calls } from "../editor/calls.js";
+import { revealCall } from "../editor/reveal.js";
 import { isCapturing } from "../log/capture.js";
-import { applyFilter, type Filter, type Run } from "../../report/index.js";
 import type { LogStore } from "../log/store.js";
+import { workspaceRoots } from "../workspace/files.js";
 import { pageHtml } from "./html.js";
-import type { FromPanel, ToPanel, View } from "./protocol.js";
-import { Snapshots } from "./snapshot.js";
+import type { Action, Filter, FromPanel, ToPanel, View } from "./protocol.js";
+import { Shown, type Source } from "./shown.js";
 
 export const VIEW_ID = "llmRecourse.attempts";
 const REFRESH_MS = 150;
@@ -15,17 +19,20 @@ const REFRESH_MS = 150;
 export class AttemptsView implements vscode.WebviewViewProvider {
   #webview: vscode.WebviewView | undefined;
   /** Absent until the page has said that it is ready, and while it is hidden. */
-  #page: { view: View; sequence: number } | undefined;
-  #filter: Filter = {};
+  #sequence: number | undefined;
+  #view: View = { tab: "runs", filter: {}, first: 0, count: 0, isPaused: false };
   #pendingFilter: Filter | undefined;
   #timer: NodeJS.Timeout | undefined;
-  readonly #snapshots = new Snapshots();
+  readonly #shown = new Shown();
+  readonly #store: LogStore;
 
   constructor(
     readonly extensionUri: vscode.Uri,
-    readonly store: LogStore,
-    readonly places: Places,
-  ) {}
+    readonly calls: Calls,
+    readonly advice: AdviceOnLines,
+  ) {
+    this.#store = calls.store;
+  }
 
   resolveWebviewView(view: vscode.WebviewView): void {
     const { webview } = view;
@@ -34,14 +41,18 @@ export class AttemptsView implements vscode.WebviewViewProvider {
       webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
     this.#webview = view;
     webview.options = { enableScripts: true, localResourceRoots: [folder] };
+    const schedule = (): unknown => (this.#timer ??= setTimeout(() => this.#refresh(), REFRESH_MS));
     const subscriptions = vscode.Disposable.from(
-      webview.onDidReceiveMessage((message: FromPanel) => this.#receive(message)),
-      view.onDidChangeVisibility(() => view.visible || (this.#page = undefined)),
-      this.store.onChange(() => (this.#timer ??= setTimeout(() => this.#refresh(), REFRESH_MS))),
+      webview.onDidReceiveMessage((message: FromPanel) =>
+        this.#receive(message).catch((error: Error) => vscode.window.showErrorMessage(error.message)),
+      ),
+      view.onDidChangeVisibility(() => view.visible || (this.#sequence = undefined)),
+      this.#store.onChange(schedule),
+      this.calls.onChange(schedule),
     );
     view.onDidDispose(() => {
       subscriptions.dispose();
-      this.#webview = this.#page = undefined;
+      this.#webview = this.#sequence = undefined;
     });
     webview.html = pageHtml(asset("main.js"), asset("styles.css"), webview.cspSource);
   }
@@ -53,48 +64,69 @@ export class AttemptsView implements vscode.WebviewViewProvider {
   }
 
   showLive(): Promise<void> {
-    this.store.closeFile();
+    this.#store.closeFile();
     return this.show({});
   }
 
-  matchingRuns(): readonly Run[] {
-    return applyFilter(this.store.shown.runs, this.#filter);
+  /** The runs and breakers that the page shows, under its filter and its pause. */
+  shown(): { runs: readonly Run[]; breakers: BreakerRecord[] } {
+    return this.#shown.overview(this.#source(), this.#view);
   }
 
-  #receive(message: FromPanel): void {
-    if (message.kind === "view") {
-      this.#page = message;
-      this.#filter = message.view.filter;
-      this.#refresh();
-    } else if (message.kind === "reveal") {
-      void this.places.reveal(this.store.shown.run(message.runId));
-    } else if (message.action === "closeLog") {
-      this.store.closeFile();
-    } else {
-      const command = message.action === "runDrill" ? "llmRecourse.runDrill" : "llmRecourse.openLog";
-      vscode.commands
-        .executeCommand(command)
-        .then(undefined, (error: Error) => vscode.window.showErrorMessage(error.message));
+  clear(): void {
+    this.#store.clear(this.#shown.clear(this.#source(), this.#view));
+  }
+
+  #source(): Source {
+    const { advice, index } = this.calls;
+    return {
+      model: this.#store.shown,
+      breakers: this.#store.shownBreakers,
+      advice,
+      index,
+      roots: workspaceRoots(),
+    };
+  }
+
+  async #receive(message: FromPanel): Promise<unknown> {
+    switch (message.kind) {
+      case "view":
+        this.#view = message.view;
+        this.#sequence = message.sequence;
+        return this.#refresh();
+      case "reveal":
+        return revealCall(this.calls, message.callId);
+      case "fix":
+        return this.advice.offerFix(message.callId, message.advice);
+      case "action":
+        return this.#act(message.action);
     }
+  }
+
+  async #act(action: Action): Promise<void> {
+    if (action === "closeLog") this.#store.closeFile();
+    else
+      await vscode.commands.executeCommand(
+        action === "runDrill" ? "llmRecourse.runDrill" : "llmRecourse.openLog",
+      );
   }
 
   #refresh(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    if (!this.#page) return;
+    if (this.#sequence === undefined) return;
     if (this.#pendingFilter) {
       this.#post({ kind: "filter", filter: this.#pendingFilter });
       this.#pendingFilter = undefined;
       return;
     }
-    const { shown, opened, problem } = this.store;
-    const content = this.#snapshots.take(shown, this.#page.view);
+    const { opened, problem } = this.#store;
+    const content = this.#shown.content(this.#source(), this.#view);
     const snapshot = {
       ...content,
       notices: problem && !opened ? [problem, ...content.notices] : content.notices,
-      sequence: this.#page.sequence,
+      sequence: this.#sequence,
       fileName: opened && path.basename(opened.file),
-      roots: vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [],
       isCapturing: isCapturing(),
     };
     this.#post({ kind: "snapshot", snapshot });

@@ -1,10 +1,15 @@
 import * as vscode from "vscode";
-import { toCsv, toJsonLines } from "../../report/index.js";
+import { type Cleared, toCsv, toJsonLines } from "../../report/index.js";
 import type { LogStore } from "../log/store.js";
 import type { AttemptsView } from "./attempts-view.js";
 
-/** The time of the last "Clear Attempts", kept so that cleared runs stay away after a restart. */
-export const CLEARED_AT = "clearedAt";
+// What has been cleared is stored, so that it stays away after a restart.
+const CLEARED_AT = "clearedAt";
+const CLEARED_RUNS = "clearedRuns";
+
+export function clearedIn(state: vscode.Memento): Cleared {
+  return { before: state.get(CLEARED_AT, 0), runIds: state.get(CLEARED_RUNS, []) };
+}
 
 export function registerPanelCommands(
   context: vscode.ExtensionContext,
@@ -16,19 +21,20 @@ export function registerPanelCommands(
     return folder && vscode.Uri.joinPath(folder, name);
   };
 
-  async function exportAs(extension: string, write: () => string): Promise<void> {
+  /** `text` is made before the dialog opens, while the panel still shows what the user has seen. */
+  async function exportAs(extension: string, text: string): Promise<void> {
     const file = await vscode.window.showSaveDialog({
-      title: "Export the runs that match the filter",
+      title: "Export the runs that are shown",
       defaultUri: inFolder(`llm-attempts.${extension}`),
     });
-    if (file) await vscode.workspace.fs.writeFile(file, Buffer.from(write()));
+    if (file) await vscode.workspace.fs.writeFile(file, Buffer.from(text));
   }
 
   return vscode.Disposable.from(
-    vscode.commands.registerCommand("llmRecourse.clearAttempts", () => {
-      const now = Date.now();
-      store.clear(now);
-      return context.workspaceState.update(CLEARED_AT, now);
+    vscode.commands.registerCommand("llmRecourse.clearAttempts", async () => {
+      view.clear();
+      await context.workspaceState.update(CLEARED_AT, store.cleared.before);
+      await context.workspaceState.update(CLEARED_RUNS, store.cleared.runIds);
     }),
     vscode.commands.registerCommand("llmRecourse.openLog", async (given: unknown) => {
       const [file] =
@@ -42,11 +48,10 @@ export function registerPanelCommands(
       );
       await view.show({});
     }),
-    vscode.commands.registerCommand("llmRecourse.exportJsonl", () =>
-      exportAs("jsonl", () => toJsonLines(view.matchingRuns(), store.shown.breakers.values())),
-    ),
-    vscode.commands.registerCommand("llmRecourse.exportCsv", () =>
-      exportAs("csv", () => toCsv(view.matchingRuns())),
-    ),
+    vscode.commands.registerCommand("llmRecourse.exportJsonl", () => {
+      const { runs, breakers } = view.shown();
+      return exportAs("jsonl", toJsonLines(runs, breakers));
+    }),
+    vscode.commands.registerCommand("llmRecourse.exportCsv", () => exportAs("csv", toCsv(view.shown().runs))),
   );
 }

@@ -1,8 +1,21 @@
 import type { BreakerRecord } from "../../runtime/log/records.js";
-import type { Filter, Run, Summary } from "../../report/index.js";
+import type { Advice, Run, Span, Summary } from "../../report/index.js";
+
+/** An empty field lets everything through. */
+export interface Filter {
+  text?: string;
+  outcome?: string;
+  kind?: string;
+  policy?: string;
+  /** The runs of one call. With `anyName`, also those that were made at its place under another name. */
+  call?: { id: string; label: string; anyName?: boolean };
+}
+
+export type Tab = "runs" | "calls";
 
 /** What the page is looking at. It keeps this across being hidden. */
 export interface View {
+  tab: Tab;
   filter: Filter;
   /** The first row in sight, and how many there is room for. */
   first: number;
@@ -11,6 +24,30 @@ export interface View {
   anchorId?: string;
   selectedId?: string;
   isPaused: boolean;
+  /** The page's, so that the filter sees times as they are shown. */
+  timeZone?: string;
+}
+
+/** How a call is shown. */
+export interface CallLabel {
+  id: string;
+  name?: string;
+  /** Short, and absent if the log has no site. */
+  path?: string;
+  line?: number;
+  /** False if `line` is where the call was when it ran, and it has not been found since. */
+  isSure: boolean;
+}
+
+export interface RunRow {
+  run: Run;
+  call: CallLabel;
+}
+
+export interface CallRow {
+  call: CallLabel;
+  summary: Summary;
+  advice: Advice[];
 }
 
 /** Only the rows in sight are ever sent. */
@@ -21,8 +58,13 @@ export interface Snapshot {
   matching: number;
   first: number;
   /** Newest first. */
-  rows: Run[];
-  selected?: Run;
+  rows: RunRow[];
+  selected?: RunRow;
+  /** Worst first, and only on their tab. `callCount` is how many there are. */
+  calls: CallRow[];
+  callCount: number;
+  adviceCount: number;
+  span: Span;
   summary: Summary;
   breakers: BreakerRecord[];
   policies: string[];
@@ -30,8 +72,6 @@ export interface Snapshot {
   notices: string[];
   /** The name of the file being shown in place of the live log. */
   fileName?: string;
-  /** For shortening paths. */
-  roots: string[];
   isCapturing: boolean;
 }
 
@@ -42,5 +82,6 @@ export type ToPanel = { kind: "snapshot"; snapshot: Snapshot } | { kind: "filter
 /** The first `view` also says that the page is ready; nothing is sent before it. */
 export type FromPanel =
   | { kind: "view"; view: View; sequence: number }
-  | { kind: "reveal"; runId: string }
+  | { kind: "reveal"; callId: string }
+  | { kind: "fix"; callId: string; advice: string }
   | { kind: "action"; action: Action };

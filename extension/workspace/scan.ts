@@ -1,13 +1,14 @@
 import fs from "node:fs/promises";
 import * as vscode from "vscode";
 import type { LintResult } from "../../eslint-plugin/standalone/index.js";
-import type { Diagnostics } from "../lint/diagnostics.js";
-import { requestFor } from "../lint/requests.js";
-import type { WorkerClient } from "../lint/worker-client.js";
 import { plural } from "../../report/index.js";
+import { openDocumentAt, requestFor } from "../lint/requests.js";
+import { BadSettings, type WorkerClient } from "../lint/worker-client.js";
 
 export interface Scanned extends LintResult {
   uri: vscode.Uri;
+  /** What was linted, if it has findings. */
+  text?: string;
 }
 
 export interface Job {
@@ -22,24 +23,17 @@ export function withCancellableProgress<T>(title: string, work: (job: Job) => Pr
   );
 }
 
-/** The source files of all folders, less those that ignore files or the editor's exclude settings leave out. */
-export async function workspaceFiles(worker: WorkerClient): Promise<vscode.Uri[]> {
-  const files = new Set<string>();
-  for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
-    const excluded = ["files", "search"].flatMap((section) =>
-      Object.entries(vscode.workspace.getConfiguration(section, uri).get("exclude", {})),
-    );
-    const exclude = excluded.filter(([, isOn]) => isOn === true).map(([glob]) => glob);
-    for (const file of (await worker.ask("sourceFiles", () => ({ folder: uri.fsPath, exclude }))) ?? [])
-      files.add(file);
+/** As the editor has the file, or else as the disk does. It throws only for settings that cannot be used. */
+export async function lintFile(worker: WorkerClient, uri: vscode.Uri): Promise<Scanned> {
+  const open = openDocumentAt(uri);
+  try {
+    const text = open?.getText() ?? new TextDecoder().decode(await fs.readFile(uri.fsPath));
+    const result = await worker.ask("lint", () => requestFor(uri, text, open?.languageId));
+    return { problems: [], ...result, spots: [], uri, text: result?.problems.length ? text : undefined };
+  } catch (error) {
+    if (error instanceof BadSettings) throw error;
+    return { problems: [], spots: [], skipped: (error as Error).message, uri };
   }
-  return [...files].map((file) => vscode.Uri.file(file));
-}
-
-async function lintFile(worker: WorkerClient, uri: vscode.Uri): Promise<LintResult | undefined> {
-  const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
-  const text = open?.getText() ?? new TextDecoder().decode(await fs.readFile(uri.fsPath));
-  return worker.ask("lint", () => requestFor(uri, text, open?.languageId));
 }
 
 /** Lints one file at a time, so that a lint for typing can come between. Absent if cancelled. */
@@ -55,35 +49,15 @@ export async function scan(
       message: `${index + 1} of ${plural(files.length, "file")}`,
       increment: 100 / files.length,
     });
-    const result = await lintFile(worker, uri).catch((error: Error) => ({
-      problems: [],
-      spots: [],
-      skipped: error.message,
-    }));
-    if (result?.problems.length || result?.skipped) scanned.push({ ...result, uri });
+    scanned.push(await lintFile(worker, uri));
   }
   return token.isCancellationRequested ? undefined : scanned;
 }
 
-export function registerScanCommand(diagnostics: Diagnostics): vscode.Disposable {
-  const { worker, output } = diagnostics;
-  return vscode.commands.registerCommand("llmRecourse.scanWorkspace", async () => {
-    const scanned = await withCancellableProgress("Scanning for fragile LLM calls", async (job) =>
-      scan(worker, await workspaceFiles(worker), job),
-    );
-    if (!scanned) return;
-    diagnostics.showScan(scanned);
-    const skipped = scanned.filter((file) => file.skipped);
-    for (const file of skipped) output.warn(`${file.uri.fsPath} was not linted: ${file.skipped}`);
-    const findings = scanned.flatMap(({ problems }) => problems).length;
-    const found = findings
-      ? `Found ${plural(findings, "problem")} in ${plural(scanned.length - skipped.length, "file")}.`
-      : "Found no fragile LLM calls or retries.";
-    void vscode.window.showInformationMessage(
-      skipped.length
-        ? `${found} ${plural(skipped.length, "file")} could not be linted: see the LLM Recourse output.`
-        : found,
-    );
-    if (findings) await vscode.commands.executeCommand("workbench.actions.view.problems");
-  });
+/** A sentence that says where the settings have turned a rule off, if they have. */
+export function ruleOffInWords(files: Scanned[], rule: string): string | undefined {
+  const linted = files.filter(({ skipped }) => !skipped);
+  const off = linted.filter(({ rulesOff }) => rulesOff?.includes(rule)).length;
+  if (!off) return undefined;
+  return `The rule ${rule} is turned off${off < linted.length ? ` for ${plural(off, "file")}` : ""}.`;
 }

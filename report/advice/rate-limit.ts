@@ -1,5 +1,5 @@
 import { entryOf } from "../figures/counts.js";
-import { callOf, type Run } from "../runs/run.js";
+import type { Run } from "../runs/run.js";
 import { partOf } from "../runs/words.js";
 import { type Advice, MIN_RUNS } from "./advice.js";
 import { Pace } from "./pace.js";
@@ -62,7 +62,7 @@ function adviceFor({ policy, name, pace, calls }: Lane): Advice | undefined {
 export class RateLimits {
   readonly #lanes = new Map<string, Lane>();
 
-  see(run: Run): void {
+  see(run: Run, call: string): void {
     const { policy } = run;
     for (const attempt of run.attempts) {
       if (attempt.simulated) continue;
@@ -74,8 +74,7 @@ export class RateLimits {
         calls: new Set<string>(),
       }));
       lane?.pace.add(attempt);
-      if (attempt.kind === "rate_limit" && lane && lane.calls.size < MAX_CALLS_NAMED)
-        lane.calls.add(callOf(run));
+      if (attempt.kind === "rate_limit" && lane && lane.calls.size < MAX_CALLS_NAMED) lane.calls.add(call);
     }
   }
 

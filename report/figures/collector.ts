@@ -54,6 +54,7 @@ export class RunCollector implements RecordSink {
       this.#endedEarlier = this.#endedLately;
       this.#endedLately = new Set();
     }
+    run.isUnfinished = !run.end;
     this.#onRun(run);
   }
 }

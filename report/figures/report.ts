@@ -4,7 +4,7 @@ import { CallAdvisors } from "../advice/call-advisors.js";
 import { RateLimits } from "../advice/rate-limit.js";
 import { callOf, type Run } from "../runs/run.js";
 import { entryOf } from "./counts.js";
-import { type Figures, Tally } from "./tally.js";
+import { type Figures, Tally, worstFirst } from "./tally.js";
 
 const MAX_CALLS = 1000;
 const OTHER_CALLS = "(other calls)";
@@ -31,11 +31,6 @@ interface Call extends Pick<Run, "name" | "site"> {
   advisors: CallAdvisors;
 }
 
-function worstFirst(a: Figures, b: Figures): number {
-  const unanswered = ({ outcomes }: Figures): number => outcomes.failed + outcomes.degraded + outcomes.cached;
-  return unanswered(b) - unanswered(a) || b.timeLostMs - a.timeLostMs || b.runs - a.runs;
-}
-
 /** Takes runs one at a time, in any order, and keeps none of them. */
 export class ReportBuilder {
   readonly #all = new Tally();
@@ -45,13 +40,14 @@ export class ReportBuilder {
   #from = Infinity;
   #to = -Infinity;
 
-  add(run: Run): void {
+  /** `key` says which call the run belongs to. */
+  add(run: Run, key: string = callOf(run)): void {
     const { name, site, startedAt } = run;
     this.#from = Math.min(this.#from, startedAt);
     this.#to = Math.max(this.#to, startedAt);
     this.#all.add(run);
-    this.#rateLimits.see(run);
-    const call = entryOf(this.#calls, callOf(run), MAX_CALLS, () => ({
+    this.#rateLimits.see(run, key);
+    const call = entryOf(this.#calls, key, MAX_CALLS, () => ({
       name,
       site,
       tally: new Tally(),

@@ -2,7 +2,7 @@ import { type Outcome, outcomeOf, OUTCOMES, type Run, timeLost, tokensLost } fro
 import { Counts } from "./counts.js";
 import { Distribution } from "./distribution.js";
 
-export type Outcomes = Record<Exclude<Outcome, "in flight">, number>;
+export type Outcomes = Record<Exclude<Outcome, "in flight" | "unfinished">, number>;
 
 export interface Figures {
   /** Those that have ended: the sum of `outcomes`. */
@@ -22,6 +22,12 @@ export interface Figures {
   failures: Record<string, number>;
   /** By kind, the answers that were returned although they were empty, cut short or refused. */
   flaws: Record<string, number>;
+}
+
+/** For sorting calls: by the runs that got no live answer, then by time lost. */
+export function worstFirst(a: Figures, b: Figures): number {
+  const unanswered = ({ outcomes }: Figures): number => outcomes.failed + outcomes.degraded + outcomes.cached;
+  return unanswered(b) - unanswered(a) || b.timeLostMs - a.timeLostMs || b.runs - a.runs;
 }
 
 /** Sums up runs without keeping them. */
@@ -50,12 +56,12 @@ export class Tally {
   }
 
   figures(): Figures {
-    const { "in flight": unfinished, ...outcomes } = this.#outcomes;
+    const { "in flight": inFlight, unfinished, ...outcomes } = this.#outcomes;
     const percentile = (share: number): number | null =>
       this.#durations.count ? this.#durations.percentile(share) : null;
     return {
       runs: Object.values(outcomes).reduce((sum, count) => sum + count),
-      unfinished,
+      unfinished: inFlight + unfinished,
       simulated: this.#simulated,
       attempts: this.#attempts,
       outcomes,

@@ -1,5 +1,5 @@
 import { outcomeOf, type Run } from "../runs/run.js";
-import { type Band, BANDS, noBands } from "../runs/summary.js";
+import { type Band, BANDS, noBands } from "../runs/bands.js";
 
 const MAX_BARS = 60;
 

@@ -1,4 +1,12 @@
-import type { Attempt, BreakerRecord, RunRecord, Site, Skip, Tags } from "../../runtime/log/records.js";
+import type {
+  Attempt,
+  BreakerRecord,
+  ProcessStamp,
+  RunRecord,
+  Site,
+  Skip,
+  Tags,
+} from "../../runtime/log/records.js";
 import { isObject, type Loose } from "../../runtime/shape.js";
 
 // A log may come from anywhere. Only known fields are kept, each of the right type and of bounded size.
@@ -32,7 +40,16 @@ export function siteOf(site: unknown): Site | undefined {
     file: textOf(site.file, MAX_PATH)!,
     line: site.line,
     column: Math.floor(numberOf(site.column) || 1),
+    script: textOf(site.script),
   };
+}
+
+export function processOf(process: unknown): ProcessStamp | undefined {
+  if (!isObject(process) || !Number.isInteger(process.pid) || process.pid < 1) return undefined;
+  const startedAt = numberOf(process.startedAt);
+  return startedAt === undefined
+    ? undefined
+    : { host: textOf(process.host) ?? "", pid: process.pid, startedAt };
 }
 
 export function tagsOf(tags: unknown): Tags | undefined {
@@ -72,7 +89,10 @@ export function attemptOf(record: Loose): Attempt | undefined {
   };
 }
 
-export type RunEnd = Omit<RunRecord, "v" | "type" | "policy" | "runId" | "target" | "name" | "tags" | "site">;
+export type RunEnd = Omit<
+  RunRecord,
+  "v" | "type" | "policy" | "process" | "runId" | "target" | "name" | "tags" | "site"
+>;
 
 export function runEndOf(record: Loose, time: number): RunEnd | undefined {
   if (typeof record.status !== "string") return undefined;
@@ -104,6 +124,7 @@ export function breakerOf(record: Loose, time: number): BreakerRecord | undefine
     type: "breaker",
     time,
     policy: policy!,
+    process: processOf(record.process),
     target: target!,
     tier: tier!,
     state: record.state,

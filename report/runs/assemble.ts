@@ -1,4 +1,4 @@
-import { siteOf, tagsOf, textOf } from "../read/fields.js";
+import { processOf, siteOf, tagsOf, textOf } from "../read/fields.js";
 import type { RunPart } from "../read/record-reader.js";
 import type { Run } from "./run.js";
 
@@ -12,8 +12,10 @@ export function emptyRun({ runId, time, attempt, end, record }: RunPart): Run {
     tags: tagsOf(record.tags),
     startedAt: attempt?.startedAt ?? time - (end?.durationMs ?? 0),
     site: siteOf(record.site),
+    process: processOf(record.process),
     attempts: [],
     end: undefined,
+    isUnfinished: false,
   };
 }
 

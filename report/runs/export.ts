@@ -5,7 +5,7 @@ import { outcomeOf, type Run, siteKey, tierName } from "./run.js";
 /** The runs as a log again, which "Open a Log File" reads. It holds only the fields that were understood. */
 export function toJsonLines(runs: readonly Run[], breakers: Iterable<BreakerRecord>): string {
   const records = runs.flatMap(
-    ({ id: runId, policy, target, name, tags, site, startedAt, attempts, end }) => {
+    ({ id: runId, policy, target, name, tags, site, process, startedAt, attempts, end }) => {
       const record = (type: string, time: number, fields?: object): object => ({
         v: 1,
         type,
@@ -16,6 +16,7 @@ export function toJsonLines(runs: readonly Run[], breakers: Iterable<BreakerReco
         name,
         tags,
         site,
+        process,
         ...fields,
       });
       return [
@@ -29,7 +30,7 @@ export function toJsonLines(runs: readonly Run[], breakers: Iterable<BreakerReco
 }
 
 const COLUMNS =
-  "time run policy source outcome totalMs attempt tier status kind httpStatus durationMs delayMs delaySource reason inputTokens outputTokens requestId simulated".split(
+  "time run policy source outcome totalMs attempt tier status kind httpStatus durationMs delayMs delaySource reason inputTokens outputTokens requestId simulated model name target".split(
     " ",
   );
 
@@ -47,6 +48,10 @@ export function toCsv(runs: readonly Run[]): string {
       totalMs: run.end?.durationMs,
       attempt: attempt?.number,
       tier: attempt && tierName(run, attempt.tier),
+      simulated: attempt ? attempt.simulated : run.end?.simulated,
+      model: attempt?.model ?? attempt?.requestModel,
+      name: run.name,
+      target: attempt?.target ?? run.target,
     })),
   );
   // With a BOM, Excel reads the file as UTF-8.

@@ -11,6 +11,7 @@ export async function readLogFile(file: string): Promise<LogModel> {
   await readWholeLog(fs.createReadStream(file), model.reader).catch((error: Error) => {
     model.brokeOff = error.message;
   });
+  model.markUnfinished(() => true);
   if (model.reader.records || model.losses.newerLines) return model;
   const name = path.basename(file);
   throw new Error(

@@ -10,9 +10,16 @@ const MAX_BREAKERS = 1000;
 /** Old runs go in batches, so that sorting them out is rare. */
 const DROP_BATCH = 5000;
 
+/** What the user has cleared: all that began before a time, and single runs. */
+export interface Cleared {
+  before: number;
+  runIds: string[];
+}
+
 /** The latest runs and breakers in a log. Reading a record twice changes nothing. */
 export class LogModel implements LineSink, RecordSink {
   readonly reader: RecordReader = new RecordReader(this);
+  /** The last record of each breaker in each process. */
   readonly breakers = new Map<string, BreakerRecord>();
   /** Grows with each change. */
   revision = 0;
@@ -23,9 +30,9 @@ export class LogModel implements LineSink, RecordSink {
   #droppedRuns = 0;
   #isSorted = true;
   #last: Run | undefined;
-
-  /** Records from before `since` are ignored. */
-  constructor(readonly since: number = 0) {}
+  #clearedBefore = 0;
+  /** Also those that began before the time and have not ended, whose later records do not show when they began. */
+  readonly #clearedIds = new Set<string>();
 
   /** Oldest first. */
   get runs(): readonly Run[] {
@@ -54,9 +61,10 @@ export class LogModel implements LineSink, RecordSink {
   }
 
   addPart(part: RunPart): void {
-    if (part.time < this.since) return;
     const known = this.#last?.id === part.runId ? this.#last : this.#byId.get(part.runId);
-    const run = (this.#last = known ?? this.#addRun(emptyRun(part)));
+    const run = known ?? this.#addRun(part);
+    if (!run) return;
+    this.#last = run;
     if (part.attempt && run.attempts.length >= MAX_ATTEMPTS_PER_RUN) return;
     const { startedAt } = run;
     addToRun(run, part);
@@ -64,14 +72,55 @@ export class LogModel implements LineSink, RecordSink {
   }
 
   addBreaker(breaker: BreakerRecord): void {
-    const key = JSON.stringify([breaker.policy, breaker.target, breaker.tier]);
-    if (breaker.time < (this.breakers.get(key)?.time ?? this.since)) return;
+    const key = JSON.stringify([breaker.policy, breaker.target, breaker.tier, breaker.process]);
+    if (breaker.time < (this.breakers.get(key)?.time ?? this.#clearedBefore)) return;
     this.breakers.delete(key);
     if (this.breakers.set(key, breaker).size > MAX_BREAKERS)
       this.breakers.delete(this.breakers.keys().next().value!);
   }
 
-  #addRun(run: Run): Run {
+  /** Asks of each run that has no end whether it never will. */
+  markUnfinished(isUnfinished: (run: Run) => boolean): void {
+    for (const run of this.#runs) {
+      if (run.end || run.isUnfinished === isUnfinished(run)) continue;
+      run.isUnfinished = !run.isUnfinished;
+      this.revision++;
+    }
+  }
+
+  dropBreakers(isGone: (breaker: BreakerRecord) => boolean): void {
+    for (const [key, breaker] of this.breakers) {
+      if (!isGone(breaker)) continue;
+      this.breakers.delete(key);
+      this.revision++;
+    }
+  }
+
+  /** Removes runs whole: those of their records that are still to come are passed over too. */
+  clear({ before, runIds }: Cleared): void {
+    for (const id of runIds) this.#clearedIds.add(id);
+    if (before > this.#clearedBefore) {
+      this.#clearedBefore = before;
+      this.#droppedRuns = 0;
+      Object.assign(this.reader.losses, { badLines: 0, longLines: 0, newerLines: 0 });
+    }
+    for (const run of this.#runs) if (this.#isCleared(run, run.end !== undefined)) this.#byId.delete(run.id);
+    this.#runs = this.#runs.filter(({ id }) => this.#byId.has(id));
+    this.dropBreakers(({ time }) => time < before);
+    this.#last = undefined;
+    this.revision++;
+  }
+
+  #isCleared({ id, startedAt }: Run, hasEnded: boolean): boolean {
+    if (startedAt >= this.#clearedBefore) return this.#clearedIds.has(id);
+    if (hasEnded) this.#clearedIds.delete(id);
+    else this.#clearedIds.add(id);
+    return true;
+  }
+
+  #addRun(part: RunPart): Run | undefined {
+    const run = emptyRun(part);
+    if (this.#isCleared(run, part.end !== undefined)) return undefined;
     if (this.#runs.length >= MAX_RUNS) this.#dropOldest();
     this.#isSorted &&= (this.#runs.at(-1)?.startedAt ?? 0) <= run.startedAt;
     this.#byId.set(run.id, run);

@@ -1,8 +1,9 @@
-import type { Attempt, Site, Tags } from "../../runtime/log/records.js";
+import type { Attempt, ProcessStamp, Site, Tags } from "../../runtime/log/records.js";
 import type { RunEnd } from "../read/fields.js";
 
 export const OUTCOMES = [
   "in flight",
+  "unfinished",
   "success",
   "recovered",
   "fallback",
@@ -22,8 +23,15 @@ export interface Run {
   tags: Tags | undefined;
   startedAt: number;
   site: Site | undefined;
+  process: ProcessStamp | undefined;
   attempts: Attempt[];
   end: RunEnd | undefined;
+  /** No end is expected any more, because its process or its log has ended. */
+  isUnfinished: boolean;
+}
+
+export function isSimulated({ end, attempts }: Run): boolean {
+  return end?.simulated ?? attempts.some(({ simulated }) => simulated);
 }
 
 export function siteKey({ site }: Run): string {
@@ -35,8 +43,8 @@ export function tierName({ target }: Run, tier: string): string {
   return tier === "primary" ? (target ?? tier) : tier;
 }
 
-export function outcomeOf({ end, attempts }: Run): Outcome {
-  if (!end) return "in flight";
+export function outcomeOf({ end, attempts, isUnfinished }: Run): Outcome {
+  if (!end) return isUnfinished ? "unfinished" : "in flight";
   if (
     end.status === "success" &&
     end.attempts > 1 &&

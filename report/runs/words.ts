@@ -67,6 +67,44 @@ export function duration(ms: number): string {
   return ms < 3_600_000 ? `${(ms / 60_000).toFixed(1)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
 }
 
+/** An attempt in a word: its HTTP status, its kind of failure, or "ok". */
+export function attemptLabel({ status, httpStatus, kind }: Attempt): string {
+  if (status === "success") return "ok";
+  return (httpStatus ?? 0) >= 400 ? String(httpStatus) : kindInWords(kind ?? status);
+}
+
+/** Such as "2. gpt-4o: rate limit". */
+export function resultInWords(run: Run, { number, tier, status, kind }: Attempt): string {
+  return `${number}. ${tierName(run, tier)}: ${status === "success" ? status : kindInWords(kind ?? status)}`;
+}
+
+/** Such as "HTTP 429 · 90 ms · req_7f3a". */
+export function factsInWords(attempt: Attempt): string {
+  const { httpStatus, durationMs, inputTokens, outputTokens, requestId, tier } = attempt;
+  const model = attempt.model ?? attempt.requestModel;
+  const tokens = [
+    inputTokens !== undefined && `${inputTokens} in`,
+    outputTokens !== undefined && `${outputTokens} out`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+  return [
+    model !== tier && model,
+    httpStatus && `HTTP ${httpStatus}`,
+    duration(durationMs),
+    tokens && `tokens ${tokens}`,
+    requestId,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** Such as "policy support · plan pro · run 7f3a". */
+export function labelsInWords({ policy, tags = {}, id }: Run): string {
+  const labels = Object.entries(tags).map(([name, tag]) => `${name} ${tag}`);
+  return [`policy ${policy}`, ...labels, `run ${id}`].join(" · ");
+}
+
 /** What happened before an attempt was sent, if it had to wait its turn. */
 export function queueInWords({ queuedMs, queuedFor = "cooldown", hedged }: Attempt): string | undefined {
   if (hedged && !queuedMs) return "Started beside a slow tier.";
@@ -121,7 +159,9 @@ export function servedInWords(run: Run): string {
   const tier = tierName(run, attempts.find(({ reason }) => reason === "ok")?.tier ?? "the provider");
   switch (end?.status) {
     case undefined:
-      return "No end has been logged yet.";
+      return run.isUnfinished
+        ? "No end was logged. Its process was stopped first, or the log was cut off."
+        : "No end has been logged yet.";
     case "success":
       return `Served a live answer from ${tier}.`;
     case "fallback":

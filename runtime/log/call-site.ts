@@ -1,8 +1,24 @@
 import { fileURLToPath } from "node:url";
-import type { Site } from "./records.js";
+import { SCRIPT_HASH_LENGTH, type Site } from "./records.js";
 
 const FRAME = /^\s+at (?:async )?(?:.*? \()?(.+):(\d+):(\d+)\)?$/;
 const NOT_THE_APP = /^node:|[\\/]node_modules[\\/]|^eval at /;
+
+/** The hash of the application's script above `entry`. Only V8 gives one, and only in a stack that is not yet text. */
+function scriptAbove(entry: CallableFunction): string | undefined {
+  const holder: { stack?: NodeJS.CallSite[] } = {};
+  const { prepareStackTrace } = Error;
+  try {
+    Reflect.set(Error, "prepareStackTrace", (_error: Error, frames: NodeJS.CallSite[]) => frames);
+    Error.captureStackTrace(holder, entry);
+    const frame = holder.stack!.find((site) => !NOT_THE_APP.test(site.getScriptNameOrSourceURL() || "node:"));
+    return frame?.getScriptHash().slice(0, SCRIPT_HASH_LENGTH) || undefined;
+  } catch {
+    return undefined;
+  } finally {
+    Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
+  }
+}
 
 /** The nearest frame of the application above `entry`. Node applies source maps when they are on. */
 export function callSite(entry: CallableFunction): Site | undefined {
@@ -15,6 +31,7 @@ export function callSite(entry: CallableFunction): Site | undefined {
       file: file.startsWith("file:") ? fileURLToPath(file) : file,
       line: Number(line),
       column: Number(column),
+      script: scriptAbove(entry),
     };
   }
   return undefined;

@@ -1,7 +1,8 @@
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { detach } from "../shape.js";
-import type { LogRecord } from "./records.js";
+import type { LogRecord, ProcessStamp } from "./records.js";
 
 const MAX_FILE_BYTES = 5 * 2 ** 20;
 const MAX_TOTAL_BYTES = 50 * 2 ** 20;
@@ -33,6 +34,11 @@ function prune(dir: string): void {
  */
 class FileLog {
   readonly #dir: string;
+  readonly #process: ProcessStamp = {
+    host: os.hostname(),
+    pid: process.pid,
+    startedAt: Math.round(performance.timeOrigin),
+  };
   #file = "";
   #fileBytes = Infinity;
   #unprunedBytes = Infinity;
@@ -45,7 +51,7 @@ class FileLog {
   write(record: LogRecord): void {
     if (this.#failedAt !== undefined && performance.now() - this.#failedAt < PAUSE_AFTER_ERROR_MS) return;
     try {
-      this.#append(Buffer.from(`${JSON.stringify(record)}\n`));
+      this.#append(Buffer.from(`${JSON.stringify({ ...record, process: this.#process })}\n`));
     } catch (error) {
       if (this.#failedAt === undefined)
         console.warn(`llm-recourse: cannot write to RECOURSE_LOG_DIR. ${String(error)}`);

@@ -74,7 +74,19 @@ export interface Site {
   file: string;
   line: number;
   column: number;
+  /** The start of the SHA-256 of the script as the engine loaded it, which tells one version of a file from another. */
+  script?: string;
 }
+
+/** The process that wrote a record. Only the file log has it. */
+export interface ProcessStamp {
+  host: string;
+  pid: number;
+  /** Milliseconds since the epoch. */
+  startedAt: number;
+}
+
+export const SCRIPT_HASH_LENGTH = 12;
 
 export type Tags = Record<string, string | number>;
 
@@ -83,11 +95,12 @@ interface Stamp {
   /** Milliseconds since the epoch. */
   time: number;
   policy: string;
+  process?: ProcessStamp;
 }
 
 interface RunStamp extends Stamp {
   runId: string;
-  /** The run's `target`, if that is a string. */
+  /** The name of the run's `target`, unless that is known only by its identity. */
   target?: string;
   /** The run's `name` and `tags`. */
   name?: string;

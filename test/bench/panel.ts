@@ -3,8 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readLogFile } from "../../report/index.js";
-import { Snapshots } from "../../extension/panel/snapshot.js";
+import { Shown } from "../../extension/panel/shown.js";
 import { findChromium, findEditor } from "../../scripts/editor-host.js";
+import { callIndex, sourceOf, viewOf } from "../support/editor.js";
 import { scratch } from "../support/files.js";
 import { failedAttempt, runRecords, toLines } from "../support/logs.js";
 import { check, heapUsed, interleave, median } from "./report.js";
@@ -35,7 +36,7 @@ function writeLog(file, count) {
 
 const open = async (file) => {
   const model = await readLogFile(file);
-  return [model, new Snapshots().take(model, { filter: {}, first: 0, count: 50, isPaused: false })];
+  return [model, new Shown().content(sourceOf(model, callIndex([])), viewOf())];
 };
 
 const small = writeLog(path.join(folder, "small.jsonl"), 100_000);

@@ -13,12 +13,16 @@ describe("exports", () => {
   const model = modelOf(
     toLines([
       ...runRecords("a", {
-        site,
+        site: { ...site, script: "0123456789ab" },
+        process: { host: "box", pid: 7, startedAt: 4 },
         target: "large",
         name: "chat",
         tags: { plan: "pro" },
         prompt: "secret",
-        attempts: [failedAttempt("rate_limit", 429), { requestId: "@SUM(1)", target: "spare" }],
+        attempts: [
+          failedAttempt("rate_limit", 429),
+          { requestId: "@SUM(1)", target: "spare", model: "gpt-4o" },
+        ],
       }),
       ...runRecords("b", {
         policy: '=HYPERLINK("x"),\n+1',
@@ -44,10 +48,10 @@ describe("exports", () => {
 
   it("CSV has a row for each attempt, and no formula", () => {
     assert.deepEqual(toCsv(model.runs).split("\r\n").slice(1), [
-      "2027-01-15T08:00:00.000Z,a,support,/app/a.js:3,recovered,1190,1,large,failed,rate_limit,429,90,700,backoff,retry,,,,",
-      "2027-01-15T08:00:00.790Z,a,support,/app/a.js:3,recovered,1190,2,large,success,,,400,0,,ok,,,'@SUM(1),",
-      `2027-01-15T08:00:00.000Z,b,"'=HYPERLINK(""x""),\n+1",,failed,0,,,,overloaded,,,,,,,,,`,
-      "2027-01-15T08:00:00.000Z,c,support,,in flight,,,,,,,,,,,,,,",
+      "2027-01-15T08:00:00.000Z,a,support,/app/a.js:3,recovered,1190,1,large,failed,rate_limit,429,90,700,backoff,retry,,,,,,chat,large",
+      "2027-01-15T08:00:00.790Z,a,support,/app/a.js:3,recovered,1190,2,large,success,,,400,0,,ok,,,'@SUM(1),,gpt-4o,chat,spare",
+      `2027-01-15T08:00:00.000Z,b,"'=HYPERLINK(""x""),\n+1",,failed,0,,,,overloaded,,,,,,,,,,,,`,
+      "2027-01-15T08:00:00.000Z,c,support,,in flight,,,,,,,,,,,,,,,,,",
       "",
     ]);
   });

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
 import { fileLog } from "../../runtime/log/file-log.js";
@@ -131,7 +133,13 @@ describe("RECOURSE_LOG_DIR", () => {
       file: path.join(folder, "my (odd) dir/main.js"),
       line: 3,
       column: 23,
+      script: createHash("sha256").update(APP).digest("hex").slice(0, 12),
     });
+    const processes = records.map(({ process }) => process);
+    assert.equal(new Set(processes.map(({ pid }) => pid)).size, 2);
+    assert.ok(
+      records.every(({ process, time }) => process.host === os.hostname() && process.startedAt <= time),
+    );
   });
 
   it("gives the TypeScript line under tsx", async () => {
@@ -181,7 +189,10 @@ describe("RECOURSE_LOG_DIR", () => {
     assert.equal(fs.readFileSync(path.join(folder, "mine.jsonl"), "utf8"), "keep");
     fs.rmSync(folder, { recursive: true });
     write({ number: "after" });
-    assert.deepEqual(readRecords(folder), [{ number: "after" }]);
+    assert.deepEqual(
+      readRecords(folder).map(({ number }) => number),
+      ["after"],
+    );
   });
 
   it("stays under its cap with fifty writers", () => {

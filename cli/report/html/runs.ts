@@ -51,7 +51,7 @@ function row(run: Run): Markup {
   const skips = (run.end?.skipped ?? []).map((skip) => `${skipInWords(run, skip)} `);
   return markup`<details><summary>
 <span class="quiet">${utcTime(run.startedAt)}</span><span>${labelOf({ ...run, call: callOf(run) })}</span>
-<span class="key ${BANDS[outcome]}">${run.end ? outcome : "unfinished"}</span><span>${run.end && duration(run.end.durationMs)}</span>${waterfall(run)}
+<span class="key ${BANDS[outcome]}">${outcome}</span><span>${run.end && duration(run.end.durationMs)}</span>${waterfall(run)}
 </summary>${attemptList(run)}<p>${skips}${servedInWords(run)}</p></details>
 `;
 }

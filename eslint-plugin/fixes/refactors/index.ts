@@ -31,7 +31,7 @@ function textToFill({ style: { quote } }: Draft, text: string): string {
   return `${quote}${tabStop(text)}${quote}`;
 }
 
-function addFallbackModels(draft: Draft, site: RunSite): void {
+export function addFallbackModels(draft: Draft, site: RunSite): void {
   const { field, id, withId } = required(modelOf(draft, site));
   const first = (id === field.value && readFromRequest(site, field)) || draft.text(id);
   draft.edits.push(...setFields(draft, site, [[field, withId(takeFromContext(draft, site, "model", id))]]));
@@ -90,7 +90,8 @@ function addFallbackPrompt(draft: Draft, site: RunSite): void {
   });
 }
 
-function addAdaptiveRetry(draft: Draft, site: RunSite): void {
+/** Makes the prompt the run's `input`, and gives `adapt` these handlers, each written as `kind: handler`. */
+function addAdapt(draft: Draft, site: RunSite, handlers: string[]): void {
   const prompt = required(promptOf(site));
   const { value } = prompt;
   const isChat =
@@ -100,17 +101,28 @@ function addAdaptiveRetry(draft: Draft, site: RunSite): void {
   // A request that is declared with its type has lost the prompt's own, so the prompt is written again.
   const read = site.named?.isWidened ? undefined : readFromRequest(site, prompt);
   if (site.named?.isWidened && !isPure(value)) throw new Unsafe("its prompt would be worked out twice");
+  const { indent, trailingComma } = draft.style;
+  addRunOptions(draft, site, (line) => [
+    ["input", read ?? reindent(draft, value, draft.isTypeScript ? keepTags(value) : [], line)],
+    ["adapt", `{${handlers.map((text) => line + indent + text).join(",")}${trailingComma}${line}}`],
+  ]);
+}
+
+function addAdaptiveRetry(draft: Draft, site: RunSite): void {
   const handler = (name: string, argument = ""): string => `${draft.use(name, site.run)}(${argument})`;
   const handlers = [
     `token_limit: ${handler("trimMessages", draft.braces([`keep: ${tabStop("0.5")}`]))}`,
     `incomplete_output: ${handler("askForLess", textToFill(draft, "Keep the reply much shorter."))}`,
     `format: ${handler("stricterFormat")}`,
   ];
-  const { indent, trailingComma } = draft.style;
-  addRunOptions(draft, site, (line) => [
-    ["input", read ?? reindent(draft, value, draft.isTypeScript ? keepTags(value) : [], line)],
-    ["adapt", `{${handlers.map((text) => line + indent + text).join(",")}${trailingComma}${line}}`],
-  ]);
+  addAdapt(draft, site, handlers);
+}
+
+export function addRepair(draft: Draft, site: RunSite): void {
+  const repair = `${draft.use("repair", site.run)}()`;
+  if (propertyOf(site.options, "input"))
+    draft.edits.push(...setOptions(draft, site.run, 1, [["adapt.format", repair]]));
+  else addAdapt(draft, site, [`format: ${repair}`]);
 }
 
 function addCacheFallback(draft: Draft, site: RunSite): void {
@@ -121,7 +133,7 @@ function addCacheFallback(draft: Draft, site: RunSite): void {
   ]);
 }
 
-function addDegradedResult(draft: Draft, site: RunSite): void {
+export function addDegradedResult(draft: Draft, site: RunSite): void {
   const { indent, semicolon } = draft.style;
   addRunOptions(draft, site, (line) => [
     [

@@ -1,42 +1,20 @@
 import type { Attempt } from "../../../runtime/log/records.js";
 import {
-  duration,
-  kindInWords,
+  factsInWords,
+  labelsInWords,
+  outcomeOf,
   queueInWords,
   reasonInWords,
+  resultInWords,
   type Run,
   servedInWords,
   skipInWords,
-  tierName,
 } from "../../../report/index.js";
-import { byId, element, redraw, sourceLink } from "./dom.js";
+import type { RunRow } from "../protocol.js";
+import { callLink } from "./call-link.js";
+import { byId, element, redraw } from "./dom.js";
+import { TIMES } from "./times.js";
 import { outcomeBadge } from "./waterfall.js";
-
-function factsOf({
-  httpStatus,
-  durationMs,
-  inputTokens,
-  outputTokens,
-  requestId,
-  model,
-  tier,
-}: Attempt): string {
-  const tokens = [
-    inputTokens !== undefined && `${inputTokens} in`,
-    outputTokens !== undefined && `${outputTokens} out`,
-  ]
-    .filter(Boolean)
-    .join(", ");
-  return [
-    model !== tier && model,
-    httpStatus && `HTTP ${httpStatus}`,
-    duration(durationMs),
-    tokens && `tokens ${tokens}`,
-    requestId,
-  ]
-    .filter(Boolean)
-    .join(" · ");
-}
 
 function attemptItem(run: Run, attempt: Attempt, next: Attempt | undefined): HTMLElement {
   const isAnswer = attempt.status === "success";
@@ -48,28 +26,25 @@ function attemptItem(run: Run, attempt: Attempt, next: Attempt | undefined): HTM
     element(
       "div",
       {},
-      element(
-        "strong",
-        {},
-        `${attempt.number}. ${tierName(run, attempt.tier)}: ${isAnswer ? "success" : kindInWords(attempt.kind ?? attempt.status)} `,
-      ),
+      element("strong", {}, `${resultInWords(run, attempt)} `),
       attempt.simulated && element("span", { class: "tag" }, "simulated"),
     ),
-    element("div", { class: "quiet" }, factsOf(attempt)),
+    element("div", { class: "quiet" }, factsInWords(attempt)),
     element("div", {}, reasonInWords(attempt, next)),
   );
 }
 
-export function drawDetail(run: Run | undefined, roots: readonly string[]): void {
+export function drawDetail(row: RunRow | undefined): void {
   const detail = byId("detail");
-  detail.hidden = !run;
-  if (!run) return;
-  redraw(detail, run, () => [
+  detail.hidden = !row;
+  if (!row) return;
+  const { run, call } = row;
+  redraw(detail, row, () => [
     element(
       "header",
       {},
-      outcomeBadge(run),
-      sourceLink(run, roots, true),
+      outcomeBadge(outcomeOf(run)),
+      callLink(call, true),
       element("button", { id: "close", "aria-label": "Close the details" }, "✕"),
     ),
     element("p", {}, servedInWords(run)),
@@ -79,10 +54,6 @@ export function drawDetail(run: Run | undefined, roots: readonly string[]): void
       ...run.attempts.map((attempt, index) => attemptItem(run, attempt, run.attempts[index + 1])),
     ),
     ...(run.end?.skipped ?? []).map((skip) => element("p", {}, skipInWords(run, skip))),
-    element(
-      "p",
-      { class: "quiet" },
-      `${new Date(run.startedAt).toLocaleString()} · policy ${run.policy} · run ${run.id}`,
-    ),
+    element("p", { class: "quiet" }, `${TIMES.full(run.startedAt)} · ${labelsInWords(run)}`),
   ]);
 }

@@ -1,6 +1,4 @@
-import type { Run } from "../../../report/index.js";
-
-type Child = Node | string | false | undefined;
+export type Child = Node | string | false | undefined;
 
 /** Builds an element. Strings become text nodes, so nothing from a log is ever parsed as HTML. */
 export function element(
@@ -27,21 +25,3 @@ export function redraw(region: HTMLElement, data: unknown, draw: () => Child[]):
 }
 
 const drawn = new WeakMap<HTMLElement, string>();
-
-export function clockTime(time: number): string {
-  return new Date(time).toLocaleTimeString(undefined, { hourCycle: "h23" });
-}
-
-/** A button that goes to the run's source line. */
-export function sourceLink(run: Run, roots: readonly string[], isTabStop: boolean): HTMLElement {
-  if (!run.site)
-    return element("span", { class: "quiet", title: "The log has no call site for this run." }, "unknown");
-  const { file, line } = run.site;
-  const root = roots.find((folder) => file.startsWith(folder));
-  const label = root ? file.slice(root.length + 1) : file.split(/[\\/]/).slice(-2).join("/");
-  return element(
-    "button",
-    { class: "link", "data-reveal": run.id, title: `${file}:${line}`, tabindex: isTabStop ? "0" : "-1" },
-    `${label}:${line}`,
-  );
-}

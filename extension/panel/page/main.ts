@@ -1,5 +1,6 @@
-import type { Filter } from "../../../report/index.js";
-import type { Action, FromPanel, Snapshot, ToPanel, View } from "../protocol.js";
+import type { Action, Filter, FromPanel, Snapshot, Tab, ToPanel, View } from "../protocol.js";
+import { drawBreakers, toggleBreakers } from "./breakers.js";
+import { drawCalls } from "./calls.js";
 import { drawDetail } from "./detail.js";
 import { byId } from "./dom.js";
 import { drawRows, ROW_HEIGHT } from "./rows.js";
@@ -17,7 +18,11 @@ const SPARE_ROWS = 10;
 const host = acquireVsCodeApi();
 const grid = byId("grid");
 const search = byId<HTMLInputElement>("text");
-let view: View = host.getState() ?? { filter: {}, first: 0, count: 50, isPaused: false };
+let view: View = {
+  ...{ tab: "runs", filter: {}, first: 0, count: 50, isPaused: false },
+  ...host.getState(),
+  timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+};
 let shown: Snapshot | undefined;
 let sequence = 0;
 /** A row that the keyboard has moved to, to be selected once it has arrived. */
@@ -33,6 +38,11 @@ function setFilter(filter: Filter): void {
   request({ filter, first: 0, anchorId: undefined });
 }
 
+function showRunsOf(id: string, label: string): void {
+  view.tab = "runs";
+  setFilter({ ...view.filter, call: { id, label } });
+}
+
 function firstInSight(): number {
   return Math.floor(grid.scrollTop / ROW_HEIGHT);
 }
@@ -42,16 +52,18 @@ function draw(snapshot: Snapshot): void {
   shown = snapshot;
   drawToolbar(snapshot, view);
   drawSummary(snapshot);
+  drawBreakers(snapshot);
+  if (view.tab === "calls") return drawCalls(snapshot);
   drawRows(snapshot, view.selectedId);
-  drawDetail(snapshot.selected, snapshot.roots);
+  drawDetail(snapshot.selected);
   if (snapshot.first !== view.first || (sequence === 1 && snapshot.first))
     grid.scrollTop = snapshot.first * ROW_HEIGHT + (grid.scrollTop % ROW_HEIGHT);
   else if (!view.first && firstInSight()) grid.scrollTop = 0;
   view.first = snapshot.first;
 
   const selectedId =
-    wantedRow === undefined ? view.selectedId : snapshot.rows[wantedRow - snapshot.first]?.id;
-  const anchorId = snapshot.first ? snapshot.rows[0]?.id : undefined;
+    wantedRow === undefined ? view.selectedId : snapshot.rows[wantedRow - snapshot.first]?.run.id;
+  const anchorId = snapshot.first ? snapshot.rows[0]?.run.id : undefined;
   wantedRow = undefined;
   if (selectedId !== view.selectedId || anchorId !== view.anchorId) request({ selectedId, anchorId });
 }
@@ -59,7 +71,7 @@ function draw(snapshot: Snapshot): void {
 function moveSelection(key: string): boolean {
   if (!shown) return false;
   const page = Math.max(1, Math.floor(grid.clientHeight / ROW_HEIGHT) - 1);
-  const inSight = shown.rows.findIndex(({ id }) => id === view.selectedId);
+  const inSight = shown.rows.findIndex(({ run }) => run.id === view.selectedId);
   const from = wantedRow ?? shown.first + inSight;
   const to = {
     ArrowDown: from + 1,
@@ -85,6 +97,7 @@ window.addEventListener("message", ({ data }: MessageEvent<ToPanel>) => {
   if (data.kind === "snapshot") return draw(data.snapshot);
   search.value = data.filter.text ?? "";
   view.isPaused = false;
+  if (data.filter.call) view.tab = "runs";
   setFilter(data.filter);
 });
 window.addEventListener("resize", () => request());
@@ -93,18 +106,23 @@ grid.addEventListener(
   () => firstInSight() !== view.first && request({ first: firstInSight(), anchorId: undefined }),
 );
 grid.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && view.selectedId) host.postMessage({ kind: "reveal", runId: view.selectedId });
+  if (event.key === "Enter" && shown?.selected)
+    host.postMessage({ kind: "reveal", callId: shown.selected.call.id });
   else if (moveSelection(event.key)) event.preventDefault();
 });
 byId("main").addEventListener("keydown", ({ key }) => key === "Escape" && closeDetail());
 document.addEventListener("click", ({ target }) => {
   const { id, dataset } = (target as HTMLElement).closest<HTMLElement>("button, [data-run]") ?? document.body;
-  if (dataset.reveal) host.postMessage({ kind: "reveal", runId: dataset.reveal });
+  if (dataset.reveal) host.postMessage({ kind: "reveal", callId: dataset.reveal });
+  else if (dataset.fix) host.postMessage({ kind: "fix", callId: dataset.call!, advice: dataset.fix });
+  else if (dataset.call) showRunsOf(dataset.call, dataset.label!);
+  else if (dataset.tab) request({ tab: dataset.tab as Tab });
   else if (dataset.action) host.postMessage({ kind: "action", action: dataset.action as Action });
   else if (dataset.run) request({ selectedId: dataset.run });
   else if (id === "close") closeDetail();
   else if (id === "pause") request({ isPaused: !view.isPaused });
-  else if (id === "site") setFilter({ ...view.filter, site: undefined });
+  else if (id === "call") setFilter({ ...view.filter, call: undefined });
+  else if (id === "all-breakers") toggleBreakers();
 });
 byId("toolbar").addEventListener("input", ({ target }) => {
   const { id, value } = target as HTMLInputElement;

@@ -1,7 +1,9 @@
-import { duration, type Run } from "../../../report/index.js";
-import type { Snapshot } from "../protocol.js";
-import { byId, clockTime, element, redraw, sourceLink } from "./dom.js";
-import { attemptLabel, outcomeBadge, waterfall } from "./waterfall.js";
+import { attemptLabel, duration, isSimulated, outcomeOf, type Run } from "../../../report/index.js";
+import type { RunRow, Snapshot } from "../protocol.js";
+import { callLink } from "./call-link.js";
+import { byId, element, redraw } from "./dom.js";
+import { needsDates, timeOf } from "./times.js";
+import { outcomeBadge, waterfall } from "./waterfall.js";
 
 export const ROW_HEIGHT = 24;
 const MAX_LABELS = 4;
@@ -11,15 +13,14 @@ function trail({ attempts }: Run): string {
   return (labels.length > MAX_LABELS ? [...labels.slice(0, 2), "…", labels.at(-1)] : labels).join(" → ");
 }
 
-function cells(run: Run, roots: readonly string[], fullMs: number): HTMLElement[] {
+function cells({ run, call }: RunRow, hasDates: boolean, fullMs: number): HTMLElement[] {
   const cell = (name: string, ...content: Parameters<typeof element>[2][]): HTMLElement =>
     element("span", { role: "gridcell", class: name }, ...content);
-  const isSimulated = run.end?.simulated ?? run.attempts.some(({ simulated }) => simulated);
   return [
-    cell("time", clockTime(run.startedAt)),
+    cell("time", timeOf(run.startedAt, hasDates)),
     cell("policy", run.policy),
-    cell("source", sourceLink(run, roots, false)),
-    cell("outcome", outcomeBadge(run)),
+    cell("source", callLink(call, false)),
+    cell("outcome", outcomeBadge(outcomeOf(run))),
     cell("tries", String(run.end?.attempts ?? run.attempts.length)),
     cell("total", run.end ? duration(run.end.durationMs) : ""),
     cell(
@@ -28,7 +29,7 @@ function cells(run: Run, roots: readonly string[], fullMs: number): HTMLElement[
       element(
         "span",
         { class: "trail" },
-        isSimulated && element("span", { class: "tag" }, "simulated"),
+        isSimulated(run) && element("span", { class: "tag" }, "simulated"),
         trail(run),
       ),
     ),
@@ -40,16 +41,16 @@ let rowsById = new Map<string, HTMLElement>();
 let rowCount = 0;
 
 export function drawRows(
-  { rows, first, matching, roots, summary }: Snapshot,
+  { rows, first, matching, span, summary }: Snapshot,
   selectedId: string | undefined,
 ): void {
   const container = byId("rows");
   const grid = byId("grid");
   // In steps, so that the bars do not move with every new run.
-  const fullMs = 1.5 ** Math.ceil(Math.log(summary.p95Ms + 1) / Math.log(1.5));
+  const fullMs = 1.5 ** Math.ceil(Math.log((summary.p95Ms ?? 0) + 1) / Math.log(1.5));
   const previous = rowsById;
   rowsById = new Map(
-    rows.map((run) => [
+    rows.map(({ run }) => [
       run.id,
       previous.get(run.id) ??
         element("div", { id: `row-${rowCount++}`, class: "row", role: "row", "data-run": run.id }),
@@ -61,9 +62,13 @@ export function drawRows(
   grid.setAttribute("aria-rowcount", String(matching + 1));
   grid.removeAttribute("aria-activedescendant");
 
-  rows.forEach((run, index) => {
+  const hasDates = needsDates(span);
+  grid.classList.toggle("dated", hasDates);
+
+  rows.forEach((data, index) => {
+    const { run } = data;
     const row = rowsById.get(run.id)!;
-    redraw(row, [run, fullMs], () => cells(run, roots, fullMs));
+    redraw(row, [data, hasDates, fullMs], () => cells(data, hasDates, fullMs));
     row.style.top = `${(first + index) * ROW_HEIGHT}px`;
     row.setAttribute("aria-rowindex", String(first + index + 2));
     row.setAttribute("aria-selected", String(run.id === selectedId));

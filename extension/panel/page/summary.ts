@@ -1,92 +1,88 @@
-import type { BreakerRecord } from "../../../runtime/log/records.js";
-import { bandsInWords, breakerName, duration, kindInWords, type Summary } from "../../../report/index.js";
+import { duration, kindInWords } from "../../../report/index.js";
 import type { Snapshot } from "../protocol.js";
-import { byId, clockTime, element, redraw } from "./dom.js";
+import { breakersInBrief } from "./breakers.js";
+import { chart } from "./chart.js";
+import { byId, type Child, element, redraw } from "./dom.js";
+import { needsDates, timeOf } from "./times.js";
 
-const STATES = { open: "✕ open", half_open: "◐ probing", closed: "✓ closed" };
-
-function figure(label: string, meaning: string, ...value: (Node | string)[]): HTMLElement {
-  return element(
-    "div",
-    { class: "figure", title: meaning },
-    element("div", { class: "quiet" }, label),
-    element("div", { class: "value" }, ...value),
-  );
+interface Figure {
+  label: string;
+  meaning: string;
+  /** What `draw` depends on, if `draw` is not just this. */
+  value: unknown;
+  draw?: () => Child;
 }
 
-function chart({ chart: { from, to, buckets }, bands }: Summary): HTMLElement {
-  const highest = Math.max(
-    1,
-    ...buckets.map((bucket) => Object.values(bucket).reduce((sum, count) => sum + count)),
-  );
-  const columns = buckets.map((bucket, index) => {
-    const parts = Object.entries(bucket)
-      .filter(([, count]) => count)
-      .map(([band, count]) => {
-        const part = element("span", { class: band });
-        part.style.height = `${(count / highest) * 100}%`;
-        return part;
-      });
-    return element(
-      "span",
-      { title: `${clockTime(from + ((to - from) * index) / buckets.length)}: ${bandsInWords(bucket)}` },
-      ...parts,
-    );
-  });
-  return element(
-    "span",
-    { class: "chart", role: "img", "aria-label": `Outcomes over time: ${bandsInWords(bands)}` },
-    ...columns,
-  );
+export function durationOrDash(ms: number | null): string {
+  return ms === null ? "–" : duration(ms);
 }
 
-function breakerChip(breaker: BreakerRecord): HTMLElement {
-  const { policy, state, time } = breaker;
-  return element(
-    "span",
-    { class: `breaker ${state}`, title: `Policy ${policy}, since ${clockTime(time)}` },
-    `${breakerName(breaker)} ${STATES[state]}`,
-  );
-}
-
-export function drawSummary({ summary, breakers, total }: Snapshot): void {
-  const { finished, bands, failures, chart: span } = summary;
+function figuresOf(snapshot: Snapshot): Figure[] {
+  const { summary, span, breakers, fileName, matching } = snapshot;
+  const { bands, timeLostMs, p50Ms, p95Ms } = summary;
+  const finished = Object.values(bands).reduce((sum, count) => sum + count);
   // Rounded down, so that a single failure never reads as 100%.
   const share = (count: number): string =>
     finished ? `${Math.floor((count / finished) * 1000) / 10}%` : "–";
-  const kinds = failures.map(([kind, count]) => `${kindInWords(kind)} ${count}`);
-  byId("summary").hidden = !total;
-  redraw(byId("summary"), [summary, breakers], () => [
-    figure(
-      "Success rate",
-      "Finished runs that got a live answer from a model. Aborted runs are not counted.",
-      share(bands.clean + bands.rescued),
-    ),
-    figure(
-      "Recovered",
-      "Finished runs that got their answer only through a retry or a fallback.",
-      share(bands.rescued),
-    ),
-    figure(
-      "Lost to retries",
-      "Time spent on failed attempts and waits, in runs that retried or queued.",
-      duration(summary.timeLostMs),
-    ),
-    figure(
-      "p50 / p95",
-      "The total time of a run.",
-      `${duration(summary.p50Ms)} / ${duration(summary.p95Ms)}`,
-    ),
-    figure(`${clockTime(span.from)} – ${clockTime(span.to)}`, "Outcomes over time.", chart(summary)),
-    figure(
-      "Breakers",
-      "The last logged state of each breaker that has ever opened.",
-      element("span", { class: "small" }, ...(breakers.length ? breakers.map(breakerChip) : ["all closed"])),
-    ),
-    figure(
-      "Failed attempts",
-      kinds.join(", "),
-      element("span", { class: "small" }, kinds.join(" · ") || "none"),
-    ),
-  ]);
+  const kinds = Object.entries(summary.failures).map(([kind, count]) => `${kindInWords(kind)} ${count}`);
+  const small = (...content: Child[]): HTMLElement => element("span", { class: "small" }, ...content);
+  return [
+    {
+      label: "Success rate",
+      meaning: "Finished runs that got a live answer from a model. Aborted runs are not counted.",
+      value: share(bands.clean + bands.rescued),
+    },
+    {
+      label: "Recovered",
+      meaning: "Finished runs that got their answer only through a retry or a fallback.",
+      value: share(bands.rescued),
+    },
+    {
+      label: "Lost to retries",
+      meaning: "Time spent on failed attempts and waits, in runs that retried or queued.",
+      value: duration(timeLostMs),
+    },
+    {
+      label: "p50 / p95",
+      meaning: "Half of the runs, and 19 of 20, take no longer than this in all.",
+      value: `${durationOrDash(p50Ms)} / ${durationOrDash(p95Ms)}`,
+    },
+    {
+      label: matching
+        ? [span.from, span.to].map((time) => timeOf(time, needsDates(span))).join(" – ")
+        : "Over time",
+      meaning: "Outcomes over time.",
+      value: [summary.trend, span],
+      draw: () => chart(summary, span),
+    },
+    {
+      label: "Breakers",
+      meaning: fileName
+        ? "The last state in this file of each breaker that has opened."
+        : "Each breaker that has opened in a process that is still running.",
+      value: [breakers, fileName],
+      draw: () => small(...breakersInBrief(snapshot)),
+    },
+    {
+      label: "Failed attempts",
+      meaning: kinds.join(", "),
+      value: kinds,
+      draw: () => small(kinds.join(" · ") || "none"),
+    },
+  ];
+}
+
+/** Each figure is drawn by itself, so that a new run does not take a button from under the pointer. */
+export function drawSummary(snapshot: Snapshot): void {
+  const strip = byId("summary");
+  strip.hidden = !snapshot.total;
+  figuresOf(snapshot).forEach(({ label, meaning, value, draw = () => String(value) }, index) => {
+    const figure = (strip.children[index] ??
+      strip.appendChild(element("div", { class: "figure" }))) as HTMLElement;
+    figure.title = meaning;
+    redraw(figure, [label, value], () => [
+      element("div", { class: "quiet" }, label),
+      element("div", { class: "value" }, draw()),
+    ]);
+  });
 }

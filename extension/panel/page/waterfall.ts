@@ -1,9 +1,9 @@
-import type { Attempt } from "../../../runtime/log/records.js";
-import { duration, kindInWords, type Outcome, outcomeOf, type Run } from "../../../report/index.js";
+import { attemptLabel, duration, type Outcome, type Run } from "../../../report/index.js";
 import { element } from "./dom.js";
 
 const GLYPHS: Record<Outcome, string> = {
   "in flight": "…",
+  unfinished: "⊘",
   success: "✓",
   recovered: "↻",
   fallback: "↪",
@@ -13,21 +13,13 @@ const GLYPHS: Record<Outcome, string> = {
   aborted: "■",
 };
 
-export function outcomeBadge(run: Run): HTMLElement {
-  const outcome = outcomeOf(run);
+export function outcomeBadge(outcome: Outcome, text: string = outcome): HTMLElement {
   return element(
     "span",
     { class: `badge ${outcome.replace(" ", "-")}` },
     element("span", { "aria-hidden": "true", class: "glyph" }, GLYPHS[outcome]),
-    outcome,
+    text,
   );
-}
-
-/** An attempt in a word: its HTTP status, its kind of failure, or "ok". */
-export function attemptLabel({ status, httpStatus, kind }: Attempt): string {
-  return status === "success"
-    ? "ok"
-    : String((httpStatus ?? 0) >= 400 ? httpStatus : kindInWords(kind ?? status));
 }
 
 /** Attempts as bars and waits as lines. All rows share the scale `fullMs`, except those too long for it. */

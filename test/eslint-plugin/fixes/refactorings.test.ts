@@ -50,10 +50,10 @@ const offeredIn = (text) =>
 /** Applies refactorings in turn, leaving each tab stop at its default. */
 function refactor(code, ...titles) {
   for (const title of titles) {
-    const { steps } =
+    const { edits } =
       offeredIn(code).find((offer) => offer.title === title) ??
       assert.fail(`"${title}" is not offered for\n${code}`);
-    code = steps.reduce((text, edits) => applyEdits(text, edits), code);
+    code = applyEdits(code, edits);
     assert.ok(code.includes(TAB_STOP));
     code = code.replaceAll(TAB_STOP, "");
   }

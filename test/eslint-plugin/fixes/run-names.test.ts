@@ -213,9 +213,7 @@ describe("the name that an edit gives a run", () => {
           cwd: "/project",
           offset: text.indexOf(CHAT),
         });
-        const results = offers.map(({ steps }) =>
-          steps.reduce((code, edits) => applyEdits(code, edits), text),
-        );
+        const results = offers.map(({ edits }) => applyEdits(text, edits));
         // A fallback has a name too, which is left to fill in.
         const ofRuns = results.map((code) => namesIn(code).filter((name) => !name.includes(TAB_STOP)));
         assert.deepEqual(ofRuns, Array(6).fill(names));

@@ -1,0 +1,156 @@
+import { callOf, type Run } from "../../report/index.js";
+import { findFile } from "./find-file.js";
+import { type Group, groupKeyOf, groupsOf } from "./groups.js";
+import { locate, locateByName } from "./locate.js";
+import type { OriginMemory } from "./origin-memory.js";
+import type { SourceFiles } from "./source-files.js";
+import { type Files, type Trace, Tracer } from "./trace.js";
+
+/** Each file costs a few looks at the disk, and a log can name any number of them. */
+const MAX_FILES = 1000;
+
+/** Where a call stands in today's text. Lines and characters count from 0. */
+export interface Place {
+  file: string;
+  /** In the file's outline. */
+  index: number;
+  line: number;
+  character: number;
+}
+
+/** One call, as far as its runs can be told apart. Calls whose `name` is computed may share a place. */
+export interface Call {
+  /** It outlasts edits and updates, for as long as the call's oldest runs are kept. */
+  id: string;
+  name: string | undefined;
+  /** Absent when it is not known for sure. */
+  place: Place | undefined;
+  /** Where it was when it ran, if the log says. `line` counts from 1. */
+  logged: { file: string; line: number; isHere: boolean } | undefined;
+  /** What the log has in place of a name and a site. */
+  title: string;
+}
+
+export interface Workspace {
+  roots(): readonly string[];
+  /** The source files that have any of these strings in quotes. */
+  filesQuoting(names: string[]): Promise<string[]>;
+}
+
+function cached<T>(compute: (key: string) => T): (key: string) => T {
+  const results = new Map<string, T>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key)!;
+  };
+}
+
+function loggedPlaceOf({ site }: Run, trace?: Trace): Call["logged"] {
+  if (trace?.to === "call")
+    return { file: trace.origin.file, line: trace.origin.call.start.line + 1, isHere: true };
+  if (trace?.to === "file") return { file: trace.file, line: trace.line, isHere: true };
+  return site && { file: site.file, line: site.line, isHere: false };
+}
+
+/** For a call that is not found: a line means one call only within one version of its file. */
+function keyInLog(run: Run): string {
+  const { name, site } = run;
+  return JSON.stringify(name ? [name, site?.file] : [callOf(run), site?.column, site?.script]);
+}
+
+/** Ties runs to the calls in today's text. */
+export class CallIndex {
+  /** Grows with each update. */
+  revision = 0;
+  #byGroup = new Map<string, Call>();
+  #byKey = new Map<string, Call>();
+  readonly #tracer = new Tracer();
+
+  constructor(
+    readonly sources: SourceFiles,
+    readonly memory: OriginMemory,
+    readonly workspace: Workspace,
+  ) {}
+
+  /** A run from a new site has no place until the next update. */
+  of(run: Run): Call {
+    const id = groupKeyOf(run);
+    let call = this.#byGroup.get(id);
+    if (!call) {
+      const key = keyInLog(run);
+      call = this.#byKey.get(key) ?? {
+        id,
+        name: run.name,
+        place: undefined,
+        logged: loggedPlaceOf(run),
+        title: callOf(run),
+      };
+      this.#byKey.set(key, call);
+      this.#byGroup.set(id, call);
+    }
+    return call;
+  }
+
+  withId(id: string): Call | undefined {
+    return this.#byGroup.get(id);
+  }
+
+  /** `runs` are oldest first. One update at a time. */
+  async update(runs: readonly Run[]): Promise<void> {
+    const groups = groupsOf(runs);
+    const traces = await this.#traceAll(groups);
+    const todayOf = cached((file) => this.sources.today(file));
+    const isPlaceless = ({ first }: Group, trace: Trace): boolean => !first.site || trace.to === "old build";
+    const names = groups
+      .filter((group) => isPlaceless(group, traces.get(group)!))
+      .flatMap(({ first }) => first.name ?? []);
+    const quoting = names.length ? await this.workspace.filesQuoting([...new Set(names)].sort()) : [];
+
+    const [byGroup, byKey] = [new Map<string, Call>(), new Map<string, Call>()];
+    const places = new Map<string, Place>();
+    for (const group of groups) {
+      const { key: id, first } = group;
+      const trace = traces.get(group)!;
+      const found = isPlaceless(group, trace)
+        ? await locateByName(first.name, quoting, todayOf)
+        : await locate(first, trace, todayOf);
+      const index = found?.today.outline.indexOf(found.call) ?? -1;
+      const placeKey = JSON.stringify([found?.file, index]);
+      if (found?.today.isCurrent && !places.has(placeKey))
+        places.set(placeKey, { file: found.file, index, ...found.call.start });
+      const name = found?.call.name ?? first.name;
+      const key = found ? placeKey + JSON.stringify([name]) : keyInLog(first);
+      const call = byKey.get(key) ?? {
+        id,
+        name,
+        place: places.get(placeKey),
+        logged: undefined,
+        title: callOf(first),
+      };
+      call.logged = loggedPlaceOf(first, trace);
+      byKey.set(key, call);
+      byGroup.set(id, call);
+    }
+    [this.#byGroup, this.#byKey] = [byGroup, byKey];
+    this.revision++;
+  }
+
+  async #traceAll(groups: Group[]): Promise<Map<Group, Trace>> {
+    const roots = this.workspace.roots();
+    let lookups = 0;
+    const files: Files = {
+      find: cached((logged) => (lookups++ < MAX_FILES ? findFile(logged, roots) : undefined)),
+      historyOf: cached((file) => this.sources.historyOf(file)),
+      outliner: this.sources.outliner,
+    };
+    const traces = new Map<Group, Trace>();
+    for (const group of groups) {
+      const origin = this.memory.get(group.key);
+      const trace: Trace = origin ? { to: "call", origin } : await this.#tracer.trace(group, files);
+      // With no process in the log, a later run from the same site may come from other code.
+      if (!origin && trace.to === "call" && group.first.process) this.memory.set(group.key, trace.origin);
+      traces.set(group, trace);
+    }
+    return traces;
+  }
+}

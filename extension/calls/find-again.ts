@@ -1,0 +1,68 @@
+import type { ProtectedCall } from "../../eslint-plugin/standalone/index.js";
+
+/** A file's protected calls at one time, in order. */
+export type Outline = readonly ProtectedCall[];
+
+type Test = (call: ProtectedCall) => boolean;
+
+/** The call that passes `test` today, if only one does and only one did. */
+function soleMatch(before: Outline, today: Outline, test: Test): ProtectedCall | undefined {
+  const matches = today.filter(test);
+  return matches.length === 1 && before.filter(test).length === 1 ? matches[0] : undefined;
+}
+
+/** The same code in another scope: it was cut and pasted, or its function was renamed. */
+function findMoved(call: ProtectedCall, before: Outline, today: Outline): ProtectedCall | undefined {
+  const moved = soleMatch(before, today, ({ code }) => code === call.code);
+  // What is new in its old scope may be the call itself, edited, and the other a copy.
+  const isNew: Test = ({ code }) => !before.some((other) => other.code === code);
+  if (today.some((other) => other.scope === call.scope && isNew(other))) return undefined;
+  const hasVanished: Test = ({ code }) => !today.some((other) => other.code === code);
+  // A call that stood in that scope may have been edited into this code.
+  return moved && !before.some((other) => other.scope === moved.scope && hasVanished(other))
+    ? moved
+    : undefined;
+}
+
+/** New code in the same place, among neighbours that are all as they were. */
+function findEdited(call: ProtectedCall, before: Outline, today: Outline): ProtectedCall | undefined {
+  const isNeighbour: Test = ({ scope }) => scope === call.scope;
+  const [were, are] = [before.filter(isNeighbour), today.filter(isNeighbour)];
+  const edited = are[were.indexOf(call)];
+  if (!edited || were.length !== are.length) return undefined;
+  if (were.some((other, index) => other !== call && other.code !== are[index]!.code)) return undefined;
+  const isAnother = call.name !== undefined && edited.name !== undefined && call.name !== edited.name;
+  const wasAnothers = ({ name, code }: ProtectedCall): boolean =>
+    code === edited.code || (name !== undefined && name !== call.name && name === edited.name);
+  return isAnother || before.some(wasAnothers) ? undefined : edited;
+}
+
+/** Which of today's calls an earlier one has become. Absent if it is gone, or if there is any doubt. */
+export function findAgain(call: ProtectedCall, before: Outline, today: Outline): ProtectedCall | undefined {
+  const named = call.name && soleMatch(before, today, ({ name }) => name === call.name);
+  if (named) return named;
+
+  const isTwin: Test = ({ scope, code }) => scope === call.scope && code === call.code;
+  const [were, are] = [before.filter(isTwin), today.filter(isTwin)];
+  if (are.length) return were.length === are.length ? are[were.indexOf(call)] : undefined;
+
+  const edited = findEdited(call, before, today);
+  // If its old code stands elsewhere too, either may be the copy.
+  const isCopied =
+    today.filter(({ code }) => code === call.code).length >=
+    before.filter(({ code }) => code === call.code).length;
+  if (edited) return isCopied ? undefined : edited;
+  return findMoved(call, before, today);
+}
+
+/** The call that a stack frame points at. Both count from 1. */
+export function callAt(outline: Outline, line: number, column: number): ProtectedCall | undefined {
+  const compare = (position: ProtectedCall["start"]): number =>
+    line - 1 - position.line || column - 1 - position.character;
+  return outline.find(({ start, end }) => compare(start) >= 0 && compare(end) < 0);
+}
+
+export function callNamed(outline: Outline, name: string | undefined): ProtectedCall | undefined {
+  const [call, other] = outline.filter((candidate) => name && candidate.name === name);
+  return other ? undefined : call;
+}

@@ -1,0 +1,47 @@
+import type { Run } from "../../report/index.js";
+
+/** Runs that surely come from one call, since they have one site in one loaded script, and one name. */
+export interface Group {
+  key: string;
+  first: Run;
+  /** Its script was loaded by this time. */
+  loadedBy: number;
+}
+
+const keys = new WeakMap<Run, string>();
+
+/** One script as one process loaded it. A server that reloads its code has a new one each time. */
+function loadOf({ process, site }: Run): string {
+  return `${process?.pid} ${process?.startedAt} ${site?.script} ${site?.file}`;
+}
+
+export function groupKeyOf(run: Run): string {
+  let key = keys.get(run);
+  if (key === undefined) {
+    const { site, name, policy, target } = run;
+    key = site
+      ? JSON.stringify([loadOf(run), site.line, site.column, name])
+      : JSON.stringify(name ? [name] : [policy, target]);
+    keys.set(run, key);
+  }
+  return key;
+}
+
+/** `runs` are oldest first, and so are the groups. */
+export function groupsOf(runs: readonly Run[]): Group[] {
+  const groups = new Map<string, Group>();
+  const firstRunAt = new Map<string, number>();
+  for (const run of runs) {
+    const key = groupKeyOf(run);
+    const group = groups.get(key);
+    if (group) {
+      // With no process in the log, each run may come from another load.
+      if (!run.process) group.loadedBy = run.startedAt;
+      continue;
+    }
+    const load = loadOf(run);
+    if (!firstRunAt.has(load)) firstRunAt.set(load, run.startedAt);
+    groups.set(key, { key, first: run, loadedBy: run.process ? firstRunAt.get(load)! : run.startedAt });
+  }
+  return [...groups.values()];
+}

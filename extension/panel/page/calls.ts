@@ -1,0 +1,81 @@
+import { type Advice, duration, type Outcome, partOf, type Span } from "../../../report/index.js";
+import type { CallLabel, CallRow, Snapshot } from "../protocol.js";
+import { callInWords } from "../words.js";
+import { callLink } from "./call-link.js";
+import { chart } from "./chart.js";
+import { byId, type Child, element, redraw } from "./dom.js";
+import { durationOrDash } from "./summary.js";
+import { outcomeBadge } from "./waterfall.js";
+
+const COLUMNS = ["source", "number runs", "outcomes", "number p95", "number lost", "trend"];
+
+/** Each call's part of the table is kept, so that a click is not lost to an update under the pointer. */
+let bodies = new Map<string, HTMLElement>();
+
+function emptyBody(): HTMLElement {
+  return element(
+    "tbody",
+    {},
+    element("tr", {}, ...COLUMNS.map((name) => element("td", { class: name }))),
+    element("tr", {}, element("td", { class: "advice", colspan: String(COLUMNS.length) })),
+  );
+}
+
+function outcomesOf({ outcomes, unfinished, simulated }: CallRow["summary"]): Child[] {
+  const badge = (outcome: Outcome, count: number, name: string = outcome): Child =>
+    count > 0 && outcomeBadge(outcome, `${count.toLocaleString("en")} ${name}`);
+  return [
+    ...Object.entries(outcomes).map(([outcome, count]) => badge(outcome as Outcome, count)),
+    badge("in flight", unfinished, "with no end"),
+    simulated > 0 && element("span", { class: "tag" }, `${simulated.toLocaleString("en")} simulated`),
+  ];
+}
+
+/** Advice writes options between backticks. */
+function withCode(text: string): Child[] {
+  return text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+}
+
+function adviceItem({ id, isSure }: CallLabel, { kind, evidence, remedy }: Advice): HTMLElement {
+  return element(
+    "div",
+    {},
+    element("span", {}, `${evidence} `, ...withCode(remedy)),
+    isSure && element("button", { "data-call": id, "data-fix": kind }, "Fix…"),
+  );
+}
+
+function drawCall(body: HTMLElement, { call, summary, advice }: CallRow, span: Span): void {
+  const [source, runs, outcomes, p95, lost, trend, adviceCell] = body.querySelectorAll("td");
+  const count = (summary.runs + summary.unfinished).toLocaleString("en");
+  const toRuns = {
+    class: "link",
+    "data-call": call.id,
+    "data-label": callInWords(call),
+    title: "Show these runs",
+  };
+  redraw(source!, call, () => [callLink(call, true)]);
+  redraw(runs!, call, () => [element("button", toRuns)]);
+  runs!.firstElementChild!.textContent = count;
+  redraw(outcomes!, summary, () => outcomesOf(summary));
+  p95!.textContent = durationOrDash(summary.p95Ms);
+  lost!.textContent = duration(summary.timeLostMs);
+  redraw(trend!, [summary.trend, span], () => [chart(summary, span)]);
+  redraw(adviceCell!, [advice, call.isSure], () => advice.map((item) => adviceItem(call, item)));
+  adviceCell!.parentElement!.hidden = !advice.length;
+}
+
+export function drawCalls({ calls, callCount, span }: Snapshot): void {
+  const table = byId("calls").querySelector("table")!;
+  const previous = bodies;
+  bodies = new Map(calls.map(({ call: { id } }) => [id, previous.get(id) ?? emptyBody()]));
+  for (const [id, body] of previous) if (!bodies.has(id)) body.remove();
+  calls.forEach((row, index) => {
+    const body = bodies.get(row.call.id)!;
+    drawCall(body, row, span);
+    if (table.tBodies[index] !== body) table.insertBefore(body, table.tBodies[index] ?? null);
+  });
+  const more =
+    callCount > calls.length ? `The worst ${partOf(calls.length, callCount, "call")} are shown.` : "";
+  byId("more-calls").textContent = callCount ? more : "No run matches the filter.";
+}

@@ -1,0 +1,94 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import {
+  applyEdits,
+  isAutomatic,
+  type Problem,
+  type SharedPolicy,
+} from "../../eslint-plugin/standalone/index.js";
+import type { WorkerClient } from "../lint/worker-client.js";
+import { planFor, type Target } from "./plan.js";
+
+// The editor's own refactor preview ticks single edits, so a call could go in without its import, or an import
+// without the policy's file. Here a tick stands for a whole call, and all that it needs goes with it.
+
+const SCHEME = "llm-recourse-preview";
+const PREVIEW: vscode.QuickInputButton = {
+  iconPath: new vscode.ThemeIcon("diff"),
+  tooltip: "Preview the edits",
+};
+
+interface Item extends vscode.QuickPickItem {
+  target: Target;
+  call: Problem;
+}
+
+function itemsOf(target: Target): Item[] {
+  return target.calls
+    .filter(({ offers: [offer] }) => isAutomatic(offer))
+    .map((call) => ({
+      label: `${vscode.workspace.asRelativePath(target.document.uri)}:${call.start.line + 1}`,
+      description: call.offers[0]!.title,
+      // A `$(` in the code would be drawn as an icon.
+      detail: target.document.lineAt(call.start.line).text.trim().slice(0, 200).replaceAll("$(", "\\$("),
+      buttons: [PREVIEW],
+      target,
+      call,
+    }));
+}
+
+async function closePreviews(): Promise<void> {
+  const { tabGroups } = vscode.window;
+  const isPreview = ({ input }: vscode.Tab): boolean =>
+    input instanceof vscode.TabInputTextDiff && input.modified.scheme === SCHEME;
+  await tabGroups.close(tabGroups.all.flatMap(({ tabs }) => tabs).filter(isPreview));
+}
+
+/** Lists the calls that have an automatic edit, all ticked, and gives those that were unticked. Absent if cancelled. */
+export async function chooseCalls(
+  worker: WorkerClient,
+  targets: Target[],
+  policies: SharedPolicy[],
+): Promise<Set<Problem> | undefined> {
+  const items = targets.flatMap(itemsOf);
+  if (!items.length) return new Set();
+  const pick = vscode.window.createQuickPick<Item>();
+  Object.assign(pick, {
+    title: "Protect these LLM calls",
+    placeholder: "Untick a call to leave it as it is. The button on its row previews the edits.",
+    canSelectMany: true,
+    ignoreFocusOut: true,
+    items,
+  });
+  pick.selectedItems = items;
+  const unticked = (): Set<Problem> => {
+    const ticked = new Set(pick.selectedItems);
+    return new Set(items.filter((item) => !ticked.has(item)).map(({ call }) => call));
+  };
+
+  const previews = new Map<string, string>();
+  async function preview(target: Target): Promise<void> {
+    const { edits } = await planFor(worker, target, policies, unticked());
+    const { uri } = target.document;
+    const after = uri.with({ scheme: SCHEME, query: `${Date.now()}` });
+    previews.set(after.query, applyEdits(target.text, edits));
+    const title = `${path.basename(uri.fsPath)}, protected`;
+    await vscode.commands.executeCommand("vscode.diff", uri, after, title, { preserveFocus: true });
+  }
+
+  const provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    provideTextDocumentContent: ({ query }) => previews.get(query),
+  });
+  try {
+    return await new Promise((resolve, reject) => {
+      pick.onDidTriggerItemButton(({ item }) => preview(item.target).catch(reject));
+      pick.onDidAccept(() => resolve(unticked()));
+      pick.onDidHide(() => resolve(undefined));
+      pick.show();
+    });
+  } finally {
+    pick.dispose();
+    await closePreviews();
+    provider.dispose();
+  }
+}

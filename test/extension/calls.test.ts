@@ -1,0 +1,257 @@
+import { buildSync } from "esbuild";
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { outline } from "../../eslint-plugin/standalone/index.js";
+import { findAgain } from "../../extension/calls/find-again.js";
+import { findFile } from "../../extension/calls/find-file.js";
+import { shortPath } from "../../extension/panel/labels.js";
+import { callIndex, modelOf } from "../support/editor.js";
+import { readRecords, scratch, scratchApp, writeFiles } from "../support/files.js";
+import { runRecords } from "../support/logs.js";
+import { runNode } from "../support/processes.js";
+
+const APP = `import { policy, protectedFetch as guarded } from "llm-recourse";
+
+const llm = policy();
+export async function first() {
+  await llm.run(() => "the private prompt");
+}
+export async function second() {
+  await llm
+    .track(() => 2);
+}
+export const send = guarded(llm, { fetch: async () => new Response("{}") });
+await first();
+await second();
+await send("http://127.0.0.1:9/");
+`;
+const LINES = [5, 9, 11];
+const movedBy = (count) => LINES.map((line) => line + count);
+
+async function linesOf(index, runs) {
+  await index.update(runs);
+  return runs.map((run) => index.of(run).place && index.of(run).place.line + 1);
+}
+
+describe("a real run is tied to its call", () => {
+  const build = (folder, options) =>
+    buildSync({
+      absWorkingDir: folder,
+      entryPoints: ["src/app.ts"],
+      outdir: "out",
+      minify: true,
+      ...options,
+    });
+  const WAYS = {
+    "in plain JavaScript": ["src/app.js", []],
+    "through tsx": ["src/app.ts", ["--import=tsx"]],
+    "built, with Node's source maps on": ["out/app.js", ["--enable-source-maps"], { sourcemap: "linked" }],
+    "built, with a map that Node did not read": ["out/app.js", [], { sourcemap: "linked" }],
+    "built, with an inline map": ["out/app.js", [], { sourcemap: "inline" }],
+    "built, with a map that lacks the source": [
+      "out/app.js",
+      [],
+      { sourcemap: "linked", sourcesContent: false },
+    ],
+  };
+
+  async function runOnce(script, flags, options, text = APP) {
+    const source = script === "src/app.js" ? script : "src/app.ts";
+    const folder = scratchApp({ [source]: text });
+    if (options) build(folder, options);
+    await runNode(folder, script, { RECOURSE_LOG_DIR: path.join(folder, "logs") }, flags);
+    return { folder, source, runs: modelOf(readRecords(path.join(folder, "logs"))).runs };
+  }
+
+  for (const [title, [script, flags, options]] of Object.entries(WAYS)) {
+    it(`${title}, also after a pull, a build and a reload`, async () => {
+      const { folder, source, runs } = await runOnce(script, flags, options);
+      const index = callIndex([folder]);
+      assert.deepEqual(await linesOf(index, runs), LINES);
+      assert.equal(index.of(runs[0]).place.file, path.join(folder, source));
+
+      const stored = JSON.stringify(index.memory.takeNews());
+      assert.doesNotMatch(stored, /private|prompt/);
+      writeFiles(folder, { [source]: `// a\n// b\n// c\nconsole.log();\n${APP}` });
+      if (options) build(folder, options);
+      assert.deepEqual(await linesOf(callIndex([folder], { stored: JSON.parse(stored) }), runs), movedBy(4));
+      // With nothing stored, the file as it was is not known.
+      assert.deepEqual(await linesOf(callIndex([folder]), runs), [undefined, undefined, undefined]);
+    });
+  }
+
+  it("in a file with a BOM and CRLF", async () => {
+    const { folder, runs } = await runOnce(
+      "src/app.js",
+      [],
+      undefined,
+      `\uFEFF${APP.replaceAll("\n", "\r\n")}`,
+    );
+    assert.deepEqual(await linesOf(callIndex([folder]), runs), LINES);
+  });
+
+  it("in a minified bundle with no map, where the calls share a line", async () => {
+    const { folder, runs } = await runOnce("out/app.js", [], {});
+    const index = callIndex([folder]);
+    assert.deepEqual(await linesOf(index, runs), [1, 1, 1]);
+    assert.equal(new Set(runs.map((run) => index.of(run).place)).size, 3);
+  });
+
+  it("in a copy of the project, but only while the file is the same", async () => {
+    const { runs } = await runOnce("src/app.js", []);
+    for (const run of runs) run.site.file = "/srv/ci/src/app.js";
+    assert.deepEqual(await linesOf(callIndex([scratch({ "src/app.js": APP })]), runs), LINES);
+    const changed = scratch({ "src/app.js": APP.replace("private", "other") });
+    assert.deepEqual(await linesOf(callIndex([changed]), runs), [undefined, undefined, undefined]);
+  });
+});
+
+describe("a run with a name", () => {
+  const named = (name) => `export const ${name} = () => llm.run(call, { name: "${name}" });\n`;
+  const runsOf = (stamp) => modelOf(runRecords("a", { name: "ask", ...stamp })).runs;
+
+  it("is found by it with no site, unless two files have that name", async () => {
+    const folder = scratch({ "a.js": named("other") + named("ask") });
+    assert.deepEqual(await linesOf(callIndex([folder]), runsOf()), [2]);
+    writeFiles(folder, { "b.js": named("ask") });
+    assert.deepEqual(await linesOf(callIndex([folder]), runsOf()), [undefined]);
+  });
+
+  it("is found in its own file whatever its line was, and in no other", async () => {
+    const folder = scratch({ "src/a.js": `\n\n${named("ask")}`, "index.js": named("ask") });
+    const from = (file) => linesOf(callIndex([folder]), runsOf({ site: { file, line: 1, column: 30 } }));
+    assert.deepEqual([await from("/srv/src/a.js"), await from("/srv/billing/index.js")], [[3], [undefined]]);
+  });
+});
+
+describe("a run of the first release, which names no process", () => {
+  it("follows its call through an edit, and has no place if the file is newer than the run", async () => {
+    const folder = scratch({ "app.js": APP });
+    const file = path.join(folder, "app.js");
+    const ranAt = (at) => modelOf(runRecords("a", { at, site: { file, line: 5, column: 13 } })).runs;
+    const open = new Map([[file, `\n\n${APP}`]]);
+    const changedAt = Math.ceil(fs.statSync(file).ctimeMs);
+    assert.deepEqual(await linesOf(callIndex([folder], { open }), ranAt(changedAt)), [7]);
+    assert.deepEqual(await linesOf(callIndex([folder], { open }), ranAt(changedAt - 5000)), [undefined]);
+  });
+});
+
+describe("finding a call again", () => {
+  const inside = (name, ...bodies) =>
+    `function ${name}() { ${bodies.map((body) => `llm.run(${body});`).join(" ")} }\n`;
+  const route = (url, body) => `app.post("${url}", () => llm.run(${body}));\n`;
+  /** The text before and after, and for each call before, which it has become. */
+  const CASES = {
+    "another layout": [inside("f", 'x => ask("a")'), inside("g", "(x) => /* why */\n ask('a',)"), [0]],
+    "edited in place": [inside("f", "a") + inside("g", "b"), inside("g", "b2") + inside("f", "a2"), [1, 0]],
+    "routes that swap and are edited": [
+      route("/a", "a") + route("/b", "b"),
+      route("/b", "c") + route("/a", "d"),
+      [1, 0],
+    ],
+    "swapped between functions": [
+      inside("f", "a") + inside("g", "b"),
+      inside("f", "b") + inside("g", "a"),
+      [1, 0],
+    ],
+    "deleted, with the other in its place": [inside("f", "a") + inside("g", "b"), inside("f", "b"), [-1, -1]],
+    "one of two edited": [inside("f", "a", "b"), inside("f", "a", "c"), [0, 1]],
+    "one deleted and one added": [inside("f", "a", "b"), inside("f", "b", "c"), [-1, 0]],
+    "twins, unchanged": [inside("f", "a", "a"), `\n${inside("f", "a", "a")}`, [0, 1]],
+    "twins, one deleted": [inside("f", "a", "a"), inside("f", "a"), [-1, -1]],
+    copied: [inside("f", "a"), inside("g", "a") + inside("f", "a"), [1]],
+    "copied, and the original edited": [inside("f", "a"), inside("g", "a") + inside("f", "b"), [-1]],
+    "named, moved and edited": [
+      inside("f", 'a, { name: "n" }'),
+      inside("f", "c") + inside("g", 'b, { name: "n" }'),
+      [1],
+    ],
+    "given a name": [inside("f", "a"), inside("f", 'a, { name: "n" }'), [0]],
+    "replaced by one of another name": [
+      inside("f", 'a, { name: "n" }'),
+      inside("f", 'b, { name: "m" }'),
+      [-1],
+    ],
+  };
+  for (const [title, [earlier, later, expected]] of Object.entries(CASES)) {
+    it(title, () => {
+      const [before, today] = [earlier, later].map((text) =>
+        outline({ file: "/app/a.js", cwd: "/app", text }),
+      );
+      assert.deepEqual(
+        before.map((call) => today.indexOf(findAgain(call, before, today))),
+        expected,
+      );
+    });
+  }
+});
+
+describe("a path in a log", () => {
+  function finder(platform, roots, files) {
+    const fold = (file) => (platform === path.win32 ? platform.normalize(file).toLowerCase() : file);
+    const asked = [];
+    const isFile = (file) => asked.push(file) && files.map(fold).includes(fold(file));
+    return {
+      asked,
+      find: (logged) => Object.values(findFile(logged, roots, { path: platform, isFile }) ?? {}),
+    };
+  }
+
+  it("is the file itself, or a copy's by its tail, and never anything but a source file", () => {
+    const { find } = finder(
+      path.posix,
+      ["/shop"],
+      ["/shop/index.js", "/shop/src/app.ts", "/shop/.env", "/tmp/a.js"],
+    );
+    const EXPECTED = {
+      "/shop/src/app.ts": ["/shop/src/app.ts", "path"],
+      "/tmp/a.js": ["/tmp/a.js", "path"],
+      "/srv/ci/src/app.ts": ["/shop/src/app.ts", "tail"],
+      "C:\\ci\\src\\app.ts": ["/shop/src/app.ts", "tail"],
+      "/app/index.js": ["/shop/index.js", "tail"],
+      "/home/ci/shop/index.js": ["/shop/index.js", "tail"],
+      "billing/index.js": ["/shop/index.js", "name"],
+      "/shop/deleted/src/app.ts": [],
+      "/srv/gone.ts": [],
+      "/shop/.env": [],
+      "command:x.ts": [],
+    };
+    assert.deepEqual(Object.keys(EXPECTED).map(find), Object.values(EXPECTED));
+  });
+
+  it("is in the workspace folder that it names, and in none if two could hold it", () => {
+    const { find } = finder(path.posix, ["/w/api", "/w/web"], ["/w/api/src/a.ts", "/w/web/src/a.ts"]);
+    assert.deepEqual(["/ci/web/src/a.ts", "/app/src/a.ts"].map(find), [["/w/web/src/a.ts", "tail"], []]);
+  });
+
+  it("is spelt on Windows as the editor spells it, and no share is looked at", () => {
+    const { find, asked } = finder(path.win32, ["c:\\shop"], ["c:\\shop\\src\\app.ts", "d:\\tools\\a.js"]);
+    const app = "c:\\shop\\src\\app.ts";
+    const EXPECTED = {
+      "C:\\shop\\src\\app.ts": [app, "path"],
+      "C:/shop/src/app.ts": [app, "path"],
+      "D:\\tools\\a.js": ["d:\\tools\\a.js", "path"],
+      "D:\\ci\\src\\app.ts": [app, "tail"],
+      "/srv/src/app.ts": [app, "tail"],
+      "C:\\shop\\deleted\\src\\app.ts": [],
+      "\\\\host\\share\\src\\app.ts": [app, "tail"],
+    };
+    assert.deepEqual(Object.keys(EXPECTED).map(find), Object.values(EXPECTED));
+    assert.deepEqual(
+      asked.filter((file) => file.startsWith("\\\\")),
+      [],
+    );
+  });
+
+  it("is shown from its workspace folder", () => {
+    assert.deepEqual(
+      [
+        shortPath("c:\\shop\\src\\app.ts", ["c:\\shop"]),
+        shortPath("/w/shop-old/src/jobs/app.ts", ["/w/shop"]),
+        shortPath("/w/web/src/a.ts", ["/w/api", "/w/web"]),
+      ],
+      ["src/app.ts", "jobs/app.ts", "web/src/a.ts"],
+    );
+  });
+});

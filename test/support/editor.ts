@@ -1,0 +1,36 @@
+// The extension's parts that need no editor, put together as the extension does.
+import { outline, sourceFiles } from "../../eslint-plugin/standalone/index.js";
+import { CallIndex } from "../../extension/calls/call-index.js";
+import { OriginMemory } from "../../extension/calls/origin-memory.js";
+import { SourceFiles } from "../../extension/calls/source-files.js";
+import { LogModel } from "../../report/index.js";
+
+/** `open` has the text of each open file by its path, and `stored` is what an earlier session has left. */
+export function callIndex(roots, { open = new Map(), stored = undefined } = {}) {
+  const sources = new SourceFiles(
+    async (file, text) => outline({ file, text, cwd: roots[0] }),
+    (file) => open.get(file),
+  );
+  return new CallIndex(sources, new OriginMemory(stored), {
+    roots: () => roots,
+    filesQuoting: async () => roots.flatMap((folder) => sourceFiles({ folder })),
+  });
+}
+
+export function modelOf(records, model = new LogModel()) {
+  for (const record of records) model.line(JSON.stringify(record));
+  return model;
+}
+
+export const sourceOf = (model, index, advice = []) => ({
+  model,
+  index,
+  advice,
+  breakers: [...model.breakers.values()],
+  roots: index.workspace.roots(),
+});
+
+export const viewOf = (changes = {}) => ({
+  ...{ tab: "runs", filter: {}, first: 0, count: 50, isPaused: false, timeZone: "UTC" },
+  ...changes,
+});
