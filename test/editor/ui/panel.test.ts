@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { scratch } from "../../support/files.js";
@@ -28,7 +29,11 @@ const answered = (tier, durationMs) => ({
 
 /** Twenty first-try answers, and one run each that recovers, falls back, is degraded and fails. */
 function aDay(file) {
-  const stamp = (index) => ({ at: Date.now() - 100_000 + index * 4000, site: { file, line: 4, column: 14 } });
+  const script = createHash("sha256").update(APP).digest("hex").slice(0, 12);
+  const stamp = (index) => ({
+    at: Date.now() - 100_000 + index * 4000,
+    site: { file, line: 4, column: 14, script },
+  });
   const trouble = {
     19: {
       attempts: [
@@ -129,10 +134,10 @@ describe("the panel", () => {
       await workbench.editor("answer.js").locator(".view-line").first().click();
       await workbench.page.waitForTimeout(500);
       await lens.click();
-      return panel.getByRole("button", { name: /answer\.js:5/ }).isVisible();
+      return panel.getByRole("button", { name: "answer.js:5: show all calls" }).isVisible();
     });
     await count("23 of 24 runs");
-    await panel.locator("#site").click();
+    await panel.locator("#call").click();
     await workbench.command("File: Revert File");
   });
 
@@ -197,9 +202,7 @@ describe("the panel", () => {
       ["Dark High Contrast", "high-contrast"],
       ["Dark Modern", "dark"],
     ]) {
-      await workbench.command("Preferences: Color Theme");
-      await workbench.page.locator(".quick-input-box input").fill(theme);
-      await workbench.pick(theme);
+      await workbench.setTheme(theme);
       await panel.locator(`body.vscode-${name}`).waitFor();
       await workbench.screenshot(`panel-${name}`);
     }
@@ -227,7 +230,7 @@ describe("the panel", () => {
     assert.equal(await panel.locator("img").count(), 0);
   });
 
-  it("exports what matches the filter, clears, and opens the export", async () => {
+  it("exports and clears what matches the filter, and opens the export", async () => {
     await panel.locator("#kind").selectOption("overloaded");
     await count("2 of 25 runs");
     for (const format of ["CSV", "JSONL"]) {
@@ -239,6 +242,10 @@ describe("the panel", () => {
         () => fs.readFileSync(file, "utf8").trim().split("\n").length === (format === "CSV" ? 8 : 12),
       );
     }
+    await workbench.page.getByRole("button", { name: "Clear Attempts" }).click();
+    await count("0 of 23 runs");
+    await panel.locator("#kind").selectOption("");
+    await count("23 runs");
     await workbench.page.getByRole("button", { name: "Clear Attempts" }).click();
     await panel.getByText("No LLM runs yet").waitFor();
     await panel.getByRole("button", { name: "Open a log file" }).click();

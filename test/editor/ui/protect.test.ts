@@ -36,10 +36,14 @@ describe("refactorings, Scan Workspace and Protect All", () => {
     return { folder };
   });
 
-  it("adds fallback models to a bare call, with the new name selected for typing", async () => {
+  it("adds fallback models to a bare call in one edit, with the new name selected for typing", async () => {
     const { workbench } = session;
     const editor = await workbench.openFile("one.ts");
     await editor.locator(".squiggly-error").waitFor();
+    await workbench.chooseAction(editor, "completions", "Add fallback models");
+    await editor.locator(".snippet-placeholder, .finish-snippet-placeholder").first().waitFor();
+    await workbench.page.keyboard.press("ControlOrMeta+z");
+    await editor.locator(".view-line", { hasText: "llm" }).first().waitFor({ state: "detached" });
     await workbench.chooseAction(editor, "completions", "Add fallback models");
     await editor.locator(".snippet-placeholder, .finish-snippet-placeholder").first().waitFor();
     await workbench.page.keyboard.type("small");
@@ -78,8 +82,17 @@ describe("refactorings, Scan Workspace and Protect All", () => {
     const { workbench } = session;
     await workbench.command("Protect All LLM Calls in the Workspace");
     await workbench.pick("Declare a policy in each file");
-    await workbench.page.locator(".bulk-edit-panel").getByRole("button", { name: "Discard" }).click();
-    await workbench.page.locator(".bulk-edit-panel .monaco-list-row").first().waitFor({ state: "hidden" });
+    const row = workbench.ticks.filter({ hasText: "three.ts:4" });
+    await row.hover();
+    await row.getByLabel("Preview the edits").click();
+    const diff = workbench.page.locator(".monaco-diff-editor");
+    await diff
+      .locator(".view-line", { hasText: /maxRetries:\s0/ })
+      .first()
+      .waitFor();
+    await workbench.screenshot("protect-all");
+    await workbench.page.locator(".quick-input-box input").press("Escape");
+    await diff.waitFor({ state: "hidden" });
     assert.equal(read("src/jobs/three.ts"), caller("../client.js"));
   });
 
@@ -87,10 +100,7 @@ describe("refactorings, Scan Workspace and Protect All", () => {
     const { workbench } = session;
     await workbench.command("Protect All LLM Calls in the Workspace");
     await workbench.pick("Create src/llm-policy.ts");
-    const preview = workbench.page.locator(".bulk-edit-panel");
-    await preview.getByText("three.ts").first().waitFor();
-    await workbench.screenshot("protect-all");
-    await preview.getByRole("button", { name: "Apply" }).click();
+    await workbench.acceptTicks();
     await workbench
       .notification("Protected 2 LLM calls. Left 1 alone.")
       .getByRole("button", { name: "Show why" })

@@ -5,7 +5,7 @@ import { ROOT, VERSION } from "../../support/files.js";
 import { until } from "../../support/until.js";
 import { startEditor } from "../host.js";
 
-const VSIX = path.join(ROOT, "release", `llm-recourse-${VERSION}.vsix`);
+const VSIX = process.env.TEST_VSIX ?? path.join(ROOT, "release", `llm-recourse-${VERSION}.vsix`);
 
 export class Workbench {
   static async open({ extensions = [], ...options }) {
@@ -148,6 +148,47 @@ export class Workbench {
     await this.page.mouse.down();
     await this.page.mouse.move(x + 300, top, { steps: 3 });
     await this.page.mouse.up();
+  }
+
+  /** Each CodeLens's text, by the code below it. */
+  async lensesIn(name) {
+    const parts = await this.editor(name)
+      .locator(".view-line, .codelens-decoration a:visible")
+      .evaluateAll((nodes) =>
+        nodes.map((node) => ({
+          isLens: node.tagName === "A",
+          top: node.getBoundingClientRect().top,
+          text: node.textContent.replace(/\s+/g, " ").trim(),
+        })),
+      );
+    parts.sort((a, b) => a.top - b.top);
+    return Object.fromEntries(
+      parts.flatMap(({ isLens, text }, at) => (isLens ? [[parts[at + 1].text, text]] : [])),
+    );
+  }
+
+  async goToLine(name, line) {
+    await this.editor(name).locator(".view-line").first().click();
+    await this.page.keyboard.press("ControlOrMeta+Home");
+    for (let moves = 1; moves < line; moves++) await this.page.keyboard.press("ArrowDown");
+  }
+
+  /** The rows of the list in which Protect All ticks calls. */
+  get ticks() {
+    return this.page
+      .locator(".quick-input-widget", { hasText: "Protect these LLM calls" })
+      .locator(".monaco-list-row");
+  }
+
+  async acceptTicks() {
+    await this.ticks.first().waitFor();
+    await this.page.locator(".quick-input-action a", { hasText: "OK" }).click();
+  }
+
+  async setTheme(name) {
+    await this.command("Preferences: Color Theme");
+    await this.page.locator(".quick-input-box input").fill(name);
+    await this.pick(name);
   }
 
   async cursorLine() {

@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { scratch, writeFiles } from "../../support/files.js";
+import { until } from "../../support/until.js";
+import { useWorkbench } from "./workbench.js";
+
+const HEAD =
+  'import OpenAI from "openai";\n\nconst openai = new OpenAI({ baseURL: "http://127.0.0.1:9", apiKey: "fake" });\n';
+const callers = (...names) =>
+  HEAD +
+  names
+    .map((name) => `\nexport const ${name} = (input) => openai.embeddings.create({ model: "m", input });\n`)
+    .join("");
+const FILES = { "one.js": callers("a", "b"), "two.js": callers("c"), "three.js": callers("d") };
+
+describe("Problems and bulk edits say what is so", () => {
+  let folder, workbench, page;
+  const session = useWorkbench(async () => {
+    folder = scratch({
+      "package.json": { type: "module", dependencies: { "llm-recourse": "*" } },
+      ".vscode/settings.json": {},
+      ...FILES,
+    });
+    return { folder, builtIn: ["markdown-language-features"] };
+  });
+  const read = (name) => fs.readFileSync(path.join(folder, name), "utf8");
+  const setSettings = (settings) => writeFiles(folder, { ".vscode/settings.json": settings });
+  const errors = (count) =>
+    until(`${count} errors`, async () => {
+      const text = await page.locator('[id="status.problems"]').innerText();
+      return Number(/\d+/.exec(text)[0]) === count;
+    });
+  async function commandSays(command, message) {
+    await workbench.dismissNotifications();
+    await workbench.command(command);
+    await page.getByText(message).first().waitFor();
+  }
+
+  before(() => {
+    ({ workbench } = session);
+    ({ page } = workbench);
+  });
+
+  it("keeps a scan's finding through a fix, a revert and a close, and follows the disk", async () => {
+    await commandSays("LLM Recourse: Scan Workspace", "Found 4 problems in 3 files");
+    await errors(4);
+    await workbench.chooseAction(await workbench.openFile("two.js"), "embeddings", "Wrap the call");
+    await errors(3);
+    await workbench.command("View: Revert and Close Editor");
+    await errors(4);
+    writeFiles(folder, { "new.js": callers("e", "f"), "three.js": "" });
+    await errors(5);
+    fs.rmSync(path.join(folder, "new.js"));
+    writeFiles(folder, FILES);
+    await errors(4);
+  });
+
+  it("drops the findings of a rule that is turned off, and says that it is", async () => {
+    setSettings({ "llmRecourse.rules": { "no-unprotected-call": "off" } });
+    await errors(0);
+    const cause = "The rule no-unprotected-call is turned off.";
+    await commandSays("Protect All LLM Calls in the Workspace", `Nothing was protected. ${cause}`);
+    await commandSays("LLM Recourse: Scan Workspace", cause);
+    setSettings({});
+    await errors(4);
+  });
+
+  it("names a mistyped severity", async () => {
+    setSettings({ "llmRecourse.rules": { "no-unprotected-call": "warning" } });
+    await errors(0);
+    await commandSays(
+      "LLM Recourse: Scan Workspace",
+      /no-unprotected-call must be one of error, warn, off, got "warning"/,
+    );
+    await page.keyboard.press("Escape");
+    // As the first release left it behind, after an Undo.
+    setSettings({ "llmRecourse.policy": { name: "llm", from: "./gone.js" } });
+    await errors(4);
+  });
+
+  it("protects the calls that are ticked, and counts those", async () => {
+    await workbench.openFile("three.js");
+    await workbench.openFile("one.js");
+    await workbench.command("Protect All LLM Calls in the Workspace");
+    await workbench.pick("Create llm-policy.js");
+    await workbench.ticks.first().waitFor();
+    assert.deepEqual(
+      await workbench.ticks.locator(".label-name").filter({ hasText: /\.js:/ }).allInnerTexts(),
+      ["one.js:5", "one.js:7", "three.js:5", "two.js:5"],
+    );
+    for (const call of ["one.js:5", "three.js:5"])
+      await workbench.ticks.filter({ hasText: call }).getByRole("checkbox").click();
+    await workbench.acceptTicks();
+    await workbench.notification("Protected 2 LLM calls. Left 2 alone.").waitFor();
+    await until(
+      "the files to be saved",
+      () => read("one.js").includes("llm.run(") && read("two.js").includes("llm.run("),
+    );
+    assert.match(
+      read("one.js"),
+      /"\.\/llm-policy\.js"[^]*const a = \(input\) => openai[^]*const b = \(input\) =>\s+llm\.run/,
+    );
+    assert.equal(read("three.js"), FILES["three.js"]);
+  });
+
+  it("takes the policy and its imports back together, and no later edit imports it", async () => {
+    await workbench.editor("one.js").locator(".view-line").first().click();
+    await page.keyboard.press("ControlOrMeta+z");
+    await page.getByRole("button", { name: /Undo in \d Files/ }).click();
+    await until("the policy to go", () => !fs.existsSync(path.join(folder, "llm-policy.js")));
+    await until("the imports to go", () =>
+      Object.entries(FILES).every(([name, text]) => read(name) === text),
+    );
+    await errors(4);
+    await workbench.chooseAction(await workbench.openFile("three.js"), "embeddings", "Wrap the call");
+    await workbench
+      .editor("three.js")
+      .locator(".view-line", { hasText: /const\sllm\s=\spolicy\(\)/ })
+      .waitFor();
+    await workbench.command("View: Revert and Close Editor");
+  });
+
+  it("explains a finding in a hover with no web address, and disables it for its line", async () => {
+    const editor = await workbench.openFile("two.js");
+    await editor.locator(".squiggly-error").waitFor();
+    await editor.locator(".view-line").getByText("embeddings").click();
+    await workbench.command("Show or Focus Hover");
+    const hover = editor.locator(".monaco-hover", { hasText: "Show examples" });
+    assert.match(await hover.innerText(), /no-unprotected-call\s+\S.{200}/s);
+    assert.doesNotMatch(await hover.innerHTML(), /https?:/);
+    await workbench.screenshot("hover");
+    await workbench.chooseAction(editor, "embeddings", "Disable for this line");
+    await editor.locator(".view-line", { hasText: /eslint-disable-next-line/ }).waitFor();
+    await errors(3);
+  });
+});

@@ -1,0 +1,76 @@
+import { Linter } from "eslint";
+import assert from "node:assert/strict";
+import path from "node:path";
+import { applyEdits, disableEdit, lint, protect } from "../../eslint-plugin/standalone/index.js";
+import { scratch } from "../support/files.js";
+
+const HEAD = 'import OpenAI from "openai";\nconst openai = new OpenAI();\n';
+const CALL = 'openai.embeddings.create({ model: "m" })';
+const OTHER = `export const other = () => ${CALL};\n`;
+const ABOVE = "// eslint-disable-next-line llm-recourse/no-unprotected-call";
+const INLINE = "/* eslint-disable-line llm-recourse/no-unprotected-call */";
+
+/** Disables the first finding, and checks that only that one goes. */
+function disable(text, name = "a.jsx", files = {}) {
+  const cwd = scratch(files);
+  const request = { file: path.join(cwd, name), cwd, text };
+  const { problems } = lint(request);
+  const after = applyEdits(text, [disableEdit({ ...request, ...problems[0] })]);
+  const { problems: left, skipped } = lint({ ...request, text: after });
+  assert.deepEqual([left.length, skipped], [problems.length - 1, undefined], after);
+  return after;
+}
+
+describe("Disable for this line", () => {
+  it("puts a comment above the line, in the file's layout", () => {
+    const text = (comment) =>
+      `${HEAD}function f() {\n${comment}\treturn ${CALL};\n}\n${OTHER}`.replaceAll("\n", "\r\n");
+    assert.equal(disable(text("")), text(`\t${ABOVE}\n`));
+  });
+
+  const INLINE_PLACES = {
+    "a template string": (call) => `const prompt = \`Compare\n  \${await ${call}}\`;\n`,
+    JSX: (call) => `const view = (\n  <p>\n    {${call}}\n  </p>\n);\n`,
+    "JSX that is not indented": (call) => `const view = <p>\n{${call}}</p>;\n`,
+    "the end of a comment": (call) => `/* A\n */ ${call};\n`,
+    "the reach of another directive": (call) => `// eslint-disable-next-line no-undef\n${call};\n`,
+  };
+  for (const [place, code] of Object.entries(INLINE_PLACES))
+    it(`adds no line to ${place}`, () => {
+      assert.equal(disable(HEAD + code(CALL) + OTHER), HEAD + code(`${INLINE} ${CALL}`) + OTHER);
+    });
+
+  it("stays inside a component's script", () => {
+    const component = (call) => `<p>Hi</p>\n<script>${HEAD.replaceAll("\n", " ")}${call};</script>\n`;
+    assert.equal(disable(component(CALL), "a.svelte"), component(`${INLINE} ${CALL}`));
+  });
+
+  it("does not break an ESLint that lacks the plugin", () => {
+    const text = `${HEAD}${CALL};\n${OTHER}`;
+    const complaints = (code) => new Linter().verify(code, {}).map(({ message }) => message);
+    assert.deepEqual(complaints(disable(text, "a.js", { "eslint.config.js": "export default [];" })), []);
+    const withPlugin = disable(text, "a.js", { "eslint.config.js": 'import "llm-recourse/eslint-plugin";' });
+    assert.match(complaints(withPlugin)[0], /Definition for rule .* not found/);
+  });
+});
+
+describe("protecting some of a file's calls", () => {
+  it("leaves just the others, whichever they are", async () => {
+    const names = ["a", "b", "c", "d"];
+    const text = HEAD + names.map((name) => `export const ${name} = async () => await ${CALL};\n`).join("");
+    const request = { file: "/project/a.js", cwd: "/project", text, isTrusted: false };
+    const { problems } = lint(request);
+    for (let ticks = 0; ticks < 16; ticks++) {
+      const isSpared = (_, index) => ticks & (1 << index);
+      const { edits } = await protect({
+        ...request,
+        except: problems.filter(isSpared).map(({ start }) => start),
+      });
+      const bare = [...applyEdits(text, edits).matchAll(/const (\w) = async \(\) => await openai/g)];
+      assert.deepEqual(
+        bare.map(([, name]) => name),
+        names.filter(isSpared),
+      );
+    }
+  });
+});
