@@ -62,6 +62,8 @@ function keyInLog(run: Run): string {
 export class CallIndex {
   /** Grows with each update. */
   revision = 0;
+  /** It has been asked about a run from a site that the last update did not have. */
+  isBehind = false;
   #byGroup = new Map<string, Call>();
   #byKey = new Map<string, Call>();
   readonly #tracer = new Tracer();
@@ -87,6 +89,7 @@ export class CallIndex {
       };
       this.#byKey.set(key, call);
       this.#byGroup.set(id, call);
+      this.isBehind = true;
     }
     return call;
   }
@@ -132,6 +135,7 @@ export class CallIndex {
       byGroup.set(id, call);
     }
     [this.#byGroup, this.#byKey] = [byGroup, byKey];
+    this.isBehind = false;
     this.revision++;
   }
 

@@ -41,7 +41,7 @@ export class AttemptsView implements vscode.WebviewViewProvider {
       webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
     this.#webview = view;
     webview.options = { enableScripts: true, localResourceRoots: [folder] };
-    const schedule = (): unknown => (this.#timer ??= setTimeout(() => this.#refresh(), REFRESH_MS));
+    const schedule = (): void => this.#schedule();
     const subscriptions = vscode.Disposable.from(
       webview.onDidReceiveMessage((message: FromPanel) =>
         this.#receive(message).catch((error: Error) => vscode.window.showErrorMessage(error.message)),
@@ -111,6 +111,10 @@ export class AttemptsView implements vscode.WebviewViewProvider {
       );
   }
 
+  #schedule(): void {
+    this.#timer ??= setTimeout(() => this.#refresh(), REFRESH_MS);
+  }
+
   #refresh(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
@@ -130,6 +134,7 @@ export class AttemptsView implements vscode.WebviewViewProvider {
       isCapturing: isCapturing(),
     };
     this.#post({ kind: "snapshot", snapshot });
+    if (this.calls.index.isBehind) void this.calls.update().then(() => this.#schedule());
   }
 
   #post(message: ToPanel): void {

@@ -44,5 +44,10 @@ export function neverSent(run: Run, tiers: Tier<unknown>[]): RunFailure {
   const reason = end?.ending === "answered" ? undefined : end?.reason;
   const mark = run.isSimulated ? ", after simulated failures" : "";
   const message = `${target.tier} was not tried (${reason}): ${why}${mark}`;
-  return { ...failureOf(kind), error: recourseError(code, kind, message, target.condition.lastError) };
+  const failure = {
+    ...failureOf(kind),
+    error: recourseError(code, kind, message, target.condition.lastError),
+  };
+  // A simulated outage keeps its form once it has opened the breaker.
+  return (run.isSimulated && code === "CIRCUIT_OPEN" && run.hooks.disguise?.(failure)) || failure;
 }

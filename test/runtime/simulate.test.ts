@@ -76,6 +76,20 @@ describe("simulate", () => {
     assert.equal(provider.requests.length, 0);
   });
 
+  it("stays a 503 under protectedFetch once it has opened the breaker", async () => {
+    const provider = await provide([answer()]);
+    const llm = quick({ maxAttempts: 1, breaker: { threshold: 1, resetAfterMs: 60_000 } });
+    simulate(llm, { kind: "overloaded" });
+    const client = openaiAt(provider.url, { fetch: protectedFetch(llm) });
+    const requests = [
+      () => client.chat.completions.create(request),
+      () => client.chat.completions.create({ ...request, stream: true }),
+      () => client.models.list(),
+    ];
+    for (const send of [...requests, ...requests]) await assert.rejects(send, { status: 503 });
+    await assert.rejects(requests[0], /its breaker is open, after simulated failures/);
+  });
+
   for (const [major, { sdk, modelAt }] of Object.entries(MAJORS)) {
     it(`reaches the app as an APICallError under the middleware of AI SDK ${major}`, async () => {
       const [llm, { url }] = [quick({ maxAttempts: 1 }), await provide([answer()])];

@@ -26,12 +26,8 @@ function cells({ run, call }: RunRow, hasDates: boolean, fullMs: number): HTMLEl
     cell(
       "timeline",
       waterfall(run, fullMs),
-      element(
-        "span",
-        { class: "trail" },
-        isSimulated(run) && element("span", { class: "tag" }, "simulated"),
-        trail(run),
-      ),
+      isSimulated(run) && element("span", { class: "tag" }, "simulated"),
+      element("span", { class: "trail" }, trail(run)),
     ),
   ];
 }

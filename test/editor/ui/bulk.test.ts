@@ -107,7 +107,6 @@ describe("Problems and bulk edits say what is so", () => {
   it("takes the policy and its imports back together, and no later edit imports it", async () => {
     await workbench.editor("one.js").locator(".view-line").first().click();
     await page.keyboard.press("ControlOrMeta+z");
-    await page.getByRole("button", { name: /Undo in \d Files/ }).click();
     await until("the policy to go", () => !fs.existsSync(path.join(folder, "llm-policy.js")));
     await until("the imports to go", () =>
       Object.entries(FILES).every(([name, text]) => read(name) === text),

@@ -247,11 +247,14 @@ describe("watching a real app", () => {
     await tell("good", "ask", "bad");
     await count("26 runs");
     await panel.getByText("8 of 24 runs failed with no other model to try").waitFor();
-    const rows = await panel.locator("#calls tbody tr:first-child").allInnerTexts();
-    assert.match(
-      rows.join("|").replace(/\s+/g, " "),
-      /^ask ask\.js :6 24 ✓16 success ?✕8 failed .*\|calls\.js :9 1 ✕1 failed.*\|calls\.js :6 1 ✓1 success/,
-    );
+    await until("the rows", async () => {
+      const rows = await panel.locator("#calls tbody tr:first-child").allInnerTexts();
+      assert.match(
+        rows.join("|").replace(/\s+/g, " "),
+        /^ask ask\.js :6 24 ✓16 success ?✕8 failed .*\|calls\.js :9 1 ✕1 failed.*\|calls\.js :6 1 ✓1 success/,
+      );
+      return true;
+    });
 
     await panel.getByRole("button", { name: "Fix…" }).click();
     const editor = workbench.editor("ask.js");
