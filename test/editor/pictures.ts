@@ -82,7 +82,7 @@ async function take(name, height) {
   });
 }
 
-await page.setViewportSize({ width: 1280, height: 780 });
+await page.setViewportSize({ width: 1280, height: 830 });
 const summary = await workbench.openFile("summary.js");
 await workbench.command("View: Toggle Primary Side Bar Visibility");
 await summary.locator(".squiggly-error").waitFor();
@@ -102,7 +102,7 @@ await workbench.showPanel();
 await workbench.resizePanel(400);
 await tickets.locator(".squiggly-info").waitFor();
 await workbench.rows.filter({ hasText: "fallback" }).locator(".time").click();
-await take("panel", 720);
+await take("panel", 770);
 await panel.getByRole("button", { name: "By call" }).click();
 await take("by-call", 620);
 

@@ -52,8 +52,9 @@ export function toggleBreakers(): void {
 }
 
 export function drawBreakers({ breakers, fileName }: Snapshot): void {
-  redraw(byId("breakers"), [breakers, fileName], () => [
-    element("div", {}, ...breakers.map((breaker) => chip(breaker, Boolean(fileName)))),
+  const listed = fitInSummary(breakers) ? [] : breakers;
+  redraw(byId("breakers"), [listed, fileName], () => [
+    element("div", {}, ...listed.map((breaker) => chip(breaker, Boolean(fileName)))),
   ]);
   showList();
 }

@@ -31,7 +31,7 @@ export function drawToolbar(
   for (const button of byId("tabs").querySelectorAll("button")) {
     const isCalls = button.dataset.tab === "calls";
     button.setAttribute("aria-pressed", String(button.dataset.tab === tab));
-    if (isCalls) button.textContent = adviceCount ? `By call (${adviceCount} to change)` : "By call";
+    if (isCalls) button.textContent = adviceCount ? `By call (advice: ${adviceCount})` : "By call";
   }
   drawChoices("outcome", "All outcomes", OUTCOMES, filter.outcome);
   drawChoices("kind", "All failures", kinds, filter.kind, kindInWords);

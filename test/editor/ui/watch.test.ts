@@ -265,7 +265,7 @@ describe("watching a real app", () => {
     await workbench.screenshot("advice");
     await page.keyboard.press("Enter");
     await editor.locator(".view-line", { hasText: /models:\s\["large",\s"fallback-model"\]/ }).waitFor();
-    await editor.locator(".squiggly-info").waitFor({ state: "detached" });
+    await editor.locator(".squiggly-info").first().waitFor({ state: "detached" });
     await workbench.command("View: Revert and Close Editor");
     await panel.getByRole("button", { name: "24", exact: true }).click();
     await count("24 of 26 runs");

@@ -62,7 +62,7 @@ describe("find, fix, watch, on the packaged extension", () => {
     await workbench.screenshot("quick-fix");
     await workbench.page.keyboard.press("Enter");
     await editor.locator(".view-line", { hasText: /maxRetries:\s0/ }).waitFor();
-    await editor.locator(".squiggly-error").waitFor({ state: "detached" });
+    await editor.locator(".squiggly-error").first().waitFor({ state: "detached" });
     await workbench.page.keyboard.press("ControlOrMeta+s");
     await until("the file to be saved", () => read("app.js").includes("llm.run("));
   });
