@@ -20,6 +20,14 @@ const pending = new Map();
 let host;
 let lastId = 0;
 
+/** An idle host does not keep this process alive. It ends by itself when this process does. */
+function holdWhileBusy(child) {
+  for (const handle of [child, child.channel]) {
+    if (pending.size) handle?.ref();
+    else handle?.unref();
+  }
+}
+
 function startHost() {
   const child = fork(path.join(import.meta.dirname, "program-host-child.mjs"), {
     execArgv: [],
@@ -30,6 +38,7 @@ function startHost() {
   child.on("message", ({ id, value, error }) => {
     const { resolve, reject } = pending.get(id);
     pending.delete(id);
+    holdWhileBusy(child);
     if (error) reject(Object.assign(new Error(error.cause), error));
     else resolve(value);
   });
@@ -46,7 +55,9 @@ function request(message, stop?: AbortSignal) {
   host ??= startHost();
   host.send({ id, ...message });
   stop?.addEventListener("abort", () => host?.send({ id, aborts: true }));
-  return new Promise((resolve, reject) => pending.set(id, { resolve, reject }));
+  const reply = new Promise((resolve, reject) => pending.set(id, { resolve, reject }));
+  holdWhileBusy(host);
+  return reply;
 }
 
 /** Loads a program that exports `ask(stop)`. With `isHurried`, its waits of 1 s to 130 s pass 200 times as fast. */

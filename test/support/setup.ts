@@ -1,3 +1,5 @@
+import "./cohere-timers.js";
+
 // No test may pick up this machine's credentials, proxies, drills or log folder.
 for (const name of Object.keys(process.env)) {
   if (/^(RECOURSE|OPENAI|ANTHROPIC|AWS|GOOGLE|GEMINI|GROQ|MISTRAL|CO|OLLAMA|LANGCHAIN|LANGSMITH)_/.test(name))
