@@ -6,25 +6,23 @@ import { logFolderOf } from "../log/capture.js";
 import { isTrustedTo } from "./trust.js";
 
 /** The walkthrough's app is kept in the extension's own storage, with the runtime in place. */
-function prepareSample(context: vscode.ExtensionContext, startsOver: boolean): vscode.Uri {
+function prepareSample(context: vscode.ExtensionContext): vscode.Uri {
   const folder = path.join(context.globalStorageUri.fsPath, "sample");
-  const app = path.join(folder, "app.mjs");
-  if (startsOver || !fs.existsSync(app)) {
-    fs.cpSync(context.asAbsolutePath("media/sample"), folder, { recursive: true });
-    fs.cpSync(context.asAbsolutePath("dist/runtime"), path.join(folder, "node_modules", PACKAGE), {
-      recursive: true,
-    });
-    fs.writeFileSync(
-      path.join(folder, "package.json"),
-      JSON.stringify({ private: true, dependencies: { [PACKAGE]: "*" } }),
-    );
-  }
-  return vscode.Uri.file(app);
+  // Only missing files are written, because the user may have worked on the others.
+  fs.cpSync(context.asAbsolutePath("media/sample"), folder, { recursive: true, force: false });
+  const manifest = path.join(folder, "package.json");
+  if (!fs.existsSync(manifest))
+    fs.writeFileSync(manifest, JSON.stringify({ private: true, dependencies: { [PACKAGE]: "*" } }));
+  // The runtime has to match the edits that this release of the extension makes.
+  fs.cpSync(context.asAbsolutePath("dist/runtime"), path.join(folder, "node_modules", PACKAGE), {
+    recursive: true,
+  });
+  return vscode.Uri.file(path.join(folder, "app.mjs"));
 }
 
 async function runSample(context: vscode.ExtensionContext): Promise<void> {
   if (!isTrustedTo("run the sample")) return;
-  const app = prepareSample(context, false);
+  const app = prepareSample(context);
   await (await vscode.workspace.openTextDocument(app)).save();
   const terminal = vscode.window.createTerminal({
     name: "LLM Recourse sample",
@@ -38,7 +36,7 @@ async function runSample(context: vscode.ExtensionContext): Promise<void> {
 export function registerSampleCommands(context: vscode.ExtensionContext): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.commands.registerCommand("llmRecourse.openSample", () =>
-      vscode.window.showTextDocument(prepareSample(context, true), { viewColumn: vscode.ViewColumn.Beside }),
+      vscode.window.showTextDocument(prepareSample(context), { viewColumn: vscode.ViewColumn.Beside }),
     ),
     vscode.commands.registerCommand("llmRecourse.runSample", () => runSample(context)),
   );
