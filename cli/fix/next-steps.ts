@@ -22,6 +22,16 @@ const PLAIN_WORD = /^[\w@:./+#~-]+$/;
 
 function installLines({ root, isDevOnly, manager }: InstallPlan): string[] {
   const manifest = shortPath(path.join(root, "package.json"));
+  // In a workspace, `yarn add` of Yarn 1 refuses the root, and cannot find the tarball of another member.
+  if (manager.name === "yarn" && manager.workspaceRoot) {
+    const step = isDevOnly
+      ? `Move it there from "devDependencies"`
+      : `Add "${PACKAGE}": "${ANY_SOURCE}" there`;
+    return [
+      `${manifest} does not list ${PACKAGE} in "dependencies". ${step}, and at the workspace's root run:`,
+      `  ${manager.install}`,
+    ];
+  }
   if (!isDevOnly)
     return [`${manifest} does not list ${PACKAGE}. In its folder, run:`, `  ${manager.add} ${ANY_SOURCE}`];
   const source = `${PACKAGE}@${manifestIn(root)!.devDependencies[PACKAGE]}`;
@@ -32,7 +42,7 @@ function installLines({ root, isDevOnly, manager }: InstallPlan): string[] {
   ];
 }
 
-function installFor({ file, cwd }: Change): InstallPlan | undefined {
+function installFor({ file, cwd }: Change): InstallPlan {
   try {
     return planInstall(file, cwd);
   } catch (error) {
@@ -43,7 +53,8 @@ function installFor({ file, cwd }: Change): InstallPlan | undefined {
 export function stepsToInstall(changes: Change[]): string[] {
   const plans = changes
     .filter(({ after }) => importsRuntime(after))
-    .flatMap((change) => installFor(change) ?? []);
+    .map(installFor)
+    .filter(({ isListed }) => !isListed);
   return [...new Map(plans.map((plan) => [plan.root, plan])).values()].flatMap(installLines);
 }
 

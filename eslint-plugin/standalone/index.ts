@@ -9,7 +9,7 @@ export { refactorings } from "./refactorings.js";
 export { mayHaveFindings } from "./screen/index.js";
 
 export { isSourceFile, LINE_END, SOURCE_ENDINGS } from "../analysis/files/file-types.js";
-export { manifestIn } from "../analysis/files/manifests.js";
+export { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
 export { withSnapshot } from "../analysis/files/snapshot.js";
 export { applyEdits, type Edit, isAutomatic, labelOf, type Offer, TAB_STOP } from "../fixes/edit.js";
 export { packageFolderOf } from "../fixes/policy-file.js";

@@ -1,28 +1,31 @@
 import fs from "node:fs";
 import path from "node:path";
-import { foldersAbove } from "../analysis/files/manifests.js";
+import { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
+import { isInside } from "../analysis/files/paths.js";
 import { PACKAGE } from "../settings.js";
-
-/** By lock file. Each `add` puts the package in `dependencies`. */
-const MANAGERS = [
-  { lock: "pnpm-lock.yaml", add: "pnpm add --save-prod --ignore-workspace-root-check", remove: undefined },
-  { lock: "yarn.lock", add: "yarn add", remove: "yarn remove" },
-  { lock: "bun.lock", add: "bun add", remove: "bun remove" },
-  { lock: "bun.lockb", add: "bun add", remove: "bun remove" },
-];
-const NPM = { add: "npm install --save-prod", remove: undefined };
+import { type PackageManager, packageManagerOf } from "./package-manager.js";
 
 /** What it takes to give a file the runtime. */
 export interface InstallPlan {
-  /** The folder of the package that the file belongs to. */
+  /** The folder of the package that the file belongs to. It may have no package.json yet. */
   root: string;
+  /** The package depends on the runtime already, or is the runtime. */
+  isListed: boolean;
   /** It is among the dev dependencies, which a production install leaves out. */
   isDevOnly: boolean;
-  manager: { add: string; remove: string | undefined };
+  manager: PackageManager;
 }
 
-function readManifest(folder: string): { name?: string; dependencies?: object; devDependencies?: object } {
+interface Manifest {
+  name?: string;
+  dependencies?: Record<string, string>;
+  devDependencies?: Record<string, string>;
+}
+
+/** Throws if the manifest is broken, since nothing can be added to it then. */
+function readManifest(folder: string): Manifest {
   const file = path.join(folder, "package.json");
+  if (!fs.existsSync(file)) return {};
   try {
     return JSON.parse(new TextDecoder().decode(fs.readFileSync(file)));
   } catch (error) {
@@ -30,27 +33,31 @@ function readManifest(folder: string): { name?: string; dependencies?: object; d
   }
 }
 
-/** Absent when the file's package already depends on the runtime. */
-export function planInstall(file: string, workspaceFolder: string): InstallPlan | undefined {
-  const folders = foldersAbove(file);
-  const has = (folder: string, name: string): boolean => fs.existsSync(path.join(folder, name));
+function isPackage(folder: string): boolean {
+  if (!fs.existsSync(path.join(folder, "package.json"))) return false;
   // A manifest with only `"type"` in it marks a folder's module format, and is no package.
-  const isPackage = (folder: string): boolean =>
-    has(folder, "package.json") && Object.keys(readManifest(folder)).join() !== "type";
-  const root = folders.find(isPackage) ?? workspaceFolder;
-  const {
-    name,
-    dependencies = {},
-    devDependencies = {},
-  } = has(root, "package.json") ? readManifest(root) : {};
-  if (name === PACKAGE || PACKAGE in dependencies) return undefined;
-  const locked = folders
-    .slice(folders.indexOf(root))
-    .find((folder) => has(folder, "package-lock.json") || MANAGERS.some(({ lock }) => has(folder, lock)));
+  return Object.keys(manifestIn(folder) ?? {}).join() !== "type";
+}
+
+function listsRuntime(manifest: Manifest | undefined): boolean {
+  return manifest?.name === PACKAGE || manifest?.dependencies?.[PACKAGE] !== undefined;
+}
+
+/**
+ * A file that is in no package gets one in `cwd`. So does one whose nearest package is above `limit`, unless
+ * that package already gives it the runtime.
+ */
+export function planInstall(file: string, cwd: string, limit?: string): InstallPlan {
+  const nearest = foldersAbove(file).find(isPackage) ?? cwd;
+  const isWithinLimit = limit === undefined || isInside(limit, nearest);
+  const root = isWithinLimit || listsRuntime(manifestIn(nearest)) ? nearest : cwd;
+  const manifest = readManifest(root);
+  const isListed = listsRuntime(manifest);
   return {
     root,
-    isDevOnly: PACKAGE in devDependencies,
-    manager: MANAGERS.find(({ lock }) => locked && has(locked, lock)) ?? NPM,
+    isListed,
+    isDevOnly: !isListed && manifest.devDependencies?.[PACKAGE] !== undefined,
+    manager: packageManagerOf(root, cwd),
   };
 }
 

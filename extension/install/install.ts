@@ -1,79 +1,89 @@
+// The prompt and the command that add the runtime to a package.
 import path from "node:path";
 import * as vscode from "vscode";
-import { importsRuntime, type InstallPlan, planInstall } from "../../eslint-plugin/standalone/index.js";
+import { importsRuntime } from "../../eslint-plugin/standalone/index.js";
 import { isTrustedTo } from "../practice/trust.js";
-import { vendorTarball } from "./vendor.js";
+import { addRuntime } from "./add-runtime.js";
+import { listedMessage, type Message, offerText, outsideMessage, resultMessage } from "./messages.js";
+import { findRuntime } from "./presence.js";
+import { type Target, targetOf } from "./target.js";
+import { runAsTask } from "./task.js";
 
 const ADD = "Add to project";
-/** Projects with an offer on screen or an install under way. */
-const pending = new Set<string>();
+/** Offers for one package that come closer together than this, as those of Protect All do, make one prompt. */
+const OFFER_DELAY_MS = 200;
 
-function planFor(uri: vscode.Uri): InstallPlan | undefined {
-  return planInstall(
-    uri.fsPath,
-    vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath ?? path.dirname(uri.fsPath),
-  );
+/** By the package's folder. */
+const offerTimers = new Map<string, NodeJS.Timeout>();
+/** Installs take turns, because packages may share a lock file and the editor runs one of our tasks at a time. */
+let lastInstall: Promise<void> = Promise.resolve();
+
+function targetInWorkspace(file: string): Target {
+  const openFolders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
+  return targetOf(file, openFolders);
 }
 
-/** Runs a command as a task, so that it has the user's own shell and its output can be read. */
-async function succeeds(command: string, cwd: string): Promise<boolean> {
-  const execution = new vscode.ShellExecution(command, { cwd });
-  const task = new vscode.Task(
-    { type: "llm-recourse" },
-    vscode.TaskScope.Workspace,
-    command,
-    "llm-recourse",
-    execution,
-  );
-  task.presentationOptions = { reveal: vscode.TaskRevealKind.Silent, close: false };
-  let listener: vscode.Disposable | undefined;
-  const exitCode = new Promise((resolve) => {
-    listener = vscode.tasks.onDidEndTaskProcess(
-      (event) => event.execution.task.name === command && resolve(event.exitCode),
-    );
-  });
-  try {
-    await vscode.tasks.executeTask(task);
-    return (await exitCode) === 0;
-  } finally {
-    listener?.dispose();
-  }
-}
-
-async function install(context: vscode.ExtensionContext, plan: InstallPlan): Promise<void> {
-  if (!isTrustedTo("add llm-recourse to it")) return;
-  const tarball = context.asAbsolutePath(`dist/llm-recourse-${context.extension.packageJSON.version}.tgz`);
-  for (const command of vendorTarball(plan, tarball)) {
-    if (await succeeds(command, plan.root)) continue;
-    throw new Error(`"${command}" failed in ${plan.root}. The terminal has its output.`);
-  }
-  void vscode.window.showInformationMessage(
-    "Added llm-recourse. Commit the .recourse folder with package.json, so that teammates and CI can install it.",
-  );
+function show({ severity, text }: Message): void {
+  if (severity === "error") void vscode.window.showErrorMessage(text);
+  else if (severity === "warning") void vscode.window.showWarningMessage(text);
+  else void vscode.window.showInformationMessage(text);
 }
 
 function showError(error: unknown): void {
-  void vscode.window.showErrorMessage(`LLM Recourse: ${(error as Error).message}`);
+  show({ severity: "error", text: `LLM Recourse: ${(error as Error).message}` });
 }
 
-/** After an edit: offers to add the runtime, if the document imports it and its package lacks it. */
+/** The editor saves every file as a task starts, which would clash with a change made on disk just before. */
+async function saveManifest({ root }: Target): Promise<void> {
+  const file = path.join(root, "package.json");
+  await vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.fsPath === file)?.save();
+}
+
+async function install(context: vscode.ExtensionContext, file: string): Promise<Message> {
+  await saveManifest(targetInWorkspace(file));
+  // Only now, since a prompt may have waited for long, and an earlier install may have done the work.
+  const target = targetInWorkspace(file);
+  if (target.isListed) return listedMessage(target, await findRuntime(target));
+  if (target.isOutside) return outsideMessage(target);
+  const tarball = context.asAbsolutePath(`dist/llm-recourse-${context.extension.packageJSON.version}.tgz`);
+  return resultMessage(target, await addRuntime(target, tarball, runAsTask));
+}
+
+async function installInTurn(context: vscode.ExtensionContext, file: string): Promise<void> {
+  if (!isTrustedTo("add llm-recourse to it")) return;
+  lastInstall = lastInstall.then(() => install(context, file)).then(show, showError);
+  await lastInstall;
+}
+
+/**
+ * Nothing keeps track of open prompts, because one that is hidden never answers. If the same prompt is still
+ * there, the editor puts this one in its place.
+ */
+async function prompt(context: vscode.ExtensionContext, file: string): Promise<void> {
+  // An install that is under way may be for this very package.
+  await lastInstall;
+  const target = targetInWorkspace(file);
+  if (target.isListed) return;
+  if (target.isOutside) return show(outsideMessage(target));
+  const choice = await vscode.window.showInformationMessage(offerText(target), ADD);
+  if (choice === ADD) await installInTurn(context, file);
+}
+
+/**
+ * After an edit: offers to add the runtime, if the document imports it and its package lacks it.
+ * It does not wait for the answer.
+ */
 export async function offerRuntime(
   context: vscode.ExtensionContext,
   document: vscode.TextDocument,
 ): Promise<void> {
   if (document.uri.scheme !== "file" || !importsRuntime(document.getText())) return;
+  const file = document.uri.fsPath;
   try {
-    const plan = planFor(document.uri);
-    if (!plan || pending.has(plan.root)) return;
-    pending.add(plan.root);
-    const lack = plan.isDevOnly ? "has it only as a dev dependency" : "does not depend on it yet";
-    const choice = await vscode.window.showInformationMessage(
-      `This code needs llm-recourse at run time, and ${path.basename(plan.root)} ${lack}.`,
-      ADD,
-    );
-    await (choice === ADD ? install(context, plan) : Promise.resolve()).finally(() =>
-      pending.delete(plan.root),
-    );
+    const { root } = targetInWorkspace(file);
+    clearTimeout(offerTimers.get(root));
+    const timer = setTimeout(() => prompt(context, file).catch(showError), OFFER_DELAY_MS);
+    offerTimers.set(root, timer);
   } catch (error) {
     showError(error);
   }
@@ -84,13 +94,7 @@ export function registerInstallCommand(context: vscode.ExtensionContext): vscode
     const active = vscode.window.activeTextEditor?.document.uri;
     const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
     const uri = active?.scheme === "file" ? active : folder && vscode.Uri.joinPath(folder, "package.json");
-    try {
-      if (!uri) throw new Error("Open a project first.");
-      const plan = planFor(uri);
-      if (plan) await install(context, plan);
-      else void vscode.window.showInformationMessage("This project already depends on llm-recourse.");
-    } catch (error) {
-      showError(error);
-    }
+    if (uri) await installInTurn(context, uri.fsPath);
+    else showError(new Error("Open a project first."));
   });
 }

@@ -151,6 +151,20 @@ describe("llm-recourse fix", function () {
     );
   });
 
+  it("does not suggest `yarn add` in a workspace, where that of Yarn 1 fails", () => {
+    const cwd = scratch({
+      "package.json": { private: true, workspaces: ["a", "b"] },
+      "yarn.lock": "",
+      "a/package.json": { name: "a" },
+      "a/ask.mjs": BARE,
+      "b/package.json": { name: "b", devDependencies: { "llm-recourse": "file:x.tgz" } },
+      "b/load.mjs": LOOP,
+    });
+    const { stdout } = cli(cwd, ["fix"]);
+    assert.match(stdout, /a\/package\.json .* Add "llm-recourse": "<the tarball.*root run:\n +yarn install/);
+    assert.match(stdout, /b\/package\.json .* Move it there from "devDependencies".*\n +yarn install/);
+  });
+
   it("with --dry-run writes nothing, and prints a diff that gives the same files", () => {
     const files = { "src/ask.js": onWindows(BARE), "src/my load.js": LOOP.trimEnd() };
     const [dry, real] = [project(files), project(files)];
