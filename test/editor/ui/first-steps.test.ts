@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import { scratch } from "../../support/files.js";
+import { until } from "../../support/until.js";
 import { useWorkbench } from "./workbench.js";
 
 const BARE =
@@ -65,25 +68,54 @@ describe("the walkthrough", () => {
 });
 
 describe("Restricted Mode", () => {
-  const session = useWorkbench(async () => ({
-    folder: scratch({ "app.js": BARE, "package.json": { type: "module" } }),
-    isTrusted: false,
-    settings: { "security.workspace.trust.startupPrompt": "never" },
-  }));
+  const MANIFEST = '{ "name": "app", "type": "module" }';
+  let folder;
+  const read = (name) => fs.readFileSync(path.join(folder, name), "utf8");
+  const session = useWorkbench(async () => {
+    folder = scratch({ "app.js": BARE, "package.json": MANIFEST });
+    return { folder, isTrusted: false, settings: { "security.workspace.trust.startupPrompt": "never" } };
+  });
 
-  it("lints, and runs and installs nothing", async () => {
+  async function awaitRefusal(action) {
+    await session.workbench.notification(`Trust this workspace to ${action}`).waitFor();
+    await session.workbench.dismissNotifications();
+  }
+
+  it("lints and edits", async () => {
     const { workbench } = session;
-    await (await workbench.openFile("app.js")).locator(".squiggly-error").waitFor();
+    const editor = await workbench.openFile("app.js");
+    await editor.locator(".squiggly-error").waitFor();
+    await workbench.chooseAction(editor, "embeddings", "Wrap the call in a retry policy");
+    await editor.locator(".squiggly-error").waitFor({ state: "detached" });
+    await workbench.page.keyboard.press("ControlOrMeta+s");
+    await until("the file to be saved", () => read("app.js") !== BARE && read("app.js"));
+    assert.match(read("app.js"), /from "llm-recourse"[^]*llm\.run\(/);
+    await workbench
+      .notification("needs llm-recourse")
+      .getByRole("button", { name: "Add to project" })
+      .click();
+    await awaitRefusal("add llm-recourse");
+  });
+
+  it("installs and runs nothing", async () => {
+    const { workbench } = session;
+    const { page } = workbench;
     const REFUSALS = {
-      "Run a Drill": "run the drill",
-      "Simulate Failures": "start a terminal",
-      "Run the Sample App": "run the sample",
       "Add the Runtime to This Project": "add llm-recourse",
+      "Run a Drill": "run the drill",
+      "Run the Sample App": "run the sample",
+      "Simulate Failures": "start a terminal",
     };
     for (const [command, action] of Object.entries(REFUSALS)) {
       await workbench.command(`LLM Recourse: ${command}`);
-      await workbench.notification(`Trust this workspace to ${action}`).waitFor();
-      await workbench.dismissNotifications();
+      await awaitRefusal(action);
+      // The editor itself asks for trust before it starts a terminal or a task, so a dialog shows an attempt.
+      const signsOfWork = page.locator(".monaco-dialog-box, .terminal-wrapper, iframe.webview");
+      assert.equal(await signsOfWork.count(), 0, command);
     }
+    assert.deepEqual(fs.readdirSync(folder).sort(), ["app.js", "package.json"]);
+    assert.equal(read("package.json"), MANIFEST);
+    await workbench.showPanel();
+    assert.equal(await workbench.rows.count(), 0);
   });
 });
