@@ -5,7 +5,7 @@ import { type InstallPlan, planInstall, projectFoldersAbove } from "../../eslint
 export interface Target extends InstallPlan {
   /** What messages call the package. The editor merges equal messages, so no two packages share a label. */
   label: string;
-  /** The open folder is only a part of the package, and nothing is installed outside the workspace. */
+  /** The package's folder has to be opened before anything is installed in it. */
   isOutside: boolean;
 }
 
@@ -36,9 +36,11 @@ export function targetOf(file: string, openFolders: string[]): Target {
   // A package.json above the open folder is the file's own only if one repository holds both.
   const limit = folder && (projectFoldersAbove(folder).at(-1) ?? folder);
   const plan = planInstall(file, folder ?? path.dirname(file), limit);
+  const isAboveFolder = folder !== undefined && openFolderOf(plan.root, openFolders) === undefined;
   return {
     ...plan,
     label: labelFor(plan.root, openFolders),
-    isOutside: folder !== undefined && openFolderOf(plan.root, openFolders) === undefined,
+    // In a window with no folder, the editor refuses a task that starts anywhere but in the home folder.
+    isOutside: isAboveFolder || openFolders.length === 0,
   };
 }

@@ -67,8 +67,12 @@ describe("the package that gets the runtime", () => {
   });
 
   it("is the nearest one for a file in no open folder", () => {
-    const target = targetIn({ "app/package.json": APP }, "app/src/a.js");
+    const target = targetIn({ "app/package.json": APP }, "app/src/a.js", "other");
     assert.deepEqual([target.place, target.isOutside], ["app", false]);
+  });
+
+  it("is out of reach when no folder is open at all", () => {
+    assert.equal(targetIn({ "app/package.json": APP }, "app/a.js").isOutside, true);
   });
 
   it("needs nothing when the package above the open folder has the runtime", () => {
