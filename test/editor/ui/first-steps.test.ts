@@ -24,7 +24,7 @@ describe("the walkthrough", () => {
     const editor = workbench.editor("app.mjs");
     await editor.locator(".squiggly-error").waitFor();
     await workbench.chooseAction(editor, /^fetch$/, "Wrap the call in a retry policy");
-    await editor.locator(".squiggly-error").waitFor({ state: "detached" });
+    await editor.locator(".squiggly-error").first().waitFor({ state: "detached" });
     await page.locator(".getting-started-step", { hasText: "Fix it" }).locator(".codicon.complete").waitFor();
     await page.locator(".getting-started-step", { hasText: "Watch it recover" }).click();
     await page.getByRole("button", { name: "Run the sample" }).click();
@@ -86,7 +86,7 @@ describe("Restricted Mode", () => {
     const editor = await workbench.openFile("app.js");
     await editor.locator(".squiggly-error").waitFor();
     await workbench.chooseAction(editor, "embeddings", "Wrap the call in a retry policy");
-    await editor.locator(".squiggly-error").waitFor({ state: "detached" });
+    await editor.locator(".squiggly-error").first().waitFor({ state: "detached" });
     await workbench.page.keyboard.press("ControlOrMeta+s");
     await until("the file to be saved", () => read("app.js") !== BARE && read("app.js"));
     assert.match(read("app.js"), /from "llm-recourse"[^]*llm\.run\(/);
