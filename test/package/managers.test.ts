@@ -2,7 +2,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
+import PQueue from "p-queue";
 import { addRuntime } from "../../extension/install/add-runtime.js";
 import { targetOf } from "../../extension/install/target.js";
 import { git } from "../support/cli.js";
@@ -29,90 +31,109 @@ const SMALL_TARBALL = packEntries();
 
 const readManifest = (folder) => JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
 
-for (const [name, manager] of Object.entries(MANAGERS)) {
-  describe(`adding the runtime with ${name}`, function () {
-    this.timeout(120_000);
-    const registry = useEmptyRegistry();
-    let shell;
-    // Yarn 1 caches a tarball by its relative path, and two tarballs have the same one here.
-    beforeEach(() => (shell = offlineShell(manager.programs, registry)));
+/** A machine with one manager on it, and empty caches. */
+class Machine {
+  constructor(manager, registry) {
+    this.manager = manager;
+    this.registry = registry;
+    this.shell = offlineShell(manager.programs, registry);
+  }
 
-    async function succeed(run, line, cwd) {
-      const { exitCode, output } = await run(line, cwd);
-      assert.equal(exitCode, 0, `${line}\n${output}`);
-      return output;
-    }
+  project(files, parent) {
+    return scratch({ ...this.manager.signs, ".gitignore": IGNORED, "app.mjs": APP, ...files }, parent);
+  }
 
-    async function assertAppRuns(run, folder) {
-      assert.match(await succeed(run, `${manager.node ?? "node"} app.mjs`, folder), /It runs\./);
-    }
+  async succeed(line, cwd) {
+    const { exitCode, output } = await this.shell(line, cwd);
+    assert.equal(exitCode, 0, `${line}\n${output}`);
+    return output;
+  }
 
-    async function addTo(project, { member = ".", tarball = SMALL_TARBALL } = {}) {
-      const folder = path.join(project, member);
-      const target = targetOf(path.join(folder, "app.mjs"), [project]);
-      const result = await addRuntime(target, tarball, async ({ line, cwd }) => {
-        assert.equal(line.split(" ")[0], manager.addDev.split(" ")[0]);
-        await succeed(shell, line, cwd);
-        return 0;
-      });
-      assert.deepEqual([result.isListed, result.isInstalled], [true, true]);
-      assert.deepEqual(readManifest(folder).dependencies, { "llm-recourse": SPECIFIER });
-      await assertAppRuns(shell, folder);
-    }
+  async assertAppRuns(project, member) {
+    const flags = this.manager.nodeFlags?.(project) ?? "";
+    assert.match(await this.succeed(`node ${flags} app.mjs`, path.join(project, member)), /It runs\./);
+  }
 
-    /** As a teammate has it: only what git keeps, in another place, with empty caches. */
-    async function assertCloneInstalls(project, members = ["."]) {
-      git(project, "init");
-      git(project, "add", "--all");
-      git(project, "commit", "--message", "Add the runtime");
-      const clone = scratch();
-      git(project, "clone", ".", clone);
-      const teammate = offlineShell(manager.programs, registry);
-      await succeed(teammate, manager.frozenInstall, clone);
-      for (const member of members) await assertAppRuns(teammate, path.join(clone, member));
-    }
-
-    it("works in a package with no lock file yet, and leaves a package.json above it alone", async () => {
-      const files = { ...manager.signs, ".gitignore": IGNORED, "app.mjs": APP };
-      const parent = scratch({ "package.json": { name: "stray" } });
-      const project = scratch({ ...files, "package.json": { name: "app", private: true } }, parent);
-      await addTo(project, { tarball: TARBALL });
-      assert.deepEqual(fs.readdirSync(parent).sort(), ["package.json", path.basename(project)]);
-      assert.deepEqual(readManifest(parent), { name: "stray" });
-      await assertCloneInstalls(project);
+  async addRuntime(project, { member = ".", tarball = SMALL_TARBALL } = {}) {
+    const folder = path.join(project, member);
+    const target = targetOf(path.join(folder, "app.mjs"), [project]);
+    const result = await addRuntime(target, tarball, async ({ line, cwd }) => {
+      assert.equal(line.split(" ")[0], this.manager.addDev.split(" ")[0]);
+      await this.succeed(line, cwd);
+      return 0;
     });
+    assert.deepEqual([result.isListed, result.isInstalled], [true, true]);
+    assert.deepEqual(readManifest(folder).dependencies, { "llm-recourse": SPECIFIER });
+    await this.assertAppRuns(project, member);
+  }
 
-    it("works for two packages of a workspace, and for its root", async () => {
-      const project = scratch({
-        ...manager.signs,
-        ".gitignore": IGNORED,
-        "package.json": { name: "shop", private: true, workspaces: ["packages/*"] },
-        "app.mjs": APP,
-        "packages/api/package.json": { name: "api", version: "1.0.0" },
-        "packages/api/app.mjs": APP,
-        "packages/jobs/package.json": { name: "jobs", version: "1.0.0" },
-        "packages/jobs/app.mjs": APP,
-      });
-      await addTo(project, { member: "packages/api" });
-      await addTo(project, { member: "packages/jobs" });
-      assert.equal(readManifest(project).dependencies, undefined);
-      await assertCloneInstalls(project, ["packages/api", "packages/jobs"]);
-      await addTo(project);
-    });
-
-    it("makes a dev dependency one that a production install has", async () => {
-      const project = scratch({
-        ...manager.signs,
-        ".gitignore": IGNORED,
-        "package.json": { name: "app", private: true },
-        "app.mjs": APP,
-        "earlier.tgz": fs.readFileSync(SMALL_TARBALL),
-      });
-      await succeed(shell, `${manager.addDev} llm-recourse@file:./earlier.tgz`, project);
-      assert.deepEqual(Object.keys(readManifest(project).devDependencies), ["llm-recourse"]);
-      await addTo(project);
-      assert.deepEqual(readManifest(project).devDependencies ?? {}, {});
-      await assertCloneInstalls(project);
-    });
-  });
+  /** As a teammate has it: only what git keeps, on another machine. */
+  async assertCloneInstalls(project, members = ["."]) {
+    git(project, "init");
+    git(project, "add", "--all");
+    git(project, "commit", "--message", "Add the runtime");
+    const clone = scratch();
+    git(project, "clone", ".", clone);
+    const teammate = new Machine(this.manager, this.registry);
+    await teammate.succeed(this.manager.frozenInstall, clone);
+    for (const member of members) await teammate.assertAppRuns(clone, member);
+  }
 }
+
+const SCENARIOS = {
+  async "works in a package with no lock file yet, and leaves a package.json above it alone"(machine) {
+    const parent = scratch({ "package.json": { name: "stray" } });
+    const project = machine.project({ "package.json": { name: "app", private: true } }, parent);
+    await machine.addRuntime(project, { tarball: TARBALL });
+    assert.deepEqual(fs.readdirSync(parent).sort(), ["package.json", path.basename(project)]);
+    assert.deepEqual(readManifest(parent), { name: "stray" });
+    await machine.assertCloneInstalls(project);
+  },
+
+  async "works for two packages of a workspace, and for its root"(machine) {
+    const project = machine.project({
+      "package.json": { name: "shop", private: true, workspaces: ["packages/*"] },
+      "packages/api/package.json": { name: "api", version: "1.0.0" },
+      "packages/api/app.mjs": APP,
+      "packages/jobs/package.json": { name: "jobs", version: "1.0.0" },
+      "packages/jobs/app.mjs": APP,
+    });
+    await machine.addRuntime(project, { member: "packages/api" });
+    await machine.addRuntime(project, { member: "packages/jobs" });
+    assert.equal(readManifest(project).dependencies, undefined);
+    await machine.assertCloneInstalls(project, ["packages/api", "packages/jobs"]);
+    await machine.addRuntime(project);
+  },
+
+  async "makes a dev dependency one that a production install has"(machine) {
+    const project = machine.project({
+      "package.json": { name: "app", private: true },
+      "earlier.tgz": fs.readFileSync(SMALL_TARBALL),
+    });
+    await machine.succeed(`${machine.manager.addDev} llm-recourse@file:./earlier.tgz`, project);
+    assert.deepEqual(Object.keys(readManifest(project).devDependencies), ["llm-recourse"]);
+    await machine.addRuntime(project);
+    assert.deepEqual(readManifest(project).devDependencies ?? {}, {});
+    await machine.assertCloneInstalls(project);
+  },
+};
+
+describe("adding the runtime", function () {
+  this.timeout(300_000);
+  const registry = useEmptyRegistry();
+  const cases = Object.entries(MANAGERS).flatMap(([name, manager]) =>
+    Object.entries(SCENARIOS).map(([title, scenario]) => ({ title: `${name} ${title}`, manager, scenario })),
+  );
+  let outcomes;
+
+  // Side by side, since each keeps only one core busy.
+  before(async () => {
+    const queue = new PQueue({ concurrency: os.availableParallelism() + 1 });
+    outcomes = await Promise.allSettled(
+      cases.map(({ manager, scenario }) => queue.add(() => scenario(new Machine(manager, registry)))),
+    );
+  });
+
+  for (const [index, { title }] of cases.entries())
+    it(`with ${title}`, () => assert.ifError(outcomes[index].reason));
+});

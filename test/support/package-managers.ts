@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { exec } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 import { failure, startProvider } from "./fake-provider.js";
 import { ROOT, scratch } from "./files.js";
 
@@ -33,10 +34,12 @@ export const MANAGERS = {
   },
   "Yarn 4": {
     programs: { yarn: onNode("@yarnpkg/cli-dist/bin/yarn.js") },
-    signs: { ".yarnrc.yml": "nodeLinker: pnp\n" },
+    signs: { ".yarnrc.yml": "nodeLinker: pnp\npnpEnableEsmLoader: true\n" },
     addDev: "yarn add --dev",
     frozenInstall: "yarn install --immutable",
-    node: "yarn node",
+    // What `yarn node` adds, without the second that Yarn takes to start.
+    nodeFlags: (root) =>
+      `--require "${path.join(root, ".pnp.cjs")}" --loader "${pathToFileURL(path.join(root, ".pnp.loader.mjs"))}"`,
   },
   Bun: {
     programs: { bun: bunBinary() },
