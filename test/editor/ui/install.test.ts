@@ -110,7 +110,7 @@ describe("adding the runtime, and the sample app", () => {
     const { workbench } = session;
     await workbench.command("Protect All LLM Calls in the Workspace");
     await workbench.pick("Declare a policy in each file");
-    await workbench.page.getByRole("button", { name: "Apply", exact: true }).click();
+    await workbench.acceptTicks();
     await message("Protected 4").waitFor();
     // The centre keeps its messages for as long as the installs take.
     await workbench.command("Notifications: Show Notifications");
