@@ -17,6 +17,8 @@ await build({
 
 const folder = scratch({
   "first/package.json": { name: "first", type: "module" },
+  // The editor may miss changes in a folder that is made while it is running.
+  "first/own-settings/package.json": {},
   "second/.vscode/settings.json": { "llmRecourse.rules": { "no-unprotected-call": "warn" } },
   "two.code-workspace": { folders: [{ path: "first" }, { path: "second" }] },
 });

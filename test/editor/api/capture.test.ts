@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import path from "node:path";
 import * as vscode from "vscode";
 import { until } from "../../support/until.js";
-import { withSetting, write } from "./workspace.js";
+import { open, withSetting, write } from "./workspace.js";
 
 let probes = 0;
 
@@ -36,6 +37,19 @@ describe("RECOURSE_LOG_DIR", () => {
     assert.match(folder, /llm-recourse-vscode.attempts$/);
     assert.equal(vscode.workspace.getWorkspaceFolder(vscode.Uri.file(folder)), undefined);
     assert.equal(await variableSeenBy(inDebugger()), folder);
+  });
+
+  it("leads to a lens in the workspace folder that ran, and not in its twin", async () => {
+    const runtime = JSON.stringify(path.join(process.env.PROJECT_ROOT, "dist/cjs/node.js"));
+    const text = `require(${runtime}).policy().run(() => 1, { name: "ask" });\n`;
+    const [first, second] = [await open("twin.cjs", text, 0), await open("twin.cjs", text, 1)];
+    const lensesIn = async ({ uri }) =>
+      (await vscode.commands.executeCommand("vscode.executeCodeLensProvider", uri)).map(
+        ({ command }) => command.title,
+      );
+    inTerminal(second.uri.fsPath);
+    await until("the lens", async () => (await lensesIn(second)).join() === "1 run", 50_000);
+    assert.deepEqual(await lensesIn(first), []);
   });
 
   it("gives way to a launch configuration's own value", async () => {

@@ -5,9 +5,11 @@ import {
   apply,
   BARE_CALL,
   diagnosticsOf,
+  firstActionAt,
   insert,
   open,
   untilFindings,
+  untilWatching,
   withSetting,
   write,
 } from "./workspace.js";
@@ -15,6 +17,8 @@ import {
 const SCRIPT = BARE_CALL.replace("export ", "");
 
 describe("diagnostics and quick-fixes", () => {
+  before(untilWatching);
+
   const EXTRA = {
     js: "",
     jsx: "export const view = <p />;\n",
@@ -29,7 +33,7 @@ describe("diagnostics and quick-fixes", () => {
       assert.equal(finding.code.value, "no-unprotected-call");
       assert.equal(document.getText(finding.range), "openai.chat.completions.create");
 
-      const [action] = await actionsAt(document, finding.range);
+      const action = await firstActionAt(document, finding.range);
       assert.equal(action.title, "Wrap the call in a retry policy");
       await apply(action);
       assert.match(
@@ -56,7 +60,7 @@ describe("diagnostics and quick-fixes", () => {
     const clean = await open("clean.js", BARE_CALL);
     const windows = await open("windows.js", `\uFEFF${BARE_CALL.replaceAll("\n", "\r\n")}`);
     for (const document of [clean, windows])
-      await apply((await actionsAt(document, (await untilFindings(document, 1))[0].range))[0]);
+      await apply(await firstActionAt(document, (await untilFindings(document, 1))[0].range));
     assert.equal(windows.getText(), clean.getText().replaceAll("\n", "\r\n"));
   });
 
@@ -70,7 +74,7 @@ describe("diagnostics and quick-fixes", () => {
       const document = await open(`component.${kind}`, `\uFEFF${text.replaceAll("\n", "\r\n")}`);
       const [{ range }] = await untilFindings(document, 1);
       assert.equal(document.getText(range), "openai.chat.completions.create");
-      await apply((await actionsAt(document, range))[0]);
+      await apply(await firstActionAt(document, range));
       assert.match(document.getText(), /"openai";\r\nimport \{ policy \} from "llm-recourse";[^]*llm\.run\(/);
       await untilFindings(document, 0);
     });
@@ -78,7 +82,7 @@ describe("diagnostics and quick-fixes", () => {
 
   it("never apply an edit that was built for older text", async () => {
     const document = await open("stale.js", BARE_CALL);
-    const [action] = await actionsAt(document, (await untilFindings(document, 1))[0].range);
+    const action = await firstActionAt(document, (await untilFindings(document, 1))[0].range);
     await insert(document, 0, "// moved\n");
     assert.equal(await apply(action), false);
     assert.equal(document.getText(), `// moved\n${BARE_CALL}`);
@@ -119,6 +123,15 @@ describe("diagnostics and quick-fixes", () => {
     assert.deepEqual(
       [first.severity, second.severity],
       [vscode.DiagnosticSeverity.Error, vscode.DiagnosticSeverity.Warning],
+    );
+  });
+
+  it("scan every workspace folder, each by its own settings", async () => {
+    const uris = [0, 1].map((folder) => write("unopened.js", BARE_CALL, folder));
+    await vscode.commands.executeCommand("llmRecourse.scanWorkspace");
+    assert.deepEqual(
+      uris.map((uri) => diagnosticsOf({ uri }).map(({ severity }) => severity)),
+      [[vscode.DiagnosticSeverity.Error], [vscode.DiagnosticSeverity.Warning]],
     );
   });
 

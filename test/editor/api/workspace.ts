@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { until } from "../../support/until.js";
 
@@ -33,6 +34,24 @@ export async function untilFindings(document, count) {
 
 export function actionsAt({ uri }, range, kind = "quickfix") {
   return vscode.commands.executeCommand("vscode.executeCodeActionProvider", uri, range, kind);
+}
+
+/** The editor drops a request for actions if another provider registers meanwhile, as it does while it starts. */
+export function firstActionAt(document, range) {
+  return until("an action", async () => (await actionsAt(document, range))[0]);
+}
+
+/** The editor starts to watch the workspace some seconds after it has opened it. */
+export async function untilWatching() {
+  const watcher = vscode.workspace.createFileSystemWatcher("**/probe.txt");
+  let isWatching = false;
+  watcher.onDidChange(() => (isWatching = true));
+  await until("the watcher", async () => {
+    write("probe.txt", String(Date.now()));
+    await sleep(300);
+    return isWatching;
+  });
+  watcher.dispose();
 }
 
 export function apply({ command }) {
