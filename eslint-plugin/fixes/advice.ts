@@ -1,4 +1,13 @@
-import { type Call, type CallLike, lastName, type Node, receiverOf } from "../analysis/ast.js";
+import {
+  type Call,
+  type CallLike,
+  keyOf,
+  lastName,
+  type Node,
+  propertyOf,
+  receiverOf,
+  unwrap,
+} from "../analysis/ast.js";
 import type { Analysis } from "../analysis/index.js";
 import { routeOf } from "../analysis/protecting-calls.js";
 import { policyOf } from "../analysis/retries/policies.js";
@@ -21,6 +30,21 @@ export interface Remedy {
 
 const STAND_INS = ["models", "fallbacks", "fallbackModels", "degrade"];
 
+/** Whether options are absent or all to be seen. Any others may be `undefined`, or hold a caller's own choice. */
+function isWrittenOut(options: Node | undefined): boolean {
+  const object = options && unwrap(options);
+  return (
+    !object ||
+    (object.type === "ObjectExpression" && object.properties.every((part) => keyOf(part) !== undefined))
+  );
+}
+
+/** Whether the option at a dotted path can be set in place. */
+function canSet(options: Node | undefined, path: string): boolean {
+  const [name, inner] = path.split(".");
+  return isWrittenOut(options) && (!inner || isWrittenOut(propertyOf(options, name!)?.value));
+}
+
 /** The `policy(...)` behind a protected call, if there is just one and it can be seen. */
 export function policyBehind({ project }: Analysis, call: Call): CallLike | undefined {
   const policy: Node | undefined = routeOf(call) === "run" ? receiverOf(call) : call.arguments[0];
@@ -31,19 +55,22 @@ export function policyBehind({ project }: Analysis, call: Call): CallLike | unde
 export function isFollowed(analysis: Analysis, call: Call, { kind, option, value }: Remedy): boolean {
   const { project } = analysis;
   const [, options] = call.arguments;
+  // Options that are passed in differ from caller to caller.
+  if (!isWrittenOut(options) || kind.startsWith("dead-")) return false;
   if (kind === "no-fallback")
     return STAND_INS.some((name) => {
       const [list] = optionOf(project, options, name);
       const fewest = name === "models" ? 2 : 1;
       return list?.kind === "array" ? list.node.elements.length >= fewest : isSet(project, options, name);
     });
-  if (kind.startsWith("dead-")) return false;
   const owners = [options, policyBehind(analysis, call)?.arguments[0]].filter((owner) =>
     isSet(project, owner, option),
   );
   if (!owners.length) return false;
   const given = soleConstant(optionOf(project, owners[0], option));
-  return value === undefined || (typeof given === "number" && given <= value);
+  // With no number in the advice, the log does not say whether a limit that is set is the right one.
+  if (value === undefined) return kind !== "rate-limit";
+  return typeof given === "number" && given <= value;
 }
 
 function offerOf(analysis: Analysis, place: Node, title: string, write: (draft: Draft) => void): Offer[] {
@@ -69,6 +96,8 @@ function settingOffer(
 
 /** For the `policy(...)` in the analysed file. Where the log gives no limit, it is left to fill in. */
 export function rateLimitOffers(analysis: Analysis, policy: CallLike, { option, value }: Remedy): Offer[] {
+  const [options] = policy.arguments;
+  if (!canSet(options, option) || (value === undefined && propertyOf(options, "rateLimit"))) return [];
   return value === undefined
     ? settingOffer(analysis, policy, 0, "Give the policy a rateLimit to fill in", [
         "rateLimit.requestsPerMinute",
@@ -79,6 +108,7 @@ export function rateLimitOffers(analysis: Analysis, policy: CallLike, { option, 
 
 /** The edits to the call itself. */
 export function callOffers(analysis: Analysis, call: Call, { kind, option, value }: Remedy): Offer[] {
+  if (!canSet(call.arguments[1], option)) return [];
   const route = routeOf(call);
   const site = route === "run" ? runSiteOf(analysis, call) : undefined;
   const refactoring = (title: string, refactor: (draft: Draft, site: RunSite) => void): Offer[] =>

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { foldersAbove } from "../analysis/files/manifests.js";
+import { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
 import { entriesOf } from "../analysis/files/paths.js";
 import { type Edit, insert } from "../fixes/edit.js";
 import { type SourceCode, styleOf } from "../fixes/style.js";
@@ -10,17 +10,20 @@ import type { LintRequest, Position } from "./requests.js";
 
 const ESLINT_CONFIG = /^(eslint\.config\.[cm]?[jt]s|\.eslintrc(\.\w+)?)$/;
 /** A comment that holds for the very next line, and so may not be parted from it. */
-const HOLDS_FOR_NEXT_LINE = /next-line|-ignore|@ts-/;
+const HOLDS_FOR_NEXT_LINE = /next-line|\bignore\b|@ts-/;
+
+function eslintConfigIn(folder: string): string | undefined {
+  const entry = entriesOf(folder)?.find((other) => other.isFile() && ESLINT_CONFIG.test(other.name));
+  return entry
+    ? fs.readFileSync(path.join(folder, entry.name), "utf8")
+    : JSON.stringify(manifestIn(folder)?.eslintConfig);
+}
 
 function hasEslintWithoutPlugin(file: string): boolean {
   const config = foldersAbove(file)
-    .flatMap((folder) =>
-      (entriesOf(folder) ?? [])
-        .filter((entry) => entry.isFile() && ESLINT_CONFIG.test(entry.name))
-        .map(({ name }) => path.join(folder, name)),
-    )
-    .at(0);
-  return config !== undefined && !fs.readFileSync(config, "utf8").includes(`${PACKAGE}/eslint-plugin`);
+    .map(eslintConfigIn)
+    .find((text) => text !== undefined);
+  return config !== undefined && !config.includes(`${PACKAGE}/eslint-plugin`);
 }
 
 /** Inside a template string, JSX or a component's markup, a new line would be text and no comment. */

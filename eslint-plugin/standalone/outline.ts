@@ -10,6 +10,7 @@ import {
   nameOfFunction,
   type Node,
   propertyOf,
+  receiverOf,
   unwrap,
 } from "../analysis/ast.js";
 import { protectingCallsIn, routeOf } from "../analysis/protecting-calls.js";
@@ -21,6 +22,8 @@ import type { LintRequest, Position } from "./requests.js";
 export interface ProtectedCall {
   /** Its `name` option as the log would have it, if that is written out. */
   name?: string;
+  /** Its runs may have any name, because that is computed, or a caller or a request can override it. */
+  takesAnyName: boolean;
   /** The names of the functions, variables and routes that it stands in. */
   scope: string;
   /** Its code, whatever the layout and the comments. */
@@ -44,6 +47,16 @@ function stringIn(node: Node | undefined): string | undefined {
   return value?.type === "Literal" && typeof value.value === "string" ? value.value : undefined;
 }
 
+/** The strings that say what a chain of calls is about, as in `app.post("/chat", ...)` or `app.route("/chat").post(...)`. */
+function subjectsOf(call: Call): string[] {
+  const subjects: string[] = [];
+  for (let link: Node | undefined = call; isCall(link); link = receiverOf(link)) {
+    const subject = stringIn(link.arguments[0]);
+    if (subject) subjects.push(subject);
+  }
+  return subjects.length ? [lastName(call.callee), ...subjects] : [];
+}
+
 /** What a node adds to the scope of the code inside it. */
 function labelOf(node: Node): string | undefined {
   if (isFunction(node)) return nameOfFunction(node);
@@ -51,9 +64,18 @@ function labelOf(node: Node): string | undefined {
   if (node.type === "VariableDeclarator") return lastName(node.id);
   if (node.type === "SwitchCase") return stringIn(node.test ?? undefined);
   if (node.type === "Property") return keyOf(node);
-  // As in `app.post("/chat", ...)`.
-  const subject = isCall(node) ? stringIn(node.arguments[0]) : undefined;
-  return subject && `${lastName((node as Call).callee)} ${subject}`;
+  return isCall(node) ? subjectsOf(node).join(" ") : undefined;
+}
+
+function takesAnyName(call: Call): boolean {
+  const options = call.arguments[1] && unwrap(call.arguments[1]);
+  if (routeOf(call) === "policyMiddleware" || call.arguments[0]!.type === "SpreadElement") return true;
+  if (options?.type !== "ObjectExpression") return options !== undefined;
+  const last = options.properties.findLast((part) => keyOf(part) === "name" || keyOf(part) === undefined);
+  return (
+    last !== undefined &&
+    (keyOf(last) !== "name" || stringIn(propertyOf(options, "name")!.value) === undefined)
+  );
 }
 
 function scopeOf(call: Call): string {
@@ -80,6 +102,7 @@ export function outline(request: LintRequest): ProtectedCall[] | undefined {
     const name = stringIn(propertyOf(call.arguments[1], "name")?.value);
     return {
       name: name && loggedLabel(name),
+      takesAnyName: takesAnyName(call),
       scope: scopeOf(call),
       code: codeOf(analysis.sourceCode, call),
       start: positionOf(callee.type === "MemberExpression" ? callee.property : callee),

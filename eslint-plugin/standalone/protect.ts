@@ -46,6 +46,25 @@ function compatibleOffers(problems: Problem[]): { title: string; edits: Edit[] }
   });
 }
 
+/** The text between two passes, its findings, and the offsets of those that are to stay. */
+interface State {
+  code: string;
+  left: Problem[];
+  spared: number[];
+}
+
+/** Calls may share a client or an expression, so the edit for one is tried to see that it leaves the others alone. */
+function leavesSpared(
+  state: State,
+  { offers: [offer] }: Problem,
+  after: (state: State, edits: readonly Edit[]) => State,
+): boolean {
+  if (!state.spared.length || !isAutomatic(offer)) return true;
+  const { code, left, spared } = after(state, offer.edits);
+  const starts = left.map(({ start }) => start).map(offsetsIn(code));
+  return spared.every((offset) => starts.includes(offset));
+}
+
 /** Does to a text what `eslint --fix` does with `autofix: true`, and says what it did and what is left. */
 export async function protect({
   isTrusted,
@@ -58,22 +77,32 @@ export async function protect({
   const applied: string[] = [];
   // ESLint's ranges start after a byte order mark.
   const bom = before.startsWith("\uFEFF") ? "\uFEFF" : "";
-  let fixed = before;
-  let left = problemsIn(request, isWanted);
-  let spared = except.map(offsetsIn(before.slice(bom.length)));
+  const stateOf = (code: string, spared: number[]): State => ({
+    code,
+    spared,
+    left: problemsIn({ ...request, text: bom + code }, isWanted),
+  });
+  const after = ({ code, spared }: State, edits: readonly Edit[]): State =>
+    stateOf(
+      applyEdits(code, edits),
+      spared.map((offset) => offsetAfter(edits, offset)),
+    );
+
+  const original = before.slice(bom.length);
+  let state = stateOf(original, except.map(offsetsIn(original)));
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const offsetOf = offsetsIn(fixed.slice(bom.length));
-    const offers = compatibleOffers(left.filter(({ start }) => !spared.includes(offsetOf(start))));
+    const offers = compatibleOffers(state.left.filter((problem) => leavesSpared(state, problem, after)));
     if (!offers.length) break;
     applied.push(...offers.map(({ title }) => title));
-    const edits = offers.flatMap((offer) => offer.edits);
-    fixed = bom + applyEdits(fixed.slice(bom.length), edits);
-    spared = spared.map((offset) => offsetAfter(edits, offset));
-    left = problemsIn({ ...request, text: fixed }, isWanted);
+    state = after(
+      state,
+      offers.flatMap((offer) => offer.edits),
+    );
   }
+  const fixed = bom + state.code;
   const { text, formatError }: Formatted = isTrusted
     ? await format({ file, text: fixed, before })
     : { text: fixed };
-  if (text !== fixed) left = problemsIn({ ...request, text }, isWanted);
+  const left = text === fixed ? state.left : problemsIn({ ...request, text }, isWanted);
   return { edits: editsBetween(before, text), applied, left, formatError };
 }

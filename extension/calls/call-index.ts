@@ -1,7 +1,7 @@
 import { callOf, type Run } from "../../report/index.js";
 import { findFile } from "./find-file.js";
 import { type Group, groupKeyOf, groupsOf } from "./groups.js";
-import { locate, locateByName } from "./locate.js";
+import { locate, needsSearch } from "./locate.js";
 import type { OriginMemory } from "./origin-memory.js";
 import type { SourceFiles } from "./source-files.js";
 import { type Files, type Trace, Tracer } from "./trace.js";
@@ -33,8 +33,8 @@ export interface Call {
 
 export interface Workspace {
   roots(): readonly string[];
-  /** The source files that have any of these strings in quotes. */
-  filesQuoting(names: string[]): Promise<string[]>;
+  /** The source files that may have a call with one of these names. */
+  filesNaming(names: Set<string>): Promise<string[]>;
 }
 
 function cached<T>(compute: (key: string) => T): (key: string) => T {
@@ -66,6 +66,8 @@ export class CallIndex {
   isBehind = false;
   #byGroup = new Map<string, Call>();
   #byKey = new Map<string, Call>();
+  #groups: Group[] = [];
+  #keptId: string | undefined;
   readonly #tracer = new Tracer();
 
   constructor(
@@ -98,30 +100,33 @@ export class CallIndex {
     return this.#byGroup.get(id);
   }
 
+  /** Keeps this id in use after its runs have gone, as they do when the panel is cleared under a filter. */
+  keep(id: string | undefined): void {
+    this.#keptId = id;
+  }
+
   /** `runs` are oldest first. One update at a time. */
   async update(runs: readonly Run[]): Promise<void> {
-    const groups = groupsOf(runs);
+    const groups = this.#withKept(groupsOf(runs));
     const traces = await this.#traceAll(groups);
     const todayOf = cached((file) => this.sources.today(file));
-    const isPlaceless = ({ first }: Group, trace: Trace): boolean => !first.site || trace.to === "old build";
-    const names = groups
-      .filter((group) => isPlaceless(group, traces.get(group)!))
-      .flatMap(({ first }) => first.name ?? []);
-    const quoting = names.length ? await this.workspace.filesQuoting([...new Set(names)].sort()) : [];
+    const roots = this.workspace.roots();
+    const sought = new Set(groups.filter((group) => needsSearch(group.first, traces.get(group)!, roots)));
+    const named = sought.size
+      ? await this.workspace.filesNaming(new Set([...sought].map(({ first }) => first.name!)))
+      : [];
 
     const [byGroup, byKey] = [new Map<string, Call>(), new Map<string, Call>()];
     const places = new Map<string, Place>();
     for (const group of groups) {
       const { key: id, first } = group;
       const trace = traces.get(group)!;
-      const found = isPlaceless(group, trace)
-        ? await locateByName(first.name, quoting, todayOf)
-        : await locate(first, trace, todayOf);
+      const found = await locate(first, trace, sought.has(group) ? named : [], todayOf);
       const index = found?.today.outline.indexOf(found.call) ?? -1;
       const placeKey = JSON.stringify([found?.file, index]);
       if (found?.today.isCurrent && !places.has(placeKey))
         places.set(placeKey, { file: found.file, index, ...found.call.start });
-      const name = found?.call.name ?? first.name;
+      const name = found?.call.takesAnyName === false ? (found.call.name ?? first.name) : first.name;
       const key = found ? placeKey + JSON.stringify([name]) : keyInLog(first);
       const call = byKey.get(key) ?? {
         id,
@@ -137,6 +142,12 @@ export class CallIndex {
     [this.#byGroup, this.#byKey] = [byGroup, byKey];
     this.isBehind = false;
     this.revision++;
+  }
+
+  #withKept(groups: Group[]): Group[] {
+    const isKept = ({ key }: Group): boolean => key === this.#keptId;
+    this.#groups = groups.some(isKept) ? groups : [...this.#groups.filter(isKept), ...groups];
+    return this.#groups;
   }
 
   async #traceAll(groups: Group[]): Promise<Map<Group, Trace>> {

@@ -17,6 +17,7 @@ export interface FoundFile {
 export interface Disk {
   path: PlatformPath;
   isFile(file: string): boolean;
+  realPath(folder: string): string;
 }
 
 function isFile(file: string): boolean {
@@ -24,6 +25,14 @@ function isFile(file: string): boolean {
     return fs.statSync(file).isFile();
   } catch {
     return false;
+  }
+}
+
+function realPath(folder: string): string {
+  try {
+    return fs.realpathSync(folder);
+  } catch {
+    return folder;
   }
 }
 
@@ -51,21 +60,35 @@ function findByTail(logged: string, roots: readonly string[], disk: Disk): Found
   return undefined;
 }
 
+/** Node logs real paths, and a workspace folder may be open through a link. */
+function asInWorkspace(
+  logged: string,
+  roots: readonly string[],
+  { path, realPath }: Disk,
+): string | undefined {
+  if (!path.isAbsolute(logged)) return undefined;
+  for (const root of roots) {
+    for (const folder of [root, realPath(root)]) {
+      const relative = path.relative(folder, logged);
+      if (relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative))
+        return path.join(root, relative);
+    }
+  }
+  return undefined;
+}
+
 /** The source file here that a path in a log means. */
 export function findFile(
   logged: string,
   roots: readonly string[],
-  disk: Disk = { path, isFile },
+  disk: Disk = { path, isFile, realPath },
 ): FoundFile | undefined {
   if (!isSourceFile(logged)) return undefined;
+  const inWorkspace = asInWorkspace(logged, roots, disk);
+  // If it was here and has been deleted, another file with the same tail is not it.
+  if (inWorkspace)
+    return disk.isFile(inWorkspace) ? { file: editorPath(inWorkspace, disk), by: "path" } : undefined;
   // On Windows, merely looking at `\\host\share` would connect to that host.
-  const isShare = /^[\\/]{2}/.test(logged);
-  const isInWorkspace = roots.some((root) => {
-    const relative = disk.path.relative(root, logged);
-    return disk.path.isAbsolute(logged) && !relative.startsWith("..") && !disk.path.isAbsolute(relative);
-  });
-  if ((isInWorkspace || (disk.path.isAbsolute(logged) && !isShare)) && disk.isFile(logged))
-    return { file: editorPath(logged, disk), by: "path" };
-  // It was here and has been deleted. Another file with the same tail is not it.
-  return isInWorkspace ? undefined : findByTail(logged, roots, disk);
+  const isOnDisk = disk.path.isAbsolute(logged) && !/^[\\/]{2}/.test(logged) && disk.isFile(logged);
+  return isOnDisk ? { file: editorPath(logged, disk), by: "path" } : findByTail(logged, roots, disk);
 }

@@ -13,8 +13,28 @@ export interface Located {
   today: Today;
 }
 
-/** By the call that made the run if that is known, and else by the run's name. */
-export async function locate({ name }: Run, trace: Trace, todayOf: TodayOf): Promise<Located | undefined> {
+/** Where compilers and bundlers put their output. */
+const BUILT = /(^|[\\/])(dist|build|out|\.next|\.output|\.svelte-kit)[\\/]/;
+
+/** Whether only its name can lead to a run's source, since its site is in built code or it has none. */
+export function needsSearch({ name, site }: Run, trace: Trace, roots: readonly string[]): boolean {
+  if (!name) return false;
+  if (!site || trace.to === "old build") return true;
+  if (trace.to === "nowhere") return BUILT.test(site.file);
+  const file = trace.to === "call" ? trace.origin.file : trace.file;
+  // Only inside the project, which may itself be in a folder called `build`.
+  return roots.some((root) => file.startsWith(root) && BUILT.test(file.slice(root.length)));
+}
+
+/** `named` are the files to search for the run's name first, if there are any. */
+export async function locate(
+  { name }: Run,
+  trace: Trace,
+  named: string[],
+  todayOf: TodayOf,
+): Promise<Located | undefined> {
+  const inSource = await locateByName(name, named, todayOf);
+  if (inSource) return inSource;
   if (trace.to === "file") return locateByName(name, [trace.file], todayOf);
   if (trace.to !== "call") return undefined;
   const { file, call: earlier, outline } = trace.origin;
@@ -24,7 +44,7 @@ export async function locate({ name }: Run, trace: Trace, todayOf: TodayOf): Pro
 }
 
 /** The one call in these files that has the name. */
-export async function locateByName(
+async function locateByName(
   name: string | undefined,
   files: string[],
   todayOf: TodayOf,

@@ -34,7 +34,7 @@ function outlinesLoaded({ versions }: FileHistory, { first, loadedBy }: Group, i
   const { site, process, startedAt } = first;
   const exact = versions.find(({ scripts }) => scripts.includes(site!.script!))?.outline;
   if (exact) return [exact];
-  if (!isLocal) return [];
+  if (!isLocal || site!.generated) return [];
   // The hash is of what a compiler made of the file, so go by time.
   if (process) return outlinesBetween(versions, process.startedAt, loadedBy);
   // The first release does not say when its process started, so that may have been under any version.
@@ -43,10 +43,11 @@ function outlinesLoaded({ versions }: FileHistory, { first, loadedBy }: Group, i
 }
 
 /** Of the outlines that have a call at the site, all must have the same one there. */
-function traceIn(outlines: Outline[], { file, line, column }: Site): Trace {
+function traceIn(outlines: Outline[], { file, line, column }: Site, name: string | undefined): Trace {
   const [origin, ...others] = outlines.flatMap((outline) => {
     const call = callAt(outline, line, column);
-    return call ? { file, call, outline } : [];
+    // A call that could not have given the run its name only stands where the right one did.
+    return call && (call.takesAnyName || call.name === name) ? { file, call, outline } : [];
   });
   const isSure =
     origin && others.every(({ call, outline }) => findAgain(origin.call, origin.outline, outline) === call);
@@ -58,17 +59,21 @@ export class Tracer {
   readonly #builds = new Builds();
 
   async trace(group: Group, files: Files): Promise<Trace> {
-    const { site, process } = group.first;
+    const { site, process, name } = group.first;
     const found = site && files.find(site.file);
     if (!found) return { to: "nowhere" };
     const isLocal = found.by === "path" && (!process || process.host === os.hostname());
     const build = this.#builds.of(found.file);
     const trace = build
       ? await this.#throughBuild(build, group, isLocal, files)
-      : traceIn(outlinesLoaded(await files.historyOf(found.file), group, isLocal), {
-          ...site,
-          file: found.file,
-        });
+      : traceIn(
+          outlinesLoaded(await files.historyOf(found.file), group, isLocal),
+          {
+            ...site,
+            file: found.file,
+          },
+          name,
+        );
     return found.by === "name" && trace.to !== "call" ? { to: "nowhere" } : trace;
   }
 
@@ -86,6 +91,6 @@ export class Tracer {
       source.text === undefined
         ? outlinesBetween(versions, build.builtAt, build.builtAt)
         : [(await files.outliner(file, source.text)) ?? []];
-    return traceIn(outlines, { ...source, file });
+    return traceIn(outlines, { ...source, file }, first.name);
   }
 }

@@ -63,7 +63,11 @@ export class AdviceOnLines implements vscode.CodeActionProvider, vscode.Disposab
         const elsewhere =
           placed.file === document.uri.fsPath ? "" : ` in ${vscode.workspace.asRelativePath(uri)}`;
         const fix = { uri, text: placed.text, edits: offer.edits };
-        const action = actionFor(labelOf(offer) + elsewhere, vscode.CodeActionKind.QuickFix, fix);
+        const action = actionFor(
+          `Advised: ${labelOf(offer)}${elsewhere}`,
+          vscode.CodeActionKind.QuickFix,
+          fix,
+        );
         action.diagnostics = [toDiagnostic(placed)];
         return action;
       }),

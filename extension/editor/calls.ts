@@ -1,4 +1,3 @@
-import fs from "node:fs/promises";
 import * as vscode from "vscode";
 import { type Advice, ReportBuilder } from "../../report/index.js";
 import { CallIndex } from "../calls/call-index.js";
@@ -8,7 +7,8 @@ import { isLintable, openDocumentAt } from "../lint/requests.js";
 import type { WorkerClient } from "../lint/worker-client.js";
 import type { LogStore } from "../log/store.js";
 import type { DiskChanges } from "../workspace/disk-changes.js";
-import { workspaceFiles, workspaceRoots } from "../workspace/files.js";
+import { workspaceRoots } from "../workspace/files.js";
+import { NameSearch } from "../workspace/name-search.js";
 
 const ORIGINS = "callOrigins";
 const POLL_MS = 1000;
@@ -25,7 +25,6 @@ export class Calls implements vscode.Disposable {
   #running: Promise<void> = Promise.resolve();
   #waiting: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
-  #search: { names: string; files: Promise<string[]> } | undefined;
 
   constructor(
     readonly state: vscode.Memento,
@@ -39,9 +38,10 @@ export class Calls implements vscode.Disposable {
         worker.ask("outline", () => ({ file, text, cwd: workspaceRoots()[0] ?? "" })).catch(() => undefined),
       (file) => openDocumentAt(vscode.Uri.file(file))?.getText(),
     );
+    const names = new NameSearch(worker);
     this.index = new CallIndex(sources, new OriginMemory(state.get(ORIGINS)), {
       roots: workspaceRoots,
-      filesQuoting: (names) => this.#filesQuoting(names),
+      filesNaming: (sought) => names.filesWith(sought),
     });
     // An open file may be saved after an app has loaded it, and before any run has named it.
     const watch = (document: vscode.TextDocument): void => {
@@ -56,8 +56,8 @@ export class Calls implements vscode.Disposable {
       this.#changed,
       { dispose: () => clearInterval(poll) },
       store.onChange(() => this.#schedule()),
-      disk.onChange(() => {
-        this.#search = undefined;
+      disk.onChange((uris) => {
+        names.forget(uris);
         this.#schedule();
       }),
       vscode.workspace.onDidOpenTextDocument(watch),
@@ -97,21 +97,5 @@ export class Calls implements vscode.Disposable {
       this.advice = builder.report().advice;
       this.#changed.fire();
     }, REFRESH_MS);
-  }
-
-  #filesQuoting(names: string[]): Promise<string[]> {
-    const key = JSON.stringify(names);
-    if (this.#search?.names !== key) this.#search = { names: key, files: this.#searchFor(new Set(names)) };
-    return this.#search.files;
-  }
-
-  async #searchFor(names: Set<string>): Promise<string[]> {
-    const found: string[] = [];
-    for (const { fsPath } of await workspaceFiles(this.worker)) {
-      const text = await fs.readFile(fsPath, "utf8").catch(() => "");
-      const given = [...text.matchAll(/\bname["']?\s*:\s*(["'`])(.*?)\1/g)];
-      if (given.some(([, , name]) => names.has(name!))) found.push(fsPath);
-    }
-    return found;
   }
 }

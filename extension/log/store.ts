@@ -49,7 +49,11 @@ export class LogStore {
   /** Those of running processes. One that is open in any of them is open. */
   get liveBreakers(): BreakerRecord[] {
     const isOpen = ({ state }: BreakerRecord): number => Number(state !== "closed");
-    return byName([...this.live.breakers.values()].sort((a, b) => isOpen(a) - isOpen(b)));
+    // Clearing cannot close a breaker, so one that is open stays in sight.
+    const breakers = [...this.live.breakers.values()].filter(
+      (breaker) => isOpen(breaker) || breaker.time >= this.cleared.before,
+    );
+    return byName(breakers.sort((a, b) => isOpen(a) - isOpen(b)));
   }
 
   /** For a file, the last state that each was logged in. */
@@ -66,7 +70,9 @@ export class LogStore {
   /** Hides runs of the log that is shown. No file is changed. */
   clear(cleared: Cleared): void {
     this.shown.clear(cleared);
-    if (!this.opened) {
+    if (this.opened) {
+      this.opened.model.dropBreakers(({ time }) => time < cleared.before);
+    } else {
       const before = Math.max(this.cleared.before, cleared.before);
       this.cleared = { before, runIds: [...this.cleared.runIds, ...cleared.runIds].slice(-MAX_RUNS) };
       this.problem = undefined;

@@ -93,6 +93,7 @@ export class AttemptsView implements vscode.WebviewViewProvider {
       case "view":
         this.#view = message.view;
         this.#sequence = message.sequence;
+        this.calls.index.keep(message.view.filter.call?.id);
         return this.#refresh();
       case "reveal":
         return revealCall(this.calls, message.callId);

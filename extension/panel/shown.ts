@@ -128,7 +128,7 @@ export class Shown {
     const cleared = new Set(this.overview(source, view).runs);
     const moment = this.#moment!;
     const before = isFiltering(view) ? 0 : moment.time;
-    const rest = before ? { breakers: [], notices: [] } : {};
+    const rest = before ? { notices: [] } : {};
     this.#moment = { ...moment, ...rest, runs: moment.runs.filter((run) => !cleared.has(run)) };
     return {
       before,

@@ -19,7 +19,10 @@ export async function reportResult(
     // A file that can no longer be linted has not been shown to be protected.
     for (const call of after.skipped ? calls : bareCallsIn(after)) {
       const reason =
-        after.skipped ?? (hasUnticked && isAutomatic(call.offers[0]) ? "it was unticked" : whyLeft(call));
+        after.skipped ??
+        (hasUnticked && isAutomatic(call.offers[0])
+          ? "it was unticked, or its edit would change a call that was"
+          : whyLeft(call));
       left.push(`${document.uri.fsPath}:${call.start.line + 1} was left alone: ${reason}.`);
     }
   }

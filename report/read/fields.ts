@@ -41,6 +41,7 @@ export function siteOf(site: unknown): Site | undefined {
     line: site.line,
     column: Math.floor(numberOf(site.column) || 1),
     script: textOf(site.script),
+    generated: site.generated === true || undefined,
   };
 }
 

@@ -73,7 +73,7 @@ export class LogModel implements LineSink, RecordSink {
 
   addBreaker(breaker: BreakerRecord): void {
     const key = JSON.stringify([breaker.policy, breaker.target, breaker.tier, breaker.process]);
-    if (breaker.time < (this.breakers.get(key)?.time ?? this.#clearedBefore)) return;
+    if (breaker.time < (this.breakers.get(key)?.time ?? 0)) return;
     this.breakers.delete(key);
     if (this.breakers.set(key, breaker).size > MAX_BREAKERS)
       this.breakers.delete(this.breakers.keys().next().value!);
@@ -106,7 +106,6 @@ export class LogModel implements LineSink, RecordSink {
     }
     for (const run of this.#runs) if (this.#isCleared(run, run.end !== undefined)) this.#byId.delete(run.id);
     this.#runs = this.#runs.filter(({ id }) => this.#byId.has(id));
-    this.dropBreakers(({ time }) => time < before);
     this.#last = undefined;
     this.revision++;
   }

@@ -1,20 +1,25 @@
 import { fileURLToPath } from "node:url";
 import { SCRIPT_HASH_LENGTH, type Site } from "./records.js";
 
-const FRAME = /^\s+at (?:async )?(?:.*? \()?(.+):(\d+):(\d+)\)?$/;
+const FRAME = /^\s+at (?:async )?(?:.*? \((?=.*\)$))?(.+):(\d+):(\d+)\)?$/;
 const NOT_THE_APP = /^node:|[\\/]node_modules[\\/]|^eval at /;
 
-/** The hash of the application's script above `entry`. Only V8 gives one, and only in a stack that is not yet text. */
-function scriptAbove(entry: CallableFunction): string | undefined {
+/** What is known of the script that the site is in. Only V8 says, and only in a stack that is not yet text. */
+function scriptOf({ line, column }: Site, entry: CallableFunction): Pick<Site, "script" | "generated"> {
   const holder: { stack?: NodeJS.CallSite[] } = {};
   const { prepareStackTrace } = Error;
   try {
     Reflect.set(Error, "prepareStackTrace", (_error: Error, frames: NodeJS.CallSite[]) => frames);
     Error.captureStackTrace(holder, entry);
     const frame = holder.stack!.find((site) => !NOT_THE_APP.test(site.getScriptNameOrSourceURL() || "node:"));
-    return frame?.getScriptHash().slice(0, SCRIPT_HASH_LENGTH) || undefined;
+    if (!frame) return {};
+    const isUnmapped = frame.getLineNumber() === line && frame.getColumnNumber() === column;
+    return {
+      script: frame.getScriptHash().slice(0, SCRIPT_HASH_LENGTH) || undefined,
+      generated: (frame.isEval() && isUnmapped) || undefined,
+    };
   } catch {
-    return undefined;
+    return {};
   } finally {
     Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
   }
@@ -27,12 +32,12 @@ export function callSite(entry: CallableFunction): Site | undefined {
   for (const frame of String(holder.stack).split("\n")) {
     const [, file, line, column] = FRAME.exec(frame) ?? [];
     if (!file || NOT_THE_APP.test(file)) continue;
-    return {
+    const site = {
       file: file.startsWith("file:") ? fileURLToPath(file) : file,
       line: Number(line),
       column: Number(column),
-      script: scriptAbove(entry),
     };
+    return { ...site, ...scriptOf(site, entry) };
   }
   return undefined;
 }

@@ -76,6 +76,8 @@ export interface Site {
   column: number;
   /** The start of the SHA-256 of the script as the engine loaded it, which tells one version of a file from another. */
   script?: string;
+  /** The line and the column are those of code that a dev server made from the file, and not the file's own. */
+  generated?: true;
 }
 
 /** The process that wrote a record. Only the file log has it. */

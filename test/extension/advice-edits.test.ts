@@ -63,7 +63,7 @@ describe("the edits that follow advice", function () {
 
   it("compile on every route, and the advice then counts as followed", () => {
     const CASES = [
-      ...[HANGS, NO_FALLBACK, BAD_FORMAT, LIMIT, SOME_LIMIT].map((advice) => [RUN, advice]),
+      ...[HANGS, NO_FALLBACK, BAD_FORMAT, LIMIT].map((advice) => [RUN, advice]),
       ...[HANGS, LIMIT].flatMap((advice) => [
         [FETCH, advice],
         [MIDDLEWARE, advice],
@@ -76,6 +76,7 @@ describe("the edits that follow advice", function () {
       assert.equal(editsFor(files, advice).isFollowed, true, files["a.ts"]);
       for (const [name, text] of Object.entries(files)) all[`${index}/${name}`] = text;
     });
+    all["limit.ts"] = follow(RUN, SOME_LIMIT)["llm-policy.ts"];
     assert.deepEqual(typeErrors(scratchApp(all), Object.keys(all)), []);
   });
 
@@ -106,6 +107,34 @@ describe("the edits that follow advice", function () {
     assert.deepEqual(
       CASES.flatMap(([code, advice]) => editsFor({ "a.ts": code }, advice).offers),
       [],
+    );
+  });
+
+  it("leave alone options that are not written out, which may be absent or another caller's", () => {
+    const wrapper = (options) =>
+      `${runWith(options).replace("text: string", "text: string, options?: object")}ask("a");\nask("b", { degrade: () => 1 });\n`;
+    for (const code of [wrapper("options"), wrapper('{ name: "ask", ...options }')])
+      for (const advice of [HANGS, NO_FALLBACK, BAD_FORMAT]) {
+        const { offers, isFollowed } = editsFor({ "a.ts": code }, advice);
+        assert.deepEqual([offers, isFollowed], [[], false]);
+      }
+  });
+
+  it("do not overrule a policy's own rateLimit, or take it for the right one", () => {
+    const under = (rateLimit, advice) => {
+      const files = {
+        "a.ts": RUN,
+        "llm-policy.ts": POLICY.replace("backoff", `rateLimit: ${rateLimit}, backoff`),
+      };
+      const { offers, isFollowed } = editsFor(files, advice);
+      return [offers.length, isFollowed];
+    };
+    assert.deepEqual(
+      [under("false", LIMIT), under("{ requestsPerMinute: 9000 }", SOME_LIMIT)],
+      [
+        [0, false],
+        [0, false],
+      ],
     );
   });
 

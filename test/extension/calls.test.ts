@@ -2,6 +2,7 @@ import { buildSync } from "esbuild";
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { outline } from "../../eslint-plugin/standalone/index.js";
 import { findAgain } from "../../extension/calls/find-again.js";
 import { findFile } from "../../extension/calls/find-file.js";
@@ -91,6 +92,26 @@ describe("a real run is tied to its call", () => {
     assert.deepEqual(await linesOf(callIndex([folder]), runs), LINES);
   });
 
+  it("in a folder that is open through a link", async () => {
+    const { folder, runs } = await runOnce("src/app.js", []);
+    const link = path.join(scratch(), "link");
+    fs.symlinkSync(folder, link, "junction");
+    const index = callIndex([link]);
+    assert.deepEqual(await linesOf(index, runs), LINES);
+    assert.equal(index.of(runs[0]).place.file, path.join(link, "src/app.js"));
+  });
+
+  it("and a filter by that call still finds it once its first runs are cleared", async () => {
+    const { folder, runs } = await runOnce("src/app.js", []);
+    const index = callIndex([folder]);
+    await index.update(runs);
+    const { id } = index.of(runs[0]);
+    index.keep(id);
+    const later = { ...runs[0], process: { ...runs[0].process, pid: 1 } };
+    for (const shown of [[], [later]]) await index.update(shown);
+    assert.equal(index.of(later), index.withId(id));
+  });
+
   it("in a minified bundle with no map, where the calls share a line", async () => {
     const { folder, runs } = await runOnce("out/app.js", [], {});
     const index = callIndex([folder]);
@@ -125,6 +146,74 @@ describe("a run with a name", () => {
   });
 });
 
+describe("a site that does not point at its call", () => {
+  const source = (names, options) =>
+    `import { policy } from "llm-recourse";\nconst llm = policy();\n${names
+      .map((name) => `export function ${name}() {\n  return llm.run(() => "${name}"${options(name)});\n}\n`)
+      .join("")}`;
+  const [named, unnamed] = [(name) => `, { name: "${name}" }`, () => ""];
+  const NAMES = ["a", "b", "c"];
+  const IN_PLACE = [4, 7, 10];
+  const CALL_ALL = "for (const call of Object.values(calls)) await call();\n";
+
+  async function linesAfter(folder, script, flags) {
+    await runNode(folder, script, { RECOURSE_LOG_DIR: path.join(folder, "logs") }, flags);
+    const [index, { runs }] = [callIndex([folder]), modelOf(readRecords(path.join(folder, "logs")))];
+    const lines = await linesOf(index, runs);
+    assert.ok(runs.every((run) => !index.of(run).place?.file.includes("dist")));
+    return lines;
+  }
+
+  it("under Vite's dev server leaves only the name to go by", async () => {
+    const main = `import { createServer } from "vite";
+      const vite = await createServer({ server: { middlewareMode: true, ws: false }, ssr: { external: ["llm-recourse"] } });
+      const calls = await vite.ssrLoadModule("/src/calls.js");
+      ${CALL_ALL} await vite.close();`;
+    const linesWith = (options) =>
+      linesAfter(scratchApp({ "main.js": main, "src/calls.js": source(NAMES, options) }), "main.js");
+    assert.deepEqual(
+      [await linesWith(named), await linesWith(unnamed)],
+      [IN_PLACE, Array(3).fill(undefined)],
+    );
+  });
+
+  for (const [title, sourcemap] of Object.entries({ "a stale build": true, "a build with no map": false }))
+    it(`from ${title} gives way to the name`, async () => {
+      const folder = scratchApp({
+        "main.js": `import * as calls from "./dist/calls.js";\n${CALL_ALL}`,
+        ".gitignore": "dist\n",
+        "src/calls.ts": source(NAMES, named),
+      });
+      buildSync({ absWorkingDir: folder, entryPoints: ["src/calls.ts"], outdir: "dist", sourcemap });
+      writeFiles(folder, { "src/calls.ts": source(["z", ...NAMES], named) });
+      await sleep(20);
+      const lines = await linesAfter(folder, "main.js", ["--enable-source-maps"]);
+      assert.deepEqual(
+        lines,
+        IN_PLACE.map((line) => line + 3),
+      );
+    });
+});
+
+describe("a call whose name its callers can override", () => {
+  it("is a call for each name, at one place", async () => {
+    const folder = scratchApp({
+      "app.js": `import { policy } from "llm-recourse";
+        const ask = (options) => policy().run(() => 1, { name: "llm", ...options });
+        for (const name of ["a", "b"]) await ask({ name });`,
+    });
+    await runNode(folder, "app.js", { RECOURSE_LOG_DIR: path.join(folder, "logs") });
+    const [index, { runs }] = [callIndex([folder]), modelOf(readRecords(path.join(folder, "logs")))];
+    assert.deepEqual(
+      [await linesOf(index, runs), runs.map((run) => index.of(run).name)],
+      [
+        [2, 2],
+        ["a", "b"],
+      ],
+    );
+  });
+});
+
 describe("a run of the first release, which names no process", () => {
   it("follows its call through an edit, and has no place if the file is newer than the run", async () => {
     const folder = scratch({ "app.js": APP });
@@ -156,6 +245,11 @@ describe("finding a call again", () => {
       [1, 0],
     ],
     "deleted, with the other in its place": [inside("f", "a") + inside("g", "b"), inside("f", "b"), [-1, -1]],
+    "another route in its place": [
+      'r.route("/a").post(() => llm.run(a));',
+      'r.route("/b").post(() => llm.run(b));',
+      [-1],
+    ],
     "one of two edited": [inside("f", "a", "b"), inside("f", "a", "c"), [0, 1]],
     "one deleted and one added": [inside("f", "a", "b"), inside("f", "b", "c"), [-1, 0]],
     "twins, unchanged": [inside("f", "a", "a"), `\n${inside("f", "a", "a")}`, [0, 1]],
@@ -194,7 +288,8 @@ describe("a path in a log", () => {
     const isFile = (file) => asked.push(file) && files.map(fold).includes(fold(file));
     return {
       asked,
-      find: (logged) => Object.values(findFile(logged, roots, { path: platform, isFile }) ?? {}),
+      find: (logged) =>
+        Object.values(findFile(logged, roots, { path: platform, isFile, realPath: String }) ?? {}),
     };
   }
 

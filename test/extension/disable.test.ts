@@ -34,6 +34,7 @@ describe("Disable for this line", () => {
     "JSX that is not indented": (call) => `const view = <p>\n{${call}}</p>;\n`,
     "the end of a comment": (call) => `/* A\n */ ${call};\n`,
     "the reach of another directive": (call) => `// eslint-disable-next-line no-undef\n${call};\n`,
+    "the reach of a coverage comment": (call) => `/* c8 ignore next */\n${call};\n`,
   };
   for (const [place, code] of Object.entries(INLINE_PLACES))
     it(`adds no line to ${place}`, () => {
@@ -49,12 +50,26 @@ describe("Disable for this line", () => {
     const text = `${HEAD}${CALL};\n${OTHER}`;
     const complaints = (code) => new Linter().verify(code, {}).map(({ message }) => message);
     assert.deepEqual(complaints(disable(text, "a.js", { "eslint.config.js": "export default [];" })), []);
+    assert.deepEqual(complaints(disable(text, "a.js", { "package.json": { eslintConfig: {} } })), []);
     const withPlugin = disable(text, "a.js", { "eslint.config.js": 'import "llm-recourse/eslint-plugin";' });
     assert.match(complaints(withPlugin)[0], /Definition for rule .* not found/);
   });
 });
 
 describe("protecting some of a file's calls", () => {
+  const SHARED = {
+    "a model": `import { ChatOpenAI } from "@langchain/openai";\nconst model = new ChatOpenAI();\nexport const a = () => model.invoke("a");\nexport const b = () => model.invoke("b");\n`,
+    "a client": `${HEAD}export const a = () => openai.chat.completions.stream({ model: "m" });\n${OTHER}`,
+    "an expression": `${HEAD}export const a = async () => openai.embeddings.create({ model: "m", input: await ${CALL} });\n`,
+  };
+  for (const [shared, text] of Object.entries(SHARED))
+    it(`makes no edit that would also change another, with which it shares ${shared}`, async () => {
+      const request = { file: "/project/a.js", cwd: "/project", text, isTrusted: false };
+      const [, second] = lint(request).problems;
+      assert.notDeepEqual((await protect(request)).edits, []);
+      assert.deepEqual((await protect({ ...request, except: [second.start] })).edits, []);
+    });
+
   it("leaves just the others, whichever they are", async () => {
     const names = ["a", "b", "c", "d"];
     const text = HEAD + names.map((name) => `export const ${name} = async () => await ${CALL};\n`).join("");

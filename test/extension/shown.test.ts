@@ -148,6 +148,13 @@ describe("the state of a process", () => {
     await until("its end", () => state() === "unfinished / closed");
   });
 
+  it("is not cleared with its runs", async () => {
+    follow([...left(undefined), breaker("other", { time: Date.now(), state: "closed" })]);
+    await until("the run", () => state() === "in flight / closed,open");
+    store.clear({ before: Date.now() + 1, runIds: [] });
+    assert.equal(state(), " / open");
+  });
+
   it("goes by its silence where the process cannot be looked at", async () => {
     const elsewhere = { host: "a container", pid: 2 ** 22 + 1, startedAt: 1 };
     follow(left(elsewhere));

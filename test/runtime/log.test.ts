@@ -116,6 +116,15 @@ describe("the attempt log", () => {
 describe("RECOURSE_LOG_DIR", () => {
   const provide = useProviders();
 
+  it("has the whole path of a site in a nameless function, whatever its brackets", async () => {
+    const script = "my (odd) dir/main.cjs";
+    const folder = scratchApp({
+      [script]: 'setTimeout(() => [1].map(() => require("llm-recourse").policy().run(() => 1)));',
+    });
+    await runNode(folder, script, { RECOURSE_LOG_DIR: "logs" });
+    assert.equal(readRecords(path.join(folder, "logs"))[0].site.file, path.join(folder, script));
+  });
+
   it("gets a complete log, with the call site, although the process exits at once", async () => {
     const folder = scratchApp({ "my (odd) dir/main.js": APP });
     await Promise.all(

@@ -13,7 +13,7 @@ export function callIndex(roots, { open = new Map(), stored = undefined } = {}) 
   );
   return new CallIndex(sources, new OriginMemory(stored), {
     roots: () => roots,
-    filesQuoting: async () => roots.flatMap((folder) => sourceFiles({ folder })),
+    filesNaming: async () => roots.flatMap((folder) => sourceFiles({ folder })),
   });
 }
 
