@@ -13,12 +13,13 @@ export const noRetryOnPermanentError: Rule = defineRule({
   description: "Disallow retries that repeat a 400, 401 or 403",
   messages: {
     permanent:
-      "{{subject}} retries a {{status}}, such as {{example}}. That fails the same way each time, and only delays the error. {{stop}} when `isPermanent(error)`.{{caveat}}",
+      "{{subject}} retries a {{status}}, such as {{example}}. That fails the same way each time, and only delays the error. {{remedy}}.{{caveat}}",
   },
   judge: (analysis) =>
     analysis.retries.flatMap((retry) => {
-      const { node, subject, repeatsStatus: status, stopsWith } = retry;
+      const { node, subject, repeatsStatus: status, stopsWith, configured } = retry;
       if (!status) return [];
+      const stop = stopsWith ? `Throw a \`${stopsWith}\`` : "Stop";
       return {
         node,
         messageId: "permanent",
@@ -26,7 +27,10 @@ export const noRetryOnPermanentError: Rule = defineRule({
           subject,
           status,
           example: EXAMPLES[status]!,
-          stop: stopsWith ? `Throw a \`${stopsWith}\`` : "Stop",
+          remedy:
+            configured === "policy"
+              ? "Leave that kind out of `maxAttempts`"
+              : `${stop} when \`isPermanent(error)\``,
         },
         fixes: [() => addGuard(analysis, retry), () => replaceLoop(analysis, retry)],
       };

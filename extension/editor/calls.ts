@@ -13,6 +13,8 @@ import { NameSearch } from "../workspace/name-search.js";
 const ORIGINS = "callOrigins";
 const POLL_MS = 1000;
 const REFRESH_MS = 700;
+/** On a large log, advice is worked out less often, so that it takes no more of the time than this. */
+const MAX_BUSY_SHARE = 0.04;
 
 /** Keeps the shown log's runs tied to their calls as the log and the code change, and has the advice on them. */
 export class Calls implements vscode.Disposable {
@@ -25,6 +27,7 @@ export class Calls implements vscode.Disposable {
   #running: Promise<void> = Promise.resolve();
   #waiting: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #pauseMs = REFRESH_MS;
 
   constructor(
     readonly state: vscode.Memento,
@@ -89,13 +92,17 @@ export class Calls implements vscode.Disposable {
   }
 
   #schedule(): void {
-    this.#timer ??= setTimeout(async () => {
-      this.#timer = undefined;
-      await this.update();
-      const builder = new ReportBuilder();
-      for (const run of this.store.shown.runs) builder.add(run, this.index.of(run).id);
-      this.advice = builder.report().advice;
-      this.#changed.fire();
-    }, REFRESH_MS);
+    this.#timer ??= setTimeout(() => void this.#refresh(), this.#pauseMs);
+  }
+
+  async #refresh(): Promise<void> {
+    this.#timer = undefined;
+    await this.update();
+    const startedAt = performance.now();
+    const builder = new ReportBuilder();
+    for (const run of this.store.shown.runs) builder.add(run, this.index.of(run).id);
+    this.advice = builder.report().advice;
+    this.#pauseMs = Math.max(REFRESH_MS, (performance.now() - startedAt) / MAX_BUSY_SHARE);
+    this.#changed.fire();
   }
 }

@@ -23,6 +23,11 @@ testRule("no-retry-on-permanent-error", {
     { name: "a guard by status", code: loop({ caught: ["if (error.status < 500) throw error;", WAIT] }) },
   ],
   invalid: [
+    {
+      name: "a policy is told which option to change",
+      code: 'import { policy } from "llm-recourse";\npolicy({ maxAttempts: { auth: 3 } });',
+      errors: [{ message: /retries a 401.* Leave that kind out of `maxAttempts`\./ }],
+    },
     guarded("joins the cap", [CAP, WAIT], ["if (n === 3 || isPermanent(error)) throw error;", WAIT]),
     guarded(
       "follows a report, and leaves as the last attempt does",
