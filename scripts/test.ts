@@ -1,6 +1,8 @@
 // `npm test` runs every check. `npm run test:editor` runs only the suites that need a real editor.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { findChromium, findEditor } from "./editor-host.js";
-import { ensurePackages, run } from "./tools.js";
+import { ROOT, run } from "./tools.js";
 
 const node = (...args: string[]): void => run(process.execPath, args);
 const mocha = (...args: string[]): void => node("node_modules/mocha/bin/mocha.js", ...args);
@@ -17,27 +19,47 @@ function cannotRun(error: unknown): undefined {
   return undefined;
 }
 
+/** The downloads wait on the network, so the build and the static checks go on beside them. */
+async function installForTests(): Promise<boolean> {
+  const child = spawn(process.execPath, ["--import=tsx", "scripts/install-for-tests.ts"], {
+    cwd: ROOT,
+    stdio: "inherit",
+  });
+  const [exitCode] = await once(child, "exit");
+  return exitCode === 0;
+}
+
+const isEditorOnly = process.argv[2] === "editor";
+const START_TEST = "test/package/start.test.ts";
+const inParallel = ["--parallel", "--jobs=2"];
+
 try {
-  ensurePackages("test");
+  const installed = installForTests();
   step("Package", () => node("--import=tsx", "scripts/package.ts"));
-  process.env.CHROMIUM_PATH = findChromium() ?? "";
-  if (process.argv[2] !== "editor") {
+  if (!isEditorOnly) {
     step("Format", () => node("node_modules/prettier/bin/prettier.cjs", "--check", "."));
     step("Rule table", () => node("--import=tsx", "scripts/rule-table.ts", "--check"));
     step("Lint", () => node("node_modules/eslint/bin/eslint.js", "--max-warnings=0", "."));
     step("Types", () => node("node_modules/typescript/bin/tsc"));
+  }
+  if (!(await installed)) throw new Error("What the tests need could not be installed.");
+  process.env.CHROMIUM_PATH = findChromium() ?? "";
+  if (!isEditorOnly) {
     step("Mocha", () =>
-      mocha("--parallel", "--jobs=2", "test/{runtime,eslint-plugin,report,cli,extension,docs}/**/*.test.ts"),
+      mocha(...inParallel, "test/{runtime,eslint-plugin,report,cli,extension,docs}/**/*.test.ts"),
     );
-    // Apart from the others, because `npm start` builds anew what they import.
-    step("Mocha: the package", () => mocha("test/package/*.test.ts"));
+    step("Mocha: the package", () =>
+      mocha(...inParallel, `--ignore=${START_TEST}`, "test/package/*.test.ts"),
+    );
+    // Alone, because `npm start` builds anew what the others import.
+    step("Mocha: npm start", () => mocha(START_TEST));
   }
   const editor = await findEditor().catch(cannotRun);
   if (editor) {
     Object.assign(process.env, editor);
     step("Editor: API", () => node("--import=tsx", "test/editor/run-api.ts"));
     step("Editor: browser-driven", () =>
-      mocha("--timeout=180000", "--reporter=spec", "test/editor/ui/*.test.ts"),
+      mocha(...inParallel, "--timeout=180000", "--reporter=spec", "test/editor/ui/*.test.ts"),
     );
   }
 } catch (error) {
