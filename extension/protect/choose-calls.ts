@@ -55,7 +55,7 @@ export async function chooseCalls(
   const pick = vscode.window.createQuickPick<Item>();
   Object.assign(pick, {
     title: "Protect these LLM calls",
-    placeholder: "Untick a call to leave it as it is. The button on its row previews the edits.",
+    placeholder: "Untick a call to leave it, or preview it with its row's button",
     canSelectMany: true,
     ignoreFocusOut: true,
     items,
