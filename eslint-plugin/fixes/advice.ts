@@ -39,10 +39,21 @@ function isWrittenOut(options: Node | undefined): boolean {
   );
 }
 
-/** Whether the option at a dotted path can be set in place. */
+/** Whether the option at a dotted path can be set in place, with no computed value lost. */
 function canSet(options: Node | undefined, path: string): boolean {
   const [name, inner] = path.split(".");
-  return isWrittenOut(options) && (!inner || isWrittenOut(propertyOf(options, name!)?.value));
+  if (!inner) return isWrittenOut(options);
+  const owner = propertyOf(options, name!)?.value;
+  const value = propertyOf(owner, inner)?.value;
+  return isWrittenOut(options) && isWrittenOut(owner) && (!value || value.type === "Literal");
+}
+
+/** Whether no caller can choose another value for an option, as one can through a later spread. */
+function isDecidedHere(options: Node | undefined, path: string): boolean {
+  const object = options && unwrap(options);
+  if (object?.type !== "ObjectExpression" || isWrittenOut(object)) return isWrittenOut(object);
+  const last = object.properties.findLast((part) => [undefined, path.split(".")[0]].includes(keyOf(part)));
+  return keyOf(last!) !== undefined;
 }
 
 /** The `policy(...)` behind a protected call, if there is just one and it can be seen. */
@@ -55,15 +66,16 @@ export function policyBehind({ project }: Analysis, call: Call): CallLike | unde
 export function isFollowed(analysis: Analysis, call: Call, { kind, option, value }: Remedy): boolean {
   const { project } = analysis;
   const [, options] = call.arguments;
-  // Options that are passed in differ from caller to caller.
-  if (!isWrittenOut(options) || kind.startsWith("dead-")) return false;
+  if (kind.startsWith("dead-")) return false;
   if (kind === "no-fallback")
-    return STAND_INS.some((name) => {
+    return STAND_INS.filter((name) => isDecidedHere(options, name)).some((name) => {
       const [list] = optionOf(project, options, name);
       const fewest = name === "models" ? 2 : 1;
       return list?.kind === "array" ? list.node.elements.length >= fewest : isSet(project, options, name);
     });
-  const owners = [options, policyBehind(analysis, call)?.arguments[0]].filter((owner) =>
+  const ofPolicy = policyBehind(analysis, call)?.arguments[0];
+  if (kind !== "rate-limit" && !isDecidedHere(options, option)) return false;
+  const owners = (kind === "rate-limit" ? [ofPolicy] : [options, ofPolicy]).filter((owner) =>
     isSet(project, owner, option),
   );
   if (!owners.length) return false;

@@ -47,24 +47,24 @@ function stringIn(node: Node | undefined): string | undefined {
   return value?.type === "Literal" && typeof value.value === "string" ? value.value : undefined;
 }
 
-/** The strings that say what a chain of calls is about, as in `app.post("/chat", ...)` or `app.route("/chat").post(...)`. */
-function subjectsOf(call: Call): string[] {
-  const subjects: string[] = [];
+/** What a call is about, as in `app.post("/chat", ...)` or `app.route("/chat").post(...)`. */
+function subjectOf(call: Call): string | undefined {
   for (let link: Node | undefined = call; isCall(link); link = receiverOf(link)) {
     const subject = stringIn(link.arguments[0]);
-    if (subject) subjects.push(subject);
+    if (subject) return `${lastName(call.callee)} ${subject}`;
   }
-  return subjects.length ? [lastName(call.callee), ...subjects] : [];
+  return undefined;
 }
 
-/** What a node adds to the scope of the code inside it. */
-function labelOf(node: Node): string | undefined {
+/** What a node adds to the scope of the code in its `child`. */
+function labelOf(node: Node, child: Node): string | undefined {
   if (isFunction(node)) return nameOfFunction(node);
   if (isClass(node)) return node.id?.name;
   if (node.type === "VariableDeclarator") return lastName(node.id);
   if (node.type === "SwitchCase") return stringIn(node.test ?? undefined);
   if (node.type === "Property") return keyOf(node);
-  return isCall(node) ? subjectsOf(node).join(" ") : undefined;
+  // The later links of a chain hold the earlier ones, and say nothing about them.
+  return isCall(node) && node.callee !== child ? subjectOf(node) : undefined;
 }
 
 function takesAnyName(call: Call): boolean {
@@ -80,7 +80,7 @@ function takesAnyName(call: Call): boolean {
 
 function scopeOf(call: Call): string {
   const labels: string[] = [routeOf(call)!];
-  for (let up: Node | undefined = call.parent; up; up = up.parent) labels.push(labelOf(up) ?? "");
+  for (let node: Node = call; node.parent; node = node.parent) labels.push(labelOf(node.parent, node) ?? "");
   return hashOf(labels.filter(Boolean));
 }
 

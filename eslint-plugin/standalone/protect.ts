@@ -31,8 +31,13 @@ function problemsIn(request: LintRequest, isWanted: (problem: Problem) => boolea
   return problems.filter(isWanted);
 }
 
+interface Taken {
+  title: string;
+  edits: Edit[];
+}
+
 /** The automatic offers that can be made together. As in ESLint, none may reach into the span of another. */
-function compatibleOffers(problems: Problem[]): { title: string; edits: Edit[] }[] {
+function compatibleOffers(problems: Problem[]): Taken[] {
   const offers = problems
     .flatMap(({ offers: [offer] }) =>
       isAutomatic(offer) ? { title: offer.title, edits: inOrder(offer.edits) } : [],
@@ -53,16 +58,26 @@ interface State {
   spared: number[];
 }
 
-/** Calls may share a client or an expression, so the edit for one is tried to see that it leaves the others alone. */
-function leavesSpared(
-  state: State,
-  { offers: [offer] }: Problem,
-  after: (state: State, edits: readonly Edit[]) => State,
-): boolean {
-  if (!state.spared.length || !isAutomatic(offer)) return true;
-  const { code, left, spared } = after(state, offer.edits);
-  const starts = left.map(({ start }) => start).map(offsetsIn(code));
-  return spared.every((offset) => starts.includes(offset));
+/** The offers to take next. Calls may share a client or an expression, so edits are tried on the spared ones first. */
+function nextOffers(state: State, after: (state: State, edits: readonly Edit[]) => State): Taken[] {
+  if (!state.spared.length) return compatibleOffers(state.left);
+  const leavesSpared = (edits: readonly Edit[]): boolean => {
+    const { code, left, spared } = after(state, edits);
+    const starts = left.map(({ start }) => start).map(offsetsIn(code));
+    return spared.every((offset) => starts.includes(offset));
+  };
+  const offsetOf = offsetsIn(state.code);
+  const wanted = state.left.filter(
+    ({ start, offers }) => isAutomatic(offers[0]) && !state.spared.includes(offsetOf(start)),
+  );
+  const all = compatibleOffers(wanted);
+  if (leavesSpared(all.flatMap(({ edits }) => edits))) return all;
+  return compatibleOffers(
+    wanted.flatMap((problem) => {
+      const offer = problem.offers.find((other) => isAutomatic(other) && leavesSpared(other.edits));
+      return offer ? { ...problem, offers: [offer] } : [];
+    }),
+  );
 }
 
 /** Does to a text what `eslint --fix` does with `autofix: true`, and says what it did and what is left. */
@@ -91,7 +106,7 @@ export async function protect({
   const original = before.slice(bom.length);
   let state = stateOf(original, except.map(offsetsIn(original)));
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const offers = compatibleOffers(state.left.filter((problem) => leavesSpared(state, problem, after)));
+    const offers = nextOffers(state, after);
     if (!offers.length) break;
     applied.push(...offers.map(({ title }) => title));
     state = after(

@@ -13,16 +13,18 @@ export interface Located {
   today: Today;
 }
 
-/** Where compilers and bundlers put their output. */
-const BUILT = /(^|[\\/])(dist|build|out|\.next|\.output|\.svelte-kit)[\\/]/;
+/** Where compilers and bundlers put their output. Deeper in a project, `build` and `out` may hold source. */
+const BUILT = /^[\\/]?(build|out)[\\/]|(^|[\\/])(dist|\.next|\.output|\.svelte-kit)[\\/]/;
+const BUILT_ELSEWHERE = /[\\/](build|out)[\\/]/;
 
 /** Whether only its name can lead to a run's source, since its site is in built code or it has none. */
 export function needsSearch({ name, site }: Run, trace: Trace, roots: readonly string[]): boolean {
   if (!name) return false;
   if (!site || trace.to === "old build") return true;
-  if (trace.to === "nowhere") return BUILT.test(site.file);
+  if (trace.to === "nowhere") return BUILT.test(site.file) || BUILT_ELSEWHERE.test(site.file);
+  // A name that is computed here is not written out in the source either.
+  if (trace.to === "call" && trace.origin.call.name !== name) return false;
   const file = trace.to === "call" ? trace.origin.file : trace.file;
-  // Only inside the project, which may itself be in a folder called `build`.
   return roots.some((root) => file.startsWith(root) && BUILT.test(file.slice(root.length)));
 }
 

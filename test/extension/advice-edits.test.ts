@@ -120,6 +120,31 @@ describe("the edits that follow advice", function () {
       }
   });
 
+  it("see what is set after a spread or on the policy, and overwrite no computed value", () => {
+    const stateOf = (options, advice, policy = POLICY) => {
+      const { offers, isFollowed } = editsFor({ "a.ts": runWith(options), "llm-policy.ts": policy }, advice);
+      return [offers.length, isFollowed];
+    };
+    const limited = (limit) =>
+      POLICY.replace("backoff", `rateLimit: { requestsPerMinute: ${limit} }, backoff`);
+    assert.deepEqual(
+      [
+        stateOf("{ ...given }", LIMIT, limited(30)),
+        stateOf("{ ...given, timeout: { attemptMs: 1000 } }", HANGS),
+        stateOf("{ ...given, degrade: () => 1 }", NO_FALLBACK),
+        stateOf("{ timeout: { attemptMs: given.ms } }", HANGS),
+        stateOf("{}", LIMIT, limited("Number(process.env.RPM)")),
+      ],
+      [
+        [0, true],
+        [0, true],
+        [0, true],
+        [0, false],
+        [0, false],
+      ],
+    );
+  });
+
   it("do not overrule a policy's own rateLimit, or take it for the right one", () => {
     const under = (rateLimit, advice) => {
       const files = {

@@ -195,6 +195,20 @@ describe("a site that does not point at its call", () => {
     });
 });
 
+describe("a source folder called build", () => {
+  it("keeps its runs, although another file has a call of their name", async () => {
+    const call = (name) =>
+      `import { policy } from "llm-recourse";\nawait policy().run(() => 1, { name: ${name} });\n`;
+    for (const script of ["app/build/route.js", "build/route.js"]) {
+      const folder = scratchApp({ [script]: call('String("ask")'), "src/b.js": call('"ask"') });
+      await runNode(folder, script, { RECOURSE_LOG_DIR: path.join(folder, "logs") });
+      const [index, { runs }] = [callIndex([folder]), modelOf(readRecords(path.join(folder, "logs")))];
+      await index.update(runs);
+      assert.equal(index.of(runs[0]).place.file, path.join(folder, script));
+    }
+  });
+});
+
 describe("a call whose name its callers can override", () => {
   it("is a call for each name, at one place", async () => {
     const folder = scratchApp({
@@ -249,6 +263,11 @@ describe("finding a call again", () => {
       'r.route("/a").post(() => llm.run(a));',
       'r.route("/b").post(() => llm.run(b));',
       [-1],
+    ],
+    "routes added to both ends of a chain": [
+      'app.get("/a", () => llm.run(a)).get("/b", () => llm.run(a));',
+      'app.get("/x", x).get("/a", () => llm.run(a)).get("/b", () => llm.run(a)).get("/y", y);',
+      [0, 1],
     ],
     "one of two edited": [inside("f", "a", "b"), inside("f", "a", "c"), [0, 1]],
     "one deleted and one added": [inside("f", "a", "b"), inside("f", "b", "c"), [-1, 0]],

@@ -70,6 +70,13 @@ describe("protecting some of a file's calls", () => {
       assert.deepEqual((await protect({ ...request, except: [second.start] })).edits, []);
     });
 
+  it("wraps a call whose first edit, on the client, would change another", async () => {
+    const text = SHARED["a client"];
+    const request = { file: "/project/a.js", cwd: "/project", text, isTrusted: false };
+    const { applied } = await protect({ ...request, except: [lint(request).problems[0].start] });
+    assert.deepEqual(applied, ["Wrap the call in a retry policy"]);
+  });
+
   it("leaves just the others, whichever they are", async () => {
     const names = ["a", "b", "c", "d"];
     const text = HEAD + names.map((name) => `export const ${name} = async () => await ${CALL};\n`).join("");
