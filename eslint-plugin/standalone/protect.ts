@@ -31,13 +31,8 @@ function problemsIn(request: LintRequest, isWanted: (problem: Problem) => boolea
   return problems.filter(isWanted);
 }
 
-interface Taken {
-  title: string;
-  edits: Edit[];
-}
-
 /** The automatic offers that can be made together. As in ESLint, none may reach into the span of another. */
-function compatibleOffers(problems: Problem[]): Taken[] {
+function compatibleOffers(problems: Problem[]): { title: string; edits: Edit[] }[] {
   const offers = problems
     .flatMap(({ offers: [offer] }) =>
       isAutomatic(offer) ? { title: offer.title, edits: inOrder(offer.edits) } : [],
@@ -58,23 +53,37 @@ interface State {
   spared: number[];
 }
 
-/** The offers to take next. Calls may share a client or an expression, so edits are tried on the spared ones first. */
-function nextOffers(state: State, after: (state: State, edits: readonly Edit[]) => State): Taken[] {
-  if (!state.spared.length) return compatibleOffers(state.left);
-  const leavesSpared = (edits: readonly Edit[]): boolean => {
-    const { code, left, spared } = after(state, edits);
-    const starts = left.map(({ start }) => start).map(offsetsIn(code));
-    return spared.every((offset) => starts.includes(offset));
+/** The titles of the offers that one pass took, and the state that it left. */
+interface Pass {
+  titles: string[];
+  state: State;
+}
+
+function keepsSpared({ code, left, spared }: State): boolean {
+  const starts = left.map(({ start }) => start).map(offsetsIn(code));
+  return spared.every((offset) => starts.includes(offset));
+}
+
+/** Makes the edits that can be made together, if any are left, and leaves the spared findings as they are. */
+function nextPass(state: State, after: (state: State, edits: readonly Edit[]) => State): Pass | undefined {
+  const passOver = (problems: Problem[]): Pass | undefined => {
+    const offers = compatibleOffers(problems);
+    if (!offers.length) return undefined;
+    const edits = offers.flatMap((offer) => offer.edits);
+    return { titles: offers.map(({ title }) => title), state: after(state, edits) };
   };
   const offsetOf = offsetsIn(state.code);
   const wanted = state.left.filter(
     ({ start, offers }) => isAutomatic(offers[0]) && !state.spared.includes(offsetOf(start)),
   );
-  const all = compatibleOffers(wanted);
-  if (leavesSpared(all.flatMap(({ edits }) => edits))) return all;
-  return compatibleOffers(
+  const pass = passOver(wanted);
+  if (!pass || keepsSpared(pass.state)) return pass;
+  // A wanted call shares a client or an expression with a spared one, so each offer is tried alone.
+  return passOver(
     wanted.flatMap((problem) => {
-      const offer = problem.offers.find((other) => isAutomatic(other) && leavesSpared(other.edits));
+      const offer = problem.offers.find(
+        (other) => isAutomatic(other) && keepsSpared(after(state, other.edits)),
+      );
       return offer ? { ...problem, offers: [offer] } : [];
     }),
   );
@@ -105,14 +114,11 @@ export async function protect({
 
   const original = before.slice(bom.length);
   let state = stateOf(original, except.map(offsetsIn(original)));
-  for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const offers = nextOffers(state, after);
-    if (!offers.length) break;
-    applied.push(...offers.map(({ title }) => title));
-    state = after(
-      state,
-      offers.flatMap((offer) => offer.edits),
-    );
+  for (let passes = 0; passes < MAX_PASSES; passes++) {
+    const pass = nextPass(state, after);
+    if (!pass) break;
+    applied.push(...pass.titles);
+    state = pass.state;
   }
   const fixed = bom + state.code;
   const { text, formatError }: Formatted = isTrusted
