@@ -50,10 +50,13 @@ function canSet(options: Node | undefined, path: string): boolean {
 
 /** Whether no caller can choose another value for an option, as one can through a later spread. */
 function isDecidedHere(options: Node | undefined, path: string): boolean {
-  const object = options && unwrap(options);
-  if (object?.type !== "ObjectExpression" || isWrittenOut(object)) return isWrittenOut(object);
-  const last = object.properties.findLast((part) => [undefined, path.split(".")[0]].includes(keyOf(part)));
-  return keyOf(last!) !== undefined;
+  if (!options) return true;
+  const object = unwrap(options);
+  if (object.type !== "ObjectExpression") return false;
+  const [name] = path.split(".");
+  // A spread or a computed key has no name that can be read here.
+  const keys = object.properties.map(keyOf);
+  return !keys.includes(undefined) || keys.lastIndexOf(name) > keys.lastIndexOf(undefined);
 }
 
 /** The `policy(...)` behind a protected call, if there is just one and it can be seen. */
@@ -73,13 +76,13 @@ export function isFollowed(analysis: Analysis, call: Call, { kind, option, value
       const fewest = name === "models" ? 2 : 1;
       return list?.kind === "array" ? list.node.elements.length >= fewest : isSet(project, options, name);
     });
-  const ofPolicy = policyBehind(analysis, call)?.arguments[0];
-  if (kind !== "rate-limit" && !isDecidedHere(options, option)) return false;
-  const owners = (kind === "rate-limit" ? [ofPolicy] : [options, ofPolicy]).filter((owner) =>
-    isSet(project, owner, option),
-  );
-  if (!owners.length) return false;
-  const given = soleConstant(optionOf(project, owners[0], option));
+  const isPolicyOnly = kind === "rate-limit";
+  if (!isPolicyOnly && !isDecidedHere(options, option)) return false;
+  const policyOptions = policyBehind(analysis, call)?.arguments[0];
+  const owners = isPolicyOnly ? [policyOptions] : [options, policyOptions];
+  const owner = owners.find((candidate) => isSet(project, candidate, option));
+  if (!owner) return false;
+  const given = soleConstant(optionOf(project, owner, option));
   // With no number in the advice, the log does not say whether a limit that is set is the right one.
   if (value === undefined) return kind !== "rate-limit";
   return typeof given === "number" && given <= value;

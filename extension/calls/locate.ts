@@ -13,19 +13,25 @@ export interface Located {
   today: Today;
 }
 
-/** Where compilers and bundlers put their output. Deeper in a project, `build` and `out` may hold source. */
-const BUILT = /^[\\/]?(build|out)[\\/]|(^|[\\/])(dist|\.next|\.output|\.svelte-kit)[\\/]/;
-const BUILT_ELSEWHERE = /[\\/](build|out)[\\/]/;
+/** A folder that compilers and bundlers put their output in. */
+const OUTPUT_FOLDER = /(^|[\\/])(dist|\.next|\.output|\.svelte-kit)[\\/]/;
+/** `build` and `out` hold output at the top of a project. Deeper in it, they may hold source. */
+const BUILD_AT_TOP = /^[\\/]?(build|out)[\\/]/;
+const BUILD_AT_ANY_DEPTH = /(^|[\\/])(build|out)[\\/]/;
 
 /** Whether only its name can lead to a run's source, since its site is in built code or it has none. */
 export function needsSearch({ name, site }: Run, trace: Trace, roots: readonly string[]): boolean {
   if (!name) return false;
   if (!site || trace.to === "old build") return true;
-  if (trace.to === "nowhere") return BUILT.test(site.file) || BUILT_ELSEWHERE.test(site.file);
+  if (trace.to === "nowhere") return OUTPUT_FOLDER.test(site.file) || BUILD_AT_ANY_DEPTH.test(site.file);
   // A name that is computed here is not written out in the source either.
   if (trace.to === "call" && trace.origin.call.name !== name) return false;
   const file = trace.to === "call" ? trace.origin.file : trace.file;
-  return roots.some((root) => file.startsWith(root) && BUILT.test(file.slice(root.length)));
+  // Only the path inside the project counts, since the project may itself be in a folder called `dist`.
+  return roots
+    .filter((root) => file.startsWith(root))
+    .map((root) => file.slice(root.length))
+    .some((inProject) => OUTPUT_FOLDER.test(inProject) || BUILD_AT_TOP.test(inProject));
 }
 
 /** `named` are the files to search for the run's name first, if there are any. */
