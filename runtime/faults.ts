@@ -1,14 +1,11 @@
 // Failures on purpose: a drill's, from `RECOURSE_FAULTS`, and a test's, from `simulate`.
-import { failureOf } from "./classify/classify.js";
-import { headerOf } from "./classify/evidence.js";
-import { type FailureKind, KINDS, type RunFailure } from "./classify/kinds.js";
-import { recourseError } from "./errors.js";
-import { type Named, namesOf } from "./health/switches.js";
-import { isObject } from "./shape.js";
+import { type FailureKind, KINDS } from "./classify/kinds.js";
+import { type RecourseError, recourseError } from "./errors.js";
+import type { KnownTier } from "./run/tiers.js";
 
 export interface Fault {
   kind: FailureKind;
-  /** "first", or a name as for `disable`. Default: every tier. */
+  /** A selector. Default: every tier. */
   tier?: string;
 }
 
@@ -18,6 +15,7 @@ export interface DrillFault extends Fault {
 
 export interface TestFault extends Fault {
   timesLeft: number;
+  hasHit?: boolean;
 }
 
 /** What a policy lends to `simulate`, under this key. A symbol, since that is bundled apart from the policy. */
@@ -71,45 +69,39 @@ export function faultsFromEnvironment(): DrillFault[] | undefined {
   return faults;
 }
 
-export function simulatedFailure(kind: FailureKind): RunFailure {
+function simulatedError(kind: FailureKind): RecourseError {
   const error = recourseError("SIMULATED", kind, `simulated ${kind}`);
   const { status } = REFUSALS[kind] ?? {};
-  if (!status) return { ...failureOf(kind), error };
   // Where the SDKs' errors have them.
-  Object.assign(error, { status, statusCode: status, headers: new Headers() });
-  return { ...failureOf(kind), httpStatus: status, error };
+  return status ? Object.assign(error, { status, statusCode: status, headers: new Headers() }) : error;
 }
 
-/** On a simulated response, and so on the error that an SDK makes of it. */
-export const SIMULATED_HEADER = "x-recourse-simulated";
-const MAX_CAUSES = 5;
-
-/** Whether an error comes from a simulation further in, as when a run's client uses `protectedFetch`. */
-export function comesFromSimulation(error: unknown): boolean {
-  for (let depth = 0; isObject(error) && depth < MAX_CAUSES; depth++) {
-    const headers = error.headers ?? error.responseHeaders;
-    if (error.code === "SIMULATED" || headerOf(headers, SIMULATED_HEADER)) return true;
-    // A real attempt's timeout has the failure before it as its cause.
-    if (error.code === "TIMEOUT") return false;
-    error = error.cause ?? error.lastError;
-  }
-  return false;
+function rethrow(error: RecourseError): never {
+  throw error;
 }
 
 /** One policy's faults. */
 export class Faults {
   readonly ofTests: Set<TestFault> = new Set();
-  ofDrill: readonly DrillFault[] | undefined;
+  ofDrill: readonly DrillFault[] = [];
 
-  /** The kind with which the next attempt on a run's tier number `index` is to fail, if any. */
-  draw(target: Named, index: number, random: () => number): FailureKind | undefined {
-    if (!this.ofTests.size && !this.ofDrill) return undefined;
-    const hits = ({ tier }: Fault): boolean =>
-      !tier || (tier === "first" && index === 0) || namesOf(target).includes(tier);
-    const ofTest = [...this.ofTests].find((fault) => fault.timesLeft > 0 && hits(fault));
-    if (ofTest) ofTest.timesLeft--;
-    if (ofTest || !this.ofDrill) return ofTest?.kind;
-    let draw = random();
-    return this.ofDrill.filter(hits).find(({ share }) => (draw -= share) < 0)?.kind;
+  constructor(readonly random: () => number) {}
+
+  /** The tier, with a call that fails instead whenever a fault picks it. */
+  around(tier: KnownTier, failWith: (error: RecourseError) => unknown = rethrow): KnownTier {
+    const call: KnownTier["call"] = (context) => {
+      const kind = this.#draw(tier.identity.selectors);
+      return kind ? failWith(simulatedError(kind)) : tier.call(context);
+    };
+    return { ...tier, call };
+  }
+
+  #draw(selectors: readonly string[]): FailureKind | undefined {
+    const picks = ({ tier }: Fault): boolean => !tier || selectors.includes(tier);
+    const ofTest = [...this.ofTests].find((fault) => fault.timesLeft > 0 && picks(fault));
+    if (ofTest) Object.assign(ofTest, { timesLeft: ofTest.timesLeft - 1, hasHit: true });
+    if (ofTest || !this.ofDrill.length) return ofTest?.kind;
+    let draw = this.random();
+    return this.ofDrill.filter(picks).find(({ share }) => (draw -= share) < 0)?.kind;
   }
 }

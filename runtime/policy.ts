@@ -1,6 +1,6 @@
 import { hostLog } from "#host";
 import { aFunction, aName } from "./check.js";
-import { SIMULATE, type Simulate } from "./faults.js";
+import { Faults, faultsFromEnvironment, SIMULATE, type Simulate } from "./faults.js";
 import type { TierHealth } from "./health/report.js";
 import { Targets } from "./health/targets.js";
 import type { Site } from "./log/records.js";
@@ -9,9 +9,10 @@ import type { Stats } from "./log/stats.js";
 import { hooksOf } from "./run/adapter.js";
 import { checkDeadline, checkRunOptions, checkStreamOptions } from "./run/options.js";
 import { Run, type RunParts } from "./run/run.js";
+import { tiersOf } from "./run/tiers.js";
 import { runToEnd } from "./run/tree.js";
 import type { AnyCall, AnyOptions, Call, Outcome, RunOptions, Streamed, StreamOptions } from "./run/types.js";
-import { type PolicyOptions, readEnvironment, resolveSettings } from "./settings.js";
+import { type PolicyOptions, readEnvironment, resolveSettings, type Settings } from "./settings.js";
 import { runAsStream } from "./stream/stream.js";
 
 /** Says how hard to try, and remembers each target's health. Make one and share it. */
@@ -34,17 +35,24 @@ export interface Policy {
     call: Call<Streamed<C>, I, M>,
     options?: StreamOptions<C, I, M>,
   ): AsyncIterableIterator<C>;
-  /** The state, as of now, of the targets and tiers used in the last five minutes. Of many, idle healthy ones are left out. */
+  /** The state, as of now, of the targets used in the last five minutes. Of many, idle healthy ones are left out. */
   health(): TierHealth[];
   stats(): Stats;
   /**
-   * Runs skip this tier until `enable`. It is a model, a fallback's name or "primary", or else a target or its
-   * host. With `health`, both reach the fleet.
+   * Runs skip what the selector picks until `enable`. It is a vendor, a host, a model, a target or a tier's name.
+   * With `health`, both reach the fleet.
    */
-  disable(tier: string): void;
-  enable(tier: string): void;
-  /** In this process, closes every breaker, ends every pause and enables every tier. */
+  disable(selector: string): void;
+  enable(selector: string): void;
+  /** In this process, closes every breaker, ends every backlog's pause and enables every tier. */
   reset(): void;
+}
+
+/** How `protectedFetch`, which ends a run in its own way, begins one. */
+export const PREPARE: unique symbol = Symbol.for("llm-recourse.prepare");
+export interface Preparing {
+  settings: Settings;
+  prepare(call: AnyCall, options: AnyOptions): RunParts;
 }
 
 function valueOf(outcome: Outcome<unknown>): unknown {
@@ -55,24 +63,28 @@ function valueOf(outcome: Outcome<unknown>): unknown {
 export function policy(options: PolicyOptions = {}): Policy {
   const settings = resolveSettings(options);
   const targets = new Targets(settings, options.health);
+  const faults = new Faults(settings.random);
   let hasRun = false;
 
   /** Checks a run's arguments, and finds the caller of `entry` while that is still on the stack. */
   function prepare(entry: CallableFunction, call: AnyCall, runOptions: AnyOptions = {}): RunParts {
     aFunction(call, "call");
-    const { wholeOf, deadline } = hooksOf(runOptions ?? {});
+    const { wholeOf, deadline, failWith } = hooksOf(runOptions ?? {});
     const checkOptions = entry === stream && !wholeOf ? checkStreamOptions : checkRunOptions;
     checkOptions(runOptions, "options");
     if (deadline !== undefined) checkDeadline(deadline, settings.clock.wallTime());
-    if (!hasRun) readEnvironment(settings);
+    if (!hasRun) {
+      readEnvironment(settings);
+      faults.ofDrill = faultsFromEnvironment() ?? [];
+    }
     hasRun = true;
     const site = SITE in runOptions ? (runOptions[SITE] as Site | undefined) : settings.log?.callSite(entry);
-    return { settings, targets, call, options: runOptions, site: settings.log && site };
+    const tiers = tiersOf(call, runOptions, settings).map((tier) => faults.around(tier, failWith));
+    return { settings, targets, tiers, options: runOptions, site: settings.log && site };
   }
 
   async function run(call: AnyCall, runOptions?: AnyOptions): Promise<unknown> {
-    const parts = prepare(run, call, runOptions);
-    return valueOf(await (hooksOf(parts.options).carryOut?.(parts) ?? runToEnd(new Run(parts))));
+    return valueOf(await runToEnd(new Run(prepare(run, call, runOptions))));
   }
 
   async function track(call: AnyCall, runOptions?: AnyOptions): Promise<unknown> {
@@ -89,9 +101,16 @@ export function policy(options: PolicyOptions = {}): Policy {
   }
 
   const simulate: Simulate = (fault) => {
-    settings.faults.ofTests.add(fault);
+    faults.ofTests.add(fault);
     return () => {
-      if (settings.faults.ofTests.delete(fault)) targets.forgetSimulated();
+      if (!faults.ofTests.delete(fault)) return;
+      targets.forgetSimulated();
+      if (fault.hasHit) return;
+      const used = targets.health().map(({ target, tier }) => `"${tier}" at "${target}"`);
+      const what = fault.tier ? `the selector "${fault.tier}" picked no attempt` : "no attempt was made";
+      console.warn(
+        `llm-recourse: simulate failed nothing, since ${what}. In use: ${used.slice(0, 10).join(", ") || "no tier"}`,
+      );
     };
   };
 
@@ -106,5 +125,9 @@ export function policy(options: PolicyOptions = {}): Policy {
     reset: () => targets.reset(),
     [SITE]: (entry: CallableFunction) => hostLog()?.callSite(entry),
     [SIMULATE]: simulate,
+    [PREPARE]: {
+      settings,
+      prepare: (call, runOptions) => prepare(run, call, runOptions),
+    } satisfies Preparing,
   } as Policy;
 }

@@ -9,14 +9,15 @@ import {
   expecting,
   fields,
   listOf,
+  oneOf,
   withMethods,
 } from "./check.js";
 import { type Failure, type FailureKind, KINDS } from "./classify/kinds.js";
 import { type Clock, SteadyClock, systemClock } from "./clock.js";
-import { Faults, faultsFromEnvironment } from "./faults.js";
-import type { BreakerOptions, HealthSettings, RateLimit } from "./health/health-settings.js";
+import type { BreakerOptions, HealthSettings } from "./health/health-settings.js";
 import type { SharedHealth } from "./health/shared.js";
 import type { HostLog } from "./host/host.js";
+import type { RateLimit } from "./limits/rate-limit.js";
 import { type Listener, type Listening, listeningOf } from "./log/listeners.js";
 import type { Attempt } from "./log/records.js";
 import { emptyStats, type Stats } from "./log/stats.js";
@@ -31,13 +32,13 @@ export type MaxAttempts =
 
 /** Any of these may be `Infinity`. */
 export interface TimeoutOptions {
-  /** One attempt. Default 600,000. */
+  /** One attempt. If it is not set, an hour is the backstop. */
   attemptMs?: number;
   /** A stream's attempt, up to its first content. Default: `attemptMs`. */
   firstChunkMs?: number;
-  /** Silence after a stream's first content, while the reader waits. Default 300,000. */
+  /** Silence after a stream's first content, while the reader waits. If it is not set, an hour is the backstop. */
   idleMs?: number;
-  /** All of one tier's waiting. Default 150,000, not counting a moving queue behind the policy's own limits. */
+  /** How long a queue may stand still. Default 150,000. A lower value also bounds all of one tier's waiting. */
   waitMs?: number;
   /** The whole run. The cache and `degrade` still run after it. Default: none. */
   totalMs?: number;
@@ -46,28 +47,30 @@ export interface TimeoutOptions {
 export interface PolicyOptions {
   /** Shown in the log. Default "default". */
   name?: string;
-  /** Default: 5 for a rate limit, 3 for overload, server and network errors and timeouts, else 1. */
+  /** Default: 3 for a failure that may pass, else 1. Only by default do 429s then lead to the backlog. */
   maxAttempts?: MaxAttempts;
   backoff?: BackoffOptions;
-  /** A shorter hint from the provider is obeyed; a longer one ends the tier. Default 60,000. */
+  /** A shorter hint from the provider is obeyed; a longer one ends the tier. Default 300,000. */
   maxRetryAfterMs?: number;
   timeout?: TimeoutOptions;
-  /** How long a run waits on one tier while it has another to try. Default 3000. */
+  /** From so long after its start, a run waits for no tier while another is ready. Default 3000. */
   failoverAfterMs?: number;
-  /** Default: a breaker that adapts to the target's failure rate. Either option fixes it; `false` turns it off. */
+  /** By default an outage only makes a tier go last. Either option also holds requests back; `false` ignores outages. */
   breaker?: BreakerOptions | false;
-  /** Shares breakers, cooldowns, `rateLimit` and `disable` with other instances: `redisHealth(client)`. Default: none. */
+  /** Shares breakers, `rateLimit` and `disable` with other instances: `redisHealth(client)`. Default: none. */
   health?: SharedHealth;
-  /** Calls queue to stay within it. Limits in the provider's headers are kept to as well, unless this is `false`. */
-  rateLimit?: RateLimit | false;
-  /** Requests in flight for each target and tier. Further calls queue. Default: no limit. */
+  /** Calls queue to stay within it. Default, and `false`: no limit. */
+  rateLimit?: RateLimit | readonly RateLimit[] | false;
+  /** Requests in flight for each target. Further calls queue. Default: no limit. */
   maxConcurrent?: number;
-  /** Calls that may queue for each target and tier. Default: 1000 with `maxConcurrent`, else no limit. */
+  /** Calls that may queue for each target. Default: 1000 with `maxConcurrent`, else no limit. */
   maxQueued?: number;
   /** Limits each target's retries to `burst` (10), plus `ratio` (0.1) for each success. Default: off. */
   retryBudget?: { ratio?: number; burst?: number };
   /** Starts the next tier beside one that has taken this long. Default: never. */
   hedgeAfterMs?: number;
+  /** `false` takes a stream that ends without a finish marker for whole, as some servers send none. Default `true`. */
+  requireFinishMarker?: boolean;
   /** Gets each log record. A listener that throws never fails a call. */
   onEvent?: Listener | readonly Listener[];
   /** Gets what each failed attempt threw. Unlike a record, that may quote a prompt or a key. */
@@ -98,7 +101,7 @@ export const checkTimeout: Check = fields({
 });
 
 const checkBreaker = fields({ threshold: aCount, resetAfterMs: atLeast(0) });
-const checkRateLimit = fields({ requestsPerMinute: atLeast(1), tokensPerMinute: atLeast(1) });
+const checkRateLimit = fields({ for: aName, requestsPerMinute: atLeast(1), tokensPerMinute: atLeast(1) });
 const checkOptions = fields({
   name: aName,
   maxAttempts: checkMaxAttempts,
@@ -108,11 +111,13 @@ const checkOptions = fields({
   failoverAfterMs: atLeast(0),
   breaker: (value, path) => value === false || checkBreaker(value, path),
   health: withMethods("join"),
-  rateLimit: (value, path) => value === false || checkRateLimit(value, path),
+  rateLimit: (value, path) =>
+    value === false || (Array.isArray(value) ? listOf(checkRateLimit) : checkRateLimit)(value, path),
   maxConcurrent: aCount,
   maxQueued: atLeast(0),
   retryBudget: fields({ ratio: atLeast(0), burst: aCount }),
   hedgeAfterMs: atLeast(0),
+  requireFinishMarker: oneOf([true, false]),
   onEvent: (value, path) => (Array.isArray(value) ? listOf(aFunction) : aFunction)(value, path),
   onError: aFunction,
   classify: aFunction,
@@ -120,7 +125,7 @@ const checkOptions = fields({
   random: aFunction,
 } satisfies Record<keyof PolicyOptions, Check>);
 
-export type Timeouts = Required<Omit<TimeoutOptions, "firstChunkMs">> & Pick<TimeoutOptions, "firstChunkMs">;
+export type Timeouts = TimeoutOptions & Required<Pick<TimeoutOptions, "waitMs" | "totalMs">>;
 
 export function mergeTimeouts(base: Timeouts, given: TimeoutOptions = {}): Timeouts {
   const { attemptMs = base.attemptMs, idleMs = base.idleMs, waitMs = base.waitMs } = given;
@@ -128,7 +133,9 @@ export function mergeTimeouts(base: Timeouts, given: TimeoutOptions = {}): Timeo
   return { attemptMs, firstChunkMs, idleMs, waitMs, totalMs };
 }
 
-const DEFAULT_TIMEOUTS = { attemptMs: 600_000, idleMs: 300_000, waitMs: 150_000, totalMs: Infinity };
+/** The limit on an attempt and on a stream's silence where none is set. No healthy call meets it. */
+export const BACKSTOP_MS = 3_600_000;
+export const DEFAULT_WAIT_MS = 150_000;
 
 /** A policy's options, checked and with defaults filled in. */
 export interface Settings
@@ -136,12 +143,8 @@ export interface Settings
   backoff: BackoffOptions;
   timeout: Timeouts;
   failoverAfterMs: number;
-  /** Whether the user chose `maxRetryAfterMs`, which then holds without exception. */
-  hasOwnHintLimit: boolean;
-  /** The same for `timeout.waitMs`. */
-  hasOwnWaitLimit: boolean;
+  maxRetryAfterMs: number;
   log?: HostLog;
-  faults: Faults;
   stats: Stats;
 }
 
@@ -152,12 +155,10 @@ export function resolveSettings(options: PolicyOptions): Settings {
     ...options,
     name: options.name ?? "default",
     backoff: options.backoff ?? {},
-    maxRetryAfterMs: options.maxRetryAfterMs ?? 60_000,
-    hasOwnHintLimit: options.maxRetryAfterMs !== undefined,
-    hasOwnWaitLimit: options.timeout?.waitMs !== undefined,
-    faults: new Faults(),
+    maxRetryAfterMs: options.maxRetryAfterMs ?? 300_000,
+    rateLimit: [options.rateLimit || []].flat(),
     stats: emptyStats(),
-    timeout: mergeTimeouts(DEFAULT_TIMEOUTS, options.timeout),
+    timeout: mergeTimeouts({ waitMs: DEFAULT_WAIT_MS, totalMs: Infinity }, options.timeout),
     failoverAfterMs: options.failoverAfterMs ?? 3000,
     breaker: options.breaker ?? {},
     clock: new SteadyClock(options.clock ?? systemClock),
@@ -172,6 +173,5 @@ export function resolveSettings(options: PolicyOptions): Settings {
 /** Called at a policy's first run, because policies are often made before a `.env` file is loaded. */
 export function readEnvironment(settings: Settings): void {
   settings.log = hostLog();
-  settings.faults.ofDrill = faultsFromEnvironment();
   Object.assign(settings, listeningOf(settings.onEvent, settings.log));
 }

@@ -22,9 +22,11 @@ const STOPS: Record<StopReason, string> = {
   hint_too_long: "the provider asked for a longer wait than maxRetryAfterMs",
   wait_limit: "more waiting would have passed timeout.waitMs",
   deadline: "the run's timeout.totalMs left no more time",
-  failover: "more waiting would have passed failoverAfterMs",
+  failover: "another tier was likely to answer sooner",
   circuit_open: "its circuit breaker was open",
-  denied: "its last requests met a bad key or a used-up quota",
+  denied: "its last requests met a bad key, a used-up quota or an unknown model",
+  throttled: "its last requests were all refused with a 429",
+  sdk_retry: "the next attempt was left to the SDK's own retries",
   hanging: "its last requests were all hanging",
   queue_full: "the queue for its target was full",
   too_large: "the request could never fit rateLimit.tokensPerMinute",
@@ -37,8 +39,8 @@ const STOPS: Record<StopReason, string> = {
 };
 
 const QUEUES: Record<NonNullable<Attempt["queuedFor"]>, string> = {
-  cooldown: "its turn under a rate limit",
-  rate_limit: "its turn under rateLimit, or under the limit in the provider's headers",
+  cooldown: "its turn after 429s",
+  rate_limit: "its turn under rateLimit",
   breaker: "the breaker's probe",
   concurrency: "a place under maxConcurrent",
   retry: "the rest of its backoff or Retry-After",

@@ -24,10 +24,11 @@ const aModel = expecting(
 );
 
 function checkOptions(options: PolicyMiddlewareOptions): void {
-  const { name, backoff, timeout, reject, validate, onWait } = runChecks;
+  const { name, maxAttempts, backoff, timeout, reject, validate, onWait } = runChecks;
   const cache = fields({ store: withMethods("get", "set"), ttlMs: atLeast(1) }, "store");
   const checks = {
     name,
+    maxAttempts,
     backoff,
     timeout,
     reject,

@@ -1,16 +1,17 @@
-import { aFunction, fields, withMethods } from "../check.js";
-import { guessSize } from "../limits/demand.js";
+import { aFunction, expecting, fields } from "../check.js";
 import { siteOption } from "../log/site-key.js";
-import { isModelId } from "../log/usage.js";
-import type { Policy } from "../policy.js";
+import { type Policy, PREPARE, type Preparing } from "../policy.js";
 import { ADAPTER, type AdapterHooks } from "../run/adapter.js";
 import { runChecks } from "../run/options.js";
-import type { RunOptions } from "../run/types.js";
-import { perKind } from "../settings.js";
-import { isObject, type Loose, parseJson } from "../shape.js";
-import { targetName } from "../health/target-name.js";
-import { followResponse, type RequestTraits } from "./fetch/follow.js";
-import { asFetchFailure } from "./fetch/simulated.js";
+import type { AnyCall, RunOptions } from "../run/types.js";
+import { mergeTimeouts, perKind } from "../settings.js";
+import { isObject, type Loose } from "../shape.js";
+import { responseOf } from "./fetch/ending.js";
+import { failAsFetch } from "./fetch/error-responses.js";
+import { FollowedRun } from "./fetch/follow.js";
+import { patienceOption } from "./fetch/node-timeouts.js";
+import { traitsOf } from "./fetch/request.js";
+import { type Leftover, SdkCall } from "./fetch/sdk-retries.js";
 
 export interface ProtectedFetchOptions extends Pick<
   RunOptions<Response>,
@@ -20,10 +21,7 @@ export interface ProtectedFetchOptions extends Pick<
   fetch?: typeof fetch;
 }
 
-const MODEL_IN_PATH = /\/(?:models?|deployments)\/([^/:]+)/;
-
-/** Counting tokens costs none, and has a rate limit of its own. */
-const COUNTS_TOKENS = /[/:](count_?tokens|input_tokens)$/i;
+const aPolicy = expecting("a policy", (llm) => (llm as Loose | undefined)?.[PREPARE]);
 
 const SEND_ONCE = /* @__PURE__ */ perKind(1);
 
@@ -31,44 +29,19 @@ function isOneShot(body: unknown): boolean {
   return isObject(body) && Boolean(body[Symbol.asyncIterator] ?? body.getReader ?? body.pipe);
 }
 
-function traitsOf(url: URL, method: string, json: Loose | undefined): RequestTraits {
-  const isPost = method.toUpperCase() === "POST";
-  const hasStreamPath = isPost && /:stream|[-/]stream$/i.test(url.pathname);
-  const asksForStream = json?.stream === true || url.searchParams.get("stream") === "true" || hasStreamPath;
-  return {
-    asksForStream,
-    streamsJson: url.pathname.endsWith(":streamGenerateContent") && url.searchParams.get("alt") !== "sse",
-    isHeldBack: isPost && !json?.background,
-    isLookup: !isPost && !asksForStream,
-    countsTokens: COUNTS_TOKENS.test(url.pathname),
-  };
-}
-
-function hooksFor(traits: RequestTraits, model: unknown, json: Loose | undefined): AdapterHooks {
-  if (traits.isLookup) return { isLookup: true, disguise: asFetchFailure };
-  const maxOutputTokens =
-    json?.max_tokens ??
-    json?.max_completion_tokens ??
-    json?.max_output_tokens ??
-    json?.generationConfig?.maxOutputTokens;
-  return {
-    requestModel: isModelId(model) ? model : undefined,
-    guess: traits.countsTokens ? { inputTokens: 0, maxOutputTokens: 0 } : guessSize(json, maxOutputTokens),
-    disguise: asFetchFailure,
-    carryOut: (parts) => followResponse(parts, traits),
-  };
-}
-
 /**
- * A `fetch` to hand an SDK client, together with `maxRetries: 0`. When no attempt succeeds, the last
- * response is returned, so that the SDK throws its own error.
+ * A `fetch` to hand an SDK client. When no attempt succeeds, the last response is returned, so that the SDK throws
+ * its own error. The retries of openai, Anthropic and Groq may stay on. Turn those of any other SDK off.
  */
 export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {}): typeof fetch {
   const { name, tags, target, maxAttempts, backoff, timeout, onWait } = runChecks;
-  withMethods("run")(llm, "the policy given to protectedFetch");
+  aPolicy(llm, "the policy given to protectedFetch");
   const checks = { name, target, maxAttempts, backoff, timeout, fetch: aFunction, tags, onWait };
   fields(checks)(options, "protectedFetch");
   const { fetch: ownFetch, ...runOptions } = { ...options, ...siteOption(llm, protectedFetch) };
+  const { settings, prepare } = (llm as Loose)[PREPARE] as Preparing;
+  const timeouts = mergeTimeouts(settings.timeout, options.timeout);
+  const leftovers: Leftover[] = [];
 
   return async (input, init) => {
     const send = ownFetch ?? fetch;
@@ -84,17 +57,34 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const address = input instanceof URL ? url : input;
     const isJson = headers.get("content-type")?.includes("json");
     const body = init?.body ?? (isJson && (await request?.clone().text()));
-    const json = typeof body === "string" ? (parseJson(body) as Loose | undefined) : undefined;
-    const modelInBody = body instanceof FormData ? body.get("model") : json?.model;
-    const model = MODEL_IN_PATH.exec(url.pathname)?.[1] ?? modelInBody;
-    const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", json);
-    const ownTarget = targetName(url.host, model, headers, url.searchParams.get("key"));
-    return llm.run(({ signal }) => send(request?.clone() ?? address, { ...sent, signal }), {
-      ...runOptions,
-      ...{ [ADAPTER]: hooksFor(traits, model, json) },
-      target: runOptions.target ?? (traits.countsTokens ? `${ownTarget} count` : ownTarget),
-      signal: init?.signal ?? request?.signal,
-      maxAttempts: isOneShot(init?.body) ? SEND_ONCE : runOptions.maxAttempts,
-    });
+    const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", headers, body);
+
+    const text = (): string => `${url} ${typeof body === "string" ? body : ""}`;
+    const isStainless = headers.has("x-stainless-retry-count");
+    const sdk = isStainless ? new SdkCall({ headers, text }, leftovers, settings.clock) : undefined;
+    if (sdk?.earlier?.thrown) {
+      sdk.leave(0, sdk.earlier.thrown);
+      throw sdk.earlier.thrown.error;
+    }
+
+    // Google's SDK lifts Node's limits unless it is given a `fetch`. Any other `Request` may hide a dispatcher.
+    const isGoogle = headers.has("x-goog-api-client");
+    const mayLift = !ownFetch && (!request || isGoogle);
+    const patience = mayLift && patienceOption(isGoogle ? { attemptMs: Infinity } : timeouts);
+    const call: AnyCall = ({ signal }) => send(request?.clone() ?? address, { ...patience, ...sent, signal });
+    const maxAttempts = isOneShot(init?.body) ? SEND_ONCE : undefined;
+    const hooks: AdapterHooks = {
+      tiers: [{ name: "primary", call, target: runOptions.target, address: traits.address, maxAttempts }],
+      guess: traits.guess,
+      isLookup: traits.isLookup,
+      failWith: failAsFetch,
+      sdk,
+    };
+    const signal = init?.signal ?? request?.signal;
+    const followed = new FollowedRun(
+      prepare(call, { ...runOptions, ...{ [ADAPTER]: hooks }, signal }),
+      traits,
+    );
+    return responseOf(await followed.outcome(), followed.run, sdk);
   };
 }

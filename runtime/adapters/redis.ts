@@ -4,7 +4,6 @@ import { Channel, type RedisClient } from "../fleet/channel.js";
 import { Member } from "../fleet/member.js";
 import { SharedLimits } from "../fleet/shared-limits.js";
 import type { Join, SharedHealth } from "../health/shared.js";
-import { limitsIn } from "../health/limiter.js";
 
 export interface RedisHealthOptions {
   /** What each key starts with. Default "llm-recourse:". */
@@ -14,7 +13,7 @@ export interface RedisHealthOptions {
 }
 
 /**
- * Shares open breakers, cooldowns, `rateLimit` and `disable` between the instances whose policies have the same
+ * Shares open breakers, `rateLimit` and `disable` between the instances whose policies have the same
  * name. `client` is your own ioredis or node-redis client. No call sends it a command of its own.
  */
 export function redisHealth(client: RedisClient, options: RedisHealthOptions = {}): SharedHealth {
@@ -27,9 +26,9 @@ export function redisHealth(client: RedisClient, options: RedisHealthOptions = {
     const board = new Board(channel("health", onError));
     // Where both keys are out of reach, one report is enough.
     const reportIfAlone = (error: Error): unknown => board.channel.isWorking && onError(error);
-    const limits = limitsIn(settings);
-    const sharedLimits =
-      limits && new SharedLimits(channel("limits", reportIfAlone), limits, settings.clock, targets);
+    const sharedLimits = settings.rateLimit.length
+      ? new SharedLimits(channel("limits", reportIfAlone), settings.clock, targets)
+      : undefined;
     return new Member({ board, sharedLimits, settings, targets, switches });
   };
   return { join };

@@ -6,7 +6,7 @@ import type { Loose } from "../shape.js";
 
 export interface Simulation {
   kind: Exclude<FailureKind, "aborted">;
-  /** "first", or the name of a tier, a target, a host or a model. Default: every tier. */
+  /** A selector: a vendor, a host, a model, a target, a tier's name or "first". Default: every tier. */
   tier?: string;
   /** How many attempts fail. Default: all, until it is stopped. */
   times?: number;
@@ -17,7 +17,7 @@ const checkSimulation = fields({ kind: oneOf(FAULT_KINDS), tier: aName, times: a
 
 /**
  * Makes a policy's matching attempts fail before they are sent. Gives the function that stops it, which also
- * makes the policy forget what those failures taught it, such as an open breaker.
+ * makes the policy forget what those failures taught it, such as an open breaker, and warns if none failed.
  */
 export function simulate(llm: Policy, simulation: Simulation): () => void {
   aPolicy(llm, "the first argument of simulate");

@@ -1,7 +1,15 @@
 import { isObject } from "../shape.js";
-import { type Evidence, gatherEvidence, headerOf } from "./evidence.js";
+import { type Evidence, gatherEvidence, headerOf, SPENT } from "./evidence.js";
 import { flawOfReason } from "./finish-reasons.js";
-import { type Failure, type FailureKind, isTransient, kindOfStatus, PERMANENT } from "./kinds.js";
+import {
+  type Failure,
+  type FailureKind,
+  isTransient,
+  kindOfStatus,
+  KINDS,
+  PERMANENT,
+  type RunFailure,
+} from "./kinds.js";
 import { retryAfterMs } from "./retry-after.js";
 import {
   LOCAL_CODES,
@@ -66,20 +74,28 @@ function failureFrom(evidence: Evidence, isReported: boolean): Failure {
 }
 
 /** `classify`, with the time for an HTTP date. `isReported` says that the provider sent the error inside a 200. */
-export function classifyAt(error: unknown, now: number, isReported = false): Failure {
+export function classifyAt(error: unknown, now: number, isReported = false): RunFailure {
   try {
-    if (isObject(error) && error.name === "RecourseError") {
+    if (
+      isObject(error) &&
+      (error.name === "RecourseError" || error.code === "SIMULATED") &&
+      KINDS.includes(error.kind)
+    ) {
       const failure = failureOf(error.kind);
+      if (error.status) failure.httpStatus = error.status;
       // Sending again would repeat what the reader already has.
-      if (error.code === "STREAM_INTERRUPTED") failure.retryable = false;
+      if (error.code === "STREAM_INTERRUPTED" || error[SPENT]) failure.retryable = false;
       return failure;
     }
     const evidence = gatherEvidence(error);
-    const failure = failureFrom(evidence, isReported);
+    const failure: RunFailure = failureFrom(evidence, isReported);
+    if (failure.kind === "quota" && /fewer max_tokens|can only afford/i.test(evidence.text))
+      failure.isAboutRequest = true;
     // Gemini sends a short hint with a quota that lasts all day.
     const hint = failure.retryable ? retryAfterMs(evidence, now) : undefined;
     if (hint !== undefined) failure.retryAfterMs = hint;
-    if (headerOf(evidence.headers, "x-should-retry") === "false") failure.retryable = false;
+    if (evidence.isSpent || headerOf(evidence.headers, "x-should-retry") === "false")
+      failure.retryable = false;
     return failure;
   } catch {
     // A getter or a proxy threw.
@@ -89,7 +105,9 @@ export function classifyAt(error: unknown, now: number, isReported = false): Fai
 
 /** Says what kind of failure any thrown value is. It never throws, and does not read a `Response`'s body. */
 export function classify(error: unknown): Failure {
-  return classifyAt(error, Date.now());
+  const failure = classifyAt(error, Date.now());
+  delete failure.isAboutRequest;
+  return failure;
 }
 
 /** True for a rate limit, an overload, a server error, a network error or a timeout. */

@@ -1,5 +1,8 @@
 import { isObject, type Loose, parseJson } from "../shape.js";
 
+/** Marks an error for which `protectedFetch` has made its attempts, as `x-should-retry: false` marks a response. */
+export const SPENT: unique symbol = Symbol.for("llm-recourse.spent");
+
 /** What an error says about itself, whichever SDK wrapped it. */
 export interface Evidence {
   /** Class names, codes and types, with a space on both sides of each. */
@@ -19,6 +22,7 @@ export interface Evidence {
   hidesErrorBody?: boolean;
   /** The provider named the error with a code or a type, whether or not that is one that we know. */
   hasCode?: boolean;
+  isSpent?: boolean;
 }
 
 // Fields that hold the prompt or the model's output are left out on purpose: their words are not evidence.
@@ -29,6 +33,8 @@ const INNER_FIELDS =
   );
 const QUOTED_STATUS =
   /(?:^|\[|\b(?:status(?: ?code)?|http|error|failed|returned|with)\W{1,3})([45]\d\d)(?![\w.,]\w)\b/i;
+/** Some gateways have no field for it: "[input_too_large] …". */
+const CODE_IN_MESSAGE = /^(?:\d{3} )?\[([a-z]+(?:_[a-z]+)+)\]/;
 const MAX_NODES = 60;
 const MAX_TEXT = 8000;
 
@@ -64,6 +70,7 @@ export function gatherEvidence(error: unknown): Evidence {
       const json = parseJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
       found.text += `${json ? text.slice(0, text.indexOf("{")) : text}\n`;
       found.quotedStatus ??= asStatus(QUOTED_STATUS.exec(text)?.[1], 400);
+      found.codes += `${CODE_IN_MESSAGE.exec(text)?.[1] ?? ""} `;
       add(json);
     } else if (Array.isArray(node)) {
       node.slice(0, MAX_NODES).forEach(add);
@@ -85,6 +92,7 @@ export function gatherEvidence(error: unknown): Evidence {
       for (const code of [node.constructor?.name, ...CODE_FIELDS.map((field) => node[field])]) {
         if (typeof code === "string") found.codes += `${code} `;
       }
+      found.isSpent ||= node[SPENT];
       found.hasCode ||= [node.code, node.type].some(isErrorCode);
       for (const field of INNER_FIELDS) add(node[field]);
     }

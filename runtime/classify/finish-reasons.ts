@@ -4,10 +4,7 @@ import { matchKind, type Rules } from "./rules.js";
 
 /** Why a model stopped, in every provider's spelling. A reason that is not here is no flaw. */
 const FINISH_REASONS: Rules = [
-  [
-    "incomplete_output",
-    /^(length|max_(output_)?tokens|max_messages|incomplete|cancelled|abort)$|_exceeded$/i,
-  ],
+  ["incomplete_output", /^(length|max_(output_)?tokens|max_messages|incomplete|cancelled)$|_exceeded$/i],
   // In capitals only: the AI SDK's "other" stands for any reason that it does not know.
   ["incomplete_output", /^((IMAGE_)?OTHER|NO_IMAGE|CONTINUATION|TOO_MANY_TOOL_CALLS|USER_CANCEL)$/],
   [
@@ -18,7 +15,7 @@ const FINISH_REASONS: Rules = [
   ["bad_request", /^missing_thought/i],
   ["timeout", /(^|_)timeout$/i],
   ["network", /^interrupted$/],
-  ["server", /(^|_)error$|^failed$|^insufficient_system_resource$/i],
+  ["server", /(^|_)error$|^(failed|abort)$|^insufficient_system_resource$/i],
 ];
 const OUT_OF_CONTEXT = /^model_(length|context)|^ERROR_LIMIT$/;
 

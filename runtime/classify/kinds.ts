@@ -30,19 +30,15 @@ export interface RunFailure<T = unknown> extends Failure {
   error?: unknown;
   /** What came back and was rejected, such as an answer that was cut short. */
   value?: T;
+  /** A refusal for want of credit that a smaller request would not meet. */
+  isAboutRequest?: boolean;
 }
 
 /** What the providers' SDKs give any failure that they retry. No default here may be lower. */
 export const SDK_ATTEMPTS = 3;
 
-/** The kinds that pass by themselves, with the attempts that each gets per tier. */
-export const TRANSIENT_ATTEMPTS: Partial<Record<FailureKind, number>> = {
-  rate_limit: 5,
-  overloaded: SDK_ATTEMPTS,
-  server: SDK_ATTEMPTS,
-  network: SDK_ATTEMPTS,
-  timeout: SDK_ATTEMPTS,
-};
+/** The kinds that pass by themselves. */
+const TRANSIENT: readonly FailureKind[] = ["rate_limit", "overloaded", "server", "network", "timeout"];
 
 /** The kinds that only a changed request, or another sample, can cure. */
 export const ADAPTABLE: readonly FailureKind[] = ["format", "incomplete_output", "token_limit"];
@@ -56,15 +52,10 @@ export const PERMANENT: readonly FailureKind[] = [
   "aborted",
 ];
 
-export const KINDS: readonly FailureKind[] = [
-  ...(Object.keys(TRANSIENT_ATTEMPTS) as FailureKind[]),
-  ...ADAPTABLE,
-  ...PERMANENT,
-  "unknown",
-];
+export const KINDS: readonly FailureKind[] = [...TRANSIENT, ...ADAPTABLE, ...PERMANENT, "unknown"];
 
 export function isTransient(kind: FailureKind): boolean {
-  return kind in TRANSIENT_ATTEMPTS;
+  return TRANSIENT.includes(kind);
 }
 
 /** Whether the kind says that the target is unwell, which is what a breaker counts. */
@@ -86,7 +77,6 @@ const STATUS_KINDS: Record<number, FailureKind> = {
   425: "server",
   429: "rate_limit",
   498: "overloaded",
-  501: "bad_request",
   503: "overloaded",
   504: "timeout",
   524: "timeout",

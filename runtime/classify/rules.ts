@@ -19,14 +19,14 @@ export const SPECIFIC_CODES: Rules = [
   ["rate_limit", /in_flight_budget/],
   [
     "quota",
-    /insufficient_(quota|credit|balance)|credit_balance|(spend|usage|hard)_limit|billing_|PerDay|QuotaExceededEx|usage-exhausted/,
+    /insufficient_(quota|credit|balance)|credit_balance|(spend|usage|hard)_limit|billing_|PerDay|QuotaExceededEx|usage-exhausted|budget_exceeded/,
   ],
   // The Responses API's. They go first, since an image that is too large is no matter of tokens.
   [
     "bad_request",
     / (invalid_(base64_)?image|image_(file_|too_|parse_)|(unsupported|empty)_image|failed_to_download_|data_residency)/,
   ],
-  ["token_limit", /context_(length|size|window)|ContextOverflow|max_tokens_per|string_above_max|_too_large/],
+  ["token_limit", /context_(length|size|window)|ContextOverflow|max_tokens_per|_too_large/],
   [
     "content_policy",
     /(content|bio|cyber)_policy|policy_violation|content_filter|invalid_prompt|moderation|ResponsibleAI/,
@@ -51,15 +51,21 @@ export const WORKERS_AI_CODES: Rules = [
 /** Providers' wording, for the cases where their status misleads. */
 export const WORDING: Rules = [
   ["token_limit", /request too large/i],
+  // OpenAI's and Groq's daily limits come back little by little, and the SDKs wait for that.
+  ["rate_limit", /on (requests|tokens) per day[^]*try again in ([0-4]m)?[\d.]+m?s\b/i],
   [
     "quota",
-    /per[- ]day|\/ month|(daily|monthly) (\w+ )?(limit|quota)|limit: 0\b|credit balance|credits are depleted|included free usage|free allocation|insufficient (credits|balance)|API usage limits|spend(ing)? (limit|cap)|after \d{5,} seconds/i,
+    /per[- ]day|\/ month|(daily|monthly) (\w+ )?(limit|quota)|limit: 0\b|credit balance|credits are depleted|included free usage|free allocation|insufficient (credits|balance)|budget has been exceeded|API usage limits|spend(ing)? (limit|cap)|after \d{5,} seconds/i,
   ],
   ["rate_limit", /per.?min|too many tokens, please wait|please retry in/i],
   ["quota", /exceeded your current quota/i],
   [
     "token_limit",
     /context (length|limit|size|window)|(prompt|input) (is )?too long|too many (\w+ )?tokens|maximum ((number of )?tokens|prompt length)|reduce the length|max_tokens(: \d+ >| is too large)/i,
+  ],
+  [
+    "token_limit",
+    /Invalid '[^']*\b(content|input|text|output|prompt|instructions)(\[\d+\])?': string too long/,
   ],
   ["content_policy", /content (filter|management|policy)|safety system|flagged|requires moderation/i],
   ["auth", /API key (not valid|expired)|(invalid|incorrect) api key|location is not supported/i],
@@ -69,6 +75,8 @@ export const WORDING: Rules = [
   ],
   ["bad_request", /more system memory/],
   ["overloaded", /overloaded|capacity exceeded/i],
+  // LM Studio, while it swaps one model for another.
+  ["overloaded", /model (was )?unloaded|failed to load model.*operation cancel/i],
 ];
 
 /** Used only where there is no error status: streams, sockets, aborts and generic types. */

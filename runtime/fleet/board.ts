@@ -2,7 +2,7 @@ import { type Channel, PATIENCE_MS } from "./channel.js";
 import { SCRIPT } from "./script.js";
 
 /**
- * `open`: a breaker. `probe`: who may test it. `pause`: a cooldown. `bench`: one too long to wait for.
+ * `open`: an outage. `probe`: who may test it. `bench`: 429s, which earlier releases also post as `pause`.
  * `off` and `on`: `disable` and `enable`.
  */
 export type Topic = "open" | "probe" | "pause" | "bench" | "off" | "on";

@@ -7,10 +7,10 @@
  * tokens that a call is waiting for, and since when. Every instance also has a field under the id "*". A change needs
  * a new version in the key.
  *
- * ARGV: the instance and the two limits; then for each target its id, the requests and tokens used, and the tokens
- * and the milliseconds of the call that waits for credit, or -1 twice.
+ * ARGV: the instance; then for each target its id, the requests and tokens used, the tokens and the milliseconds of
+ * the call that waits for credit or -1 twice, and its two limits.
  * Returns whether there was junk and how many instances there are; then for each target its id, the requests and
- * tokens that are free, our credit in each or -1 twice, and how many other instances use it.
+ * tokens that are taken, our credit in each or -1 twice, and how many other instances use it.
  */
 export const LIMIT_SCRIPT = `
 local key, me = KEYS[1], ARGV[1]
@@ -20,7 +20,7 @@ local WINDOW, ALIVE, MAX_FIELDS = 61000, 2000, 10000
 
 local pools, junk, instances, count, mine = {}, 0, 1, 0, {}
 local function poolOf(id)
-  pools[id] = pools[id] or { requests = tonumber(ARGV[2]), tokens = tonumber(ARGV[3]), others = 0, waiters = {} }
+  pools[id] = pools[id] or { requests = 0, tokens = 0, others = 0, waiters = {} }
   return pools[id]
 end
 
@@ -39,10 +39,10 @@ for i = 1, #stored, 2 do
   else
     local pool = poolOf(id)
     count = count + 1
-    pool.requests, pool.tokens = pool.requests - requests, pool.tokens - tokens
+    pool.requests, pool.tokens = pool.requests + requests, pool.tokens + tokens
     if age < ALIVE then
       pool.others = pool.others + 1
-      pool.requests, pool.tokens = pool.requests - requestCredit, pool.tokens - tokenCredit
+      pool.requests, pool.tokens = pool.requests + requestCredit, pool.tokens + tokenCredit
       if tonumber(need) >= 0 then table.insert(pool.waiters, { tonumber(need), tonumber(since) }) end
     end
   end
@@ -54,13 +54,13 @@ end
 write("*", 0, 0, 0, 0, -1, 0)
 redis.call("PEXPIRE", key, 2 * WINDOW)
 
-for i = 4, math.min(#ARGV, 5 * (MAX_FIELDS - count)), 5 do
+for i = 2, math.min(#ARGV, 7 * (MAX_FIELDS - count)), 7 do
   local id, need = ARGV[i], tonumber(ARGV[i + 3])
   local pool, since = poolOf(id), now - ARGV[i + 4]
-  pool.requests, pool.tokens = pool.requests - ARGV[i + 1], pool.tokens - ARGV[i + 2]
+  pool.requests, pool.tokens = pool.requests + ARGV[i + 1], pool.tokens + ARGV[i + 2]
 
   -- Room is kept for those that have waited longer, so that a large request gets its turn.
-  local requests, tokens = pool.requests, pool.tokens
+  local requests, tokens = ARGV[i + 5] - pool.requests, ARGV[i + 6] - pool.tokens
   for _, waiter in ipairs(pool.waiters) do
     if need < 0 or waiter[2] < since then requests, tokens = requests - 1, tokens - waiter[1] end
   end
@@ -83,7 +83,7 @@ local reply = { junk, instances }
 for id, pool in pairs(pools) do
   local credit = mine[id] or { -1, -1 }
   for _, waiter in ipairs(pool.waiters) do
-    pool.requests, pool.tokens = pool.requests - 1, pool.tokens - waiter[1]
+    pool.requests, pool.tokens = pool.requests + 1, pool.tokens + waiter[1]
   end
   for _, value in ipairs({ id, pool.requests, pool.tokens, credit[1], credit[2], pool.others }) do
     table.insert(reply, value)

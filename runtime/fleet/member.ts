@@ -1,11 +1,9 @@
-import { isOutage, type RunFailure } from "../classify/kinds.js";
-import type { Breaker } from "../health/breaker.js";
+import { fingerprint } from "../health/address.js";
+import type { Cause } from "../health/breaker.js";
 import type { HealthSettings } from "../health/health-settings.js";
 import type { HealthLink } from "../health/shared.js";
 import type { Switches } from "../health/switches.js";
-import { fingerprint } from "../health/target-name.js";
 import type { Target } from "../health/target.js";
-import type { BreakerState } from "../log/records.js";
 import type { Loose } from "../shape.js";
 import type { Board, Notice, Topic } from "./board.js";
 import type { SharedLimits } from "./shared-limits.js";
@@ -16,27 +14,27 @@ const POLL_MS = 400;
 const LEASE_MS = 1500;
 /** A probe that hangs may be this instance's own trouble, so after this long another may try. */
 const MAX_PROBE_MS = 10_000;
-/** Less than this between two ends is only the time that a notice takes to travel. */
-const SLACK_MS = 100;
+
+const OUTAGE: Cause = { reason: "circuit_open", kind: "overloaded", isShareable: true };
+const THROTTLED: Cause = { reason: "throttled", kind: "rate_limit", isShareable: true };
+/** The topics that open a breaker. */
+const CAUSES = new Map<Topic, Cause>([
+  ["open", OUTAGE],
+  ["bench", THROTTLED],
+  ["pause", THROTTLED],
+]);
 
 /** What is remembered about a target for the fleet's sake. */
 interface Standing {
-  id: string;
-  /** Its failures include one that the provider did not answer with, so they are ours alone. */
-  hasOwnTrouble?: boolean;
+  /** Its id on the board under each of its names. */
+  ids: Map<string, string>;
   /** Its breaker is open for the whole fleet, and closes when the notice goes. */
   isListed?: boolean;
   probingSince?: number;
-  /** The end of the latest pause that the fleet is known to have heard of. */
-  pausedUntil: number;
 }
 
-function msLeft(notice: Notice | undefined): number {
-  return notice ? Math.max(0, Math.round(notice.endsAt - performance.now())) : 0;
-}
-
-function isAnswered({ kind }: RunFailure): boolean {
-  return kind !== "network" && kind !== "timeout";
+function msLeft(notice: Notice): number {
+  return Math.max(0, Math.round(notice.endsAt - performance.now()));
 }
 
 interface Parts {
@@ -70,10 +68,13 @@ export class Member implements HealthLink {
     await Promise.all([this.exchange(), this.#limits?.exchange()]);
   }
 
-  added(target: Target): void {
-    const standing = { id: fingerprint(`${target.name}\0${target.tier}`), pausedUntil: 0 };
+  named(target: Target, name: string): void {
+    const standing = this.#standings.get(target) ?? { ids: new Map() };
+    if (standing.ids.has(name)) return;
+    const id = fingerprint(name);
+    standing.ids.set(name, id);
     this.#standings.set(target, standing);
-    this.#limits?.added(target, standing.id);
+    this.#limits?.added(target, id);
     if (this.board.channel.isFresh) this.#adopt(target, standing);
   }
 
@@ -82,11 +83,18 @@ export class Member implements HealthLink {
     void this.exchange();
   }
 
-  reported(target: Target, failure: RunFailure | undefined, stateBefore: BreakerState): void {
+  changed(target: Target): void {
+    const { cause, probeAt } = target.breaker;
     const standing = this.#standings.get(target);
     if (!standing) return;
-    if (failure?.kind === "rate_limit") this.#postPause(target, standing, failure);
-    if (target.condition.breaker) this.#postBreaker(target.condition.breaker, standing, failure, stateBefore);
+    standing.isListed &&= cause !== undefined;
+    for (const id of standing.ids.values()) {
+      for (const [topic, { reason }] of CAUSES) {
+        const isNews = cause?.isShareable && cause.reason === reason && topic !== "pause";
+        if (isNews) this.board.post(topic, id, probeAt - this.settings.clock.now());
+        else if (!cause) this.board.post(topic, id);
+      }
+    }
     if (this.board.hasPosts && !this.board.channel.isBusy) void this.exchange();
   }
 
@@ -96,7 +104,6 @@ export class Member implements HealthLink {
     if (!(await this.board.exchange())) return;
     const hasNews = this.board.hasPosts;
     adoptSwitches();
-    for (const target of this.targets.values()) target.wakeIfDisabled();
     for (const [target, standing] of this.#sharedTargets()) this.#adopt(target, standing);
     // Not for what this one has only just asked for, which a full board would never take.
     if (hasNews) void this.exchange();
@@ -109,85 +116,40 @@ export class Member implements HealthLink {
     }
   }
 
-  #postPause({ condition: { pacer } }: Target, standing: Standing, { retryAfterMs = 0 }: RunFailure): void {
-    const { clock, maxRetryAfterMs } = this.settings;
-    const pauseMs = pacer.pausedUntil - clock.now();
-    if (retryAfterMs > maxRetryAfterMs) this.board.post("bench", standing.id, maxRetryAfterMs);
-    else if (pauseMs > 0) this.board.post("pause", standing.id, pauseMs);
-    standing.pausedUntil = Math.max(standing.pausedUntil, pacer.pausedUntil);
-  }
-
-  #postBreaker(
-    breaker: Breaker,
-    standing: Standing,
-    failure: RunFailure | undefined,
-    stateBefore: BreakerState,
-  ): void {
-    const hasChanged = breaker.state !== stateBefore;
-    const isClosed = breaker.state === "closed";
-    if (!failure || !isOutage(failure.kind)) {
-      // The provider is up.
-      if (isClosed && hasChanged) this.board.post("open", standing.id);
-      if (isClosed && (hasChanged || !failure))
-        Object.assign(standing, { hasOwnTrouble: false, isListed: false });
-      return;
-    }
-    // A failure that finds the breaker open and leaves it so is old news.
-    if (!isClosed && !hasChanged) return;
-    // A failed probe stands alone, while a first opening comes from the whole run of failures.
-    const isPartOfRun = stateBefore === "closed";
-    standing.hasOwnTrouble = !isAnswered(failure) || (isPartOfRun && standing.hasOwnTrouble);
-    if (isClosed || standing.hasOwnTrouble) return;
-    this.board.post("open", standing.id, breaker.probeAt - this.settings.clock.now());
-  }
-
   /** The probe goes to the first instance that asks, and an instance asks only while it has calls to send. */
-  #applyToProbe(target: Target, standing: Standing): void {
+  #applyToProbe({ breaker, queue, lastUsed }: Target, standing: Standing): void {
     const now = this.settings.clock.now();
-    standing.probingSince =
-      target.condition.breakerState === "half_open" ? (standing.probingSince ?? now) : undefined;
-    if (target.condition.breakerState === "closed" || standing.hasOwnTrouble || target.isSimulated) return;
-    const hasCalls =
-      target.queue.size > 0 || standing.probingSince !== undefined || now - target.lastUsed < LEASE_MS;
+    standing.probingSince = breaker.state === "half_open" ? (standing.probingSince ?? now) : undefined;
+    if (breaker.cause?.reason !== "circuit_open" || !breaker.cause.isShareable) return;
+    const hasCalls = queue.size > 0 || standing.probingSince !== undefined || now - lastUsed < LEASE_MS;
     if (hasCalls && now - (standing.probingSince ?? now) < MAX_PROBE_MS)
-      this.board.post("probe", standing.id, LEASE_MS);
+      for (const id of standing.ids.values()) this.board.post("probe", id, LEASE_MS);
   }
 
-  #adopt(target: Target, standing: Standing): void {
-    const now = this.settings.clock.now();
-    this.#adoptPause(target, standing, now);
-    if (target.condition.breaker && !target.isSimulated && !this.board.isPosting("open", standing.id))
-      this.#adoptBreaker(target.condition.breaker, standing, now);
-    target.queue.serve(now);
-  }
-
-  #adoptPause({ condition: { pacer, suspension }, log }: Target, standing: Standing, now: number): void {
-    const msOf = (topic: Topic): number =>
-      Math.min(msLeft(this.board.read(topic, standing.id)), this.settings.maxRetryAfterMs);
-    const [benchMs, pauseMs] = [msOf("bench"), msOf("pause")];
-    if (benchMs) suspension.suspendForHint(now + benchMs);
-    // Each pause is taken up once, so that it stays ended if a probe here gets through.
-    if (!pauseMs || now + pauseMs <= standing.pausedUntil + SLACK_MS) return;
-    standing.pausedUntil = now + pauseMs;
-    pacer.adoptPause(pauseMs, now);
-    log.pause("cooldown", pacer.pausedUntil, now);
-  }
-
-  #adoptBreaker(breaker: Breaker, standing: Standing, now: number): void {
-    const open = this.board.read("open", standing.id);
-    if (!open) {
-      if (standing.isListed && !standing.hasOwnTrouble && breaker.state !== "closed") breaker.close(now);
-      standing.isListed = false;
+  #adopt({ breaker, queue }: Target, standing: Standing): void {
+    const { board, settings } = this;
+    const now = settings.clock.now();
+    const ids = [...standing.ids.values()];
+    const topics = [...CAUSES.keys()].filter((topic) => topic !== "open" || settings.breaker);
+    if (breaker.cause?.isSimulated || ids.some((id) => topics.some((topic) => board.isPosting(topic, id))))
       return;
+    const hasOwnTrouble = breaker.cause !== undefined && !breaker.cause.isShareable;
+    const [topic, notices] =
+      topics
+        .map((each) => [each, ids.flatMap((id) => board.read(each, id) ?? [])] as const)
+        .find(([, found]) => found.length) ?? [];
+    if (!topic && standing.isListed && !hasOwnTrouble) breaker.close(now);
+    standing.isListed = topic !== undefined;
+    // While our own probe is out, its result will decide.
+    if (topic && breaker.state !== "half_open") {
+      const openMs = Math.max(...notices!.map(msLeft));
+      if (!breaker.cause || now + openMs > breaker.probeAt + LEASE_MS)
+        breaker.open(CAUSES.get(topic)!, openMs, now);
+      const isTaken = ids.some((id) => board.read("probe", id)?.isMine === false);
+      const probeAt = now + Math.max(openMs, isTaken ? LEASE_MS : 0);
+      breaker.probeAt = hasOwnTrouble ? Math.max(breaker.probeAt, probeAt) : probeAt;
     }
-    standing.isListed = true;
-    // Our own probe is out, and its result will decide.
-    if (breaker.state === "half_open") return;
-    const openMs = msLeft(open);
-    if (breaker.state === "closed" || now + openMs > breaker.probeAt + LEASE_MS) breaker.open(now, openMs);
-    const probe = this.board.read("probe", standing.id);
-    const probeAt = now + Math.max(openMs, probe && !probe.isMine ? LEASE_MS : 0);
-    breaker.moveProbe(standing.hasOwnTrouble ? Math.max(breaker.probeAt, probeAt) : probeAt);
+    queue.wake(now);
   }
 }
 

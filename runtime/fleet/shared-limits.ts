@@ -1,7 +1,8 @@
 import type { SteadyClock } from "../clock.js";
+import { fingerprint } from "../health/address.js";
 import type { Target } from "../health/target.js";
 import type { Amounts } from "../limits/ledger.js";
-import type { FleetShare } from "../health/limiter.js";
+import type { FleetShare, RateLimiter } from "../limits/rate-limiter.js";
 import type { Channel } from "./channel.js";
 import { LIMIT_SCRIPT } from "./limit-script.js";
 
@@ -16,7 +17,7 @@ const HURRY_GAP_MS = 200;
 
 /** What the last exchange said about one target. */
 interface Pool {
-  free: Amounts;
+  taken: Amounts;
   credit: Amounts | undefined;
   /** The other instances that use it. */
   others: number;
@@ -35,19 +36,24 @@ class Share implements FleetShare {
   /** The call that waits for credit. */
   need: { tokens: number; since: number } | undefined;
 
+  readonly limits: Amounts;
+
   constructor(
     readonly id: string,
     readonly target: Target,
+    readonly limiter: RateLimiter,
     readonly fleet: SharedLimits,
-  ) {}
+  ) {
+    const countable = (limit: number): number => Math.floor(Math.min(limit, UNLIMITED));
+    this.limits = { requests: countable(limiter.limits.requests), tokens: countable(limiter.limits.tokens) };
+  }
 
   readyAt(cost: Amounts, now: number): number {
     const { fleet, spent } = this;
-    if (!fleet.channel.isFresh)
-      return this.target.limiter!.ledger.readyAt(cost, fleet.evenShareOf(this.id), now);
-    const credit = fleet.creditFor(this.id);
+    if (!fleet.channel.isFresh) return this.limiter.ledger.readyAt(cost, fleet.evenShareOf(this), now);
+    const credit = fleet.creditFor(this);
     const isFirstCall = !fleet.hasHeard && !spent.requests;
-    const tokens = Math.floor(Math.min(cost.tokens, fleet.limits.tokens));
+    const tokens = Math.floor(Math.min(cost.tokens, this.limits.tokens));
     const fits = spent.requests + 1 <= credit.requests && (!tokens || spent.tokens + tokens <= credit.tokens);
     if (fits || isFirstCall) return 0;
     if (!this.need) fleet.askSoon();
@@ -64,10 +70,11 @@ class Share implements FleetShare {
 
   /** The script's arguments for this target, unless it has neither used nor wants anything. */
   report(now: number): (string | number)[] {
-    const { limiter, queue } = this.target;
-    const used = limiter!.ledger.totalAt(now);
-    const wanted = queue.oldest && limiter!.wantOfFleet(queue.oldest.demand, now);
-    const tokens = wanted && Math.floor(Math.min(wanted.tokens, this.fleet.limits.tokens));
+    const { limiter, limits } = this;
+    const { first } = this.target.queue;
+    const used = limiter.ledger.totalAt(now);
+    const wanted = first && limiter.wantOfFleet(first.demand, now);
+    const tokens = wanted && Math.floor(Math.min(wanted.tokens, limits.tokens));
     this.need = tokens === undefined ? undefined : { tokens, since: this.need?.since ?? now };
     this.spentSinceAsking = { requests: 0, tokens: 0 };
     const { need } = this;
@@ -77,14 +84,14 @@ class Share implements FleetShare {
       used.requests,
       used.tokens,
       ...(need ? [need.tokens, Math.round(now - need.since)] : [-1, -1]),
+      limits.requests,
+      limits.tokens,
     ];
   }
 }
 
 /** Makes a policy's `rateLimit` hold for the fleet. Calls spend credit that is fetched on the side. */
 export class SharedLimits {
-  readonly limits: Amounts;
-  readonly #shares = new WeakMap<Target, Share>();
   #pools = new Map<string, Pool>();
   #instances: number | undefined;
   #joinedAt: number | undefined;
@@ -93,35 +100,34 @@ export class SharedLimits {
 
   constructor(
     readonly channel: Channel,
-    limits: Amounts,
     readonly clock: SteadyClock,
     readonly targets: ReadonlyMap<string, Target>,
-  ) {
-    const countable = (limit: number): number => Math.floor(Math.min(limit, UNLIMITED));
-    this.limits = { requests: countable(limits.requests), tokens: countable(limits.tokens) };
-  }
+  ) {}
 
   get hasHeard(): boolean {
     return this.#instances !== undefined;
   }
 
   added(target: Target, id: string): void {
-    const share = new Share(id, target, this);
-    this.#shares.set(target, share);
-    target.limiter!.share = share;
+    const { limiter } = target;
+    if (!limiter) return;
+    // Requests that a `for` has picked are counted apart from the target's others.
+    const { scope } = limiter.limits;
+    limiter.shares.push(new Share(scope ? fingerprint(id + scope) : id, target, limiter, this));
   }
 
   /** For a target that it has not used, an instance takes what the script would have given it. */
-  creditFor(id: string): Amounts {
-    const { credit, free = this.limits } = this.#pools.get(id) ?? {};
+  creditFor({ id, limits }: Share): Amounts {
+    const { credit, taken = { requests: 0, tokens: 0 } } = this.#pools.get(id) ?? {};
+    const free = { requests: limits.requests - taken.requests, tokens: limits.tokens - taken.tokens };
     const share = 1 / (2 * (this.#instances ?? 1));
     return credit ?? scaled(free, this.#isCountSettled ? share : Math.min(share, FIRST_SHARE));
   }
 
   /** Without Redis, the instances that were last known to use a target split its limit. */
-  evenShareOf(id: string): Amounts {
+  evenShareOf({ id, limits }: Share): Amounts {
     const pool = this.#pools.get(id);
-    return scaled(this.limits, 1 / (pool ? pool.others + 1 : (this.#instances ?? 1)));
+    return scaled(limits, 1 / (pool ? pool.others + 1 : (this.#instances ?? 1)));
   }
 
   /** A call that lacks credit need not wait for the next poll. It has joined its queue by the time that this runs. */
@@ -133,15 +139,14 @@ export class SharedLimits {
   }
 
   async exchange(): Promise<void> {
-    const shares = [...this.targets.values()].flatMap((target) => this.#shares.get(target) ?? []);
-    const { requests, tokens } = this.limits;
+    const shares = [...this.targets.values()].flatMap((target) => target.limiter?.shares ?? []) as Share[];
     const report = (): (string | number)[] => shares.flatMap((share) => share.report(this.clock.now()));
-    const reply = await this.channel.run(LIMIT_SCRIPT, () => [requests, tokens, ...report()]);
+    const reply = await this.channel.run(LIMIT_SCRIPT, report);
     if (!reply) return;
     this.#read(reply);
     for (const share of shares) {
       share.spent = { ...share.spentSinceAsking };
-      share.target.queue.serve(this.clock.now());
+      share.target.queue.wake(this.clock.now());
     }
   }
 
@@ -153,7 +158,7 @@ export class SharedLimits {
     for (let index = 0; index < fields.length; index += 6) {
       const at = (offset: number): number => Number(fields[index + offset]);
       this.#pools.set(String(fields[index]), {
-        free: { requests: at(1), tokens: at(2) },
+        taken: { requests: at(1), tokens: at(2) },
         credit: at(3) < 0 ? undefined : { requests: at(3), tokens: at(4) },
         others: at(5),
       });

@@ -1,5 +1,5 @@
 import type { Switches } from "../health/switches.js";
-import { fingerprint } from "../health/target-name.js";
+import { fingerprint } from "../health/address.js";
 import type { Board } from "./board.js";
 
 /** The script renews an `off` notice, so it lasts while any instance runs, and about this long after. */
@@ -38,7 +38,7 @@ export class SharedSwitches {
     for (const id of new Set([...board.idsUnder("off"), ...off.keys()])) {
       if (this.#unconfirmed.has(id)) continue;
       if (board.read("on", id)) off.delete(id);
-      else if (board.read("off", id)) off.set(id, off.get(id));
+      else if (board.read("off", id)) this.switches.turnOff(id);
       else board.post("off", id, NOTICE_MS);
     }
   }

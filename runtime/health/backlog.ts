@@ -1,83 +1,71 @@
-/** A change by no more than this many seconds' worth of requests is taken for noise. */
-const SLACK_SECONDS = 2;
-const LEAST_SLACK = 3;
-/** How long a sign of growth or of shrinking is believed. */
-const TREND_MS = 10_000;
-/** Long enough to outlast the pause for a limit that resets each minute. */
-const LOSS_MEMORY_MS = 70_000;
-/** The time that it would take to serve the queue is a guess, so it is multiplied by this. */
-const SAFETY_FACTOR = 2;
-/** A queue that would take longer than this to serve, with more calls coming, is going to lose some anyway. */
-const TOO_LONG_MS = 90_000;
+import type { Demand } from "../limits/demand.js";
+import { type Gate, Queue } from "../limits/queue.js";
 
-/** The calls that are waiting, as far as their order depends on it. */
-export interface Waiting {
-  count: number;
-  /** How much longer the oldest has waited than the newest. */
-  spreadMs: number;
-  /** When the oldest runs out of time. */
-  giveUpAt: number;
-}
-
-function slackAt(ratePerSecond: number): number {
-  return Math.max(LEAST_SLACK, SLACK_SECONDS * ratePerSecond);
-}
+/** In requests a second. Each request raises the rate by `growth` of itself, and by one at most. */
+const RATE = { first: 5, least: 1, growth: 0.15 };
+/** The pause after a 429 that has no hint. */
+const PAUSE_MS = 500;
+/** Runs that still pile up after so long are overload and not a burst, and no order of sending would serve them. */
+const BURST_MS = 10_000;
+/** A backlog that has been given up takes no runs for this long. */
+const REST_MS = 60_000;
 
 /**
- * Watches how many calls are under way at a paced target, which tells what kind of traffic it has. A job's
- * workers stay as many as they are. A burst shrinks. Traffic that stays above the limit grows without end.
+ * The runs that have spent their own attempts on 429s. They are sent oldest first, at a rate that rises until a
+ * 429, and then pauses and halves. Other runs never wait for it.
  */
-export class Backlog {
-  readonly #startedAt: number;
-  readonly #atStart: number;
-  #peak: number;
-  #admissions = 0;
-  #growingSince: number | undefined;
-  #arrivedAt = -Infinity;
-  /** When it was last seen to have grown or shrunk. */
-  #changedAt = -Infinity;
-  #lostAt = -Infinity;
+export class Backlog implements Gate {
+  readonly name = "cooldown";
+  readonly queue: Queue = new Queue([this]);
+  /** When the next request may go. */
+  nextAt = 0;
+  #rate = RATE.first;
+  #beganAt = 0;
+  #peakCalls = 0;
+  #slowedAt = -Infinity;
+  #restsUntil = 0;
 
-  constructor(calls: number, now: number) {
-    this.#startedAt = now;
-    this.#atStart = calls;
-    this.#peak = calls;
+  readyAt({ notBefore }: Demand): number {
+    return Math.max(this.nextAt, notBefore);
   }
 
-  /**
-   * First come, first served is right for a job, whose newest calls would otherwise starve the rest. Other new
-   * calls go ahead of a backlog that can afford to wait, and of one that is too long to be served in time.
-   */
-  prefersNewest(waiting: Waiting, now: number): boolean {
-    if (now - this.#arrivedAt >= TREND_MS || waiting.spreadMs <= SLACK_SECONDS * 1000) return false;
-    if (now - this.#lostAt < LOSS_MEMORY_MS) return true;
-    if (now - this.#changedAt >= TREND_MS) return false;
-    const clearingMs = (1000 * waiting.count) / this.#throughput(now);
-    const canOldestWait = now + SAFETY_FACTOR * clearingMs < waiting.giveUpAt;
-    return canOldestWait || clearingMs > TOO_LONG_MS;
+  /** A run comes here, with `calls` under way at the target. */
+  join(calls: number, now: number): void {
+    if (this.queue.size || now < this.nextAt + BURST_MS) return;
+    this.#beganAt = this.queue.movedAt = now;
+    this.#peakCalls = calls;
+    this.#rate = RATE.first;
+    this.nextAt = now + PAUSE_MS;
   }
 
-  /** Takes the count after an arrival. If that is a new record, gives the time at which the growth began. */
-  noteArrival(calls: number, ratePerSecond: number, now: number): number | undefined {
-    this.#arrivedAt = now;
-    if (calls < this.#peak - slackAt(this.#throughput(now))) this.#changedAt = now;
-    if (calls <= this.#peak || calls <= this.#atStart + slackAt(ratePerSecond)) return undefined;
-    this.#peak = calls;
-    this.#changedAt = now;
-    this.#growingSince ??= now;
-    return this.#growingSince;
+  /** Takes the number of runs under way at the target, in the backlog or not, as it rises. */
+  noteCalls(calls: number, now: number): void {
+    if (calls <= this.#peakCalls || !this.queue.size) return;
+    if (now - this.#beganAt < BURST_MS) this.#peakCalls = calls;
+    else this.#restsUntil = now + REST_MS;
   }
 
-  noteAdmission(): void {
-    this.#admissions++;
+  /** For a run that lets it stand still for `waitMs`. */
+  isGivenUp(waitMs: number, now: number): boolean {
+    return now < this.#restsUntil || this.nextAt > this.queue.movedAt + waitMs;
   }
 
-  noteLoss(now: number): void {
-    this.#lostAt = now;
+  admit(now: number): void {
+    this.nextAt = now + 1000 / this.#rate;
+    this.#rate += Math.min(1, this.#rate * RATE.growth);
   }
 
-  /** Requests sent each second, pauses included. */
-  #throughput(now: number): number {
-    return Math.max(1, this.#admissions) / Math.max(1, (now - this.#startedAt) / 1000);
+  /** Takes a 429, and says whether it was news. */
+  refused(sentAt: number, hintMs: number | undefined, now: number): boolean {
+    this.nextAt = Math.max(this.nextAt, now + (hintMs || PAUSE_MS));
+    // The requests that were already on their way tell of the same excess.
+    if (sentAt <= this.#slowedAt) return false;
+    this.#rate = Math.max(RATE.least, this.#rate / 2);
+    this.#slowedAt = now;
+    return true;
+  }
+
+  reset(): void {
+    this.nextAt = this.#restsUntil = 0;
   }
 }

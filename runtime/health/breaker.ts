@@ -1,85 +1,165 @@
-import type { RunFailure } from "../classify/kinds.js";
-import type { BreakerState } from "../log/records.js";
+import { type Failure, type FailureKind, isOutage } from "../classify/kinds.js";
+import type { Demand } from "../limits/demand.js";
+import type { Gate } from "../limits/queue.js";
+import type { BreakerState, Trouble } from "../log/records.js";
+import type { HealthSettings } from "./health-settings.js";
+import { InFlight } from "./in-flight.js";
 
+/** So many runs in a row must fail or hang. One or two may be about their own requests. */
+const RUNS_TO_OPEN = 3;
+/** How long it stays open: at least this, or a tenth of the time that the trouble has lasted. */
+const OPEN_MS = { usual: 2000, denied: 10_000, hanging: 30_000, most: 60_000 };
+/** The defaults of a breaker that the user has set. */
+const EXPLICIT = { threshold: 5, firstOpenMs: 1000 };
 /** A probe that has been out this long may have hung or been abandoned, so another may go. */
 const PROBE_LAPSES_MS = 10_000;
 
-/** What a breaker remembers about one request. */
-export interface BreakerTicket {
-  /** Takes its result. No `failure` is a success. */
-  report(now: number, failure: RunFailure | undefined): void;
-  /** It ended in a way that says nothing about the provider. */
-  withdraw(now: number): void;
+/** A failure as health remembers it: without the error, which may hold a prompt. */
+export interface Setback extends Pick<Failure, "kind" | "httpStatus" | "retryAfterMs"> {
+  isSimulated?: boolean;
 }
 
-/** A call with no other tier, which the breaker is keeping waiting. */
-export interface HeldCall {
-  since: number;
-  /** When its waiting time runs out. */
-  giveUpAt: number;
-  /** How long its remaining attempts would have lasted, if each had met `failure`. */
-  patienceMs(failure: RunFailure): number;
+/** Why a breaker is open. */
+export interface Cause extends Setback {
+  reason: Trouble;
+  /** Other instances would meet the same. A broken connection, a hang or a simulation may be ours alone. */
+  isShareable?: boolean;
 }
 
-export type OnBreakerChange = (state: BreakerState, now: number, openForMs?: number) => void;
+export interface Request {
+  sentAt: number;
+  isProbe: boolean;
+  demand: Demand;
+}
 
-/** A circuit breaker keeps calls from a target that is down. It has no timer: callers pass the time in. */
-export abstract class Breaker {
-  /** Whether it also turns away a job's calls, which were queueing for their turn before it opened. */
-  readonly failsQueuedWork: boolean = true;
-  #state: BreakerState = "closed";
-  #probeAt = 0;
-  readonly #onChange: OnBreakerChange;
+function troubleOf(kind: FailureKind): Trouble | undefined {
+  if (isOutage(kind)) return "circuit_open";
+  if (kind === "rate_limit") return "throttled";
+  return ["auth", "quota", "not_found"].includes(kind) ? "denied" : undefined;
+}
 
-  constructor(onChange: OnBreakerChange) {
-    this.#onChange = onChange;
+/**
+ * Opens when a target keeps failing or hanging, which makes its tier go last, and then lets one run at a time
+ * probe it. In an outage it also holds back queued work or, if the user has set it, every request.
+ */
+export class Breaker implements Gate {
+  readonly name = "breaker";
+  readonly inFlight: InFlight = new InFlight();
+  state: BreakerState = "closed";
+  /** Absent while it is closed. */
+  cause: Cause | undefined;
+  probeAt = 0;
+  /** The failures since the last answer, by what each counts for: a run or, for an explicit breaker, a request. */
+  readonly #streak = new Map<object, Cause>();
+  #openedAt = 0;
+  #failedProbes = 0;
+
+  constructor(
+    readonly settings: HealthSettings,
+    readonly onChange: (now: number) => void,
+  ) {}
+
+  get holdsEveryRun(): boolean {
+    return this.#isExplicitFor(this.cause);
   }
 
-  get state(): BreakerState {
-    return this.#state;
+  readyAt({ isWork }: Demand): number {
+    return this.holdsEveryRun || (isWork && this.cause?.reason === "circuit_open") ? this.probeAt : 0;
   }
 
-  /** Unless closed: when the next probe is due. */
-  get probeAt(): number {
-    return this.#probeAt;
+  /** Why a run that has another tier should try that first. */
+  troubleAt(now: number): Cause | undefined {
+    if (!this.cause && this.settings.breaker && this.inFlight.countOverdue(now) >= RUNS_TO_OPEN)
+      this.open({ reason: "hanging", kind: "timeout" }, OPEN_MS.hanging, now);
+    return now < this.probeAt ? this.cause : undefined;
   }
 
-  /** Whether a call that has another tier should go there. */
-  isBlocking(now: number): boolean {
-    return this.#state !== "closed" && now < this.#probeAt;
+  admit(demand: Demand, now: number): Request {
+    const request = { demand, sentAt: now, isProbe: this.cause !== undefined && now >= this.probeAt };
+    this.inFlight.sent(request);
+    if (request.isProbe) {
+      this.probeAt = now + Math.max(PROBE_LAPSES_MS, this.holdsEveryRun ? 0 : leastOpenMs(this.cause!));
+      if (this.state === "open") this.#become("half_open", now);
+    }
+    return request;
   }
 
-  /** When a call with no other tier may be sent. */
-  abstract readyAt(): number;
+  /** The target has answered, if only to say that the request is wrong. */
+  foundUp({ isProbe }: Request, now: number): void {
+    if (isProbe || !this.holdsEveryRun) this.close(now);
+  }
 
-  /** Whether the next call should be one that has not been tried: one that has failed may be a poison request. */
-  abstract wantsUntriedCall(now: number): boolean;
+  failed(request: Request, setback: Setback, now: number): void {
+    const reason = troubleOf(setback.kind);
+    if (!reason || (reason === "circuit_open" && !this.settings.breaker)) return this.foundUp(request, now);
+    const isShareable = !setback.isSimulated && setback.kind !== "network" && setback.kind !== "timeout";
+    const cause = { ...setback, reason, isShareable };
+    if (request.isProbe && this.cause) {
+      if (this.#isExplicitFor(cause) === this.holdsEveryRun) return this.#openFor(cause, now);
+      this.close(now);
+    }
+    if (!this.holdsEveryRun && reason !== this.cause?.reason) this.#count(request, cause, now);
+  }
 
-  /** Whether a call with no other tier should fail rather than wait on. */
-  abstract turnsAway(call: HeldCall, now: number): boolean;
+  /** For a request whose end says nothing about the provider, such as an abort. */
+  withdraw({ isProbe }: Request, now: number): void {
+    if (isProbe && this.state === "half_open") this.probeAt = now;
+  }
 
-  abstract admit(now: number, isFirstAttempt: boolean): BreakerTicket;
-
-  open(now: number, openForMs: number): void {
-    this.#state = "open";
-    this.#probeAt = now + openForMs;
-    this.#onChange("open", now, openForMs);
+  open(cause: Cause, openForMs: number, now: number): void {
+    if (!this.cause) this.#openedAt = now;
+    this.cause = cause;
+    this.probeAt = now + openForMs;
+    this.#streak.clear();
+    this.#become("open", now);
   }
 
   close(now: number): void {
-    if (this.#state === "closed") return;
-    this.#state = "closed";
-    this.#onChange("closed", now);
+    this.#streak.clear();
+    this.#failedProbes = 0;
+    if (this.cause) this.#become("closed", now);
+    this.cause = undefined;
   }
 
-  moveProbe(probeAt: number): void {
-    this.#probeAt = probeAt;
+  #count(request: Request, cause: Cause, now: number): void {
+    const isExplicit = this.#isExplicitFor(cause);
+    this.#streak.set(isExplicit ? request : request.demand, cause);
+    const streak = [...this.#streak.values()].filter(({ reason }) => reason === cause.reason);
+    const { threshold = EXPLICIT.threshold } = this.settings.breaker || {};
+    // Answers are slower than failures, so each request in flight is presumed to succeed.
+    if (streak.length < (isExplicit ? Math.max(threshold, this.inFlight.size + 1) : RUNS_TO_OPEN)) return;
+    const isSimulated = streak.some((each) => each.isSimulated);
+    this.#openFor({ ...cause, isSimulated, isShareable: streak.every((each) => each.isShareable) }, now);
   }
 
-  protected startProbe(now: number): void {
-    this.#probeAt = now + PROBE_LAPSES_MS;
-    if (this.#state === "half_open") return;
-    this.#state = "half_open";
-    this.#onChange("half_open", now);
+  #openFor(cause: Cause, now: number): void {
+    const { breaker, random } = this.settings;
+    const lastedMs = this.cause ? now - this.#openedAt : 0;
+    const isExplicit = this.#isExplicitFor(cause);
+    const ms = isExplicit
+      ? EXPLICIT.firstOpenMs * 2 ** this.#failedProbes++ * (1 + random() / 5)
+      : Math.max(leastOpenMs(cause), cause.retryAfterMs ?? 0, lastedMs / 10);
+    const setMs = isExplicit && breaker ? breaker.resetAfterMs : undefined;
+    this.open(cause, setMs ?? Math.round(Math.min(OPEN_MS.most, ms)), now);
   }
+
+  #isExplicitFor(cause: Cause | undefined): boolean {
+    const { threshold, resetAfterMs } = this.settings.breaker || {};
+    return cause?.reason === "circuit_open" && (threshold ?? resetAfterMs) !== undefined;
+  }
+
+  #become(state: BreakerState, now: number): void {
+    this.state = state;
+    this.onChange(now);
+  }
+}
+
+/** Whether the target keeps its callers waiting, which makes each further try costly. */
+export function isHang({ kind, httpStatus }: Setback): boolean {
+  return kind === "timeout" && !httpStatus;
+}
+
+function leastOpenMs(cause: Cause): number {
+  if (isHang(cause)) return OPEN_MS.hanging;
+  return cause.reason === "denied" ? OPEN_MS.denied : OPEN_MS.usual;
 }

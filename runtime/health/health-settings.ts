@@ -1,7 +1,8 @@
 import type { SteadyClock } from "../clock.js";
+import type { RateLimit } from "../limits/rate-limit.js";
 import type { LogRecord } from "../log/records.js";
 
-/** Giving either one chooses the textbook breaker over the adaptive one. */
+/** Giving either one makes the breaker hold back every request in an outage, and not only change the order of tiers. */
 export interface BreakerOptions {
   /** Failures in a row that open the breaker, once they also outnumber the calls in flight. Default 5. */
   threshold?: number;
@@ -9,21 +10,13 @@ export interface BreakerOptions {
   resetAfterMs?: number;
 }
 
-/** Each counts over any minute, for each target and tier. */
-export interface RateLimit {
-  requestsPerMinute?: number;
-  /** Input and output together. */
-  tokensPerMinute?: number;
-}
-
 /** The part of a policy's settings that its targets need. */
 export interface HealthSettings {
   name: string;
   clock: SteadyClock;
   random: () => number;
-  maxRetryAfterMs: number;
   breaker: BreakerOptions | false;
-  rateLimit?: RateLimit | false;
+  rateLimit: readonly RateLimit[];
   maxConcurrent?: number;
   maxQueued?: number;
   retryBudget?: { ratio?: number; burst?: number };

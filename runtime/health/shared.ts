@@ -1,12 +1,13 @@
 import type { HealthSettings } from "./health-settings.js";
 import type { Switches } from "./switches.js";
-import type { OnResult, Target } from "./target.js";
+import type { Target } from "./target.js";
 
 /** What a policy tells the store that it shares its health through. */
 export interface HealthLink {
-  /** A target has been made that other instances can know by its name. */
-  added(target: Target): void;
-  reported: OnResult;
+  /** Other instances may know the target by this name. It has one for each route that has reached it. */
+  named(target: Target, name: string): void;
+  /** A request's end has opened or closed the target's breaker. */
+  changed(target: Target): void;
   /** `enable` or `disable` has been called. */
   switched(name: string, isOn: boolean): void;
 }

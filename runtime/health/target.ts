@@ -1,256 +1,138 @@
-import type { FailureKind, RunFailure } from "../classify/kinds.js";
-import { type Demand, NO_DEMAND } from "../limits/demand.js";
-import type { Attempt, BreakerState, QueuedFor } from "../log/records.js";
-import type { Waiting } from "./backlog.js";
-import { Condition, type Ticket } from "./condition.js";
+import type { Demand } from "../limits/demand.js";
+import { type Place, Places } from "../limits/places.js";
+import { Queue } from "../limits/queue.js";
+import { RateLimiter } from "../limits/rate-limiter.js";
+import { RetryBudget } from "../limits/retry-budget.js";
+import { type Attempt, loggedName, type LogRecord } from "../log/records.js";
+import { Backlog } from "./backlog.js";
+import { Breaker, type Setback } from "./breaker.js";
 import type { HealthSettings } from "./health-settings.js";
-import { Limiter, type LimitTicket } from "./limiter.js";
-import { type Place, Places } from "./places.js";
-import { Queue } from "./queue.js";
-import type { Named, Switches } from "./switches.js";
-import { TargetLog } from "./target-log.js";
+import type { Identity } from "./identity.js";
+import type { HealthLink } from "./shared.js";
 
 const DEFAULT_MAX_QUEUED = 1000;
 
-/** Permission to send one request. How that ends must be told to `report` or `withdraw`. */
+/** What the end of a request says about the provider. "unknown" is for an abort or a bug in the call. */
+export type Finding = "up" | "unknown" | Setback;
+
+/** One request that may be sent. */
 export interface Pass {
-  /** The one that gave the ticket. After a reset, what the request meets is no longer held against the target. */
-  condition: Condition;
-  ticket: Ticket;
-  limitTicket: LimitTicket | undefined;
-  /** Under `maxConcurrent`. The caller holds and releases it, since a stream outlasts its attempt. */
+  /** Under `maxConcurrent`. A stream's reader may let go of it for a while. */
   place: Place | undefined;
+  /** An answer has come, or a stream's first content. */
+  answered(isArriving: boolean): void;
+  /** The request is over. A stream's is at its last chunk, since a provider that cuts every stream is down. */
+  end(attempt: Attempt, finding: Finding): void;
 }
 
-/** Told of each result, once the target has taken it in. No `failure` is a success. */
-export type OnResult = (target: Target, failure: RunFailure | undefined, stateBefore: BreakerState) => void;
-
-interface Surroundings {
-  settings: HealthSettings;
-  switches: Switches;
-  onResult: OnResult | undefined;
-}
-
-/** One target and tier: its queue, and the condition, limits and places that decide who may leave that. */
-export class Target implements Named {
-  readonly name: string;
-  readonly tier: string;
-  readonly isInherited: boolean;
-  condition: Condition;
-  readonly limiter: Limiter | undefined;
-  readonly queue: Queue<Pass>;
-  readonly log: TargetLog;
-  /** Ends the backoff of each call that is in one. */
-  readonly sleepers: Set<() => void> = new Set();
-  /** Streams that are being delivered. They have departed, as they will make no further attempt. */
+/** What is known about one target, and the queue for the limits that the user has set on it. */
+export class Target {
+  readonly breaker: Breaker;
+  readonly backlog: Backlog = new Backlog();
+  readonly limiter: RateLimiter | undefined;
+  readonly queue: Queue;
+  retryBudget: RetryBudget | undefined;
+  /** The runs that are waiting for it or are in an attempt, and the streams that it is delivering. */
+  calls = 0;
   streams = 0;
+  lastUsed: number;
+  hasFailed = false;
+  hasSimulated = false;
   readonly #places: Places | undefined;
-  readonly #settings: HealthSettings;
-  readonly #switches: Switches;
-  readonly #onResult: OnResult | undefined;
-  #calls = 0;
-  #lastUsed: number;
+  #resets = 0;
 
-  constructor({ name, tier, isInherited }: Named, { settings, switches, onResult }: Surroundings) {
-    const { clock, maxConcurrent, rateLimit } = settings;
-    this.name = name;
-    this.tier = tier;
-    this.isInherited = isInherited;
-    this.#settings = settings;
-    this.#switches = switches;
-    this.#onResult = onResult;
-    this.#lastUsed = clock.now();
-    this.log = new TargetLog(this, settings);
-    this.condition = this.#makeCondition();
-    if (rateLimit !== false) this.limiter = new Limiter(settings);
-    this.queue = new Queue({
-      readyAt: (demand, now) => this.#readyAt(demand, now),
-      admit: (demand, now) => this.#admit(demand, now),
-      letsOvertake: (demand, ahead, now) =>
-        this.limiter?.letsOvertake(demand, ahead, now) === true && this.#readyAt(demand, now) <= now,
-      prefers: (waiting, now) => this.#preferredWaiter(waiting, now),
+  constructor(
+    /** That of the first tier that reached it. */
+    readonly identity: Identity,
+    readonly settings: HealthSettings,
+    readonly link: HealthLink | undefined,
+  ) {
+    const { clock, maxConcurrent, retryBudget, warnOnce } = settings;
+    this.lastUsed = clock.now();
+    this.breaker = new Breaker(settings, (now) => {
+      const { state, probeAt } = this.breaker;
+      this.log("breaker", { state, openForMs: state === "open" ? probeAt - now : undefined }, now);
     });
-    if (maxConcurrent) this.#places = new Places(maxConcurrent, clock, () => this.queue.serve(clock.now()));
-  }
-
-  get calls(): number {
-    return this.#calls;
-  }
-
-  get isDisabled(): boolean {
-    return this.#switches.isOff(this);
-  }
-
-  get isSimulated(): boolean {
-    return this.log.isSimulated;
+    this.limiter = identity.limits && new RateLimiter(identity.limits, warnOnce);
+    this.retryBudget = retryBudget && new RetryBudget(retryBudget);
+    if (maxConcurrent) this.#places = new Places(maxConcurrent, clock, () => this.queue.wake(clock.now()));
+    this.queue = new Queue([this.#places, this.limiter, this.breaker].filter((gate) => gate !== undefined));
   }
 
   get isInUse(): boolean {
-    return this.#calls > 0 || this.#places?.isEmpty === false;
-  }
-
-  get lastUsed(): number {
-    return this.#lastUsed;
-  }
-
-  /** When the rate limits let the call at the head of the queue go, and one with this `demand`. */
-  limitedUntil(now: number, demand: Demand = NO_DEMAND): number {
-    const { limiter, queue } = this;
-    if (!limiter) return 0;
-    return Math.max(
-      limiter.readyAt(demand, now),
-      queue.oldest ? limiter.readyAt(queue.oldest.demand, now) : 0,
-    );
-  }
-
-  /** What a call that cannot go now would be waiting for, and the kinds of failure that this stands for. */
-  obstacle(now: number, demand: Demand): { name: QueuedFor; kinds: readonly FailureKind[] } {
-    const { breaker, outageKinds } = this.condition;
-    if (breaker && breaker.readyAt() > now) return { name: "breaker", kinds: outageKinds };
-    if (this.#places?.isFull) return { name: "concurrency", kinds: ["overloaded", "rate_limit"] };
-    if (this.limitedUntil(now, demand) > now) return { name: "rate_limit", kinds: ["rate_limit"] };
-    // During a pause, a job's queue is still the longer part of the wait.
-    return { name: this.queue.ownLimit ?? "cooldown", kinds: ["rate_limit"] };
-  }
-
-  /** The soonest that such a call could go, as far as that is known. */
-  soonestTurn(now: number, demand: Demand): number {
-    const { breaker, pacer } = this.condition;
-    const times = [breaker?.readyAt() ?? 0, pacer.pausedUntil, this.limitedUntil(now, demand)];
-    return Math.max(now, ...times.filter(Number.isFinite));
+    return this.calls > 0 || this.#places?.isEmpty === false;
   }
 
   hasRoomToWait(now: number): boolean {
-    const { maxConcurrent, maxQueued = maxConcurrent ? DEFAULT_MAX_QUEUED : Infinity } = this.#settings;
+    const { maxConcurrent, maxQueued = maxConcurrent ? DEFAULT_MAX_QUEUED : Infinity } = this.settings;
     // Only a call that waits can find out that a place has been abandoned.
-    return this.queue.size < maxQueued || (this.#places?.hasOverdue(now) ?? false);
+    return this.queue.size + this.backlog.queue.size < maxQueued || this.#places?.hasOverdue(now) === true;
   }
 
-  /** Called by a waiter whose timer, set at `sleptAt`, has just fired. So would any other that was due by then. */
-  dropAbandoned(sleptAt: number, now: number): void {
-    this.queue.dropAbandoned(sleptAt);
-    this.#places?.dropLapsed(now);
-  }
+  admit(demand: Demand, now: number): Pass {
+    const { breaker, settings } = this;
+    const resets = this.#resets;
+    const request = breaker.admit(demand, now);
+    const correctUsage = this.limiter?.admit(demand, now);
+    const place = this.#places?.take();
+    let isStream = false;
+    if (!request.isProbe) this.queue.movedAt = now;
 
-  /** A call begins its attempts here. It must `depart` when it has finished or gone to another tier. */
-  arrive(now: number): void {
-    this.#calls++;
-    this.#lastUsed = now;
-    this.condition.pacer.noteArrival(now);
-    this.limiter?.noteArrival(this.#calls, this.queue.size, now);
-  }
-
-  depart(now: number): void {
-    this.#calls--;
-    this.#lastUsed = now;
-  }
-
-  /** Whether a request may go now without jumping the queue. */
-  isFree(demand: Demand, now: number): boolean {
-    return this.queue.size === 0 && this.#readyAt(demand, now) <= now;
-  }
-
-  tryEnter(demand: Demand, now: number): Pass | undefined {
-    this.queue.serve(now);
-    return this.isFree(demand, now) ? this.#admit(demand, now) : undefined;
-  }
-
-  /** Lets the calls that wait find out that it has been disabled. */
-  wakeIfDisabled(): void {
-    if (!this.isDisabled) return;
-    this.queue.wakeAll();
-    for (const wake of this.sleepers) wake();
-  }
-
-  /** Forgets what failures and headers have taught. Places and the count for `rateLimit` are facts, and stay. */
-  reset(): void {
-    const now = this.#settings.clock.now();
-    this.condition.breaker?.close(now);
-    this.condition = this.#makeCondition();
-    this.limiter?.forgetLearnt();
-    this.log.reset();
-    this.queue.serve(now);
-  }
-
-  /** Takes a request's response. No `failure` is a success. It goes before `report`, which may admit others. */
-  noteResponse(pass: Pass, attempt: Attempt, now: number, failure?: RunFailure): void {
-    if (pass.condition !== this.condition) return;
-    this.log.noteAttempt(attempt, this.condition.breakerState === "half_open");
-    if (pass.limitTicket) this.limiter!.responded(pass.limitTicket, attempt, failure, now);
-  }
-
-  /** Takes what a request has used, once it is over. */
-  noteUsage({ limitTicket }: Pass, attempt: Attempt): void {
-    if (limitTicket) this.limiter!.settle(limitTicket, attempt);
-  }
-
-  /** Takes a request's result. No `failure` is a success. */
-  report(pass: Pass, now: number, failure?: RunFailure): void {
-    if (failure) pass.condition.noteFailure(pass.ticket, failure, now);
-    else pass.condition.noteSuccess(pass.ticket, now);
-    this.reportToBreaker(pass, now, failure);
-  }
-
-  /**
-   * Takes a stream's first content. The breaker hears of it at its end, through `reportToBreaker`: a provider
-   * that cuts every stream is down. Only a breaker that waits for good news is told at once.
-   */
-  reportOpening(pass: Pass, now: number): void {
-    pass.condition.noteSuccess(pass.ticket, now);
-    if (pass.condition.breakerState === "closed") this.queue.serve(now);
-    else this.reportToBreaker(pass, now);
-  }
-
-  reportToBreaker({ condition, ticket }: Pass, now: number, failure?: RunFailure): void {
-    const stateBefore = condition.breakerState;
-    condition.tellBreaker(ticket, failure, now);
-    if (condition === this.condition) {
-      const isWell = !failure && condition.breakerState === "closed" && !condition.pacer.isPacing;
-      if (!this.isSimulated) this.#onResult?.(this, failure, stateBefore);
-      else if (isWell) this.log.forgetSimulated();
-    }
-    this.queue.serve(now);
-  }
-
-  /** For a request whose end says nothing about the provider, such as an abort. */
-  withdraw({ condition, ticket }: Pass, now: number): void {
-    condition.withdraw(ticket, now);
-    this.queue.serve(now);
-  }
-
-  #readyAt(demand: Demand, now: number): number {
-    if (this.#places?.isFull || this.isDisabled) return Infinity;
-    return Math.max(this.condition.readyAt(demand.attemptsMade), this.limiter?.readyAt(demand, now) ?? 0);
-  }
-
-  #admit(demand: Demand, now: number): Pass {
-    const { condition } = this;
-    return {
-      condition,
-      limitTicket: this.limiter?.admit(demand, now),
-      place: this.#places?.take(now),
-      ticket: condition.admit(demand.attemptsMade, now),
+    const tell = (finding: Finding): void => {
+      const time = settings.clock.now();
+      const { cause } = breaker;
+      if (finding === "unknown" || resets !== this.#resets) breaker.withdraw(request, time);
+      else if (finding === "up") breaker.foundUp(request, time);
+      else breaker.failed(request, finding, time);
+      if (breaker.cause !== cause && !cause?.isSimulated) this.link?.changed(this);
+      this.queue.wake(time);
     };
+    const answered = (isArriving: boolean): void => {
+      breaker.inFlight.answered(request, settings.clock.now());
+      this.retryBudget?.earn();
+      if (!isArriving) return;
+      isStream = true;
+      this.streams++;
+      // An open breaker need not wait for the end of a long stream.
+      if (breaker.cause) tell("up");
+    };
+    const end = (attempt: Attempt, finding: Finding): void => {
+      if (isStream) this.streams--;
+      this.hasFailed ||= attempt.status === "failed";
+      this.hasSimulated ||= attempt.simulated === true;
+      breaker.inFlight.ended(request);
+      correctUsage?.(attempt);
+      place?.release();
+      tell(finding);
+    };
+    return { place, answered, end };
   }
 
-  #preferredWaiter(waiting: Waiting, now: number): "oldest" | "newest" | "untried" {
-    const { breaker, pacer } = this.condition;
-    if (breaker?.wantsUntriedCall(now)) return "untried";
-    return pacer.prefersNewest(waiting, now) || this.limiter?.prefersNewest(waiting, now)
-      ? "newest"
-      : "oldest";
+  /** Takes the end of an attempt that the backlog has sent. No `failure` is an answer. */
+  noteBacklogResult(sentAt: number, failure: Setback | undefined): void {
+    const { backlog } = this;
+    const now = this.settings.clock.now();
+    if (!failure) backlog.queue.movedAt = now;
+    if (failure?.kind === "rate_limit" && backlog.refused(sentAt, failure.retryAfterMs, now))
+      this.log("pause", { reason: "cooldown", pausedForMs: backlog.nextAt - now }, now);
   }
 
-  #makeCondition(): Condition {
-    const condition: Condition = new Condition(this.#settings, {
-      countCalls: () => this.#calls,
-      onPause: (...pause) => condition === this.condition && this.log.pause(...pause),
-      onBreakerChange: (state, now, openForMs) => {
-        if (condition !== this.condition) return;
-        this.log.breaker(state, openForMs, now);
-        if (state === "open") this.queue.wakeAll();
-      },
-    });
-    return condition;
+  /** Forgets what failures have taught. Places and the count for `rateLimit` are facts, and stay. */
+  reset(): void {
+    const { clock, retryBudget } = this.settings;
+    this.#resets++;
+    this.hasSimulated = false;
+    this.retryBudget = retryBudget && new RetryBudget(retryBudget);
+    this.breaker.close(clock.now());
+    this.breaker.inFlight.clear();
+    this.backlog.reset();
+    this.queue.wake(clock.now());
+  }
+
+  log(type: "breaker" | "pause", fields: object, now: number): void {
+    const { name: policy, clock, emit } = this.settings;
+    const { name, tier } = this.identity;
+    const stamp = { v: 1, type, time: clock.wallTime(now), policy, target: loggedName(name), tier };
+    emit?.({ ...stamp, ...fields, ...(this.breaker.cause?.isSimulated && { simulated: true }) } as LogRecord);
   }
 }

@@ -1,79 +1,57 @@
 import { loggedName } from "../log/records.js";
-import { isObject } from "../shape.js";
-import { clientName } from "./client-name.js";
+import { fingerprint } from "./address.js";
 import type { HealthSettings } from "./health-settings.js";
+import type { Identity } from "./identity.js";
 import { healthOf, type TierHealth } from "./report.js";
 import type { HealthLink, Join, SharedHealth } from "./shared.js";
-import { type Named, namesOf, Switches } from "./switches.js";
+import { Switches } from "./switches.js";
 import { Target } from "./target.js";
-import { addressName } from "./target-name.js";
 
 const FORGET_AFTER_MS = 300_000;
 const MAX_IDLE_TARGETS = 5000;
 const FIRST_SWEEP_AT = 256;
 
-interface Identity {
-  name: string;
-  /** The name means nothing to other processes. */
-  isLocal: boolean;
+function isStale({ isInUse, lastUsed, breaker }: Target, now: number): boolean {
+  return !isInUse && now - Math.max(lastUsed, breaker.probeAt) > FORGET_AFTER_MS;
 }
 
-/** A tier's name, and the `target` option that applies to it. */
-export interface Destination extends Pick<Named, "name" | "isInherited"> {
-  target: string | object | null | undefined;
-}
-
-function isStale({ lastUsed, condition: { breaker, pacer } }: Target, now: number): boolean {
-  return now - Math.max(lastUsed, breaker?.probeAt ?? 0, pacer.pausedUntil) > FORGET_AFTER_MS;
-}
-
-function hasNews({ condition, limiter }: Target, now: number): boolean {
-  const { hasEverFailed, breakerState, pacer } = condition;
-  return hasEverFailed || breakerState !== "closed" || pacer.isPacing || limiter?.isCounting(now) === true;
+function hasNews({ hasFailed, breaker, limiter }: Target, now: number): boolean {
+  return hasFailed || breaker.state !== "closed" || Boolean(limiter?.ledger.totalAt(now).requests);
 }
 
 /** One policy's targets. Idle ones are swept as new ones arrive, so no timer is needed. */
 export class Targets {
+  readonly switches: Switches = new Switches();
   readonly #byKey = new Map<string, Target>();
-  readonly #objectNames = new WeakMap<object, string>();
-  readonly #switches = new Switches();
   readonly #settings: HealthSettings;
   readonly #link: HealthLink | undefined;
-  #objectCount = 0;
   #sweepAt = FIRST_SWEEP_AT;
 
   constructor(settings: HealthSettings, shared: SharedHealth | undefined) {
     this.#settings = settings;
-    this.#link = (shared?.join as Join | undefined)?.(settings, this.#byKey, this.#switches);
+    this.#link = (shared?.join as Join | undefined)?.(settings, this.#byKey, this.switches);
   }
 
-  get({ target: owner, name: tier, isInherited }: Destination, now: number): Target {
-    const { name, isLocal } = this.identify(owner ?? "");
-    const key = name ? `${name}\0${tier}` : tier;
-    const known = this.#byKey.get(key);
-    if (known && (known.isInUse || !isStale(known, now))) return known;
-
-    if (this.#byKey.size >= this.#sweepAt) this.#sweep(now);
-    const link = isLocal ? undefined : this.#link;
-    const target = new Target(
-      { name: name || "default", tier, isInherited },
-      { settings: this.#settings, switches: this.#switches, onResult: link?.reported.bind(link) },
-    );
-    this.#byKey.set(key, target);
-    link?.added(target);
+  get(identity: Identity, now: number): Target {
+    const key = `${identity.key}\0${identity.limits?.scope}`;
+    let target = this.#byKey.get(key);
+    if (!target || isStale(target, now)) {
+      if (this.#byKey.size >= this.#sweepAt) this.#sweep(now);
+      this.#byKey.set(key, (target = new Target(identity, this.#settings, this.#link)));
+    }
+    target.lastUsed = now;
+    for (const name of identity.fleetNames) this.#link?.named(target, name);
     return target;
   }
 
   health(): TierHealth[] {
     const now = this.#settings.clock.now();
     // A stream is shown, but does not count as use: one that its reader has abandoned would keep the target for ever.
-    const targets = [...this.#byKey.values()].filter(
-      (target) => target.isInUse || target.streams > 0 || !isStale(target, now),
-    );
-    const known = new Set(targets.flatMap(namesOf));
-    const unmet = [...this.#switches.off.values()].filter((name) => name && !known.has(name)) as string[];
+    const targets = [...this.#byKey.values()].filter((target) => target.streams || !isStale(target, now));
+    const known = new Set(targets.flatMap(({ identity }) => identity.selectors));
+    const unmet = [...this.switches.off.values()].filter((name) => name && !known.has(name)) as string[];
     return [
-      ...targets.map((target) => healthOf(target, now)),
+      ...targets.map((target) => healthOf(target, this.switches.isOff(target.identity.selectors), now)),
       ...unmet.map((name): TierHealth => ({
         target: "default",
         tier: loggedName(name),
@@ -85,47 +63,21 @@ export class Targets {
   }
 
   setSwitch(name: string, isOn: boolean): void {
-    this.#switches.set(name, isOn);
+    if (isOn) this.switches.off.delete(fingerprint(name));
+    else this.switches.turnOff(fingerprint(name), name);
     this.#link?.switched(name, isOn);
-    for (const target of this.#byKey.values()) target.wakeIfDisabled();
   }
 
   reset(): void {
-    this.#switches.off.clear();
+    this.switches.off.clear();
     for (const target of this.#byKey.values()) target.reset();
   }
 
   forgetSimulated(): void {
     for (const target of this.#byKey.values()) {
-      const { breakerState, pacer } = target.condition;
-      const hasRealTrouble = !target.isSimulated && (breakerState !== "closed" || pacer.isPacing);
-      if (target.log.hasEverSimulated && !hasRealTrouble) target.reset();
+      const { cause } = target.breaker;
+      if (cause ? cause.isSimulated : target.hasSimulated) target.reset();
     }
-  }
-
-  /** A list is known by its parts, and an object that is not an SDK client by its identity. */
-  identify(owner: string | object): Identity {
-    if (typeof owner === "string") return { name: owner, isLocal: false };
-    if (!Array.isArray(owner) || !owner.length) return this.#identifyObject(owner);
-    const parts = owner.map((part: unknown) =>
-      (isObject(part) || typeof part === "function") && !(part instanceof URL)
-        ? this.#identifyObject(part)
-        : { name: addressName(String(part ?? "")), isLocal: false },
-    );
-    return {
-      name: parts
-        .map(({ name }) => name)
-        .join(" ")
-        .trim(),
-      isLocal: parts.some(({ isLocal }) => isLocal),
-    };
-  }
-
-  #identifyObject(owner: object): Identity {
-    const name = clientName(owner);
-    if (name) return { name, isLocal: false };
-    if (!this.#objectNames.has(owner)) this.#objectNames.set(owner, `object #${++this.#objectCount}`);
-    return { name: this.#objectNames.get(owner)!, isLocal: true };
   }
 
   #sweep(now: number): void {

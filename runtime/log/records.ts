@@ -4,17 +4,19 @@ import type { FailureKind } from "../classify/kinds.js";
 
 export type RunStatus = "success" | "fallback" | "cached" | "degraded" | "failed" | "aborted";
 
+/** Why a breaker is open: an outage, a refused key or model, requests that hang, or 429s. */
+export type Trouble = "circuit_open" | "denied" | "hanging" | "throttled";
+
 /** Why a tier was left. */
 export type StopReason =
+  | Trouble
   | "not_retryable"
   | "exhausted"
   | "hint_too_long"
   | "wait_limit"
   | "deadline"
   | "failover"
-  | "circuit_open"
-  | "denied"
-  | "hanging"
+  | "sdk_retry"
   | "queue_full"
   | "too_large"
   | "disabled"
@@ -24,7 +26,7 @@ export type StopReason =
   | "interrupted"
   | "aborted";
 
-/** `cooldown` is a pause or a pace after 429s, and `rate_limit` a limit that is kept to in advance. */
+/** `cooldown` is the backlog after 429s, and `rate_limit` the user's `rateLimit`. */
 export type QueuedFor = "cooldown" | "rate_limit" | "breaker" | "concurrency";
 
 export interface Attempt {
@@ -32,7 +34,7 @@ export interface Attempt {
   number: number;
   /** The model, the fallback's name, or "primary". */
   tier: string;
-  /** Present on a fallback that has a target of its own. In the log it takes the place of the run's. */
+  /** Present if it is not the first tier's. In the log it takes the place of the run's. */
   target?: string;
   status: "success" | "failed" | "aborted";
   /** On a success, it marks an answer that was empty, cut short or refused and was returned all the same. */
@@ -53,7 +55,7 @@ export interface Attempt {
   queuedFor?: QueuedFor | "retry";
   /** It began beside a slow tier, under `hedgeAfterMs`. */
   hedged?: true;
-  /** The tier's entry in `models`, or else the model that the provider named beside its token counts. */
+  /** The tier's entry in `models`, or else the model that the answer or the target names. */
   model?: string;
   /** Under `protectedFetch`, the model that the request named. */
   requestModel?: string;
@@ -149,11 +151,10 @@ export interface BreakerRecord extends TargetStamp {
   openForMs?: number;
 }
 
-/** A 429 has stopped more than its own call. */
+/** A 429 has paused the target's backlog. */
 export interface PauseRecord extends TargetStamp {
   type: "pause";
-  /** `cooldown` holds every call. `hint_too_long` sends those that have another tier there. */
-  reason: "cooldown" | "hint_too_long";
+  reason: "cooldown";
   pausedForMs: number;
 }
 

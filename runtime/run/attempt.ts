@@ -1,15 +1,16 @@
 import { failureOf } from "../classify/classify.js";
-import type { FailureKind, RunFailure } from "../classify/kinds.js";
-import { recourseError } from "../errors.js";
-import { comesFromSimulation, simulatedFailure } from "../faults.js";
+import type { RunFailure } from "../classify/kinds.js";
+import { comesFromSimulation, recourseError } from "../errors.js";
+import type { Finding } from "../health/target.js";
 import type { Attempt } from "../log/records.js";
-import { noteReportedUsage, noteUsage } from "../log/usage.js";
-import { detach, isObject } from "../shape.js";
+import { isModelId, noteReportedUsage, noteUsage } from "../log/usage.js";
+import { detach, isObject, type Loose } from "../shape.js";
 import { RequestSignal } from "./abort.js";
-import { discardValue } from "./live-value.js";
+import { discardValue, type FailedAttempt } from "./live-value.js";
 import type { Run } from "./run.js";
 import { settle, type Settled } from "./settle.js";
-import type { AnyCall, CallContext } from "./types.js";
+import type { KnownTier } from "./tiers.js";
+import type { CallContext } from "./types.js";
 
 interface Accepted<A> {
   answer: A;
@@ -28,32 +29,24 @@ export type Judge<A> = (
 ) => Promise<Verdict<A>>;
 
 export type AttemptEnd<A> = { request: RequestSignal } & (
-  | ({ ending: "answered" } & Accepted<A>)
-  /** An `inconclusive` failure says nothing about the provider's health. */
-  | { ending: "failed" | "inconclusive"; failure: RunFailure }
+  Accepted<A> | { failure: RunFailure; finding: Finding }
 );
 
 export interface AttemptPlan<A> {
   run: Run;
   /** The attempt's log entry, which is filled in here. */
   attempt: Attempt;
-  call: AnyCall;
+  tier: KnownTier;
   context: Omit<CallContext<unknown, string | undefined>, "signal" | "reportUsage">;
   judge: Judge<A>;
   signal: AbortSignal | undefined;
-  /** The tier's last error, which becomes the cause of a timeout. */
-  earlierError: unknown;
-  /** The kind with which it is to fail on purpose. */
-  fault: FailureKind | undefined;
+  /** The tier's last failure, whose error becomes the cause of a timeout. */
+  previous: FailedAttempt | undefined;
 }
 
 async function callAndJudge<A>(plan: AttemptPlan<A>, request: RequestSignal): Promise<Verdict<A>> {
-  const { run, attempt, call, context, judge, fault } = plan;
-  if (fault) {
-    const failure = simulatedFailure(fault);
-    return { failure: run.hooks.disguise?.(failure) ?? failure };
-  }
-  const pending = call({
+  const { run, attempt, tier, context, judge } = plan;
+  const pending = tier.call({
     get signal() {
       return request.signal;
     },
@@ -76,7 +69,7 @@ function verdictOf<A>(
   request: RequestSignal,
   limitMs: number,
 ): Verdict<A> {
-  const { run, attempt, signal, earlierError } = plan;
+  const { run, attempt, signal, previous } = plan;
   switch (settled.ending) {
     case "returned":
       return settled.value;
@@ -85,7 +78,7 @@ function verdictOf<A>(
     case "timeout": {
       const option = run.nameOfLimit(limitMs);
       const message = `no answer in ${attempt.durationMs} ms, which is all that ${option} allows`;
-      const error = recourseError("TIMEOUT", "timeout", message, earlierError);
+      const error = recourseError("TIMEOUT", "timeout", message, previous?.failure.error);
       request.cancel(error);
       return { failure: { ...failureOf("timeout"), error } };
     }
@@ -106,6 +99,17 @@ function noteFailure(attempt: Attempt, { kind, httpStatus, retryAfterMs, error }
   detach(() => noteUsage(attempt, error));
 }
 
+/** What a failure says about the provider's health. */
+function findingOf(run: Run, failure: RunFailure, { simulated, durationMs }: Attempt): Finding {
+  const { kind, httpStatus, retryAfterMs, isAboutRequest } = failure;
+  // A caller's time limit, such as the AI SDK's `stepMs`, ends a hang as an abort.
+  if (kind === "aborted")
+    return (run.signal?.reason as Loose)?.name === "TimeoutError" ? { kind: "timeout" } : "unknown";
+  const wasCutShort = run.settings.clock.now() >= run.deadline && durationMs < run.fairAttemptMs;
+  if (kind === "unknown" || wasCutShort || (run.hooks.isLookup && kind === "not_found")) return "unknown";
+  return isAboutRequest ? "up" : { kind, httpStatus, retryAfterMs, isSimulated: simulated };
+}
+
 /** Makes the call once, within the attempt's time, and says how that ended. Never rejects. */
 export async function makeAttempt<A>(plan: AttemptPlan<A>): Promise<AttemptEnd<A>> {
   const { run, attempt, signal } = plan;
@@ -118,12 +122,12 @@ export async function makeAttempt<A>(plan: AttemptPlan<A>): Promise<AttemptEnd<A
   attempt.durationMs = clock.now() - startedAt;
 
   const verdict = verdictOf(settled, plan, request, limitMs);
-  if ("answer" in verdict) return { ending: "answered", ...verdict, request };
+  const { model } = plan.tier.identity;
+  if (!plan.tier.address && isModelId(model)) attempt.model ??= model;
+  if ("answer" in verdict) return { ...verdict, request };
 
   const { failure } = verdict;
   noteFailure(attempt, failure);
   detach(() => comesFromSimulation(failure.error) && (attempt.simulated = run.isSimulated = true));
-  const wasCutShort = settled.ending === "timeout" && limitMs < run.fairAttemptMs;
-  const isInconclusive = wasCutShort || failure.kind === "aborted" || failure.kind === "unknown";
-  return { ending: isInconclusive ? "inconclusive" : "failed", failure, request };
+  return { failure, request, finding: findingOf(run, failure, attempt) };
 }

@@ -6,13 +6,10 @@ import {
   PERMANENT,
   type RunFailure,
   SDK_ATTEMPTS,
-  TRANSIENT_ATTEMPTS,
 } from "../classify/kinds.js";
 import type { MaxAttempts } from "../settings.js";
 import type { Loose } from "../shape.js";
 import type { AdaptHandler, AnyOptions } from "./types.js";
-
-const ADAPTED_ATTEMPTS = 3;
 
 /** The handler that lets a request be changed and sent again although `kind` does not pass by itself. */
 export function remedyFor({ adapt }: AnyOptions, kind: FailureKind): AdaptHandler<unknown> | undefined {
@@ -49,7 +46,7 @@ export function attemptLimit(
   // The provider, or the policy's `classify`, said not to retry.
   if (kind === "aborted" || (isTransient(kind) && !retryable)) return { attempts: 1, source: "default" };
   const canChange = remedyFor(options, kind) ?? (kind === "format" && options.validate);
-  const byDefault = TRANSIENT_ATTEMPTS[kind] ?? (retryable || canChange ? ADAPTED_ATTEMPTS : 1);
+  const byDefault = retryable || canChange ? SDK_ATTEMPTS : 1;
   for (const limit of limits) {
     if (typeof limit === "number" && byDefault > 1) return { attempts: limit, source: "overall" };
     if (typeof limit !== "object") continue;
@@ -65,8 +62,4 @@ export function attemptLimit(
 
 export function leadsToNextTier({ fallbackOn }: AnyOptions, kind: FailureKind): boolean {
   return fallbackOn ? fallbackOn.includes(kind) : kind !== "content_policy";
-}
-
-export function tierCount({ models, fallbacks }: AnyOptions): number {
-  return (models?.length ?? 1) + (fallbacks?.length ?? 0);
 }

@@ -1,64 +1,67 @@
+import { onAbort } from "./abort.js";
 import type { Judge } from "./attempt.js";
-import { leadsToNextTier, tierCount } from "./decide.js";
+import { nextTier, objectionTo, reachable } from "./order.js";
 import type { Run } from "./run.js";
-import { Tier } from "./tier.js";
-import { type Alternative, UNTRIED } from "./way-out.js";
+import { settle } from "./settle.js";
+import { OUTRUN, TierRun } from "./tier-run.js";
 
-/** Whether the tier's last visit rules out the tiers after it: it answered, or failed in a way that they cannot help. */
-export function endsTheSearch(run: Run, { end, lastFailed }: Tier<unknown>): boolean {
-  if (end?.ending !== "stopped") return end?.ending === "answered";
-  if (end.reason === "aborted") return true;
-  return lastFailed !== undefined && !leadsToNextTier(run.options, lastFailed.failure.kind);
-}
+/**
+ * Takes steps on a run's tiers until one answers or none is left. One step is under way at a time, and one more each
+ * time that `hedgeAfterMs` passes. Gives the tiers, with no step under way.
+ */
+export async function tryTiers<A>(run: Run, judge: Judge<A>): Promise<TierRun<A>[]> {
+  const { clock } = run.settings;
+  const tiers = run.tiers.map((tier) => new TierRun(run, tier, judge));
+  const steps = new Map<TierRun<A>, Promise<unknown>>();
+  const stopListening = onAbort(run.signal, (reason) =>
+    tiers.forEach((tier) => tier.controller.abort(reason)),
+  );
+  if (run.signal?.aborted) tiers[0]!.controller.abort(run.signal.reason);
+  let width = 1;
+  let hedgeAt = Infinity;
 
-function isRunOver({ end }: Tier<unknown>): boolean {
-  return end?.ending === "answered" || end?.reason === "aborted";
-}
+  const choose = (self?: TierRun<A>): TierRun<A> | undefined =>
+    nextTier(tiers, (tier) => tier === self || !steps.has(tier), clock.now());
 
-interface WayBack {
-  tier: Tier<unknown>;
-  readyAt: number;
-}
-
-/** The tiers that were left with attempts to spare and have not been ruled out, the soonest to be ready first. */
-function waysBack(run: Run, tiers: Tier<unknown>[]): WayBack[] {
-  const ways = [];
-  for (const tier of tiers) {
-    if (endsTheSearch(run, tier)) break;
-    if (tier.end?.ending === "left") ways.push({ tier, readyAt: tier.end.readyAt });
+  function start(tier: TierRun<A>): void {
+    for (const [index, other] of tiers.entries()) {
+      const isPassedOver = index < tiers.indexOf(tier) || other.isHedge !== undefined;
+      if (other !== tier && isPassedOver && !other.stopped && !steps.has(other))
+        other.leave(objectionTo(other, clock.now()) ?? "failover");
+    }
+    if (tier.isHedge === undefined) hedgeAt = clock.now() + run.hedgeAfterMs;
+    tier.isHedge ??= steps.size > 0;
+    const step = tier.step({ leaveAt: run.leaveAt, isBetter: () => choose(tier) !== tier });
+    steps.set(
+      tier,
+      step.finally(() => steps.delete(tier)),
+    );
   }
-  // Not a subtraction, since both may be infinite.
-  return ways.sort((a, b) => Number(a.readyAt > b.readyAt) - Number(a.readyAt < b.readyAt));
-}
 
-function alternativeAmong(ways: WayBack[]): Alternative | undefined {
-  const [best] = ways;
-  return best && { readyAt: best.readyAt, isFree: (now) => ways.some(({ tier }) => tier.isFree(now)) };
-}
-
-/** Once every tier has been tried or passed over: goes back to those that were left, and waits after all. */
-export async function goBack(run: Run, tiers: Tier<unknown>[]): Promise<void> {
-  while (!tiers.some(isRunOver)) {
-    const ways = waysBack(run, tiers);
-    const now = run.settings.clock.now();
-    const best = ways.find(({ tier }) => tier.isFree(now)) ?? ways[0];
-    if (!best) return;
-    await best.tier.visit(alternativeAmong(ways.filter((way) => way !== best)));
+  while (!tiers.some(({ answered, stopped }) => answered || stopped === "aborted")) {
+    const tier = steps.size < width && choose();
+    if (tier) start(tier);
+    else if (!steps.size) break;
+    else if (await endsWithin(width < tiers.length ? hedgeAt - clock.now() : Infinity)) cancelRuledOut();
+    else [width, hedgeAt] = [width + 1, clock.now() + run.hedgeAfterMs];
   }
-}
-
-/** Tries the tiers one after another, leaving each early while there is a better one. Gives those that it tried. */
-export async function tryInOrder<A>(run: Run, judge: Judge<A>): Promise<Tier<A>[]> {
-  const tiers: Tier<A>[] = [];
-  const count = tierCount(run.options);
-  for (let index = 0; index < count; index++) {
-    const tier = new Tier(run, index, { judge, signal: run.signal });
-    const alternative = index + 1 < count ? UNTRIED : alternativeAmong(waysBack(run, tiers));
-    tiers.push(tier);
-    const end = await tier.visit(alternative);
-    if (end.ending === "answered") return tiers;
-    if (endsTheSearch(run, tier)) break;
-  }
-  await goBack(run, tiers);
+  for (const tier of steps.keys()) tier.controller.abort(OUTRUN);
+  if (steps.size) await Promise.all(steps.values());
+  // A tier that the loop did not come back to may have an attempt that is not yet logged.
+  for (const tier of tiers)
+    if (tier.lastFailed && !tier.answered) tier.leave(run.signal?.aborted ? "aborted" : "failover");
+  stopListening();
   return tiers;
+
+  async function endsWithin(limitMs: number): Promise<boolean> {
+    const first = await settle(() => Promise.race(steps.values()), { clock, limitMs, signal: undefined });
+    if (first.ending === "threw") throw first.error;
+    return first.ending === "returned";
+  }
+
+  /** A failure for good rules out only the later tiers. An earlier one may still answer. */
+  function cancelRuledOut(): void {
+    const open = reachable(tiers, clock.now());
+    if (open.at(-1)!.stopped) for (const tier of tiers.slice(open.length)) tier.controller.abort(OUTRUN);
+  }
 }

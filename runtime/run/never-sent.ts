@@ -3,27 +3,24 @@ import type { FailureKind, RunFailure } from "../classify/kinds.js";
 import { type ErrorCode, recourseError } from "../errors.js";
 import type { QueuedFor } from "../log/records.js";
 import type { Run } from "./run.js";
-import type { Tier } from "./tier.js";
-
-// Options are named without "timeout.", since an SDK that finds that word in an error of `fetch` drops the error.
+import type { TierRun } from "./tier-run.js";
 
 const WAITING_FOR: Record<QueuedFor, string> = {
   breaker: "its breaker to close",
   concurrency: "a place under maxConcurrent",
-  cooldown: "the end of a pause that the provider asked for",
+  cooldown: "its turn after 429s",
   rate_limit: "its turn under rateLimit",
 };
 
-function explain(run: Run, { end, obstacle = "cooldown" }: Tier<unknown>): [ErrorCode, FailureKind, string] {
-  const { rateLimit, maxQueued = "its default of 1000" } = run.settings;
-  const reason = end?.ending === "answered" ? undefined : end?.reason;
-  const isLearnt = obstacle === "rate_limit" && !rateLimit;
-  const awaited = isLearnt ? "its turn under the limit in the provider's headers" : WAITING_FOR[obstacle];
+function explain({ run, tier, stopped: reason, waits }: TierRun<unknown>): [ErrorCode, FailureKind, string] {
+  const { maxQueued = "its default of 1000" } = run.settings;
+  const { obstacle = "rate_limit" } = waits;
+  const awaited = WAITING_FOR[obstacle];
   const isRateLimit = obstacle !== "concurrency";
   if (reason === "disabled") return ["DISABLED", "overloaded", "disable() has switched it off"];
   if (reason === "too_large") {
     const size = run.options.tokens ?? `about ${run.hooks.guess?.inputTokens}`;
-    const limit = rateLimit && rateLimit.tokensPerMinute;
+    const limit = tier.identity.limits?.tokens;
     return ["TOO_LARGE", "token_limit", `${size} tokens can never fit rateLimit.tokensPerMinute of ${limit}`];
   }
   if (reason === "circuit_open" || obstacle === "breaker")
@@ -37,17 +34,18 @@ function explain(run: Run, { end, obstacle = "cooldown" }: Tier<unknown>): [Erro
 }
 
 /** The failure of a run in which nothing could be sent. It names the option that ended the run. */
-export function neverSent(run: Run, tiers: Tier<unknown>[]): RunFailure {
-  const tier = tiers.find(({ target }) => !target.isDisabled) ?? tiers[0]!;
-  const { end, target } = tier;
-  const [code, kind, why] = explain(run, tier);
-  const reason = end?.ending === "answered" ? undefined : end?.reason;
+export function neverSent(run: Run, tiers: TierRun<unknown>[]): RunFailure {
+  const tier = tiers.find(({ stopped }) => stopped && stopped !== "disabled") ?? tiers[0]!;
+  const [code, kind, why] = explain(tier);
   const mark = run.isSimulated ? ", after simulated failures" : "";
-  const message = `${target.tier} was not tried (${reason}): ${why}${mark}`;
-  const failure = {
-    ...failureOf(kind),
-    error: recourseError(code, kind, message, target.condition.lastError),
-  };
-  // A simulated outage keeps its form once it has opened the breaker.
-  return (run.isSimulated && code === "CIRCUIT_OPEN" && run.hooks.disguise?.(failure)) || failure;
+  const message = `${tier.tier.name} was not tried (${tier.stopped}): ${why}${mark}`;
+  // The provider's own error is not kept, since it may hold another run's prompt.
+  const { cause } = tier.target.breaker;
+  const latest =
+    cause &&
+    Object.assign(new Error(`Its latest failure: ${cause.kind}`), {
+      kind: cause.kind,
+      status: cause.httpStatus,
+    });
+  return { ...failureOf(kind), error: recourseError(code, kind, message, latest) };
 }

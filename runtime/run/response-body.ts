@@ -43,7 +43,7 @@ function withOriginOf(original: Response, response: Response): Response {
 }
 
 /** A response like `original`, with another body. */
-export function responseLike(original: Response, body: Blob | ReadableStream): Response {
+export function responseLike(original: Response, body: Blob | ReadableStream | null): Response {
   return withOriginOf(original, new Response(body, { status: original.status, headers: original.headers }));
 }
 

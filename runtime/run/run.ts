@@ -1,6 +1,7 @@
 import type { BackoffOptions } from "../backoff.js";
 import { classifyAt, failureOf } from "../classify/classify.js";
 import { type FailureKind, KINDS, type RunFailure } from "../classify/kinds.js";
+import type { Identity } from "../health/identity.js";
 import type { Targets } from "../health/targets.js";
 import { loggedLabel, loggedTags } from "../log/labels.js";
 import {
@@ -13,11 +14,12 @@ import {
   type Skip,
 } from "../log/records.js";
 import { countRun } from "../log/stats.js";
-import { mergeTimeouts, type Settings, type Timeouts } from "../settings.js";
+import { BACKSTOP_MS, mergeTimeouts, type Settings, type Timeouts } from "../settings.js";
 import { detach, isResponse } from "../shape.js";
 import { type AdapterHooks, hooksOf } from "./adapter.js";
 import { CacheSlot } from "./cache.js";
-import type { AnyCall, AnyOptions, Outcome, Wait } from "./types.js";
+import type { KnownTier } from "./tiers.js";
+import type { AnyOptions, Outcome, Wait } from "./types.js";
 
 /** A deadline may leave a step any scrap of time. A provider that cannot answer in less than this is not at fault. */
 const FAIR_UNDER_DEADLINE_MS = 5000;
@@ -28,7 +30,7 @@ let runCount = 0;
 export interface RunParts {
   settings: Settings;
   targets: Targets;
-  call: AnyCall;
+  tiers: KnownTier[];
   options: AnyOptions;
   site: Site | undefined;
   /** For a stream: fires on the caller's abort, and also when the reader leaves. */
@@ -42,17 +44,23 @@ interface RunEnd extends Pick<RunRecord, "kind" | "cacheAgeMs"> {
   error?: unknown;
 }
 
+export function loggedTarget({ name, isAnonymous }: Identity): string | undefined {
+  return isAnonymous ? undefined : loggedName(name);
+}
+
 /** Everything that belongs to one call of `run`, `track` or `stream`. None of it lives on the policy. */
 export class Run {
   readonly settings: Settings;
   readonly targets: Targets;
-  readonly call: AnyCall;
+  readonly tiers: KnownTier[];
   readonly options: AnyOptions;
   readonly hooks: AdapterHooks;
   readonly signal: AbortSignal | undefined;
   readonly timeout: Timeouts;
   readonly backoff: BackoffOptions;
-  readonly failoverAfterMs: number;
+  /** From then on, it waits for no tier while another is ready. */
+  readonly leaveAt: number;
+  readonly hedgeAfterMs: number;
   readonly deadline: number;
   /** An attempt that times out with less time than this was not given a fair chance. */
   readonly fairAttemptMs: number;
@@ -72,19 +80,20 @@ export class Run {
   /** What all of the run's records share. Absent when nobody listens. */
   readonly #stamp: Pick<RunRecord, "runId" | "target" | "name" | "tags" | "site"> | undefined;
 
-  constructor({ settings, targets, call, options, site, readerSignal, isStream }: RunParts) {
+  constructor({ settings, targets, tiers, options, site, readerSignal, isStream }: RunParts) {
     this.settings = settings;
     this.targets = targets;
-    this.call = call;
+    this.tiers = tiers;
     this.options = options;
     this.hooks = hooksOf(options);
     this.signal = readerSignal ?? options.signal ?? undefined;
     this.backoff = { ...settings.backoff, ...options.backoff };
-    this.failoverAfterMs = options.failoverAfterMs ?? settings.failoverAfterMs;
+    this.hedgeAfterMs = options.hedgeAfterMs ?? settings.hedgeAfterMs ?? Infinity;
 
     const timeout = (this.timeout = mergeTimeouts(settings.timeout, options.timeout));
-    this.#attemptMs = (isStream ? timeout.firstChunkMs : undefined) ?? timeout.attemptMs;
+    this.#attemptMs = (isStream ? timeout.firstChunkMs : undefined) ?? timeout.attemptMs ?? BACKSTOP_MS;
     this.#startedAt = settings.clock.now();
+    this.leaveAt = this.#startedAt + (options.failoverAfterMs ?? settings.failoverAfterMs);
     const leftMs = (this.hooks.deadline ?? Infinity) - settings.clock.wallTime(this.#startedAt);
     this.deadline = this.#startedAt + Math.min(timeout.totalMs, leftMs);
     this.deadlineName = leftMs < timeout.totalMs ? "the deadline" : "totalMs";
@@ -102,18 +111,12 @@ export class Run {
     processId ??= Math.random().toString(36).slice(2, 10);
     this.#stamp = {
       runId: `${processId}-${++runCount}`,
-      target: this.loggedTarget(options.target),
+      target: loggedTarget(tiers[0]!.identity),
       site,
       ...(options.name && { name: loggedLabel(options.name) }),
       ...(options.tags && { tags: loggedTags(options.tags) }),
     };
     this.#log("start", {});
-  }
-
-  /** A target that is known only by its identity has no name to log. */
-  loggedTarget(owner: AnyOptions["target"]): string | undefined {
-    const { name, isLocal } = this.targets.identify(owner ?? "");
-    return name && !isLocal ? loggedName(name) : undefined;
   }
 
   /** Keeps an answer for the next outage. One that was let through with a flaw must not replace a good one. */
@@ -137,7 +140,7 @@ export class Run {
   /** The built-in verdict, corrected by the policy's own `classify`. A reported error came inside a 200. */
   classify(error: unknown, { isReported = false } = {}): RunFailure {
     const { classify, clock } = this.settings;
-    let failure = classifyAt(error, clock.wallTime(), isReported);
+    let failure: RunFailure = classifyAt(error, clock.wallTime(), isReported);
     detach(() => {
       const verdict = classify?.(error, { ...failure });
       const changes = typeof verdict === "string" ? { kind: verdict } : verdict;

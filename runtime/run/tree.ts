@@ -2,15 +2,13 @@
 import type { RunFailure } from "../classify/kinds.js";
 import { isObject, streamOf } from "../shape.js";
 import type { Judge } from "./attempt.js";
-import { tierCount } from "./decide.js";
-import { tryInOrder } from "./failover.js";
-import { tryHedged } from "./hedge.js";
+import { tryTiers } from "./failover.js";
 import { findFailure, isReturned } from "./judge.js";
 import { discardFailed, type FailedAttempt, linkValue, valueIn } from "./live-value.js";
 import { neverSent } from "./never-sent.js";
 import type { Run } from "./run.js";
 import { settle } from "./settle.js";
-import type { Answered, Tier } from "./tier.js";
+import { type Answered, OUTRUN, type TierRun } from "./tier-run.js";
 import type { Outcome } from "./types.js";
 
 const CACHE_READ_MS = 1000;
@@ -64,7 +62,7 @@ function handsOver({ value, error }: Outcome<unknown>, failed: FailedAttempt): b
   return holds(value) || holds(error) || streamOf(value) !== undefined;
 }
 
-async function endWithoutAnswer(run: Run, tiers: Tier<unknown>[]): Promise<Outcome<unknown>> {
+async function endWithoutAnswer(run: Run, tiers: TierRun<unknown>[]): Promise<Outcome<unknown>> {
   const [first, ...others] = tiers.flatMap((tier) => tier.lastFailed ?? []);
   others.forEach(discardFailed);
   const outcome = await lastResort(run, first?.failure ?? neverSent(run, tiers));
@@ -73,17 +71,21 @@ async function endWithoutAnswer(run: Run, tiers: Tier<unknown>[]): Promise<Outco
   return outcome;
 }
 
+/** For a hedged tier that answered just as another did. */
+function discardAnswer(run: Run, { attempt, request, pass, isArriving }: Answered<unknown>): void {
+  run.logAttempt(Object.assign(attempt, { reason: "outrun" }));
+  request.cancel(OUTRUN);
+  if (isArriving) pass.end(attempt, "up");
+}
+
 /** Gives a tier's answer or, if none has one, the outcome of the finished run. Never rejects. */
 export async function seekAnswer<A>(run: Run, judge: Judge<A>): Promise<LiveAnswer<A> | Outcome<unknown>> {
-  const hedgeAfterMs = run.options.hedgeAfterMs ?? run.settings.hedgeAfterMs ?? Infinity;
-  const isHedged = hedgeAfterMs !== Infinity && tierCount(run.options) > 1 && !run.signal?.aborted;
-  const tiers = await (isHedged ? tryHedged(run, judge, hedgeAfterMs) : tryInOrder(run, judge));
-  for (const { end, index } of tiers) {
-    if (end?.ending !== "answered") continue;
-    for (const tier of tiers) discardFailed(tier.lastFailed);
-    return { ...end, status: index === 0 ? "success" : "fallback" };
-  }
-  return endWithoutAnswer(run, tiers);
+  const tiers = await tryTiers(run, judge);
+  const [winner, ...others] = tiers.flatMap(({ answered }) => answered ?? []);
+  if (!winner) return endWithoutAnswer(run, tiers);
+  for (const answered of others) discardAnswer(run, answered);
+  for (const tier of tiers) discardFailed(tier.lastFailed);
+  return { ...winner, status: winner === tiers[0]!.answered ? "success" : "fallback" };
 }
 
 export const judgeWhole: Judge<unknown> = async (run, value, attempt) => {
@@ -94,10 +96,9 @@ export const judgeWhole: Judge<unknown> = async (run, value, attempt) => {
 /** Ends a run whose answer is one value. The caller's `signal` can still cancel one that is arriving. */
 export async function handOver(
   run: Run,
-  { answer: value, attempt, request, place, status }: LiveAnswer<unknown>,
+  { answer: value, attempt, request, status }: LiveAnswer<unknown>,
   signal: AbortSignal | undefined,
 ): Promise<Outcome<unknown>> {
-  place?.release();
   linkValue(value, request, signal);
   run.logAttempt(attempt);
   const outcome = run.finish({ status, value });

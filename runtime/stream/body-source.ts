@@ -13,6 +13,7 @@ const MAX_HELD_BYTES = 4 * 2 ** 20;
 
 const CONTENT = "content";
 const DONE_LINE = /data: ?\[DONE\][\r\n]*$/;
+const KEEP_ALIVES = /^((:.*|event: ?ping\r?\ndata:.*)(\r?\n){2})+$/;
 const END = { type: "finish" };
 const MISLABELLED = { type: "finish", finishReason: "malformed" };
 
@@ -37,7 +38,11 @@ function framingOf({ headers }: Response): Framing {
 /** A response's body. Its chunks are bytes, which are delivered as they came and are parsed only to be understood. */
 export class BodySource extends Source {
   override readonly passesErrorsOn = true;
+  /** Gets each keep-alive that comes before the content, in place of `pending`, and no bytes for any other chunk. */
+  onHeld: ((sign: Uint8Array) => void) | undefined;
   #framing: Framing;
+  #isKeepAlive = false;
+  #isBetweenEvents = true;
   #bytesRead = 0;
   #isFlushing = false;
   #hasSentObjects = false;
@@ -63,6 +68,8 @@ export class BodySource extends Source {
 
   override async pull(): Promise<void> {
     await super.pull();
+    if (!this.hasContent && !this.isDone)
+      this.onHeld?.(this.#isKeepAlive ? (this.pending.pop() as Uint8Array) : new Uint8Array());
     const { flaw, reported } = this.findings;
     const hasFailingFinishReason = flaw && isTransient(flaw) && !reported;
     if (hasFailingFinishReason && !this.isDone) this.#closeBeforeDone();
@@ -80,6 +87,10 @@ export class BodySource extends Source {
     const bytes = chunk as Uint8Array;
     if (this.#framing === "none") return this.#startsWebPage(bytes) ? [CONTENT, notJson()] : [CONTENT];
     const text = this.#decoder.decode(bytes, { stream: true });
+    if (!this.hasContent) {
+      this.#isKeepAlive = this.#isBetweenEvents && KEEP_ALIVES.test(text);
+      this.#isBetweenEvents = /\n\r?\n$/.test(text);
+    }
     if (this.#framing === "events" && text.startsWith("{")) this.#readBareJson(text);
     // Each line is read as an event of its own, so that one parser serves both.
     this.#parser.feed(this.#framing === "lines" ? text.replaceAll("\n", "\n\ndata:") : text);

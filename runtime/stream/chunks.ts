@@ -9,6 +9,8 @@ export interface Reading {
   /** It comes from a provider whose streams end with a finish marker. */
   promisesEnd?: boolean;
   isEnd?: boolean;
+  /** It has a chat's token counts, which most servers send only at the end. */
+  hasUsage?: boolean;
   finishReason?: unknown;
   error?: unknown;
 }
@@ -46,7 +48,7 @@ function readErrorEvent(event: Loose): Reading | undefined {
 function readTypedEvent(event: Loose): Reading | undefined {
   const { type, delta, response } = event;
   if (ERROR_EVENT.test(type)) return readErrorEvent(event);
-  if (type === "abort") return { hasContent: false, isEnd: true, finishReason: type };
+  if (type === "abort") return { hasContent: false, isEnd: true, finishReason: "cancelled" };
   if (FIRST_EVENT.test(type)) return { hasContent: holdsContent(event.message?.content), promisesEnd: true };
   if (FRAMING_EVENT.test(type)) return { hasContent: false };
   if (TEXT_EVENT.test(type))
@@ -118,7 +120,8 @@ function readPartialAnswer(event: Loose): Reading | undefined {
     promisesEnd: true,
     isEnd,
     finishReason,
-    error: event.error,
+    error: event.error ?? event.x_groq?.error,
+    hasUsage: Array.isArray(choices) && Boolean((event.usage ?? event.x_groq?.usage)?.completion_tokens),
   };
 }
 

@@ -7,6 +7,7 @@ import { findFailure } from "../run/judge.js";
 import type { Run } from "../run/run.js";
 import { settle, type Settled } from "../run/settle.js";
 import type { LiveAnswer } from "../run/tree.js";
+import { BACKSTOP_MS } from "../settings.js";
 import { ignore } from "../shape.js";
 import { faultIn } from "./fault.js";
 import type { ReaderSignal } from "./reader-signal.js";
@@ -14,6 +15,8 @@ import type { Source } from "./source.js";
 
 /** Callers often gather several downloads before they read any, so one that lies unread soon gives up its place. */
 const UNREAD_DOWNLOAD_MS = 500;
+/** Any other stream does so after this long, unless `idleMs` is set. */
+const UNREAD_MS = 300_000;
 
 /** A stream from its first content to its end. Nothing is retried here, since the reader may have seen some of it. */
 export class Delivery {
@@ -69,7 +72,8 @@ export class Delivery {
   #watchWhileUnread(): void {
     const { settings, timeout, deadline, deadlineName } = this.#run;
     const { clock } = settings;
-    const { answer: source, place } = this.#live;
+    const source = this.#live.answer;
+    const { place } = this.#live.pass;
     const reader = this.#reader;
     let isReleased = false;
     let isDetached = false;
@@ -86,7 +90,7 @@ export class Delivery {
     const expire = (): void => (source.isDone ? letGo() : this.#finish(this.#stalled(deadlineName)));
     const stops = [
       onAbort(reader.signal, () => this.#finish(this.#abortFailure())),
-      clock.startTimer(letGo, timeout.idleMs, { background: true }),
+      clock.startTimer(letGo, timeout.idleMs ?? UNREAD_MS, { background: true }),
       clock.startTimer(expire, Math.max(0, deadline - clock.now()), { background: true }),
     ];
     if (place && source.isOpaque)
@@ -104,11 +108,12 @@ export class Delivery {
   async #readMore(): Promise<RunFailure | undefined> {
     const { settings, timeout, deadline, deadlineName } = this.#run;
     const { answer: source } = this.#live;
-    const limitMs = Math.min(timeout.idleMs, deadline - settings.clock.now());
+    const { idleMs = BACKSTOP_MS } = timeout;
+    const limitMs = Math.min(idleMs, deadline - settings.clock.now());
     if (limitMs <= 0) return this.#stalled(deadlineName);
     const pulled = await this.#settle(() => source.pull(), limitMs);
     if (pulled.ending === "returned") return undefined;
-    return this.#failureOf(pulled, limitMs < timeout.idleMs ? deadlineName : "idleMs");
+    return this.#failureOf(pulled, limitMs < idleMs ? deadlineName : "idleMs");
   }
 
   /** Once everything has been delivered: says what was wrong with it, or else caches it. */
@@ -122,7 +127,10 @@ export class Delivery {
     const whole = run.hooks.wholeOf?.(chunks);
     if (whole && !this.#isJudged) {
       // The answer has come in time and been delivered, so the deadline does not apply to `validate`.
-      const judged = await this.#settle(() => findFailure(run, attempt, whole), run.timeout.attemptMs);
+      const judged = await this.#settle(
+        () => findFailure(run, attempt, whole),
+        run.timeout.attemptMs ?? BACKSTOP_MS,
+      );
       const failure = judged.ending === "returned" ? judged.value : this.#failureOf(judged, "attemptMs");
       if (failure) return failure;
     }
@@ -179,7 +187,7 @@ export class Delivery {
   #finish(cause: RunFailure | undefined): void {
     if (this.#end) return;
     const run = this.#run;
-    const { answer: source, request, place, reportEnd } = this.#live;
+    const { answer: source, request, pass, attempt } = this.#live;
     const hasBeenTold = source.isDone && source.passesErrorsOn && source.findings.reported;
     this.#end = { failure: this.#reader.isClosed || hasBeenTold ? undefined : cause };
     this.#stopWatching();
@@ -190,22 +198,26 @@ export class Delivery {
     const isOurDoing = hasComeWhole || run.settings.clock.now() >= run.deadline;
     if (!source.isDone) request.cancel(cause?.error);
     const failure = this.#failureToLog(cause);
-    reportEnd?.(failure && isOutage(failure.kind) && !isOurDoing ? failure : undefined);
-    place?.release();
-    this.#log(failure);
+    const isTheirs = failure && isOutage(failure.kind) && !isOurDoing;
+    this.#note(failure);
+    pass.end(attempt, isTheirs ? { kind: failure.kind } : "up");
+    run.logAttempt(attempt, failure);
+    run.finish({
+      status: failure ? attempt.status : this.#live.status,
+      error: failure?.error,
+      kind: failure?.kind,
+    });
   }
 
-  #log(failure: RunFailure | undefined): void {
+  #note(failure: RunFailure | undefined): void {
     const run = this.#run;
-    const { answer: source, attempt, status } = this.#live;
+    const { answer: source, attempt } = this.#live;
     attempt.durationMs = run.settings.clock.now() - this.#startedAt;
     attempt.kind = failure?.kind ?? attempt.kind ?? source.findings.flaw;
     if (failure) {
       attempt.status = failure.kind === "aborted" ? "aborted" : "failed";
       attempt.reason = reasonFor(failure);
     }
-    run.logAttempt(attempt, failure);
-    run.finish({ status: failure ? attempt.status : status, error: failure?.error, kind: failure?.kind });
   }
 }
 

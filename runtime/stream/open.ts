@@ -36,6 +36,7 @@ export async function readToContent(
   request: RequestSignal,
 ): Promise<Verdict<Source>> {
   let failure: RunFailure | undefined;
+  source.needsMarker = run.settings.requireFinishMarker ?? true;
   try {
     while (!source.hasContent && !source.isDone && !source.findings.reported) await source.pull();
     if (request.isCancelled) throw request.signal.reason;

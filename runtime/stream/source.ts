@@ -24,12 +24,15 @@ export class Source {
   /** Whether the reader gets the provider's error events, and so needs no error from us. */
   readonly passesErrorsOn: boolean = false;
   hasContent = false;
+  /** The policy's `requireFinishMarker`. */
+  needsMarker = true;
   /** Nothing more will be read: it has ended, or has been closed. */
   isDone = false;
   /** A stream that ends while its finish marker is `awaited` has been cut off. Not every kind has one. */
   finishMarker: "unknown" | "awaited" | "seen" = "unknown";
   #finishReason: unknown;
   #hasEvents = false;
+  #hasUsage = false;
   readonly #stream: Loose;
   readonly #iterator: AsyncIterator<unknown>;
 
@@ -80,13 +83,16 @@ export class Source {
   }
 
   #read(event: unknown): void {
-    const { hasContent, promisesEnd, isEnd, finishReason, error } = readChunk(event);
+    const { hasContent, promisesEnd, isEnd, hasUsage = false, finishReason, error } = readChunk(event);
     this.#hasEvents = true;
     this.#finishReason = finishReason ?? this.#finishReason;
-    if (isEnd) this.finishMarker = "seen";
+    // A few servers count along with every chunk, which marks no end.
+    const isFinalCount = hasUsage && (!hasContent || !this.#hasUsage) && this.hasContent;
+    this.#hasUsage ||= hasUsage;
+    if (isEnd || isFinalCount) this.finishMarker = "seen";
     else if (promisesEnd && this.finishMarker === "unknown") this.finishMarker = "awaited";
     this.findings.reported ||= error;
-    this.findings.flaw ??= flawOfReason(finishReason);
+    if (finishReason !== "interrupted" || this.#owesMarker) this.findings.flaw ??= flawOfReason(finishReason);
     this.#keepEarlyFindings();
     this.hasContent ||= hasContent;
     detach(() => noteUsage(this.attempt, usageHolderOf(event)));
@@ -95,12 +101,17 @@ export class Source {
   #end(): void {
     this.isDone = true;
     for (const event of this.eventsAtEnd()) this.#read(event);
-    const wasCut = this.finishMarker === "awaited" || (!this.#hasEvents && this.owesEvents());
+    const wasCut =
+      (this.finishMarker === "awaited" && this.#owesMarker) || (!this.#hasEvents && this.owesEvents());
     // A tool call with no arguments may have come in framing events alone.
     const isEmpty = !this.hasContent && endsTurn(this.#finishReason ?? "stop");
     if (wasCut) this.findings.flaw = "network";
     else if (isEmpty) this.findings.flaw ??= "incomplete_output";
     this.#keepEarlyFindings();
+  }
+
+  get #owesMarker(): boolean {
+    return this.needsMarker || !this.hasContent;
   }
 
   #keepEarlyFindings(): void {

@@ -1,4 +1,4 @@
-import { TRANSIENT_ATTEMPTS } from "../../../runtime/classify/kinds.js";
+import { SDK_ATTEMPTS } from "../../../runtime/classify/kinds.js";
 import { SDKS } from "../../sdks/index.js";
 import { PACKAGE } from "../../settings.js";
 import { type Call, type CallLike, isFunction, lastName, type Node, receiverOf } from "../ast.js";
@@ -55,7 +55,7 @@ function attemptsOf(project: Project, policy: Node | undefined, runOptions?: Nod
     const values = given[0]?.kind === "object" ? byKind.slice(0, 1) : given;
     if (values.length) return soleConstant(values) as number | undefined;
   }
-  return made && TRANSIENT_ATTEMPTS.overloaded;
+  return made && SDK_ATTEMPTS;
 }
 
 function onlyStacking(

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { KEY_HEADERS } from "../../../runtime/health/target-name.js";
+import { KEY_HEADERS } from "../../../runtime/health/address.js";
 import {
   closest,
   descendants,

@@ -1,16 +1,15 @@
-import type { RunFailure } from "../../classify/kinds.js";
+import type { RecourseError } from "../../errors.js";
 
-/** A simulated failure that passes `APICallError.isInstance`, which goes by these marks and not by class. */
-export function asApiCallFailure(failure: RunFailure): RunFailure {
-  const { kind, httpStatus = 0, error } = failure;
-  if (!httpStatus && kind !== "network") return failure;
-  Object.assign(error as Error, {
+/** Throws a simulated failure that passes `APICallError.isInstance`, which goes by these marks and not by class. */
+export function failAsApiCall(error: RecourseError & { status?: number }): never {
+  const { kind, status = 0 } = error;
+  if (!status && kind !== "network") throw error;
+  throw Object.assign(error, {
     name: "AI_APICallError",
     url: "",
     responseHeaders: {},
-    isRetryable: kind === "network" || httpStatus === 429 || httpStatus >= 500,
+    isRetryable: kind === "network" || status === 429 || status >= 500,
     [Symbol.for("vercel.ai.error")]: true,
     [Symbol.for("vercel.ai.error.AI_APICallError")]: true,
   });
-  return failure;
 }

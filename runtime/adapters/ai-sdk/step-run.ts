@@ -1,18 +1,19 @@
 import { expecting } from "../../check.js";
 import type { RunFailure } from "../../classify/kinds.js";
 import { recourseError } from "../../errors.js";
-import { guessSize } from "../../limits/demand.js";
 import { ADAPTER, type AdapterHooks } from "../../run/adapter.js";
+import type { Tier } from "../../run/tiers.js";
 import type { CallContext, RunOptions } from "../../run/types.js";
 import { isSchema, issuesIn, type Validator } from "../../run/validate.js";
 import { isObject, type Loose } from "../../shape.js";
+import { guessSize } from "../../text-size.js";
 import { callsTool, fitsRequest, flawOfResult, isCacheable, type StandIn, textOf } from "./answer.js";
 import { cacheKeyOf } from "./cache-key.js";
 import { type RequestSettings, splitRequest } from "./request.js";
-import { asApiCallFailure } from "./simulated.js";
+import { failAsApiCall } from "./simulated.js";
 import { promptIn, specOf } from "./spec.js";
 import type { Model, PolicyMiddlewareOptions, Step } from "./types.js";
-import { canContinue, headersFor, targetOf } from "./vendor.js";
+import { addressOf, canContinue, headersFor } from "./vendor.js";
 
 export type Send<R> = (model: Model, params: Loose) => PromiseLike<R>;
 type Call<R> = (context: Pick<CallContext, "signal">) => PromiseLike<R>;
@@ -59,27 +60,24 @@ export class StepRun {
 
   /** The arguments for a policy. `send` makes one attempt on one model. */
   async plan<R>(send: Send<R>, hooks: AdapterHooks = {}): Promise<[Call<R>, CommonOptions]> {
-    const { backoff, timeout, reject, onWait } = this.#options;
+    const { maxAttempts, backoff, timeout, reject, onWait } = this.#options;
     const { name = this.#options.name, tags, deadline } = this.#settings;
-    const [first, ...fallbacks] = await Promise.all(this.#models.map((_, index) => this.#tier(index, send)));
-    const models = this.#models.map(({ modelId }) => modelId);
+    const tiers = await Promise.all(this.#models.map((_, index) => this.#tier(index, send)));
     const { prompt, tools, values, maxOutputTokens } = this.#params;
-    const guess = guessSize([prompt, tools, values], maxOutputTokens);
+    const guess = guessSize([tools, prompt, values], maxOutputTokens);
     const options = {
       ...this.#site,
       name,
       tags,
+      maxAttempts,
       backoff,
       timeout,
       reject,
       onWait,
-      fallbacks,
-      models: [first!.name],
-      target: first!.target,
       signal: this.signal,
-      [ADAPTER]: { ...hooks, models, deadline, guess, disguise: asApiCallFailure },
+      [ADAPTER]: { ...hooks, tiers, deadline, guess, failWith: failAsApiCall },
     };
-    return [first!.call, options];
+    return [tiers[0]!.call, options];
   }
 
   /** The hooks by which a language model's answer is judged and cached. */
@@ -119,10 +117,7 @@ export class StepRun {
       : error;
   }
 
-  async #tier<R>(
-    index: number,
-    send: Send<R>,
-  ): Promise<{ name: string; target: string | string[]; call: Call<R> }> {
+  async #tier<R>(index: number, send: Send<R>): Promise<Tier & { call: Call<R> }> {
     const model = this.#models[index]!;
     const { headers: given, prompt } = this.#params;
     const headers = index && given ? headersFor(model, this.wrapped, given) : given;
@@ -132,10 +127,10 @@ export class StepRun {
       return send(model, params);
     };
     const { target: named = this.#options.target } = this.#settings;
-    if (named && !index) return { name: model.modelId, target: named, call };
+    const address = await addressOf(model, headers, { isFallback: index > 0 });
     // Two providers may serve a model under one id, so a fallback's health is kept apart from the named target's.
-    const own = await targetOf(model, headers, { isFallback: index > 0 });
-    return { name: model.modelId, target: named ? [named, own] : own, call };
+    const target = named && index ? [named, address.storedName] : named;
+    return { name: model.modelId, model: model.modelId, call, address, target };
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Policy } from "../../policy.js";
-import type { Loose } from "../../shape.js";
+import { ignore, type Loose } from "../../shape.js";
 import {
   type Mark,
   markOf,
@@ -12,9 +12,13 @@ import {
 import { openParts, type PartStream } from "./parts.js";
 import { endingIn } from "./spec.js";
 import type { StepRun } from "./step-run.js";
+import type { Model } from "./types.js";
 
 /** So many parts are read ahead, so that a slow reader does not make an answer that has arrived miss its deadline. */
 const READ_AHEAD_PARTS = 10_000;
+
+/** The mark of a stream, and the parts that it begins with. */
+type Beginning = [Mark, Loose[]];
 
 /**
  * Marks a stream's finish part, which `streamText` reads, and the text of any answer but the wrapped model's,
@@ -38,11 +42,17 @@ function marker(mark: Mark): (part: Loose) => Loose {
 }
 
 /** The finish part is kept for last, so that a failure that shows only at the end can go before it. */
-async function* withLateError(parts: AsyncIterable<Loose>, step: StepRun, mark: Mark): AsyncGenerator<Loose> {
-  const marked = marker(mark);
+async function* withLateError(
+  beginning: Promise<Beginning>,
+  rest: AsyncIterable<Loose>,
+  step: StepRun,
+): AsyncGenerator<Loose> {
+  let mark = markOf("failed", step.wrapped);
   let finish: Loose | undefined;
   try {
-    for await (const part of parts) {
+    const [ownMark, head] = await beginning;
+    const marked = marker((mark = ownMark));
+    for await (const part of concat(head, rest)) {
       if (part.type === "finish") finish = part;
       else yield marked(part);
     }
@@ -60,8 +70,8 @@ async function* concat(head: Loose[], tail: AsyncIterable<Loose>): AsyncGenerato
   yield* tail;
 }
 
-/** The mark of a stream, and the parts that it begins with. `first` is a model's first part, or else a stand-in. */
-function beginningOf(step: StepRun, first: Loose, origin: PartStream | undefined): [Mark, Loose[]] {
+/** `first` is a model's first part, or else a stand-in. */
+function beginningOf(step: StepRun, first: Loose, origin: PartStream | undefined): Beginning {
   if (!origin) return [markOfStandIn(first as StandIn), standInParts(step.spec, first as StandIn)];
   const { model } = origin;
   if (model === step.wrapped) return [markOf("success", model), [first]];
@@ -69,23 +79,36 @@ function beginningOf(step: StepRun, first: Loose, origin: PartStream | undefined
   return [markOf("fallback", model), [first, { type: "response-metadata", modelId: model.modelId }]];
 }
 
-/** A step of `streamText`. A failure before any content is thrown from here, as it is without the middleware. */
+/**
+ * A step of `streamText`. It resolves when a model's stream opens, as it does without the middleware, because only
+ * then does the AI SDK start its own `firstChunkMs`. Retries and fallbacks go on behind the stream.
+ */
 export async function streamStep(llm: Policy, step: StepRun): Promise<Loose> {
   const origins = new WeakMap<Loose, PartStream>();
   // Set by the first part, and so before anything is cached.
   let origin: PartStream | undefined = undefined;
+  let onOpen = ignore;
+  const opened = new Promise<void>((resolve) => (onOpen = resolve));
+  async function open(model: Model, params: Loose): Promise<PartStream> {
+    const stream = await openParts(step, { model, params }, origins);
+    onOpen();
+    return stream;
+  }
   const hooks = { ...step.textHooks(() => origin!.model), wholeOf: resultOfParts };
-  const [call, options] = await step.plan(
-    (model, params) => openParts(step, { model, params }, origins),
-    hooks,
-  );
+  const [call, options] = await step.plan(open, hooks);
   const parts = llm.stream(call, { ...options, ...(await step.textOptions()) });
 
-  const first = await parts.next();
-  if (first.done) return { stream: new ReadableStream({ start: (controller) => controller.close() }) };
-  origin = origins.get(first.value);
-  const [mark, head] = beginningOf(step, first.value, origin);
-  const output = withLateError(concat(head, parts), step, mark);
+  // Filled in once it is known who answers. The AI SDK reads them at the end of the step.
+  const [request, response] = [{}, {}];
+  const beginning = parts.next().then(({ done, value }): Beginning => {
+    if (done) return [markOf("success", step.wrapped), []];
+    origin = origins.get(value);
+    Object.assign(request, origin?.result.request);
+    Object.assign(response, origin?.result.response);
+    return beginningOf(step, value, origin);
+  });
+  await Promise.race([opened, beginning]);
+  const output = withLateError(beginning, parts, step);
   async function pull(controller: ReadableStreamDefaultController<Loose>): Promise<void> {
     const { done, value } = await output.next();
     return done ? controller.close() : controller.enqueue(value);
@@ -94,5 +117,5 @@ export async function streamStep(llm: Policy, step: StepRun): Promise<Loose> {
     { pull, cancel: () => void parts.return?.() },
     { highWaterMark: READ_AHEAD_PARTS },
   );
-  return { ...origin?.result, stream };
+  return { request, response, stream };
 }

@@ -31,7 +31,7 @@ export interface PolicyMiddleware {
 
 export interface PolicyMiddlewareOptions extends Pick<
   RunOptions<unknown>,
-  "name" | "backoff" | "timeout" | "reject" | "onWait"
+  "name" | "maxAttempts" | "backoff" | "timeout" | "reject" | "onWait"
 > {
   /** Provider models to try in order when the wrapped one fails. Only those of its own sort are used. */
   fallbackModels?: readonly Model[];
@@ -41,6 +41,6 @@ export interface PolicyMiddlewareOptions extends Pick<
   degrade?: (failure: RunFailure<string>) => Awaitable<string>;
   /** Gets the text of each step that calls no tool. A stream's text has been delivered by then. */
   validate?: Validator<string>;
-  /** Whose health the requests share. Default: the provider's name and a hash of its key. */
+  /** Whose health the requests share. Default: that of the model's endpoint and key. */
   target?: string;
 }

@@ -1,4 +1,4 @@
-import { targetName } from "../../health/target-name.js";
+import { type Address, baseUrlOf, modelAddress, storedNameOf } from "../../health/address.js";
 import type { Loose } from "../../shape.js";
 import type { Model } from "./types.js";
 
@@ -10,21 +10,11 @@ const CREDENTIAL_VALUE = /\b(Bearer|Basic) \S|\bsk-[\w-]{8}|\beyJ[\w-]+\./;
 /** Provider options that stand for a conversation or a document which the provider holds. */
 const STORED_CONTEXT = ["previousResponseId", "conversation", "previousInteractionId", "cachedContent"];
 
-// A model's address and key are not part of its interface, but the official providers keep them in `config`.
-
-function addressOf({ config }: Model & Loose): unknown {
-  try {
-    return config?.baseURL ?? config?.baseUrl?.() ?? config?.url?.({ path: "", modelId: "" });
-  } catch {
-    return undefined;
-  }
-}
-
 /** The name alone does not tell: `createOpenAI({ baseURL })` reaches many vendors. */
 function isSameVendor(one: Model, other: Model): boolean {
   const [name, otherName] = [one, other].map(({ provider }) => provider.split(".")[0]);
-  const address = addressOf(one);
-  return name === otherName && typeof address === "string" && address === addressOf(other);
+  const address = baseUrlOf(one);
+  return name === otherName && typeof address === "string" && address === baseUrlOf(other);
 }
 
 /** The headers of a call to `wrapped` that may go to `fallback`. Credentials stay with their vendor. */
@@ -53,14 +43,15 @@ async function ifAtHand<T>(pending: Promise<T>): Promise<T | undefined> {
 }
 
 /** A fallback may never be asked, so a token that it has to fetch is not waited for. */
-export async function targetOf(
+export async function addressOf(
   model: Model & Loose,
   headers: RequestHeaders | undefined,
   { isFallback }: { isFallback: boolean },
-): Promise<string> {
+): Promise<Address> {
   const pending = (async () => model.config?.headers?.())().catch(() => undefined);
   const own = await (isFallback ? ifAtHand(pending) : pending);
   // A call's header replaces the model's whatever their case.
   const merged = Object.entries({ ...own, ...headers }).map(([name, value]) => [name.toLowerCase(), value]);
-  return targetName(model.provider, undefined, Object.fromEntries(merged));
+  const address = modelAddress(model, Object.fromEntries(merged));
+  return { ...address, storedName: storedNameOf(model.provider, undefined, address.key) };
 }

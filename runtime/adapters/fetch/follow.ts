@@ -15,19 +15,10 @@ import { readToContent } from "../../stream/open.js";
 import { ReaderSignal } from "../../stream/reader-signal.js";
 import type { Source } from "../../stream/source.js";
 import { withBody } from "./relay.js";
+import type { RequestTraits } from "./request.js";
 
-export interface RequestTraits {
-  asksForStream: boolean;
-  /** Gemini without `alt=sse` streams one JSON array. */
-  streamsJson: boolean;
-  /** Whether the events before the first content can wait. Those of a background job cannot. */
-  isHeldBack: boolean;
-  /** It asks no model for anything: a download, a poll or a subscription. Its body is not followed. */
-  isLookup: boolean;
-  countsTokens: boolean;
-}
-
-function isFollowable(value: unknown, { streamsJson }: RequestTraits): value is Response {
+function isFollowable(value: unknown, { streamsJson, isLookup }: RequestTraits): value is Response {
+  if (isLookup) return false;
   // node-fetch's bodies and React Native's `Response` have no web streams.
   if (!isResponse(value) || !value.ok || !value.body?.getReader || !("body" in Response.prototype))
     return false;
@@ -40,12 +31,15 @@ function asFetchWould(error: unknown): unknown {
   return code === "STREAM_INTERRUPTED" && cause && cause.name !== "RecourseError" ? cause : error;
 }
 
-class FollowedRun {
-  readonly #run: Run;
+export class FollowedRun {
+  readonly run: Run;
   readonly #reader: ReaderSignal;
   readonly #traits: RequestTraits;
   #onOpen: (response: Response) => void = ignore;
   #hasOpened = false;
+  /** What shows the reader that the stream is alive while its events are held back. */
+  readonly #signsOfLife: Uint8Array[] = [];
+  #onSign: () => void = ignore;
   /** The latest stream that failed with an error event. The caller gets it if no attempt does better. */
   #failedStream: unknown[] | undefined;
 
@@ -53,11 +47,11 @@ class FollowedRun {
     this.#traits = traits;
     this.#reader = new ReaderSignal(parts.options.signal ?? undefined);
     this.#reader.attach();
-    this.#run = new Run({ ...parts, readerSignal: this.#reader.signal, isStream: traits.asksForStream });
+    this.run = new Run({ ...parts, readerSignal: this.#reader.signal, isStream: traits.asksForStream });
   }
 
   async outcome(): Promise<Outcome<unknown>> {
-    const run = this.#run;
+    const run = this.run;
     const callerSignal = run.options.signal ?? undefined;
     const opened = new Promise<Response>((resolve) => (this.#onOpen = resolve));
     const search = seekAnswer(run, this.#judge);
@@ -83,19 +77,29 @@ class FollowedRun {
     attempt.httpStatus = value.status;
     noteRequestId(attempt, value);
     this.#hasOpened = true;
+    // The SDK has its response, and makes no further attempt.
+    run.hooks.sdk = undefined;
     this.#onOpen(value);
     const source = new BodySource(value, attempt, request.signal);
     if (!this.#traits.isHeldBack) return { answer: source, isArriving: true };
+    source.onHeld = (sign) => {
+      this.#signsOfLife.push(sign);
+      this.#onSign();
+    };
     const verdict = await readToContent(run, source, request);
     if (source.earlyFindings.reported) this.#failedStream = source.pending;
     return verdict;
   };
 
   async *#bytes(search: Promise<LiveAnswer<unknown> | Outcome<unknown>>): AsyncGenerator<unknown> {
-    const result = await search;
+    let result;
+    do {
+      while (this.#signsOfLife.length) yield this.#signsOfLife.shift();
+      result = await Promise.race([search, new Promise<void>((resolve) => (this.#onSign = resolve))]);
+    } while (!result || this.#signsOfLife.length);
     try {
       if ("answer" in result)
-        return yield* new Delivery(this.#run, result as LiveAnswer<Source>, this.#reader).chunks();
+        return yield* new Delivery(this.run, result as LiveAnswer<Source>, this.#reader).chunks();
     } catch (error) {
       throw asFetchWould(error);
     }
@@ -103,10 +107,6 @@ class FollowedRun {
     if (result.status === "failed" && this.#failedStream) return yield* this.#failedStream;
     if (!isResponse(result.error)) throw result.error;
     const message = `the stream broke, and its retry was answered with a ${result.error.status}`;
-    throw recourseError("STREAM_INTERRUPTED", this.#run.lastFailure!.kind, message, result.error);
+    throw recourseError("STREAM_INTERRUPTED", this.run.lastFailure!.kind, message, result.error);
   }
-}
-
-export function followResponse(parts: RunParts, traits: RequestTraits): Promise<Outcome<unknown>> {
-  return new FollowedRun(parts, traits).outcome();
 }

@@ -1,14 +1,24 @@
 import { ignore, isObject, type Loose } from "../shape.js";
-import { fingerprint, KEY_HEADERS } from "./target-name.js";
+import { type Address, addressAt, fingerprint, KEY_HEADERS, keyIn, modelAddress } from "./address.js";
 
 /** Where one family of clients keeps what tells its instances apart. */
 interface ClientShape {
   /** Whether the object is such a client, with a credential that can be seen or with none needed. */
   matches(client: Loose): unknown;
   endpoint(client: Loose): unknown;
-  /** The credential, and whatever else selects an account or a model. A gateway's tenant is in the headers. */
+  /** All that may select an account or a model. Shared health v1 names the client by a hash of this. */
   account(client: Loose): unknown[];
+  /** What its requests show of it. Without this, the `account` stands in for the key. */
+  sends?(client: Loose): Address;
 }
+
+/** The hosts of clients that name only their vendor. */
+const HOSTS: Record<string, string> = {
+  openai: "api.openai.com",
+  anthropic: "api.anthropic.com",
+  google: "generativelanguage.googleapis.com",
+  cohere: "api.cohere.com",
+};
 
 const isText = (value: unknown): boolean => typeof value === "string" && value !== "";
 
@@ -27,10 +37,17 @@ function connectionIn(settings: unknown, depth = 3): unknown[] {
 }
 
 /** An AI SDK model's headers hold its key. Those that come as a promise cannot be waited for. */
-function headersOf(config: Loose | undefined): unknown {
+function headersOf(config: Loose | undefined): Loose | undefined {
   const headers = typeof config?.headers === "function" ? config.headers() : config?.headers;
   headers?.catch?.(ignore);
   return headers;
+}
+
+/** The vendor that a `User-Agent` header names. */
+export function sdkIn(userAgent: string | null | undefined): string | undefined {
+  return /azure|openai(?!-compatible)|anthropic|google|groq|mistral|cohere|ollama/.exec(
+    userAgent?.toLowerCase() ?? "",
+  )?.[0];
 }
 
 const SHAPES: Record<string, ClientShape> = {
@@ -44,6 +61,11 @@ const SHAPES: Record<string, ClientShape> = {
       [apiKey, authToken, isText(organization) && organization, project, deploymentName],
       [_options?.defaultHeaders, _options?.defaultQuery],
     ],
+    sends: (client) => ({
+      key: keyIn(client._options?.defaultHeaders) ?? client.authToken ?? client.apiKey,
+      model: client.deploymentName,
+      sdk: sdkIn(client.getUserAgent?.()),
+    }),
   },
   "@google/genai": {
     matches: ({ apiKey, apiClient, models }) => isText(apiKey) && apiClient && models,
@@ -54,11 +76,13 @@ const SHAPES: Record<string, ClientShape> = {
       location,
       httpOptions?.headers,
     ],
+    sends: ({ apiKey }) => ({ key: apiKey, sdk: "google" }),
   },
   "@google/generative-ai": {
     matches: ({ apiKey, generateContent }) => isText(apiKey) && generateContent,
     endpoint: (client) => client._requestOptions?.baseUrl ?? "google",
     account: ({ apiKey, model, _requestOptions }) => [apiKey, model, _requestOptions?.customHeaders],
+    sends: ({ apiKey, model }) => ({ key: apiKey, model: model?.replace("models/", ""), sdk: "google" }),
   },
   "LangChain's ChatOpenAI and ChatAnthropic": {
     // Not their subclasses, such as Azure's, which keep their key elsewhere.
@@ -75,26 +99,31 @@ const SHAPES: Record<string, ClientShape> = {
       [apiKey, model, clientConfig?.organization],
       (clientConfig ?? clientOptions).defaultHeaders,
     ],
+    sends: ({ apiKey, model, lc_namespace }) => ({ key: apiKey, model, sdk: lc_namespace.at(-1) }),
   },
   Mistral: {
     matches: ({ _baseURL, _options }) => _baseURL && isText(_options?.apiKey),
     endpoint: (client) => client._baseURL,
     account: (client) => [client._options.apiKey],
+    sends: ({ _options }) => ({ key: _options.apiKey, sdk: "mistral" }),
   },
   Cohere: {
     matches: ({ _options, chat }) => isText(_options?.token) && chat,
     endpoint: ({ _options }) => _options.baseUrl ?? _options.environment ?? "cohere",
     account: ({ _options }) => [_options.token, _options.headers],
+    sends: ({ _options }) => ({ key: _options.token, sdk: "cohere" }),
   },
   Ollama: {
     matches: ({ config, chat }) => isText(config?.host) && chat,
     endpoint: (client) => client.config.host,
     account: (client) => [client.config.headers],
+    sends: ({ config }) => ({ key: keyIn(config.headers), sdk: "ollama" }),
   },
   "an AI SDK model": {
     matches: ({ specificationVersion, provider }) => specificationVersion && isText(provider),
     endpoint: ({ config, modelId }) => config?.baseURL ?? config?.url?.({ path: "", modelId }) ?? "ai",
     account: ({ provider, modelId, config }) => [provider, modelId, headersOf(config)],
+    sends: (model) => modelAddress(model, headersOf(model.config)),
   },
   "any other LangChain model": {
     matches: (model) => (model._generate ?? model.embedQuery) && model.caller,
@@ -115,6 +144,7 @@ const SHAPES: Record<string, ClientShape> = {
     matches: (headers) => Object.keys(headers).some((name) => KEY_HEADERS.includes(name.toLowerCase())),
     endpoint: () => "key",
     account: connectionIn,
+    sends: (headers) => ({ host: undefined, key: keyIn(headers) }),
   },
 };
 
@@ -135,19 +165,21 @@ function spreadIterables(_name: string, part: unknown): unknown {
 }
 
 /**
- * A name for an SDK client: its host, and a hash of its endpoint and credential. Clients are often made anew for
- * each request, and would otherwise never share their health. Absent for any other object.
+ * Where an SDK client sends its requests, and as whom. Clients are often made anew for each request, and would
+ * otherwise never share their health. Absent for any other object.
  */
-export function clientName(owner: Loose): string | undefined {
+export function clientAddress(owner: Loose): Address | undefined {
   try {
     const client = partsOf(owner).find(shapeOf);
     if (!client) return undefined;
     const shape = shapeOf(client)!;
     const endpoint = String(shape.endpoint(client));
-    // Only a vendor's name or a URL's host is logged. The rest of an endpoint may be secret.
-    const host = /^[a-z]+$/.test(endpoint) ? endpoint : new URL(endpoint).host;
-    if (!host) return undefined;
-    return `${host} #${fingerprint(JSON.stringify([endpoint, shape.account(client)], spreadIterables))}`;
+    const isUrl = !/^[a-z]+$/.test(endpoint);
+    const address = isUrl ? addressAt(new URL(endpoint)) : { host: HOSTS[endpoint] ?? endpoint };
+    if (!address.host) return undefined;
+    const account = JSON.stringify([endpoint, shape.account(client)], spreadIterables);
+    const storedName = `${isUrl ? address.host : endpoint} #${fingerprint(account)}`;
+    return { ...address, ...(shape.sends?.(client) ?? { key: account }), storedName };
   } catch {
     // A getter threw, the key is hidden, or the endpoint is no URL. The object can still be known by its identity.
     return undefined;

@@ -1,0 +1,32 @@
+import { SPENT } from "../../classify/evidence.js";
+import { isRecourseError } from "../../errors.js";
+import type { Run } from "../../run/run.js";
+import type { Outcome } from "../../run/types.js";
+import { isObject } from "../../shape.js";
+import { errorResponse } from "./error-responses.js";
+import { type SdkCall, withoutRetry } from "./sdk-retries.js";
+
+/** What `fetch` gives or throws for a run that is over. Whatever is above it is told not to repeat the attempts. */
+export function responseOf(outcome: Outcome<unknown>, run: Run, sdk: SdkCall | undefined): Response {
+  const { status, value, error, attempts } = outcome;
+  if (status === "aborted") {
+    // If that was the SDK's timeout, only the first attempt is sure to have had all of its time.
+    sdk?.leave(Math.max(Math.min(1, attempts.length), attempts.length - 1));
+    throw error;
+  }
+  if (status !== "failed") return value as Response;
+
+  // Those SDKs would call any error that is thrown a connection error.
+  const isOurs = isRecourseError(error) && error.code !== "SIMULATED" && (sdk || run.isSimulated);
+  const response = isOurs
+    ? errorResponse(error, error.code, run.isSimulated)
+    : (value as Response | undefined);
+  if (sdk?.takenOverMs !== undefined) sdk.leave(attempts.length);
+  else if (response) return withoutRetry(response);
+  else if (run.lastFailure?.retryable && isObject(error)) {
+    Reflect.defineProperty(error, SPENT, { value: true });
+    sdk?.leave(attempts.length, { error });
+  }
+  if (response) return response;
+  throw error;
+}

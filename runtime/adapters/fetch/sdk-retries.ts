@@ -1,0 +1,88 @@
+// The SDKs that Stainless generates, such as openai and Anthropic's, may have their own retries on. A response tells
+// them not to retry. But they also retry when `fetch` throws, and when their own timeout ends it, so each such
+// retry has to go on from where the last left off.
+import type { RunFailure } from "../../classify/kinds.js";
+import type { SteadyClock } from "../../clock.js";
+import { fingerprint } from "../../health/address.js";
+import { responseLike } from "../../run/response-body.js";
+import { isResponse } from "../../shape.js";
+
+/** An SDK's longest backoff is 8 s. */
+const RETRY_COMES_WITHIN_MS = 10_000;
+
+/** What one `fetch` leaves for the SDK's next retry of the same request. */
+export interface Leftover {
+  key: string;
+  expiresAt: number;
+  attemptsMade: number;
+  /** The run has failed for good with this, and the retry is to send nothing. */
+  thrown?: { error: unknown };
+}
+
+function isRetriedBySdks({ status, headers }: Response): boolean {
+  return status >= 500 || [408, 409, 429].includes(status) || headers.get("x-should-retry") === "true";
+}
+
+/** Tells an SDK, and a run round it, that the attempts for this response have been made. */
+export function withoutRetry(response: Response): Response {
+  if (response.ok || !isRetriedBySdks(response)) return response;
+  // node-fetch's body is no web stream, but its headers can be changed.
+  const marked = response.body && !response.body.getReader ? response : responseLike(response, response.body);
+  marked.headers.set("x-should-retry", "false");
+  return marked;
+}
+
+/** One call of `fetch` by such an SDK. */
+export class SdkCall {
+  readonly earlier: Leftover | undefined;
+  /** The SDK is to make the wait before the next attempt, and that attempt. */
+  takenOverMs: number | undefined;
+  readonly #retryCount: number;
+  readonly #timesOutAt: number;
+
+  constructor(
+    readonly request: { headers: Headers; text: () => string },
+    readonly leftovers: Leftover[],
+    readonly clock: SteadyClock,
+  ) {
+    const { headers } = request;
+    this.#retryCount = Number(headers.get("x-stainless-retry-count"));
+    // In seconds, rounded down. openai does not send a timeout that is set on the client.
+    this.#timesOutAt = clock.now() + 1000 * (Number(headers.get("x-stainless-timeout") ?? Infinity) + 1);
+    const key = this.#retryCount > 0 && this.#keyFor(this.#retryCount);
+    const index = key ? leftovers.findIndex((leftover) => leftover.key === key) : -1;
+    if (index >= 0) [this.earlier] = leftovers.splice(index, 1);
+  }
+
+  get attemptsMade(): number {
+    return this.earlier?.attemptsMade ?? 0;
+  }
+
+  /**
+   * Its retries may be off, so it gets a wait only if its timeout would end that anyway, or once it has shown that it
+   * retries. It then gives the next attempt the whole of its timeout.
+   */
+  takesOverWait(ms: number, { value }: RunFailure): boolean {
+    const wouldRetry = value === undefined || (isResponse(value) && isRetriedBySdks(value));
+    if (wouldRetry && (this.#retryCount === 1 || this.clock.now() + ms >= this.#timesOutAt))
+      this.takenOverMs = ms;
+    return this.takenOverMs !== undefined;
+  }
+
+  leave(attempts: number, thrown?: Leftover["thrown"]): void {
+    const { leftovers } = this;
+    const now = this.clock.now();
+    const expired = leftovers.findIndex(({ expiresAt }) => expiresAt > now);
+    leftovers.splice(0, expired < 0 ? leftovers.length : expired);
+    leftovers.push({
+      key: this.#keyFor(this.#retryCount + 1),
+      expiresAt: now + (this.takenOverMs ?? 0) + RETRY_COMES_WITHIN_MS,
+      attemptsMade: this.attemptsMade + attempts,
+      thrown,
+    });
+  }
+
+  #keyFor(retryCount: number): string {
+    return `${retryCount} ${fingerprint(this.request.text())}`;
+  }
+}

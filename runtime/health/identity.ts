@@ -1,0 +1,109 @@
+// One endpoint, key and model are one target, whichever route reaches them, and a selector picks them alike.
+import { type Limits, limitsFor, type RateLimit } from "../limits/rate-limit.js";
+import { isObject } from "../shape.js";
+import { type Address, addressAt, fingerprint } from "./address.js";
+import { clientAddress } from "./clients.js";
+
+/** Where a tier's requests go, as its run or its adapter tells. */
+export interface Destination {
+  name: string;
+  model?: string;
+  /** The `target` option that applies to it. */
+  target?: string | object | null;
+  /** What an adapter sees of the request. It is the target, unless one is given. */
+  address?: Address;
+  /** It is a fallback that has the run's target for want of its own, so a model in that is not its model. */
+  isInherited?: boolean;
+}
+
+export interface Identity {
+  /** Tiers with the same key share their health. */
+  key: string;
+  name: string;
+  tier: string;
+  /** Where they are known. The account is the host with a hash of the endpoint and key. */
+  host?: string;
+  account?: string;
+  model?: string;
+  /** The name says nothing to other processes, or to a reader of the log. */
+  isAnonymous: boolean;
+  fleetNames: string[];
+  /** Each selector that picks it. */
+  selectors: string[];
+  limits: Limits | undefined;
+}
+
+/** "openai", both of "api.openai.com" and of the AI SDK's "openai.chat". The dot in "gpt-4.1" is not of that sort. */
+const DOMAIN = /([^.]+?)(?:apis)?\.[a-z][^.]*$/i;
+const VENDOR_DOMAIN =
+  /^(openai|anthropic|google|azure|amazonaws|groq|mistral|cohere|openrouter|together|deepseek|x|fireworks|cerebras|perplexity|deepinfra|moonshot|huggingface|nvidia|sambanova)$/;
+
+const objectNames = new WeakMap<object, string>();
+let objectCount = 0;
+
+function addressOf(part: unknown): Address {
+  if ((isObject(part) || typeof part === "function") && !(part instanceof URL)) {
+    const address = clientAddress(part);
+    if (!address && !objectNames.has(part)) objectNames.set(part, `object #${++objectCount}`);
+    return address ?? { label: objectNames.get(part) };
+  }
+  const text = String(part ?? "");
+  if (!/:\/\/|\?/.test(text)) return { label: text, storedName: text };
+  // A URL may hold a key, so only its host is shown.
+  const address = URL.canParse(text) ? addressAt(new URL(text)) : { host: "url", key: text };
+  return { ...address, storedName: `${address.host} #${fingerprint(text)}` };
+}
+
+function partsOf({ target, address }: Destination): Address[] {
+  if (typeof target === "string") return [{ label: target, storedName: target }];
+  if (Array.isArray(target) && target.length) return target.map(addressOf);
+  return target ? [addressOf(target)] : [address ?? { storedName: "" }];
+}
+
+/** At another vendor's host, the SDK of OpenAI or Anthropic says only which API is spoken there. */
+function vendorsOf({ host, sdk, label }: Address): (string | undefined)[] {
+  const domain = DOMAIN.exec(host ?? label?.split(" ")[0] ?? "")?.[1];
+  const isBorrowed = VENDOR_DOMAIN.test(domain ?? "") && (sdk === "openai" || sdk === "anthropic");
+  return [domain, isBorrowed ? undefined : sdk];
+}
+
+const joined = (texts: (string | undefined)[]): string => [...new Set(texts)].filter(Boolean).join(" ");
+
+/** `models` are those of the run, and `isFirst` says that the tier is its first. */
+export function identify(
+  tier: Destination,
+  run: { models: readonly unknown[]; isFirst: boolean; rateLimit: readonly RateLimit[] },
+): Identity {
+  const parts = partsOf(tier);
+  const all = (field: keyof Address): string[] => parts.flatMap((part) => part[field] || []);
+  const host = joined(all("host"));
+  const secret = [...all("base"), ...all("key")].join(" ").replace(/Bearer /gi, "");
+  const account = host || secret ? joined([host, `#${fingerprint(secret)}`]) : undefined;
+  const labels = all("label").filter((label) => !account || !run.models.includes(label));
+  const ownModel = account && (tier.model ?? joined(all("model")));
+  const name = joined([account, ...labels, ownModel]) || "default";
+  const isWhole = account && !tier.isInherited && (ownModel || labels.length);
+  const key = isWhole ? name : `${name}\0${tier.name}`;
+
+  const isLocal = parts.some(({ storedName }) => storedName === undefined);
+  const storedName = all("storedName").join(" ") || "default";
+  const [firstWord, ...words] = labels.flatMap((label) => label.split(" "));
+  const isOwnTarget = !tier.isInherited && !tier.model;
+  const named = isOwnTarget ? [...all("model"), account && firstWord, ...words] : [];
+  const seen = [...parts, tier.address ?? {}].flatMap((part) => [part.host, ...vendorsOf(part)]);
+  const ofTier = [tier.name, run.isFirst ? "first" : "", tier.model, tier.address?.model];
+  const ofTarget = [name, account, storedName, storedName.split(" ")[0]];
+  const selectors = [...ofTier, ...ofTarget, ...named, ...seen].filter(Boolean) as string[];
+  return {
+    key,
+    name,
+    tier: tier.name,
+    host,
+    account,
+    model: isWhole && !isLocal ? ownModel || labels.at(-1) : undefined,
+    isAnonymous: isLocal || name === "default",
+    fleetNames: isLocal ? [] : [key, `${storedName}\0${tier.name}`],
+    selectors,
+    limits: limitsFor(run.rateLimit, selectors),
+  };
+}
