@@ -1,11 +1,11 @@
-// `npm test` runs every check. `npm run test:editor` runs only the suites that need a real editor.
+// Runs every check, or some of the tests. The Commands table in docs/development.md has the arguments.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { findChromium, findEditor } from "./editor-host.js";
-import { ROOT, run } from "./tools.js";
+import { allSuites, fastSuite, needsBuild, type Suite, suitesMatching } from "./test-files.js";
+import { ensurePackages, ROOT, run } from "./tools.js";
 
 const node = (...args: string[]): void => run(process.execPath, args);
-const mocha = (...args: string[]): void => node("node_modules/mocha/bin/mocha.js", ...args);
 
 function step(title: string, perform: () => void): void {
   console.log(`\n== ${title}`);
@@ -29,13 +29,30 @@ async function installForTests(): Promise<boolean> {
   return exitCode === 0;
 }
 
-const isEditorOnly = process.argv[2] === "editor";
-const START_TEST = "test/package/start.test.ts";
-const inParallel = ["--parallel", "--jobs=2"];
+function mocha({ title, files, isParallel, flags = [] }: Suite, given: string[] = []): void {
+  const jobs = isParallel && files.length > 1 ? ["--parallel", "--jobs=2"] : [];
+  step(title, () => {
+    try {
+      node("node_modules/mocha/bin/mocha.js", ...files, ...jobs, ...flags, ...given);
+    } catch (error) {
+      // Its own message would list every file.
+      throw new Error(`${title} failed.`, { cause: error });
+    }
+  });
+}
 
-try {
+const pack = (): void => step("Package", () => node("--import=tsx", "scripts/package.ts"));
+const needsEditor = ({ needs }: Suite): boolean => needs === "editor";
+
+async function hasEditor(): Promise<boolean> {
+  const editor = await findEditor().catch(cannotRun);
+  Object.assign(process.env, editor);
+  return editor !== undefined;
+}
+
+async function runAll({ isEditorOnly }: { isEditorOnly: boolean }): Promise<void> {
   const installed = installForTests();
-  step("Package", () => node("--import=tsx", "scripts/package.ts"));
+  pack();
   if (!isEditorOnly) {
     step("Format", () => node("node_modules/prettier/bin/prettier.cjs", "--check", "."));
     step("Rule table", () => node("--import=tsx", "scripts/rule-table.ts", "--check"));
@@ -44,24 +61,37 @@ try {
   }
   if (!(await installed)) throw new Error("What the tests need could not be installed.");
   process.env.CHROMIUM_PATH = findChromium() ?? "";
-  if (!isEditorOnly) {
-    step("Mocha", () =>
-      mocha(...inParallel, "test/{runtime,eslint-plugin,report,cli,extension,docs}/**/*.test.ts"),
-    );
-    step("Mocha: the package", () =>
-      mocha(...inParallel, `--ignore=${START_TEST}`, "test/package/*.test.ts"),
-    );
-    // Alone, because `npm start` builds anew what the others import.
-    step("Mocha: npm start", () => mocha(START_TEST));
-  }
-  const editor = await findEditor().catch(cannotRun);
-  if (editor) {
-    Object.assign(process.env, editor);
-    step("Editor: API", () => node("--import=tsx", "test/editor/run-api.ts"));
-    step("Editor: browser-driven", () =>
-      mocha(...inParallel, "--timeout=180000", "--reporter=spec", "test/editor/ui/*.test.ts"),
-    );
-  }
+  const suites = allSuites();
+  if (!isEditorOnly) for (const suite of suites) if (!needsEditor(suite)) mocha(suite);
+  if (!(await hasEditor())) return;
+  step("Editor: API", () => node("--import=tsx", "test/editor/run-api.ts"));
+  for (const suite of suites.filter(needsEditor)) mocha(suite);
+}
+
+/** No static checks, and no more of a build than these files need. */
+async function runOnly(suites: Suite[], flags: string[]): Promise<void> {
+  ensurePackages("test");
+  if (suites.some(({ needs }) => needs)) {
+    pack();
+    process.env.CHROMIUM_PATH = findChromium() ?? "";
+  } else if (suites.some(({ files }) => files.some(needsBuild))) step("Build", () => node("esbuild.mjs"));
+  for (const suite of suites) if (!needsEditor(suite) || (await hasEditor())) mocha(suite, flags);
+}
+
+function main(args: string[]): Promise<void> {
+  const [first, ...rest] = args;
+  if (first === "--fast") return runOnly([fastSuite()], rest);
+  if (first === undefined || first === "--editor") return runAll({ isEditorOnly: first === "--editor" });
+  // What follows a flag may be its value, so the filters end at the first one.
+  const firstFlag = args.findIndex((arg) => arg.startsWith("-"));
+  if (firstFlag === 0)
+    throw new Error("Give a filter before Mocha's flags, as in: npm test -- runtime/ --grep x");
+  const filters = firstFlag < 0 ? args : args.slice(0, firstFlag);
+  return runOnly(suitesMatching(filters), args.slice(filters.length));
+}
+
+try {
+  await main(process.argv.slice(2));
 } catch (error) {
   console.error(`\n${(error as Error).message}`);
   process.exitCode = 1;

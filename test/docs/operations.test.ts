@@ -6,6 +6,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { answer, failure } from "../support/fake-provider.js";
 import { ROOT, scratchApp } from "../support/files.js";
+import { LOOPBACK_ONLY } from "../support/loopback-only.mjs";
 import { useProviders } from "../support/policies.js";
 import { runNode } from "../support/processes.js";
 import { typeErrors } from "../support/type-check.js";
@@ -44,7 +45,7 @@ describe("the page on operations", function () {
 
   async function passedBy(program, folder, ...args) {
     const { url, requests } = await provide(summary);
-    const command = [path.join(ROOT, "test", "node_modules", program), ...args];
+    const command = [LOOPBACK_ONLY, path.join(ROOT, "test", "node_modules", program), ...args];
     const env = { ...process.env, PROVIDER_URL: url };
     const { stdout } = await promisify(execFile)(process.execPath, command, { cwd: folder, env });
     return [JSON.parse(stdout).numPassedTests, requests.map(({ json }) => json.model)];

@@ -4,6 +4,7 @@ import { fork } from "node:child_process";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { writeFiles } from "./files.js";
+import { LOOPBACK_ONLY } from "./loopback-only.mjs";
 
 /** Each framework's telemetry, tracing export, registry refresh and reflection server is off. */
 const OFFLINE = {
@@ -30,7 +31,7 @@ function holdWhileBusy(child) {
 
 function startHost() {
   const child = fork(path.join(import.meta.dirname, "program-host-child.mjs"), {
-    execArgv: [],
+    execArgv: [LOOPBACK_ONLY],
     env: { ...process.env, ...OFFLINE },
     // The frameworks print every failure.
     stdio: ["ignore", "ignore", "ignore", "ipc"],

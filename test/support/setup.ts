@@ -1,3 +1,4 @@
+import "./loopback-only.mjs";
 import "./cohere-timers.js";
 
 // No test may pick up this machine's credentials, proxies, drills or log folder.

@@ -9,6 +9,7 @@ import { buildSync } from "esbuild";
 import { answer, failure, startProvider } from "../../support/fake-provider.js";
 import { ROOT, scratch, writeFiles } from "../../support/files.js";
 import { failedAttempt, runRecords, toLines } from "../../support/logs.js";
+import { LOOPBACK_ONLY } from "../../support/loopback-only.mjs";
 import { until } from "../../support/until.js";
 import { useWorkbench } from "./workbench.js";
 
@@ -92,7 +93,7 @@ describe("watching a real app", () => {
   }
   async function start(script = "index.js", env = {}) {
     await stop();
-    const child = spawn(process.execPath, [script], {
+    const child = spawn(process.execPath, [LOOPBACK_ONLY, script], {
       cwd: folder,
       env: { ...process.env, RECOURSE_LOG_DIR: logs, PROVIDER: `${provider.url}/v1`, ...env },
       stdio: ["pipe", "pipe", "ignore"],
