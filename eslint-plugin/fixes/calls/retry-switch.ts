@@ -5,12 +5,10 @@ import { offValueOf, sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
 import { lookUp } from "../../analysis/files/source-file.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import type { Analysis } from "../../analysis/index.js";
-import { PACKAGE } from "../../settings.js";
 import { setOptions, type Settings } from "../call-options.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
-import { hasOldRuntime, LEAST_RUNTIME } from "../runtime-release.js";
 
 function setting({ sdk }: LlmCall, path: string): Settings {
   return [[path, offValueOf(sdk.retries!)]];
@@ -59,8 +57,6 @@ export function patienceOf({ project }: Analysis, call: LlmCall): Settings {
 
 /** Grades an edit by what may be lost when a policy takes over from the SDK's retries. */
 export function checkReplacedRetries(draft: Draft, { sdk }: LlmCall): void {
-  if (hasOldRuntime(draft.analysis.project))
-    draft.check(`${PACKAGE} is updated to ${LEAST_RUNTIME} or later`);
   if (sdk.unverified) draft.check(sdk.unverified);
   if (sdk.exhaustedError && draft.header.names.has(sdk.exhaustedError))
     draft.check(

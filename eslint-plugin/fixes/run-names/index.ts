@@ -6,7 +6,6 @@ import type { Client } from "../calls/clients.js";
 import { resultName } from "../calls/names.js";
 import type { Draft } from "../draft.js";
 import { packageFolderOf } from "../policy-file.js";
-import { hasOldRuntime } from "../runtime-release.js";
 import { type CodeName, nameOfCall, nameOfClient } from "./code-name.js";
 import { nameOfFile } from "./file-name.js";
 import { usedNames } from "./used-names.js";
@@ -47,7 +46,6 @@ function claim(project: Project, owner: Node, base: string, variable: string | u
 
 function nameOption(draft: Draft, owner: Node, place: Node, { name, entry }: CodeName): Settings {
   const { project } = draft.analysis;
-  if (hasOldRuntime(project)) return [];
   const base = name ?? (entry ? `${fileNameIn(project)} ${entry}` : fileNameIn(project));
   return [["name", draft.quoted(claim(project, owner, base, resultName(place)))]];
 }

@@ -281,11 +281,6 @@ const SUGGESTED = {
     `import { ChatCohere } from "@langchain/cohere";\n${fn('return new ChatCohere().invoke("a");')}`,
     /obeys `maxRetries: 0`/,
   ],
-  "the runtime is too old": [
-    VEC,
-    /updated to 0\.2/,
-    { "node_modules/llm-recourse/package.json": { version: "0.1.0" } },
-  ],
   "protectedFetch would stop a token's renewal": [
     `import Anthropic from "@anthropic-ai/sdk";\nconst api = new Anthropic({ credentials });\napi.beta.messages.toolRunner({});`,
     /need not be renewed/,

@@ -5,7 +5,6 @@ import { applyEdits, TAB_STOP } from "../../../eslint-plugin/fixes/edit.js";
 import { nameOfFile } from "../../../eslint-plugin/fixes/run-names/file-name.js";
 import { refactorings } from "../../../eslint-plugin/standalone/index.js";
 import { scratch, scratchApp } from "../../support/files.js";
-import { useFirstRelease } from "../../support/first-release.js";
 import { applySuggestion, autofix, fix, fixAll, lint, OPENAI } from "../../support/lint.js";
 
 const ASK = 'openai.embeddings.create({ model: "m", input: "a secret prompt" })';
@@ -231,32 +230,5 @@ describe("the name that an edit gives a run", () => {
     assert.notEqual(stubbed, code);
     await app.summarize();
     assert.deepEqual([...new Set(app.records.map(({ name }) => name))], ["summarize"]);
-  });
-
-  describe("with the first release of the runtime", () => {
-    const first = useFirstRelease();
-    const PROJECTS = {
-      installed: {
-        "package.json": { dependencies: { "llm-recourse": "*" } },
-        "node_modules/llm-recourse/package.json": { version: "0.1.0" },
-      },
-      declared: {
-        "package.json": { dependencies: { "llm-recourse": "file:.recourse/llm-recourse-0.1.0.tgz" } },
-      },
-    };
-
-    it("would be refused", () => {
-      assert.throws(() => first.protectedFetch(first.policy(), { name: "a" }), /name/);
-    });
-
-    for (const [how, files] of Object.entries(PROJECTS))
-      it(`is left out of every edit where that is ${how}`, () => {
-        const cwd = scratch(files);
-        for (const [code, title] of [
-          [OPENAI + summarize(`return ${ASK};`), /^Wrap/],
-          ...Object.values(IN_EDITS),
-        ])
-          assert.deepEqual([namesIn(fix(code, title, { cwd })), namesIn(fix(code, title)).length], [[], 1]);
-      });
   });
 });
