@@ -1,6 +1,7 @@
 import type { LlmCall } from "../analysis/calls/llm-call.js";
 import { offValueOf, sdkRetriesOf } from "../analysis/calls/sdk-retries.js";
 import type { Project } from "../analysis/project.js";
+import { yieldsToPolicy } from "../analysis/retries/policies.js";
 import { replaceLoop } from "../fixes/retries/replace-loop.js";
 import { turnSdkRetriesOff } from "../fixes/retries/sdk-retries.js";
 import { defineRule, type Finding, type Rule } from "./rule.js";
@@ -32,7 +33,10 @@ export const noStackedRetries: Rule = defineRule({
   },
   judge: (analysis) =>
     analysis.retries.flatMap((retry): Finding[] => {
-      const calls = retry.llmCalls().filter((call) => sdkAttempts(analysis.project, call));
+      const calls = retry
+        .llmCalls()
+        .filter((call) => sdkAttempts(analysis.project, call))
+        .filter((call) => !(retry.isPolicy && yieldsToPolicy(analysis.project, call)));
       const [call] = calls;
       if (!call) return [];
       const { name, retries, alone } = call.sdk;

@@ -16,8 +16,8 @@ function assemblyOf(models: string, option: string): Assembly {
           attempts: 11,
           alone:
             "retries an OpenAI model up to ten times by itself, even an exhausted quota, then throws with no fallback",
-          remedy:
-            "Give that model `protectedFetch` in `additionalSessionOptions`, `maxRetries: 0`, and a `timeout` for all attempts together.",
+          remedy: "Give that model `protectedFetch` in `additionalSessionOptions`.",
+          yieldsToFetch: true,
         },
       },
       { modules: MODULES, path: /^(HuggingFace|Clip)Embedding\(\)$/, isLocal: true },

@@ -18,6 +18,7 @@ export const openaiAgents: Sdk = {
           attempts: 1,
           alone: "does not retry a model of the AI SDK, so one 429 or 503 fails the run",
           retries: UNMEASURED.retries,
+          yieldsToFetch: false,
           remedy: "Give that model `policyMiddleware`.",
         },
       },
@@ -30,4 +31,5 @@ export const openaiAgents: Sdk = {
   protectedBy: ["modelSettings.retry.policy"],
   remedy: "Give it an OpenAI client with `protectedFetch`, by its model or by `setDefaultOpenAIClient`.",
   takesFetch: true,
+  yieldsToFetch: true,
 };

@@ -122,6 +122,11 @@ export interface Sdk {
   wrapsWithoutSignal?: boolean;
   /** Whether the client's constructor takes a `fetch`. */
   takesFetch?: boolean;
+  /**
+   * Its retries can stay on over `protectedFetch`, whose policy then decides how many requests are sent. That takes
+   * a client that obeys `x-should-retry` and sends `x-stainless-retry-count`.
+   */
+  yieldsToFetch?: boolean;
   /** What differs in releases before a given one, the oldest first. */
   earlier?: readonly { package: string; before: string; facts: Partial<Sdk> }[];
 
@@ -210,6 +215,7 @@ export const STAINLESS = {
   options: { argument: 1, signal: "signal", timeout: "timeout" },
   defaultTimeoutMs: 600_000,
   takesFetch: true,
+  yieldsToFetch: true,
   needsModel: /(completions|messages|embeddings)\.\w+$/,
   uploads: /transcriptions|translations|images\.(edit|createVariation)|videos/,
   overloaded: /transcriptions|translations|parse$/,

@@ -19,7 +19,8 @@ export const tanstackAi: Sdk = {
         facts: {
           attempts: STAINLESS.attempts,
           alone: `leaves it to its adapter's client, which ${STAINLESS.alone}`,
-          remedy: "Give its adapter `protectedFetch`, with `maxRetries: 0`.",
+          remedy: "Give its adapter `protectedFetch`.",
+          yieldsToFetch: true,
         },
       },
       { modules: /^@tanstack\/ai-/, path: /^\w+\(\)$/ },

@@ -205,7 +205,6 @@ export const RETRIES = [
   [
     "protectedFetch in a default client",
     `${OURS}\nimport OpenAI from "openai";\nexport const client = new OpenAI({ fetch: protectedFetch(policy()) });`,
-    STACKED,
   ],
   [
     "asking again for bad JSON",

@@ -2,12 +2,14 @@ import { TRANSIENT_ATTEMPTS } from "../../../runtime/classify/kinds.js";
 import { SDKS } from "../../sdks/index.js";
 import { PACKAGE } from "../../settings.js";
 import { type Call, type CallLike, isFunction, lastName, type Node, receiverOf } from "../ast.js";
+import { abilitiesOf, settingsOf } from "../calls/abilities.js";
 import type { LlmCall } from "../calls/llm-call.js";
+import { hasRelease } from "../files/manifests.js";
 import type { Project } from "../project.js";
 import { optionOf, soleConstant } from "../values/options.js";
 import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
-import { type External, externalsIn } from "../values/value.js";
+import { type External, externalsIn, type Value } from "../values/value.js";
 import { llmCallsRunBy } from "./callbacks.js";
 import type { Retry } from "./retry.js";
 
@@ -15,10 +17,12 @@ import type { Retry } from "./retry.js";
 
 const PERMANENT_KINDS = { auth: 401, bad_request: 400 };
 
+function isOurs(value: Value, path: RegExp): boolean {
+  return value.kind === "external" && value.module.split("/")[0] === PACKAGE && path.test(value.path);
+}
+
 function oursIn(project: Project, node: Node | undefined, path: RegExp): External | undefined {
-  return externalsIn(resolve(project, node)).find(
-    (value) => value.module.split("/")[0] === PACKAGE && path.test(value.path),
-  );
+  return externalsIn(resolve(project, node)).find((value) => isOurs(value, path));
 }
 
 /** The policy that an expression is. It has no calls if only its type, or the `policy` setting, says so. */
@@ -67,7 +71,37 @@ function onlyStacking(
 ): Retry | undefined {
   return attempts === 1
     ? undefined
-    : { node, subject, isRemote: true, wait: "unknown", attempts: () => attempts, llmCalls, clients };
+    : {
+        node,
+        subject,
+        isRemote: true,
+        wait: "unknown",
+        attempts: () => attempts,
+        llmCalls,
+        clients,
+        isPolicy: true,
+      };
+}
+
+/** Whether `origin` gives its client `protectedFetch`, in a release that can take it. Absent if it gives no `fetch`. */
+function givesProtectedFetch(project: Project, origin: CallLike): boolean | undefined {
+  const abilities = abilitiesOf(project, origin);
+  const given = optionOf(project, settingsOf(project, origin), abilities?.fetch?.option ?? "fetch");
+  if (!given.length) return undefined;
+  const isTooOld =
+    abilities?.fetch && hasRelease(project, abilities.package, abilities.fetch.since) === false;
+  return !isTooOld && given.every((value) => isOurs(value, /^protectedFetch\(\)$/));
+}
+
+/** Whether a policy decides how many requests the call sends, even with the SDK's own retries on. */
+export function yieldsToPolicy(project: Project, { sdk, origins }: LlmCall): boolean {
+  if (!sdk.yieldsToFetch) return false;
+  const givenBy = (type: `${CallLike["type"]}`): (boolean | undefined)[] =>
+    origins.filter((origin) => origin.type === type).map((origin) => givesProtectedFetch(project, origin));
+  // `withOptions` comes later on the client's path, and wins. The client may be any of several that are made.
+  const derived = givenBy("CallExpression").findLast((gives) => gives !== undefined);
+  const made = givenBy("NewExpression");
+  return derived ?? (made.length > 0 && made.every(Boolean));
 }
 
 /** `new Client({ fetch: protectedFetch(llm) })`, judged as if every call of that client were made here. */

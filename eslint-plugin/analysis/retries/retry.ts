@@ -33,6 +33,8 @@ export interface Retry {
   work?: Work;
   /** For a call that is not in the table of libraries: whose options it takes. */
   configured?: "cockatiel" | "axios-retry" | "withRetry" | "policy";
+  /** It is a run of our own runtime, however that is reached. */
+  isPolicy?: boolean;
   /** For a retry inside a client, which covers all its calls: where the client is made. */
   clients?: readonly CallLike[];
 }

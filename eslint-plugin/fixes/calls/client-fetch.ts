@@ -1,6 +1,7 @@
 import { type CallLike, dottedName } from "../../analysis/ast.js";
 import { abilitiesOf, settingsIndexOf, settingsOf } from "../../analysis/calls/abilities.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import { sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
 import { lookUp } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
@@ -18,27 +19,27 @@ import { checkReplacedRetries, offPerClient, patienceOf } from "./retry-switch.j
 
 // `protectedFetch` retries below the SDK, where the request is already bytes and no tool runs.
 
-/** Options with which Anthropic's client renews its token after a 401, if it has a retry left. */
-const RENEWING = ["credentials", "config", "profile", "workloadIdentity"];
-
 /** Grades the edit by what the SDK does for each of its own attempts, and would now do once. */
 function checkPerAttempt(draft: Draft, origins: CallLike[], calls: LlmCall[]): void {
   const { project } = draft.analysis;
   const onClient = (path: string): boolean =>
     origins.some((origin) => isSet(project, settingsOf(project, origin), path));
-  const hasTimeout = calls.some(({ sdk: { options }, node }) => {
+  // An SDK whose retries stay on tries again after its timeout.
+  const sentOnce = calls.filter(
+    (call) => !call.sdk.yieldsToFetch || sdkRetriesOf(project, call).state === "off",
+  );
+  const hasTimeout = sentOnce.some(({ sdk: { options }, node }) => {
     const path = options?.timeout ?? "timeout";
     return (
       onClient(path.replace(/^config\./, "")) || isSet(project, node.arguments[options?.argument ?? 1], path)
     );
   });
-  const { defaultTimeout } = calls[0]!.sdk;
+  const defaultTimeout = sentOnce[0]?.sdk.defaultTimeout;
   if (hasTimeout) draft.check("its timeout is long enough for all attempts together");
   else if (defaultTimeout)
     draft.check(`its timeout of ${defaultTimeout} is long enough for all attempts together`);
   if (calls.some(({ retriesBadOutput }) => retriesBadOutput))
     draft.check("an answer that fails its schema need not be asked for again");
-  if (RENEWING.some(onClient)) draft.check("its token need not be renewed after a 401");
 }
 
 /** Protects every request of a client, for an SDK that takes a `fetch`. */
@@ -47,6 +48,8 @@ export function protectClient(analysis: Analysis, client: Client): Offer | undef
   const { project } = analysis;
   const draft = new Draft(analysis, origins[0]!);
   const patience = patienceOf(analysis, calls[0]!);
+  const { attempts, yieldsToFetch } = calls[0]!.sdk;
+  const off = attempts === 1 || yieldsToFetch ? [] : offPerClient(calls[0]!);
   for (const origin of origins) {
     const abilities = abilitiesOf(project, origin);
     if (!abilities?.fetch) return undefined;
@@ -58,7 +61,6 @@ export function protectClient(analysis: Analysis, client: Client): Offer | undef
       throw new Unsafe(`its client ${isGuess(own, "fetch") ? "may have" : "has"} a \`fetch\` of its own`);
     const given = adapterArguments(draft, origin, [...nameForClient(draft, client), ...patience]);
     const fetch = `${draft.use("protectedFetch", origin)}(${given})`;
-    const off = calls[0]!.sdk.attempts === 1 ? [] : offPerClient(calls[0]!);
     draft.edits.push(
       ...setOptions(draft, origin, settingsIndexOf(project, origin), [[option, fetch], ...off]),
     );

@@ -298,8 +298,9 @@ export const APPS = {
     body: `return await policy.execute(() => ${once});`,
   },
   "a protected client whose own retries are on": {
-    head: `import { policy, protectedFetch } from "llm-recourse";\n${openai.replace(KEY, `${KEY}, fetch: protectedFetch(policy())`)}`,
-    body: `return await ${chat};`,
+    head: `import { policy, protectedFetch } from "llm-recourse";\n${cohere.replace('"fake"', '"fake", fetch: protectedFetch(policy())')}`,
+    body: `return await client.chat(${REQUEST}, { abortSignal: stop });`,
+    has: /maxRetries: 0/,
   },
 };
 

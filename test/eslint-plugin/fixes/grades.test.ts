@@ -26,6 +26,14 @@ const RETRIER = 'import pRetry from "p-retry";\n';
 
 /** Code, a pattern, and the project's other files. The pattern is of the edited code, or of the message. */
 const AUTOMATIC = {
+  "protectedFetch leaves the SDK to renew its token": [
+    `import Anthropic from "@anthropic-ai/sdk";\nconst api = new Anthropic({ credentials });\napi.beta.messages.toolRunner({});`,
+    /\{ credentials, fetch: protectedFetch\(llm, \{ name: "file" \}\) \}/,
+  ],
+  "protectedFetch leaves the SDK to retry after its timeout": [
+    'import OpenAI from "openai";\nconst api = new OpenAI({ timeout: 5000 });\napi.chat.completions.runTools({});',
+    /\{ timeout: 5000, fetch: protectedFetch\(llm, \{ name: "file" \}\) \}/,
+  ],
   "its model has a signal bound to it, which a second would replace": [
     'import { ChatOpenAI } from "@langchain/openai";\nconst model = new ChatOpenAI({ maxRetries: 0 }).withConfig({ signal });\nawait model.invoke("a");',
     /llm\.run\(\(\) => model\.invoke\("a"\)/,
@@ -281,12 +289,8 @@ const SUGGESTED = {
     `import { ChatCohere } from "@langchain/cohere";\n${fn('return new ChatCohere().invoke("a");')}`,
     /obeys `maxRetries: 0`/,
   ],
-  "protectedFetch would stop a token's renewal": [
-    `import Anthropic from "@anthropic-ai/sdk";\nconst api = new Anthropic({ credentials });\napi.beta.messages.toolRunner({});`,
-    /need not be renewed/,
-  ],
   "protectedFetch would share one timeout": [
-    'import OpenAI from "openai";\nconst api = new OpenAI({ timeout: 5000 });\napi.chat.completions.runTools({});',
+    'import OpenAI from "openai";\nconst api = new OpenAI({ timeout: 5000, maxRetries: 0 });\napi.chat.completions.runTools({});',
     /timeout is long enough/,
   ],
   "one of two callers retries": [`${RETRIER}${VEC}embed();\npRetry(embed, options);`, /the retry at line 6/],

@@ -114,7 +114,7 @@ export const APPS = {
   "LlamaIndex, a stream": {
     head: heads.llamaIndex(),
     body: `for await (const chunk of await model.chat({ ${MESSAGES}, stream: true })) void chunk.delta;`,
-    fix: checked(FETCH, "its timeout of 60 s"),
+    fix: FETCH,
     isOnlyFix: true,
     takesNoSignal: true,
     attempts: 11,
@@ -122,7 +122,7 @@ export const APPS = {
   "LlamaIndex, the Responses API's client": {
     head: heads.llamaIndex("", "OpenAIResponses"),
     body: `return (await model.chat({ ${MESSAGES} })).message;`,
-    fix: checked(FETCH, "its timeout of 60 s"),
+    fix: FETCH,
     takesNoSignal: true,
     attempts: 11,
   },

@@ -18,8 +18,13 @@ const MESSAGES_OF = {
     /Choose the retries of its model/,
   ],
   "a LlamaIndex request that may be a stream": [
-    `${heads.llamaIndex()}\nexport const f = (request) => model.chat(request);`,
+    // Exported, so that `protectedFetch` is no automatic way round it.
+    `${heads.llamaIndex()}\nexport { model };\nexport const f = (request) => model.chat(request);`,
     /check that it is not given `stream`/,
+  ],
+  "a LlamaIndex stream whose model sends once": [
+    `${heads.llamaIndex("maxRetries: 0")}\nmodel.chat({ ${MESSAGES}, stream: true });`,
+    /check that its timeout of 60 s is long enough/,
   ],
   "LlamaIndex on openai 4": [
     `${heads.llamaIndex()}\nmodel.exec({ ${MESSAGES} }).then(use);`,

@@ -13,7 +13,7 @@ export async function embed(job) {
 const withFetch = (body) =>
   file(body, {
     ours: "policy, protectedFetch",
-    options: '{ fetch: protectedFetch(llm, { name: "openai" }), maxRetries: 0 }',
+    options: '{ fetch: protectedFetch(llm, { name: "openai" }) }',
   });
 
 const BARE = 'return openai.embeddings.create({ model: "m", input: job.text });';
