@@ -33,6 +33,7 @@ export function endsTurn(reason: unknown): boolean {
 
 /** The AI SDK keeps the provider's own word beside its own, which may be only "other" or "error". */
 function moreTelling(unified: unknown, raw: unknown): unknown {
+  if (unified === "interrupted" && raw) return raw;
   return ["other", "unknown", "error"].includes(unified as string) && flawOfReason(raw) ? raw : unified;
 }
 

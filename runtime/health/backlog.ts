@@ -18,7 +18,7 @@ export class Backlog implements Gate {
   readonly name = "cooldown";
   readonly queue: Queue = new Queue([this]);
   /** When the next request may go. */
-  nextAt = 0;
+  nextAt = -Infinity;
   #rate = RATE.first;
   #beganAt = 0;
   #peakCalls = 0;
@@ -66,6 +66,6 @@ export class Backlog implements Gate {
   }
 
   reset(): void {
-    this.nextAt = this.#restsUntil = 0;
+    this.nextAt = this.#restsUntil = -Infinity;
   }
 }

@@ -19,7 +19,8 @@ class Average {
 export class Costs {
   readonly #input = new Average();
   readonly #output = new Average();
-  /** An estimate that is too high is put right by its own answer. One that is too low would be refused first. */
+  /** Of the requests that had an estimate: that, and how far it fell short. */
+  readonly #estimated = new Average();
   readonly #shortfall = new Average();
   #unknownTokens: number;
 
@@ -31,7 +32,9 @@ export class Costs {
   of(demand: Demand): number {
     const estimate = this.#estimateOf(demand);
     if (estimate === undefined) return (this.#input.value ?? this.#unknownTokens) + this.#outputOf(demand);
-    return estimate && estimate + (this.#shortfall.value ?? 0);
+    // An estimate that is too high is put right by its own answer. One that is too low would be refused first.
+    const shortBy = (this.#shortfall.value ?? 0) / (this.#estimated.value ?? 1);
+    return estimate * (1 + 2 * Math.min(1, shortBy));
   }
 
   /** Takes an answer's usage, and gives what it has cost, if either that or the request tells. */
@@ -42,7 +45,9 @@ export class Costs {
     const tokens = (inputTokens ?? 0) + (outputTokens ?? 0);
     this.#input.add(inputTokens ?? 0);
     this.#output.add(outputTokens ?? 0);
-    if (estimate) this.#shortfall.add(Math.max(0, tokens - estimate));
+    if (!estimate) return tokens;
+    this.#estimated.add(estimate);
+    this.#shortfall.add(Math.max(0, tokens - estimate));
     return tokens;
   }
 

@@ -45,6 +45,14 @@ export class Ledger {
     }
   }
 
+  /** The tokens that will still count at `time`, if nothing more is sent. */
+  tokensAt(time: number): number {
+    return [...this.#entries].reduce(
+      (sum, { sentAt, tokens }) => sum + (sentAt + WINDOW_MS > time ? tokens : 0),
+      0,
+    );
+  }
+
   /** When `cost` will fit within `limits`. One that is above a limit waits until nothing else is counted. */
   readyAt(cost: Amounts, limits: Amounts, now: number): number {
     let { requests, tokens } = this.totalAt(now);

@@ -6,6 +6,8 @@ export interface Gate {
   readonly name: QueuedFor;
   /** When it lets the request go. `Infinity` if that depends on something other than time. */
   readyAt(demand: Demand, now: number): number;
+  /** Tells which requests could go before the first in line without delaying it. */
+  fitsBeside?(first: Demand, now: number): ((demand: Demand) => boolean) | undefined;
   /** Frees what abandoned calls have held. */
   sweep?(now: number): void;
 }
@@ -31,6 +33,8 @@ export class Queue {
   /** When it last made progress. */
   movedAt = -Infinity;
   readonly #waiters: Waiter[] = [];
+  /** The one that may use room which the first in line has no use for. */
+  #filler: Waiter | undefined;
 
   constructor(readonly gates: readonly Gate[]) {}
 
@@ -62,15 +66,22 @@ export class Queue {
     if (!waiters.includes(waiter)) {
       const ahead = waiters.findLastIndex(({ demand }) => demand.ticket < waiter.demand.ticket);
       waiters.splice(ahead + 1, 0, waiter);
+      // It may fit beside the first in line, who decides that.
+      this.wake(now);
     }
-    if (waiter !== this.first) return now + LOOK_EVERY_MS + LOOK_MS_PER_WAITER * this.size;
-    return Math.min(now + LOOK_EVERY_MS, Math.max(...this.#gateTimes(waiter.demand, now)));
+    if (waiter !== this.first && waiter !== this.#filler)
+      return now + LOOK_EVERY_MS + LOOK_MS_PER_WAITER * this.size;
+    this.#filler = this.#findFiller(now);
+    if (waiter === this.#filler) return now;
+    this.#filler?.wake();
+    const turnAt = waiter === this.first ? this.#readyAt(waiter.demand, now) : Infinity;
+    return Math.min(now + LOOK_EVERY_MS, turnAt);
   }
 
   leave(waiter: Waiter, now: number): void {
     const index = this.#waiters.indexOf(waiter);
     if (index >= 0) this.#waiters.splice(index, 1);
-    if (index === 0) this.wake(now);
+    if (index === 0 || waiter === this.#filler) this.wake(now);
   }
 
   /** Tells the first in line that a gate may have opened. */
@@ -87,6 +98,16 @@ export class Queue {
   sweep(sleptAt: number, now: number): void {
     while (this.first && this.first.lookAt < sleptAt - ABANDONED_AFTER_MS) this.leave(this.first, now);
     for (const gate of this.gates) gate.sweep?.(now);
+  }
+
+  #findFiller(now: number): Waiter | undefined {
+    const fits = this.gates.find((gate) => gate.fitsBeside)?.fitsBeside!(this.first!.demand, now);
+    const filler = fits && this.#waiters.find(({ demand }) => fits(demand));
+    return filler && this.#readyAt(filler.demand, now) <= now ? filler : undefined;
+  }
+
+  #readyAt(demand: Demand, now: number): number {
+    return Math.max(...this.#gateTimes(demand, now));
   }
 
   #gateTimes(demand: Demand, now: number): number[] {

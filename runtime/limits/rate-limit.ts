@@ -12,6 +12,7 @@ export interface RateLimit {
 export interface Limits extends Amounts {
   /** The selectors that chose them. Requests that these do not pick are counted apart. */
   scope: string;
+  isAzure: boolean;
 }
 
 /** The limits for a request that the selectors in `names` pick. Where several entries apply, the lowest holds. */
@@ -24,5 +25,7 @@ export function limitsFor(entries: readonly RateLimit[], names: readonly string[
   };
   const [requests, tokens] = [lowest("requestsPerMinute"), lowest("tokensPerMinute")];
   const scope = picked.map((entry) => entry.for).join();
-  return Math.min(requests, tokens) < Infinity ? { requests, tokens, scope } : undefined;
+  return Math.min(requests, tokens) < Infinity
+    ? { requests, tokens, scope, isAzure: names.includes("azure") }
+    : undefined;
 }

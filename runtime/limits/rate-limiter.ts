@@ -8,6 +8,8 @@ import type { Limits } from "./rate-limit.js";
 
 /** So many requests may go at once. More are spread over the minute, since Azure checks every 1 or 10 seconds. */
 const BURST = 10;
+/** Requests that go out of turn leave this share of the tokens alone, to take up estimates that fall short. */
+const RESERVE = 0.015;
 
 /** This instance's part of a limit that holds for a fleet. */
 export interface FleetShare {
@@ -43,6 +45,17 @@ export class RateLimiter implements Gate {
     return readyAt > now ? readyAt : Math.max(0, ...this.shares.map((share) => share.readyAt(cost, now)));
   }
 
+  /** While a large request waits for room: whether another fits now, and still leaves it its room in time. */
+  fitsBeside(large: Demand, now: number): ((demand: Demand) => boolean) | undefined {
+    const { ledger, limits } = this;
+    const cost = this.#costOf(large);
+    const turnAt = ledger.readyAt(cost, { ...limits, requests: Infinity }, now);
+    if (turnAt <= now) return undefined;
+    const takenThen = ledger.tokensAt(turnAt) + cost.tokens;
+    const spare = limits.tokens - Math.max(ledger.tokensAt(now) + RESERVE * limits.tokens, takenThen);
+    return (demand) => this.#costs.of(demand) <= spare;
+  }
+
   /** What the call needs of the fleet, unless this instance's own count holds it back anyway. */
   wantOfFleet(demand: Demand, now: number): Amounts | undefined {
     const cost = this.#costOf(demand);
@@ -57,7 +70,7 @@ export class RateLimiter implements Gate {
     const gapMs = WINDOW_MS / this.limits.requests;
     if (now > this.#stretch.evenAt + gapMs) this.#stretch = { requests: 0, evenAt: now };
     this.#stretch.requests++;
-    this.#stretch.evenAt += gapMs;
+    this.#stretch.evenAt = Math.min(this.#stretch.evenAt + gapMs, now + BURST * gapMs);
     return (attempt) => this.ledger.correct(entry, this.#used(demand, attempt) ?? entry);
   }
 
@@ -82,7 +95,11 @@ export class RateLimiter implements Gate {
   }
 
   #readyHereAt(cost: Amounts, now: number): number {
-    const { requests, evenAt } = this.#stretch;
-    return Math.max(requests < BURST ? 0 : evenAt, this.ledger.readyAt(cost, this.limits, now));
+    const { ledger, limits } = this;
+    const used = ledger.totalAt(now);
+    // Where tokens may run out first, an even pace would leave some of them unused.
+    const isSpread = limits.isAzure || (2 * used.tokens) / limits.tokens < used.requests / limits.requests;
+    const evenAt = isSpread && this.#stretch.requests >= BURST ? this.#stretch.evenAt : 0;
+    return Math.max(evenAt, ledger.readyAt(cost, limits, now));
   }
 }

@@ -101,10 +101,10 @@ export class TierRun<A> {
     if (typeof pass === "string") return pass;
 
     const sentAt = clock.now();
+    // The next probe is to be another run, in case the failures are about this one's request.
+    if (target.breaker.cause?.reason === "circuit_open") demand.ticket = ++tickets;
     const failure = await this.#send(pass);
     if (retry?.isExtra) target.noteBacklogResult(sentAt, failure);
-    // In an outage the next probe is another run, in case the failures are about this one's request.
-    if (failure && target.breaker.cause?.reason === "circuit_open") demand.ticket = ++tickets;
     return failure && this.#planRetry(failure);
   }
 

@@ -26,6 +26,7 @@ export class Waits {
   /** The wait that goes on the next attempt's record. */
   queued: Pick<Attempt, "queuedMs" | "queuedFor"> = {};
   #waitedMs = 0;
+  #queuingSince: number | undefined;
 
   constructor(
     readonly run: Run,
@@ -83,7 +84,7 @@ export class Waits {
   async forLimits<T>(target: Target, detour: Detour, admit: () => T): Promise<T | StopReason> {
     const { queue } = target;
     const { timeout, settings } = this.run;
-    const since = settings.clock.now();
+    const since = (this.#queuingSince ??= settings.clock.now());
     const giveUp = (now: number): StopReason | undefined =>
       now >= Math.max(since, queue.movedAt) + timeout.waitMs ? "wait_limit" : undefined;
     return this.#inQueue(target, queue, detour, giveUp, admit);

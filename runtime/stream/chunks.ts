@@ -9,8 +9,6 @@ export interface Reading {
   /** It comes from a provider whose streams end with a finish marker. */
   promisesEnd?: boolean;
   isEnd?: boolean;
-  /** It has a chat's token counts, which most servers send only at the end. */
-  hasUsage?: boolean;
   finishReason?: unknown;
   error?: unknown;
 }
@@ -121,7 +119,6 @@ function readPartialAnswer(event: Loose): Reading | undefined {
     isEnd,
     finishReason,
     error: event.error ?? event.x_groq?.error,
-    hasUsage: Array.isArray(choices) && Boolean((event.usage ?? event.x_groq?.usage)?.completion_tokens),
   };
 }
 
@@ -140,6 +137,21 @@ export function readChunk(chunk: unknown): Reading {
   if (known) return known;
   const isLangChain = event.tool_call_chunks && event.response_metadata;
   return { hasContent: !isLangChain || holdsContent(contentOf(event)), finishReason: finishReasonOf(event) };
+}
+
+/**
+ * Gives a test, to be put to each chunk in turn, for the token counts that end a chat's stream. With those it is whole
+ * even if the server gives no finish reason. A few servers count along with every chunk, which marks no end.
+ */
+export function finalCountTest(): (chunk: unknown) => boolean {
+  let wasCounted: boolean | undefined;
+  return (chunk) => {
+    if (!isObject(chunk) || !Array.isArray(chunk.choices)) return false;
+    const isCounted = Boolean((chunk.usage ?? chunk.x_groq?.usage)?.completion_tokens);
+    const isFinal = isCounted && (wasCounted === false || !chunk.choices.length);
+    if (isCounted || holdsContent(contentOf(chunk))) wasCounted = isCounted || wasCounted === true;
+    return isFinal;
+  };
 }
 
 /** The part of a chunk that has the token counts and the model, if any has. */

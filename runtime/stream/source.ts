@@ -4,7 +4,7 @@ import type { Attempt } from "../log/records.js";
 import { noteUsage } from "../log/usage.js";
 import { stopStream } from "../run/live-value.js";
 import { detach, iteratorOf, type Loose } from "../shape.js";
-import { readChunk, usageHolderOf } from "./chunks.js";
+import { finalCountTest, readChunk, usageHolderOf } from "./chunks.js";
 
 /** What is wrong with a stream, as far as it has been read. */
 export interface Findings {
@@ -32,7 +32,7 @@ export class Source {
   finishMarker: "unknown" | "awaited" | "seen" = "unknown";
   #finishReason: unknown;
   #hasEvents = false;
-  #hasUsage = false;
+  readonly #isFinalCount = finalCountTest();
   readonly #stream: Loose;
   readonly #iterator: AsyncIterator<unknown>;
 
@@ -83,13 +83,10 @@ export class Source {
   }
 
   #read(event: unknown): void {
-    const { hasContent, promisesEnd, isEnd, hasUsage = false, finishReason, error } = readChunk(event);
+    const { hasContent, promisesEnd, isEnd, finishReason, error } = readChunk(event);
     this.#hasEvents = true;
     this.#finishReason = finishReason ?? this.#finishReason;
-    // A few servers count along with every chunk, which marks no end.
-    const isFinalCount = hasUsage && (!hasContent || !this.#hasUsage) && this.hasContent;
-    this.#hasUsage ||= hasUsage;
-    if (isEnd || isFinalCount) this.finishMarker = "seen";
+    if (this.#isFinalCount(event) || isEnd) this.finishMarker = "seen";
     else if (promisesEnd && this.finishMarker === "unknown") this.finishMarker = "awaited";
     this.findings.reported ||= error;
     if (finishReason !== "interrupted" || this.#owesMarker) this.findings.flaw ??= flawOfReason(finishReason);

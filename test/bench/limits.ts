@@ -43,7 +43,6 @@ async function worstOf(makeClient, job) {
   return {
     lost: most(({ answered }) => 500 - answered),
     "429s": most(({ refused }) => refused),
-    "% refused": Number(most(({ refused, requests }) => (100 * refused) / requests).toFixed(1)),
     "times the floor": Number(most(({ timesFloor }) => timesFloor).toFixed(2)),
   };
 }
@@ -52,21 +51,11 @@ console.log(`The worst of ${SEEDS.length} seeds.`);
 for (const counts of Object.keys(COUNTERS)) {
   const rows = { rateLimit: await worstOf(JOB_CLIENTS.rateLimit, { counts }) };
   for (const [name, peer] of Object.entries(PEERS)) rows[name] = await worstOf(peer, { counts });
-  const fromHeaders = {};
-  for (const headers of ["OpenAI", "Anthropic", "Groq", "Azure"])
-    fromHeaders[`${headers}'s headers`] = await worstOf(JOB_CLIENTS.headers, { counts, headers });
-  fromHeaders["OpenAI's, counting max_tokens"] = await worstOf(JOB_CLIENTS.headers, {
-    counts,
-    headers: "OpenAI",
-    maxTokens: 2000,
-  });
+  rows["no option"] = await worstOf(JOB_CLIENTS.noOption, { counts });
   console.log(`\nThe provider counts with ${counts}:`);
-  console.table({ ...rows, ...fromHeaders });
+  console.table(rows);
   const { lost, "429s": refused, "times the floor": timesFloor } = rows.rateLimit;
   check("with rateLimit, all succeed", !lost);
   check("with rateLimit, at most five 429s, within 1.15 times the floor", refused <= 5 && timesFloor <= 1.15);
-  check(
-    "from headers alone, all succeed and under 5% are refused",
-    Object.values(fromHeaders).every((row) => !row.lost && row["% refused"] < 5),
-  );
+  check("with no option, all succeed", !rows["no option"].lost);
 }

@@ -33,7 +33,7 @@ const WORKER = `import { policy } from "llm-recourse";
       for (let more = Number(query.get("more")); more > 0; more--) llm.track(call);
       if (query.has("abandon")) return scheduler.wait(Number(query.get("abandon"))).then(() => Response.json({}));
       const { status, attempts } = await outcome;
-      return Response.json({ status, queuedFor: attempts[0]?.queuedFor });
+      return Response.json({ status, queuedFor: attempts.at(-1)?.queuedFor });
     },
   };`;
 
@@ -115,22 +115,22 @@ describe("a policy that a Cloudflare Worker's requests share", function () {
     );
   }
 
-  it("answers every request after a pause, although the first in the queue was abandoned", async () => {
-    const provider = await provide([
-      ...Array(20).fill(failure(429, { headers: { "retry-after": "2" } })),
-      answer(),
-    ]);
-    const ask = await start(provider);
-    await ask("failures=20");
-    await ask("abandon=10");
-    await assertAllAnswered(ask, "cooldown");
+  it("answers every request from a backlog, although the first in it was abandoned", async () => {
+    let isRefusing = true;
+    const provider = await provide(() => (isRefusing ? failure(429) : answer()));
+    const ask = await start(provider, { backoff: { baseMs: 2 } });
+    await ask("abandon=300");
+    const answered = assertAllAnswered(ask, "cooldown");
+    await until("their own attempts", () => provider.requests.length >= 27);
+    isRefusing = false;
+    await answered;
   });
 
-  it("answers every request after an outage that the default breaker holds calls for", async () => {
+  it("answers every queued request after an outage", async () => {
     let isDown = true;
     const provider = await provide(() => (isDown ? failure(503) : answer("hello", { delayMs: 300 })));
-    const ask = await start(provider);
-    await ask("failures=10");
+    const ask = await start(provider, { maxConcurrent: 1, breaker: { threshold: 3 } });
+    await ask("failures=3");
     isDown = false;
     await assertAllAnswered(ask, "breaker");
   });

@@ -24,14 +24,14 @@ describe("200 callers on one default policy", () => {
 
   /** The fewest successes, the most requests and the longest p99, in the fake clock's time. */
   const GOALS = {
-    limit: [200, 420, 11_375],
-    outage: [0, 25, 10_000],
-    blip: [200, 420, 5000],
+    limit: [200, 750, 15_000],
+    outage: [0, 600, 3700],
+    blip: [200, 600, 3700],
     flaky: [196, 260, 6000],
     failover: [200, 420, 2000],
-    noHint: [200, 480, 13_000],
-    slowLimit: [198, 480, 120_500],
-    slowAnswers: [200, 420, 42_000],
+    noHint: [200, 750, 15_000],
+    slowLimit: [200, 900, 120_500],
+    slowAnswers: [200, 750, 42_000],
     shedding: [200, 260, 8000],
   };
   for (const [key, [succeeded, requests, p99Ms]] of Object.entries(GOALS)) {

@@ -4,7 +4,7 @@ import { classify, isPermanent, isRetryable } from "../../runtime/index.js";
 import { CLIENTS } from "../support/clients.js";
 import { answerBody } from "../support/dialects.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
-import { httpError, quick, useProviders } from "../support/policies.js";
+import { drain, httpError, quick, useProviders } from "../support/policies.js";
 
 const openai = (status, fields, headers) => ({
   speaks: "openai",
@@ -45,7 +45,25 @@ function finishing(speaks, path, from, to) {
 }
 
 /** Kind, reply, and the hint if there is one. */
+const daily = (wait) =>
+  `Rate limit reached for m in organization x on requests per day (RPD): Limit 9, Used 9. Please try again in ${wait}.`;
+const tooLong = (param) =>
+  openai(400, { code: "string_above_max_length", param, message: `Invalid '${param}': string too long.` });
 const CASES = [
+  ["rate_limit", openai(429, { code: "rate_limit_exceeded", message: daily("8.64s") }), 8640],
+  ["rate_limit", openai(429, { code: "rate_limit_exceeded", message: daily("1m26.4s") }), 86_400],
+  ["quota", openai(429, { code: "rate_limit_exceeded", message: daily("7h12m5s") })],
+  ["quota", openai(429, { type: "budget_exceeded", code: "429" })],
+  ["token_limit", openai(400, { message: "[input_too_large] No." })],
+  ["token_limit", tooLong("messages[0].content")],
+  ["bad_request", tooLong("input[2].call_id")],
+  [
+    "overloaded",
+    plain("openai", 400, { error: "Model was unloaded while the request was still in queue.." }),
+  ],
+  ["overloaded", plain("openai", 400, { error: 'Failed to load model "m". Error: Operation canceled.' })],
+  ["bad_request", plain("openai", 400, { error: 'Failed to load model "m". Error: the file is corrupt.' })],
+  ["server", finishing("openai", "/chat/completions", '"stop"', '"abort"')],
   [
     "rate_limit",
     openai(429, {
@@ -320,6 +338,40 @@ describe("an answer without text", () => {
     const stop_details = { type: "server_timeout", resumption: { type: "available", token: "t" } };
     const { status, attempts } = await quick().track(() => ({ stop_reason: "server_timeout", stop_details }));
     assert.deepEqual([status, attempts.length, attempts[0].kind], ["success", 1, "incomplete_output"]);
+  });
+});
+
+describe("what an attempt logs of an answer", () => {
+  const chunk = (content, more) => ({
+    choices: [{ delta: { content }, finish_reason: content ? null : "stop" }],
+    ...more,
+  });
+  async function streamed(...chunks) {
+    let logged;
+    await drain(
+      quick({ maxAttempts: 1, onEvent: (record) => record.type === "attempt" && (logged = record) }).stream(
+        () => ReadableStream.from(chunks),
+      ),
+    );
+    return logged;
+  }
+
+  it("counts Gemini's thinking as output, and names its model", async () => {
+    const usageMetadata = { promptTokenCount: 100, candidatesTokenCount: 40, thoughtsTokenCount: 3000 };
+    const [{ outputTokens, model }] = (
+      await quick().track(() => ({ usageMetadata, modelVersion: "gemini@1" }))
+    ).attempts;
+    assert.deepEqual([outputTokens, model], [3040, "gemini@1"]);
+  });
+
+  it("reads Groq's usage and error from x_groq", async () => {
+    const usage = { prompt_tokens: 7, completion_tokens: 3 };
+    const { inputTokens, outputTokens } = await streamed(chunk("a"), chunk("", { x_groq: { usage } }));
+    assert.deepEqual([inputTokens, outputTokens], [7, 3]);
+    assert.equal(
+      (await streamed(chunk("a"), chunk("", { x_groq: { error: "over_capacity" } }))).status,
+      "failed",
+    );
   });
 });
 

@@ -18,7 +18,7 @@ const [HERE, THERE] = ["http://127.0.0.1:9", "http://127.0.0.1:9/other"];
 const CLIENTS = {
   openai: (url, apiKey) => openaiAt(url, { apiKey }),
   "openai behind a gateway": (url, key) =>
-    openaiAt(url, { defaultHeaders: new Headers({ "x-tenant": key }) }),
+    openaiAt(url, { defaultHeaders: new Headers({ authorization: `Bearer ${key}` }) }),
   anthropic: (url, apiKey) => anthropicAt(url, { apiKey }),
   "anthropic with a token": (url, authToken) => anthropicAt(url, { apiKey: null, authToken }),
   groq: (baseURL, apiKey) => new Groq({ baseURL, apiKey }),
@@ -47,7 +47,7 @@ const azureAt = (azureOpenAIEndpoint, auth) =>
     ...auth,
   });
 
-/** These are logged by their vendor's name. */
+/** These are logged by their vendor's name or usual host. */
 const OTHER_CLIENTS = {
   "LangChain on Azure, with another key in the environment": (url, azureOpenAIApiKey) =>
     Object.assign(azureAt(url, { azureOpenAIApiKey }), { apiKey: "from the environment" }),
@@ -73,7 +73,7 @@ describe("an SDK client as a target", () => {
       const others = [make(HERE, "fake-one"), make(HERE, "fake-two"), make(THERE, "fake-one")];
       const { shared, name } = await sharing(make(HERE, "fake-one"), others);
       assert.deepEqual(shared, [true, false, false]);
-      assert.match(name, title in CLIENTS ? /^127\.0\.0\.1:9 #[\da-f]{10}$/ : /^[a-z]+ #[\da-f]{10}$/);
+      assert.match(name, title in CLIENTS ? /^127\.0\.0\.1:9 #[\da-f]{10}( m)?$/ : /^[a-z.]+ #[\da-f]{10}$/);
     });
   }
 
@@ -100,7 +100,9 @@ describe("an SDK client as a target", () => {
   for (const [title, make] of Object.entries(UNCLEAR)) {
     it(`is known by its identity where ${title}`, async () => {
       const client = make();
-      assert.deepEqual(await sharing(client, [client, make()]), { shared: [true, false], name: "object #1" });
+      const { shared, name } = await sharing(client, [client, make()]);
+      assert.deepEqual(shared, [true, false]);
+      assert.match(name, /^object #\d+$/);
     });
   }
 });

@@ -20,13 +20,13 @@ describe("failoverAfterMs", () => {
     ]);
   });
 
-  it("bounds the sum of a tier's waits, and a run may set its own", async () => {
-    const calls = () => ({ a: scripted(throttled(1)), b: () => 1 });
+  it("bounds the sum of a run's waits, and a run may set its own", async () => {
+    const calls = (seconds = 1) => ({ a: scripted(throttled(seconds)), b: () => 1 });
     assert.deepEqual((await story(onFakeClock(), calls())).at(-1), "b at 2250: ok");
     assert.deepEqual((await story(onFakeClock(), calls(), { failoverAfterMs: 0 })).at(-1), "b at 0: ok");
     assert.deepEqual(
-      (await story(onFakeClock({ failoverAfterMs: Infinity }), calls())).at(-1),
-      "b at 4500: ok",
+      (await story(onFakeClock({ failoverAfterMs: Infinity }), calls(4))).at(-1),
+      "b at 9000: ok",
     );
   });
 
@@ -94,12 +94,12 @@ describe("failoverAfterMs", () => {
     );
   });
 
-  it("starts a hedge early, and the first tier waits on beside it", async () => {
+  it("goes back to the first tier as a hedge, if the second is slow", async () => {
     const calls = { a: scripted(throttled(4), "ok"), b: never };
     assert.deepEqual(await story(onFakeClock({ hedgeAfterMs: 60_000 }), calls), [
       "a at 0: failover",
       "b at 0: outrun",
-      "a at 4500: ok",
+      "a at 60000: ok",
     ]);
   });
 
@@ -115,8 +115,8 @@ describe("failoverAfterMs", () => {
 
 describe("a tier in trouble", () => {
   for (const [title, count, seconds] of [
-    ["a pause", 20, 30],
-    ["a hint that is too long", 1, 9999],
+    ["three 429s", 3, 30],
+    ["three hints that are too long", 3, 9999],
   ]) {
     it(`is passed over at once after ${title}, also under fallbackOn: ["rate_limit"]`, async () => {
       const setup = onFakeClock({ maxAttempts: 1 });
@@ -135,7 +135,7 @@ describe("a tier in trouble", () => {
         await llm.run(byModel({ a, b: () => "b" }), { models });
         await clock.advance(1000);
       }
-      assert.deepEqual(triedAt, [0, 1, 2, 7, 17, 37, 38, 39]);
+      assert.deepEqual(triedAt, [0, 1, 2, 12, 22, ...many(8, (index) => 32 + index)]);
       assert.deepEqual(records.find(({ skipped }) => skipped).skipped, [{ tier: "a", reason: "denied" }]);
     });
   }
@@ -182,12 +182,115 @@ describe("a tier in trouble", () => {
     assert.deepEqual(await story(setup, { a: () => 1 }), ["a at 0: ok"]);
   });
 
-  for (const options of [{ failoverAfterMs: Infinity }, { breaker: false }]) {
-    it(`is not passed over for a bad key under ${Object.entries(options)[0].join(": ")}`, async () => {
+  for (const [options, tries] of [
+    [{ failoverAfterMs: Infinity }, 6],
+    [{ breaker: false }, 3],
+    [{ breaker: { threshold: 9 } }, 3],
+  ]) {
+    it(`is tried by ${tries} of six runs with a bad key, under ${JSON.stringify(options)}`, async () => {
       const setup = onFakeClock(options);
       const a = scripted(httpError(401));
       for (let count = 0; count < 6; count++) await story(setup, { a, b: () => 1 });
-      assert.equal(a.contexts.length, 6);
+      assert.equal(a.contexts.length, tries);
     });
   }
+
+  it("is not passed over for one run that fails each time, nor in an outage under breaker: false", async () => {
+    for (const [options, runs] of [
+      [{}, 1],
+      [{ breaker: false }, 9],
+    ]) {
+      const setup = onFakeClock(options);
+      for (let count = 0; count < runs; count++)
+        await story(setup, { a: scripted(httpError(503)), b: () => 1 });
+      assert.deepEqual(await story(setup, { a: () => 1 }), ["a at 0: ok"]);
+    }
+  });
+
+  it("is tried again by one run at a time, which leaves at once if it is still down", async () => {
+    const setup = onFakeClock();
+    const a = scripted(() => setup.clock.sleep(100).then(() => Promise.reject(httpError(503))));
+    const burst = (count) =>
+      setup.clock.finish(
+        Promise.all(many(count, () => setup.llm.track(byModel({ a, b: () => 1 }), { models }))),
+      );
+    await burst(3);
+    await setup.clock.advance(2000);
+    a.contexts.length = 0;
+    await burst(50);
+    assert.equal(a.contexts.length, 1);
+  });
+
+  it("keeps all its attempts when the other tier fails", async () => {
+    const setup = onFakeClock();
+    for (let count = 0; count < 3; count++) await story(setup, { a: scripted(httpError(503)), b: () => 1 });
+    const calls = { a: scripted(httpError(503), httpError(503), "ok"), b: scripted(httpError(401)) };
+    assert.deepEqual(await story(setup, calls), [
+      "b at 0: not_retryable",
+      "a at 0: retry",
+      "a at 750: retry",
+      "a at 2250: ok",
+    ]);
+  });
+
+  it("is not passed over for 402s that are about their own request's max_tokens", async () => {
+    const setup = onFakeClock();
+    const costly = httpError(
+      402,
+      {},
+      { message: "This request requires more credits, or fewer max_tokens." },
+    );
+    for (let count = 0; count < 5; count++) await story(setup, { a: scripted(costly), b: () => 1 });
+    assert.deepEqual(await story(setup, { a: () => 1 }), ["a at 0: ok"]);
+  });
+
+  it("is passed over once the callers' own time limits have ended three hangs, but not for a cancel", async () => {
+    for (const [name, next] of [
+      ["TimeoutError", "b at 0: ok"],
+      ["AbortError", "a at 0: ok"],
+    ]) {
+      const setup = onFakeClock();
+      for (let count = 0; count < 3; count++) {
+        const controller = new AbortController();
+        setup.clock.setTimeout(() => controller.abort(new DOMException("over", name)), 500);
+        await story(setup, { a: never }, { signal: controller.signal });
+      }
+      assert.deepEqual(await story(setup, { a: () => 1, b: () => 1 }), [next]);
+    }
+  });
+});
+
+describe("the order of tiers", () => {
+  const at = (host, key) => [`https://${host}/v1`, { authorization: key }];
+  const down = () => Promise.reject(httpError(503));
+  function play(first, second, options) {
+    const fallbacks = [
+      { name: "second", ...second },
+      { name: "elsewhere", target: at("two.example", "c"), call: () => 1 },
+    ];
+    const run = { models: ["a"], target: at("one.example", "a"), fallbacks };
+    return story(onFakeClock(options), { a: first }, run);
+  }
+
+  it("leaves a tier at its first timeout", async () => {
+    const setup = onFakeClock({ timeout: { attemptMs: 500 } });
+    assert.deepEqual(await story(setup, { a: never, b: () => 1 }), ["a at 0: failover", "b at 500: ok"]);
+  });
+
+  it("prefers a short wait for the fallback to a second hang", async () => {
+    const setup = onFakeClock({ timeout: { attemptMs: 4000 } });
+    const calls = { a: never, b: scripted(throttled(2), "ok") };
+    assert.equal((await story(setup, calls)).at(-1), "b at 6250: ok");
+  });
+
+  it("puts another host before another key after an outage, but not after a bad key", async () => {
+    const second = { target: at("one.example", "b"), call: () => 1 };
+    assert.deepEqual((await play(down, second)).slice(3), ["elsewhere at 2250: ok"]);
+    assert.deepEqual((await play(scripted(httpError(401)), second)).slice(1), ["second at 0: ok"]);
+  });
+
+  it("counts failoverAfterMs over all tiers together", async () => {
+    const second = { target: "unnamed host", call: down };
+    assert.equal((await play(down, second)).at(-1), "elsewhere at 3000: ok");
+  });
 });

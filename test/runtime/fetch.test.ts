@@ -71,7 +71,7 @@ describe("protectedFetch", () => {
         .chat.completions.create({ ...request, model })
         .then(
           () => "ok",
-          (error) => error.status ?? error.cause.code,
+          (error) => error.code ?? error.status,
         );
     assert.deepEqual(
       [await ask("m", "one"), await ask("m", "one"), await ask("m", "two"), await ask("n", "one")],

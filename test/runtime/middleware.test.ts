@@ -353,6 +353,26 @@ for (const [major, { sdk, modelAt }] of Object.entries(MAJORS)) {
         assert.deepEqual([store.size, Boolean(of("attempt")[0].kind)], [0, true]);
       });
 
+      it("takes a stream with no finish reason for whole if it ends in its token counts, or if told to", async () => {
+        const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
+        const endingIn = (...tail) => answer("one two", { chunks: (all) => [...all.slice(0, 3), ...tail] });
+        const { ask, of } = await setUp([endingIn({ choices: [], usage }), endingIn()]);
+        assert.deepEqual([(await ask()).text, of("attempt")[0].kind], ["one two", undefined]);
+        await assert.rejects(ask(), /requireFinishMarker: false/);
+        const middleware = policyMiddleware(quick({ requireFinishMarker: false }));
+        const model = sdk.wrapLanguageModel({
+          model: modelAt((await provide([endingIn()])).url),
+          middleware,
+        });
+        assert.equal((await askWith(sdk, "streamText", { model, prompt: "hi" })).text, "one two");
+      });
+
+      it("takes maxAttempts", async () => {
+        const { ask, of } = await setUp([failure(503)], { maxAttempts: 5 });
+        await assert.rejects(ask());
+        assert.equal(of("attempt").length, 5);
+      });
+
       it("does not hold a slow validate to firstChunkMs", async () => {
         const validate = () => new Promise((resolve) => setTimeout(resolve, 900, true));
         const { ask } = await setUp([answer()], { validate, timeout: { firstChunkMs: 700 } });
@@ -494,3 +514,32 @@ for (const major of [6, 7]) {
     });
   });
 }
+
+describe("the AI SDK's own time limits, over policyMiddleware", () => {
+  const provide = useProviders();
+  const { sdk, claudeAt, modelAt } = MAJORS[7];
+  const stallsAfter = (count) => answer("one two", { chunks: (all) => all.slice(0, count), ending: "hang" });
+
+  for (const [limit, reply] of [
+    ["firstChunkMs", stallsAfter(1)],
+    ["chunkMs", stallsAfter(3)],
+    ["stepMs", stallsAfter(1)],
+  ]) {
+    it(`${limit} ends a stream that stalls`, async () => {
+      const { url, requests } = await provide([reply]);
+      const model = sdk.wrapLanguageModel({ model: claudeAt(url), middleware: policyMiddleware(quick()) });
+      const result = sdk.streamText({ model, prompt: "hi", timeout: { [limit]: 500 }, onError() {} });
+      await result.consumeStream({ onError() {} });
+      assert.equal(await requests[0].wasCancelled, true);
+    });
+  }
+
+  it("send later calls to the fallback, once they have ended three hangs", async () => {
+    const { url } = await provide(({ json }) => (json.model === "m" ? noAnswer : answer("backup")));
+    const middleware = policyMiddleware(quick(), { fallbackModels: [modelAt(url, "other")] });
+    const model = sdk.wrapLanguageModel({ model: modelAt(url), middleware });
+    const ask = (stepMs) => askWith(sdk, "generateText", { model, prompt: "hi", timeout: { stepMs } });
+    for (let count = 0; count < 3; count++) await assert.rejects(ask(300));
+    assert.equal((await ask(10_000)).text, "backup");
+  });
+});

@@ -60,29 +60,21 @@ describe("health", () => {
     await drain(stream);
   });
 
-  it("logs a shorter pause that follows a reset", async () => {
-    const { llm, clock, records } = onFakeClock({ maxAttempts: 1 });
-    await throttle(llm, clock, 40);
-    llm.reset();
-    await throttle(llm, clock, 10);
-    assert.deepEqual(
-      records.flatMap(({ pausedForMs }) => pausedForMs ?? []),
-      [40_000, 10_000],
-    );
-  });
-
-  it("shows a dead key as open, and a pause as paced until it is over", async () => {
+  it("shows a dead key and 429s as open until a request gets through, and a backlog as paced", async () => {
     const { llm, clock, records } = onFakeClock();
+    const view = () => llm.health().map(({ tier, state, reason }) => `${tier} ${state} ${reason}`);
     for (let count = 0; count < 3; count++) await llm.track(scripted(httpError(401)), { models: ["dead"] });
-    await throttle(llm, clock, 20);
-    assert.deepEqual([states(llm), llm.health()[0].reason], [["dead open", "primary paced"], "denied"]);
-    const pauses = records.filter(({ type }) => type === "pause");
-    assert.deepEqual(
-      pauses.map(({ tier, reason, pausedForMs }) => [tier, reason, pausedForMs]),
-      [["primary", "cooldown", 20_000]],
-    );
-    await clock.advance(60_000);
-    assert.deepEqual(states(llm), ["dead ok", "primary ok"]);
+    const refused = httpError(429, { "retry-after": "4" });
+    const runs = many(3, () => llm.run(scripted(refused, refused, refused, refused, "a")));
+    await clock.advance(0);
+    assert.deepEqual(view(), ["dead open denied", "primary open throttled"]);
+    await clock.advance(10_000);
+    assert.deepEqual([view()[1], llm.health()[1].queued], ["primary paced undefined", 3]);
+    await clock.finish(Promise.all(runs));
+    await llm.run(() => "a", { models: ["dead"] });
+    assert.deepEqual(view(), ["dead ok undefined", "primary ok undefined"]);
+    const { tier, reason, pausedForMs } = records.find(({ type }) => type === "pause");
+    assert.deepEqual([tier, reason, pausedForMs], ["primary", "cooldown", 4000]);
   });
 });
 
@@ -266,7 +258,7 @@ describe("disable, enable and reset", () => {
     const codeFor = (model) =>
       client.chat.completions.create({ ...request, model }).then(
         () => "ok",
-        (error) => error.cause.code,
+        (error) => error.code,
       );
     llm.disable("large");
     assert.deepEqual([await codeFor("large"), await codeFor("small")], ["DISABLED", "ok"]);

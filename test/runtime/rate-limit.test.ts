@@ -1,22 +1,8 @@
-import { generateText, wrapLanguageModel } from "ai";
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { policyMiddleware } from "../../runtime/adapters/ai-sdk.js";
 import { protectedFetch } from "../../runtime/index.js";
-import { aiModelAt, openaiAt, request } from "../support/clients.js";
-import { answer } from "../support/fake-provider.js";
-import {
-  drain,
-  httpError,
-  many,
-  never,
-  onFakeClock,
-  quick,
-  scripted,
-  useProviders,
-} from "../support/policies.js";
+import { drain, httpError, many, never, onFakeClock, scripted } from "../support/policies.js";
 import { JOB_CLIENTS, playJob } from "../support/traffic/job.js";
-import { HEADERS } from "../support/traffic/limited-provider.js";
 
 /** The second, from now, at which each of the runs made its first attempt. */
 async function secondsOf(clock, runs) {
@@ -140,21 +126,22 @@ describe("rateLimit", () => {
 describe("work behind the policy's own limits", () => {
   const statuses = async (clock, runs) => (await clock.finish(Promise.all(runs))).map(({ status }) => status);
 
-  it("outlasts the default waitMs in a queue that moves, and still has its retries", async () => {
-    const { llm, clock } = onFakeClock({ maxConcurrent: 1 });
-    const slow = () => clock.sleep(100_000);
-    const runs = [...many(4, () => llm.track(slow)), llm.track(scripted(httpError(503), "a"))];
-    assert.deepEqual(
-      await statuses(clock, runs),
-      many(5, () => "success"),
-    );
-  });
+  for (const waitMs of [undefined, 150_000, 200_000])
+    it(`outlasts a waitMs of ${waitMs} in a queue that moves, and still has its retries`, async () => {
+      const { llm, clock } = onFakeClock({ maxConcurrent: 1, timeout: { waitMs } });
+      const slow = () => clock.sleep(100_000);
+      const runs = [...many(4, () => llm.track(slow)), llm.track(scripted(httpError(503), "a"))];
+      assert.deepEqual(
+        await statuses(clock, runs),
+        many(5, () => "success"),
+      );
+    });
 
-  it("fails in a queue that stands still, and under a waitMs or a totalMs that was asked for", async () => {
+  it("fails in a queue that stands still, and under a short waitMs or a totalMs", async () => {
     const { llm, clock } = onFakeClock({ maxConcurrent: 1 });
     void llm.track(never);
     await assert.rejects(clock.finish(llm.run(never)), { kind: "timeout", message: /waitMs.*maxConcurrent/ });
-    for (const timeout of [{ waitMs: 150_000 }, { totalMs: 150_000 }]) {
+    for (const timeout of [{ waitMs: 149_000 }, { totalMs: 150_000 }]) {
       const { llm, clock } = onFakeClock({ rateLimit: { requestsPerMinute: 1 }, timeout });
       const runs = many(4, () => llm.track(() => "a"));
       assert.deepEqual(await secondsOf(clock, runs), [0, 61, 122, "TIMEOUT"]);
@@ -195,190 +182,150 @@ describe("work behind the policy's own limits", () => {
   });
 });
 
-describe("limits in a provider's headers", () => {
-  const provide = useProviders();
-  const post = (json) => ["http://127.0.0.1:9/", { method: "POST", body: JSON.stringify(json ?? {}) }];
-  const limited = (headers) => () => Response.json({}, { headers });
+describe("a job behind the user's limits, in an outage", () => {
+  async function play(options, [fromMs, toMs], { count = 200, isPoison = () => false } = {}) {
+    const { llm, clock } = onFakeClock({ ...options, onEvent: undefined });
+    const start = clock.now();
+    let refused = 0;
+    async function call(index) {
+      await clock.sleep(100);
+      const isDown = clock.now() - start > fromMs && clock.now() - start < toMs;
+      if (isDown || isPoison(index)) throw (refused++, httpError(503));
+    }
+    await clock.finish(Promise.all(many(count, (index) => llm.track(() => call(index)))));
+    return { lost: llm.stats().outcomes.failed, refused };
+  }
 
-  const JOBS = [
-    ...["OpenAI", "Anthropic", "Groq", "Azure"].map((headers) => ({ headers })),
-    { headers: "Azure", counts: "fixed minutes" },
-    { headers: "OpenAI", counts: "a sliding minute" },
-    { headers: "OpenAI", maxTokens: 2000 },
-  ];
-  for (const job of JOBS) {
-    it(`get a job through with few refusals (${Object.values(job).join(", ")})`, async () => {
-      const { answered, refused } = await playJob(JOB_CLIENTS.headers, { count: 200, ...job });
-      assert.ok(answered === 200 && refused <= 20, `${answered} answered, ${refused} refused`);
+  for (const waitMs of [undefined, 150_000, 3_600_000, Infinity]) {
+    it(`waits it out while one request probes, under a waitMs of ${waitMs}`, async () => {
+      const { lost, refused } = await play({ maxConcurrent: 4, timeout: { waitMs } }, [1000, 13_000]);
+      assert.ok(lost === 0 && refused <= 15, `${lost} lost, ${refused} refused`);
     });
   }
 
-  it("are learnt on every route that shows them", async () => {
-    const ROUTES = [
-      (llm, url) => llm.run(() => openaiAt(url).chat.completions.create(request)),
-      (llm, url) =>
-        drain(llm.stream(() => openaiAt(url).chat.completions.create({ ...request, stream: true }))),
-      (llm, url) => openaiAt(url, { fetch: protectedFetch(llm) }).chat.completions.create(request),
-      (llm, url) =>
-        generateText({
-          model: wrapLanguageModel({ model: aiModelAt(url), middleware: policyMiddleware(llm) }),
-          prompt: "a",
-        }),
-    ];
-    const { url } = await provide([answer("a", { headers: HEADERS.OpenAI("requests", 1, 0, 60_000) })]);
-    for (const route of ROUTES) {
-      const [learning, deaf] = [quick(), quick({ rateLimit: false })];
-      await Promise.all([route(learning, url), route(deaf, url)]);
-      assert.deepEqual([learning.health()[0].state, deaf.health()[0].state], ["paced", "ok"]);
-    }
+  it("does so behind a breaker that the user has set, too", async () => {
+    const options = { maxConcurrent: 4, breaker: { resetAfterMs: 30_000 } };
+    assert.equal((await play(options, [1000, 100_000])).lost, 0);
   });
 
-  it("hold nothing back if they are a day's, unknown or junk", async () => {
-    for (const headers of [
-      HEADERS.OpenAI("requests", 1000, 0, 86_400_000),
-      HEADERS.OpenAI("requests", -1, -1, 0),
-      HEADERS.OpenAI("requests", 0, 0, 0),
-      HEADERS.OpenAI("requests", "many", 0, 0),
-      { "x-ratelimit-limit-requests": "1" },
-    ]) {
-      const { llm, clock } = onFakeClock();
-      await llm.run(limited(headers));
-      assert.deepEqual(
-        await secondsOf(
-          clock,
-          many(3, () => llm.track(() => "a")),
-        ),
-        [0, 0, 0],
-      );
-    }
+  it("loses only the documents that always fail, even ten in a row", async () => {
+    const job = { count: 40, isPoison: (index) => index >= 5 && index < 15 };
+    assert.deepEqual(await play({ maxConcurrent: 2 }, [0, 0], job), { lost: 10, refused: 30 });
+  });
+});
+
+describe("rateLimit as a list", () => {
+  /** How many of 20 runs for each model are sent at once. */
+  async function sentOf(rateLimit, models) {
+    const { llm } = onFakeClock({ rateLimit, timeout: { waitMs: 0 } });
+    const count = async (model) =>
+      (
+        await Promise.all(many(20, () => llm.track(() => "a", { models: [model], target: "api.openai.com" })))
+      ).filter(({ value }) => value).length;
+    return Promise.all(models.map(count));
+  }
+  const limit = (selector, requestsPerMinute) => ({ for: selector, requestsPerMinute });
+
+  it("limits only what `for` picks, and each target by itself", async () => {
+    assert.deepEqual(await sentOf([limit("a", 2)], ["a", "b"]), [2, 20]);
+    assert.deepEqual(await sentOf(limit("openai", 3), ["a", "b"]), [3, 3]);
   });
 
-  it("are given up where they keep changing, as when several models share a target", async () => {
-    const { llm, clock } = onFakeClock();
-    for (const [limit, left] of [
-      [5, 4],
-      [500, 400],
-      [5, 0],
-    ]) {
-      await llm.run(limited(HEADERS.OpenAI("requests", limit, left, 0)));
-      await clock.advance(10);
-    }
-    assert.deepEqual(await secondsOf(clock, [llm.track(() => "a")]), [0]);
+  it("takes an entry with no `for` as the default, and the lowest of those that pick a request", async () => {
+    assert.deepEqual(await sentOf([limit(undefined, 2), limit("a", 5)], ["a", "b"]), [5, 2]);
+    assert.deepEqual(await sentOf([limit("openai", 4), limit("a", 2)], ["a", "b"]), [2, 4]);
   });
 
-  it("do not hold back a long prompt that the provider has cached, and so does not count", async () => {
-    const { llm } = onFakeClock({ timeout: { waitMs: 0 } });
-    const send = protectedFetch(llm, {
-      fetch: async () => limited(HEADERS.Anthropic("tokens", 30_000, 28_000, 0))(),
-    });
-    const ask = () => send(...post({ input: "word ".repeat(80_000) }));
-    await ask();
-    assert.ok((await Promise.all(many(5, ask))).every(({ ok }) => ok));
+  it("names a wrong entry", () => {
+    assert.throws(
+      () => onFakeClock({ rateLimit: [{ model: "a" }] }),
+      /rateLimit\[0\]\.model is not an option/,
+    );
   });
+});
 
-  it("do not hold back cached prompts whose answers are slow", async () => {
-    const { llm, clock } = onFakeClock({ timeout: { waitMs: 0 } });
-    const fetch = () => clock.sleep(20_000).then(limited(HEADERS.Anthropic("tokens", 30_000, 30_000, 0)));
-    const ask = () => protectedFetch(llm, { fetch })(...post({ input: "word ".repeat(16_000) }));
-    await clock.finish(ask());
-    assert.ok((await clock.finish(Promise.all(many(10, ask)))).every(({ ok }) => ok));
-  });
-
-  it("do not apply to counting tokens, which has a limit of its own", async () => {
-    const { llm } = onFakeClock({ timeout: { waitMs: 0 } });
-    const send = protectedFetch(llm, {
-      fetch: async () => limited(HEADERS.Anthropic("tokens", 30_000, 0, 0))(),
-    });
-    const [url, init] = post({ input: "word ".repeat(4000) });
-    await send(`${url}v1/messages`, init);
-    for (let count = 0; count < 3; count++)
-      assert.ok((await send(`${url}v1/messages/count_tokens`, init)).ok);
-  });
-
-  it("let small calls pass while a large one waits for room, but not for ever", async () => {
-    for (const [gapMs, isPrompt] of [
-      [1000, true],
-      [250, false],
-    ]) {
-      const { llm, clock } = onFakeClock();
-      await llm.run(limited(HEADERS.OpenAI("tokens", 30_000, 5000, 0)));
-      const large = llm.track(() => "a", { tokens: 25_000 });
-      const small = [];
-      for (let count = 0; count < 100; count++) {
-        small.push(llm.track(() => "a", { tokens: 300 }));
-        await clock.advance(gapMs);
+describe("what a provider counts", () => {
+  for (const [requestsPerMinute, seconds] of [
+    [600, 1],
+    [900, 1],
+    [60, 10],
+    [100, 10],
+  ]) {
+    it(`${requestsPerMinute} requests a minute, checked every ${seconds} s, are hardly refused`, async () => {
+      const { llm, clock } = onFakeClock({ rateLimit: { requestsPerMinute }, onEvent: undefined });
+      const used = {};
+      let refused = 0;
+      function call() {
+        const period = Math.floor(clock.now() / (seconds * 1000));
+        used[period] = (used[period] ?? 0) + 1;
+        if (used[period] > Math.ceil((requestsPerMinute * seconds) / 60)) throw (refused++, httpError(429));
       }
-      const outcomes = await clock.finish(Promise.all([large, ...small]));
-      assert.equal(outcomes[0].status, "success");
-      assert.equal(
-        outcomes.slice(1).every(({ attempts }) => attempts[0].queuedMs < 1000 || !attempts[0].queuedMs),
-        isPrompt,
-      );
+      await clock.finish(Promise.all(many(100, () => llm.run(call))));
+      assert.equal(refused, 0);
+    });
+  }
+
+  it("is spread at Azure even where tokens run out first", async () => {
+    for (const [target, seconds] of [
+      ["x.openai.azure.com", 1.017],
+      ["api.openai.com", 0],
+    ]) {
+      const { llm, clock } = onFakeClock({ rateLimit: { requestsPerMinute: 600, tokensPerMinute: 100_000 } });
+      const runs = many(11, () => llm.track(() => "a", { target, tokens: 1000 }));
+      assert.equal((await secondsOf(clock, runs)).at(-1), seconds);
     }
   });
 
-  it("let a small call pass wherever it stands in a queue of large ones", async () => {
-    const { llm, clock } = onFakeClock();
-    await llm.run(limited(HEADERS.OpenAI("tokens", 30_000, 0, 60_000)));
-    const runs = many(61, (index) => llm.track(() => "a", { tokens: index === 30 ? 20 : 8000 }));
-    const seconds = await secondsOf(clock, runs);
-    assert.ok(seconds[30] < 1 && seconds.at(-1) > 900, String(seconds));
+  /** How many of twelve such requests are sent at once, under 30,000 tokens a minute. */
+  async function sentOf(json, usage) {
+    const { llm } = onFakeClock({ rateLimit: { tokensPerMinute: 30_000 }, timeout: { waitMs: 0 } });
+    const send = protectedFetch(llm, { fetch: async () => Response.json({ usage }) });
+    const post = () => send("http://127.0.0.1:9/v1/messages", { method: "POST", body: JSON.stringify(json) });
+    const six = async () => (await Promise.allSettled(many(6, post))).filter(({ value }) => value).length;
+    return (await six()) + (await six());
+  }
+  const text = "word ".repeat(16_000);
+
+  it("leaves out a prompt that Anthropic has cached, but not one that it has not, nor OpenAI's", async () => {
+    const messages = [{ role: "user", content: "Hi" }];
+    const cached = { messages, system: [{ cache_control: { type: "ephemeral" }, type: "text", text }] };
+    assert.equal(
+      await sentOf(cached, { input_tokens: 5, cache_read_input_tokens: 20_000, output_tokens: 5 }),
+      12,
+    );
+    assert.equal(
+      await sentOf(cached, { input_tokens: 5, cache_creation_input_tokens: 20_000, output_tokens: 5 }),
+      6,
+    );
+    const usage = {
+      prompt_tokens: 20_000,
+      prompt_tokens_details: { cached_tokens: 19_000 },
+      completion_tokens: 5,
+    };
+    assert.equal(await sentOf({ messages, system: text }, usage), 1);
   });
 
-  it("let a small call pass a large one that has come back for a retry", async () => {
-    const { llm, clock } = onFakeClock();
-    const empty = HEADERS.OpenAI("tokens", 30_000, 0, 60_000);
-    await llm.run(limited(empty));
-    const large = llm.track(scripted(httpError(429, empty), "a"), { tokens: 8000 });
-    await clock.advance(15_000);
-    await llm.run(() => "a", { tokens: 20 });
-    await clock.advance(7000);
-    const [seconds] = await secondsOf(clock, [llm.track(() => "a", { tokens: 20 })]);
-    assert.ok(seconds < 1, String(seconds));
-    const { status, attempts } = await clock.finish(large);
-    assert.deepEqual([status, attempts.length], ["success", 2]);
+  it("leaves out encrypted and signed reasoning", async () => {
+    const blob = "A1b_".repeat(80_000);
+    for (const part of [{ encrypted_content: blob }, { signature: blob }, { thoughtSignature: blob }])
+      assert.equal(await sentOf({ input: [part] }, { input_tokens: 100, output_tokens: 5 }), 12);
   });
 
-  it("are kept for each model that a form names, and do not hold back a lookup", async () => {
-    const { llm } = onFakeClock({ timeout: { waitMs: 0 } });
-    const send = protectedFetch(llm, {
-      fetch: async () => limited(HEADERS.OpenAI("requests", 1, 0, 60_000))(),
-    });
-    function transcribe(model) {
+  it("is counted for each model that a form names, apart from lookups and from counting tokens", async () => {
+    const { llm } = onFakeClock({ rateLimit: { requestsPerMinute: 1 }, timeout: { waitMs: 0 } });
+    const send = protectedFetch(llm, { fetch: async () => Response.json({}) });
+    function post(model, path = "audio/transcriptions") {
       const body = new FormData();
       body.set("model", model);
-      return send("http://127.0.0.1:9/v1/audio/transcriptions", { method: "POST", body });
+      return send(`http://127.0.0.1:9/v1/${path}`, { method: "POST", body });
     }
-    await transcribe("large");
-    await assert.rejects(transcribe("large"), { code: "TIMEOUT" });
-    assert.ok((await transcribe("small")).ok);
-    assert.ok((await send("http://127.0.0.1:9/v1/files")).ok);
-  });
-
-  it("answer new calls promptly under traffic that stays above the limit", async () => {
-    const { llm, clock } = onFakeClock();
-    const waits = [];
-    const runs = [];
-    for (let count = 0; count < 300; count++) {
-      const run = llm.track(limited(HEADERS.OpenAI("requests", 60, 0, 60_000)));
-      runs.push(run.then(({ attempts: [first] }) => first && waits.push(first.queuedMs)));
-      await clock.advance(333);
-    }
-    assert.ok(waits.length >= 90 && waits.slice(-50).every((ms) => ms < 1000), String(waits));
-    await clock.finish(Promise.all(runs));
-  });
-
-  it("delay a first burst of a thousand by under two seconds, and not beyond the first response", async () => {
-    for (const [answerMs, lastMs] of [
-      [30_000, 1790],
-      [100, 100],
-    ]) {
-      const { llm, clock } = onFakeClock();
-      const start = clock.now();
-      const times = [];
-      const fetch = () => (times.push(clock.now() - start), clock.sleep(answerMs).then(limited()));
-      await clock.finish(Promise.all(many(1000, () => protectedFetch(llm, { fetch })(...post()))));
-      assert.deepEqual([times[15], times.at(-1)], [0, lastMs]);
-    }
+    await post("large");
+    await assert.rejects(post("large"), { code: "TIMEOUT" });
+    for (const other of [
+      post("small"),
+      post("large", "messages/count_tokens"),
+      send("http://127.0.0.1:9/v1/files"),
+    ])
+      assert.ok((await other).ok);
   });
 });

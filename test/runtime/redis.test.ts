@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { redisHealth } from "../../runtime/adapters/redis.js";
 import { simulate } from "../../runtime/adapters/testing.js";
-import { policy } from "../../runtime/index.js";
+import { policy, protectedFetch } from "../../runtime/index.js";
 import { httpError, many, onFakeClock, scripted } from "../support/policies.js";
 import { CONNECT, CONNECT_TO_CLUSTER, needRedis, RedisCluster, RedisServer } from "../support/redis.js";
 import { until } from "../support/until.js";
@@ -120,15 +120,34 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
       await until("the second to probe", async () => (await second.ask()) === "primary");
     });
 
-    it("shares a cooldown, and a hint that is too long to wait for", async () => {
-      const [first, second] = [await instance(), await instance({ timeout: { waitMs: 5 } })];
-      const reasonFor = async (target) => (await second.llm.track(() => "sent", { target })).error?.message;
-      const throttled = scripted(httpError(429, { "retry-after": "40" }));
-      await Promise.all(Array.from({ length: 20 }, () => first.llm.track(throttled, { target: "paused" })));
-      await first.llm.track(scripted(httpError(429, { "retry-after": "9999" })), { target: "benched" });
-      await until("the cooldown", async () => /wait_limit/.test(await reasonFor("paused")));
-      const third = await instance();
-      await until("the bench", async () => (await third.ask({ target: "benched" })) === "backup");
+    it("shares 429s, which change the order of tiers and hold nobody back", async () => {
+      const [first, second] = [await instance(), await instance()];
+      await first.trip(httpError(429, { "retry-after": "40" }));
+      await until("it to arrive", async () => (await second.ask()) === "backup");
+      assert.equal((await second.llm.track(() => "sent")).attempts[0].queuedMs, undefined);
+    });
+
+    it("shares one target between instances that reach it by different routes", async () => {
+      const [first, second] = [await instance(longOpen), await instance()];
+      const send = protectedFetch(first.llm, { fetch: async () => new Response("", { status: 503 }) });
+      const [url, headers] = ["http://127.0.0.1:9/v1/chat/completions", { authorization: "Bearer fake" }];
+      for (let count = 0; count < 5; count++)
+        await send(url, { method: "POST", headers, body: '{"model":"m"}' });
+      await until(
+        "it to arrive",
+        async () => (await second.ask({ target: [url, headers, "m"] })) === "backup",
+      );
+    });
+
+    it("keeps each entry of a rateLimit for the fleet", async () => {
+      const rateLimit = [
+        { for: "a", requestsPerMinute: 2 },
+        { for: "b", requestsPerMinute: 4 },
+      ];
+      const fleet = await Promise.all(many(2, () => instance({ rateLimit })));
+      await sleep(900);
+      const sent = await Promise.all(["a", "b"].map((target, index) => flood(fleet, 2 + 2 * index, target)));
+      assert.deepEqual(sent, [2, 4]);
     });
 
     it("keeps network errors, timeouts, drills and object targets to itself", async () => {
@@ -181,7 +200,7 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
       await first.trip(httpError(503), { target: "real" });
       await until("the real one to arrive", async () => (await second.ask({ target: "real" })) === "backup");
       const ids = new Set((await admin.hkeys(KEY)).map((field) => field.split(" ")[1]));
-      assert.deepEqual([first.states, ids.size], [["open", "open"], 1]);
+      assert.deepEqual([first.states, ids.size], [["open", "open", "open"], 1]);
       stop();
       assert.equal(await first.ask({ target: "staged" }), "primary");
     });
@@ -202,18 +221,19 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
     });
 
     /** Asks each instance for the whole limit, and gives how many requests went out. */
-    async function flood(fleet, limit) {
+    async function flood(fleet, limit, target) {
       const controller = new AbortController();
       closers.push(() => controller.abort());
       const call = scripted("a");
-      for (const { llm } of fleet) many(limit, () => llm.track(call, { signal: controller.signal }));
+      for (const { llm } of fleet)
+        many(limit, () => llm.track(call, { signal: controller.signal, target, tokens: 1 }));
       await until("the limit to be used", () => call.contexts.length >= limit);
       await sleep(1000);
       return call.contexts.length;
     }
 
     it("keeps three instances within one rateLimit, and uses all of it", async () => {
-      const fleet = await Promise.all(many(3, () => instance({ rateLimit: { requestsPerMinute: 90 } })));
+      const fleet = await Promise.all(many(3, () => instance({ rateLimit: { tokensPerMinute: 90 } })));
       await until("all to be known", async () => (await admin.hlen(LIMITS_KEY)) === 3);
       await sleep(900);
       assert.equal(await flood(fleet, 90), 90);
@@ -221,7 +241,7 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
     });
 
     it("lets instances that start together pass a rateLimit by no more than a twentieth each", async () => {
-      const fleet = await Promise.all(many(4, () => instance({ rateLimit: { requestsPerMinute: 60 } })));
+      const fleet = await Promise.all(many(4, () => instance({ rateLimit: { tokensPerMinute: 60 } })));
       await until("all to be known", async () => (await admin.hlen(LIMITS_KEY)) === 4);
       const sent = await flood(fleet, 60);
       assert.ok(sent <= 60 + 4 * 3, String(sent));
@@ -254,7 +274,7 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
     });
 
     it("splits a rateLimit evenly while Redis is frozen, and says so once", async () => {
-      const [first] = await Promise.all(many(2, () => instance({ rateLimit: { requestsPerMinute: 40 } })));
+      const [first] = await Promise.all(many(2, () => instance({ rateLimit: { requestsPerMinute: 16 } })));
       await until("both to be known", async () => (await admin.hlen(LIMITS_KEY)) === 2);
       await sleep(900);
       server.signal("SIGSTOP");
@@ -263,7 +283,7 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
       assert.equal(await first.llm.run(() => "a", { timeout: { waitMs: 0 } }), "a");
       await until("the report", () => first.errors.length);
       await Promise.all(many(30, () => first.llm.track(() => "a", { timeout: { waitMs: 1000 } })));
-      assert.deepEqual([first.llm.stats().outcomes.success, first.errors.length], [20, 1]);
+      assert.deepEqual([first.llm.stats().outcomes.success, first.errors.length], [8, 1]);
     });
 
     it("drops junk entries, and says so", async () => {

@@ -11,9 +11,10 @@ const delays = (attempts) => attempts.map(({ delayMs }) => delayMs);
 
 describe("attempts per kind", () => {
   const TABLE = [
-    ["rate_limit", httpError(429), 5],
+    ["rate_limit", httpError(429), 13],
     ["overloaded", httpError(503), 3],
     ["server", httpError(500), 3],
+    ["server", httpError(501), 3],
     ["network", Object.assign(new Error("x"), { code: "ECONNRESET" }), 3],
     ["timeout", httpError(408), 3],
     ["format", new SyntaxError("x"), 1],
@@ -25,7 +26,7 @@ describe("attempts per kind", () => {
     ["unknown", new Error("x"), 1],
   ];
   for (const [kind, error, count] of TABLE) {
-    it(`${kind} gets ${count}`, async () =>
+    it(`${kind} (${error.message}) gets ${count}`, async () =>
       assert.deepEqual(
         (await attemptsFor(error)).map((attempt) => attempt.kind),
         Array(count).fill(kind),
@@ -40,7 +41,7 @@ describe("attempts per kind", () => {
         ),
       );
     assert.deepEqual(await counts(2), [2, 1, 1]);
-    assert.deepEqual(await counts({ unknown: 3 }), [5, 1, 3]);
+    assert.deepEqual(await counts({ unknown: 3 }), [13, 1, 3]);
   });
 
   it("a run's own limit wins over the policy's", async () => {

@@ -48,6 +48,24 @@ describe("simulate", () => {
     );
   });
 
+  it("says so when it is stopped without having failed anything, and names what is in use", async () => {
+    const [warn, warnings] = [console.warn, []];
+    console.warn = (text) => warnings.push(text);
+    try {
+      for (const tier of ["large", "larg"]) {
+        const llm = quick();
+        const stop = simulate(llm, { kind: "auth", tier });
+        await ask(llm);
+        stop();
+        stop();
+      }
+    } finally {
+      console.warn = warn;
+    }
+    assert.equal(warnings.length, 1);
+    assert.match(warnings[0], /"larg" picked no attempt.*"large"/);
+  });
+
   it("refuses what it cannot do", () => {
     assert.throws(() => simulate(quick(), { kind: "down" }), /simulate\.kind must be one of rate_limit/);
     assert.throws(() => simulate({}, { kind: "server" }), /must be a policy/);
@@ -155,9 +173,9 @@ describe("simulate", () => {
   });
 
   it("marks a run whose time runs out behind the breaker", async () => {
-    const { llm, clock, records } = onFakeClock({ maxAttempts: 1 });
-    simulate(llm, { kind: "server", times: 10 });
-    for (let count = 0; count < 10; count++) await llm.track(() => "a");
+    const { llm, clock, records } = onFakeClock({ maxAttempts: 1, breaker: { threshold: 5 } });
+    simulate(llm, { kind: "server", times: 5 });
+    for (let count = 0; count < 5; count++) await llm.track(() => "a");
     await clock.finish(llm.track(() => "a", { timeout: { totalMs: 50 } }));
     assert.deepEqual([records.at(-1).attempts, records.at(-1).simulated], [0, true]);
   });

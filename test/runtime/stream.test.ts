@@ -274,12 +274,25 @@ describe("llm.stream", () => {
       assert.deepEqual(await drain(quick().stream(() => from(chunk))), { chunks: [chunk] });
   });
 
-  it("flags a stream that the server or the AI SDK has stopped", async () => {
-    for (const last of [{ choices: [{ delta: {}, finish_reason: "abort" }] }, { type: "abort" }]) {
-      const kinds = [];
-      const llm = quick({ onEvent: ({ type, kind }) => type === "attempt" && kinds.push(kind) });
+  it("takes a chat with no finish reason for whole if it ends in its token counts, or if told to", async () => {
+    const usage = { prompt_tokens: 1, completion_tokens: 1 };
+    const word = (more) => ({ choices: [{ delta: { content: "a" } }], ...more });
+    const errorOf = async (chunks, options) =>
+      (await drain(quick(options).stream(() => from(...chunks)))).error;
+    assert.equal(await errorOf([word(), { choices: [], usage }]), undefined);
+    assert.equal(await errorOf([word(), word({ usage })]), undefined);
+    assert.match((await errorOf([word({ usage }), word({ usage })])).message, /requireFinishMarker: false/);
+    assert.equal(await errorOf([word()], { requireFinishMarker: false }), undefined);
+  });
+
+  it("fails a stream that the server has aborted, and flags one that the AI SDK has", async () => {
+    for (const [last, logged] of [
+      [{ choices: [{ delta: {}, finish_reason: "abort" }] }, "failed server"],
+      [{ type: "abort" }, "success incomplete_output"],
+    ]) {
+      const { llm, records } = onFakeClock();
       await drain(llm.stream(() => from("a", last)));
-      assert.deepEqual(kinds, ["incomplete_output"]);
+      assert.equal(`${records[1].status} ${records[1].kind}`, logged);
     }
   });
 

@@ -62,7 +62,7 @@ describe("the textbook breaker", () => {
     assert.deepEqual(records.at(-1).skipped, [{ tier: "a", reason: "circuit_open" }]);
   });
 
-  it("fails at once when the probe is far off, with the provider's error as the cause", async () => {
+  it("fails at once when the probe is far off, with the provider's status in the cause", async () => {
     const { llm } = await opened({ breaker: { resetAfterMs: 30_000 } });
     const { error } = await llm.track(() => assert.fail());
     assert.deepEqual([error.code, error.cause.status], ["CIRCUIT_OPEN", 503]);

@@ -26,6 +26,8 @@ export interface Reply {
   chunks?: (whole: Chunk[]) => Chunk[];
   /** Replaces the first text with the second, in the answer as it goes over the wire. */
   edit?: [string | RegExp, string];
+  /** The connection breaks before any reply. */
+  drops?: boolean;
   delayMs?: number;
   gapMs?: number;
   /** What happens after the body. Default: a clean end. */
@@ -67,6 +69,7 @@ function pause(ms = 0): Promise<void> | undefined {
 
 async function send(request: Request, reply: Reply, response: http.ServerResponse): Promise<void> {
   await pause(reply.delayMs);
+  if (reply.drops) return void response.destroy();
   const isStream = reply.says !== undefined && wantsStream(request);
   const body = reply.says === undefined ? reply.body : answerBody(request, reply.says);
   const whole = isStream ? answerChunks(request, reply.says!) : [];

@@ -65,7 +65,9 @@ export function resultOfParts(parts: Loose[]): Loose {
       return type ? { type, text: part.delta ?? part.textDelta } : part;
     });
   const { finishReason, providerMetadata } = parts.findLast(({ type }) => type === "finish") ?? {};
-  return { content, finishReason, providerMetadata };
+  // Whether it was cut off has been judged as it came.
+  const isBlank = finishReason?.unified === "interrupted";
+  return { content, finishReason: isBlank ? undefined : finishReason, providerMetadata };
 }
 
 export function withMark(

@@ -1,5 +1,6 @@
 import { finishReasonOf } from "../../classify/finish-reasons.js";
 import { isObject, iteratorOf, type Loose } from "../../shape.js";
+import { finalCountTest } from "../../stream/chunks.js";
 import { answerPartIn, isKnownIn, specOf } from "./spec.js";
 import type { StepRun } from "./step-run.js";
 import type { Model } from "./types.js";
@@ -19,19 +20,22 @@ export async function openParts(
   { model, params }: { model: Model; params: Loose },
   origins: WeakMap<Loose, PartStream>,
 ): Promise<PartStream> {
-  // A v2 provider says "unknown" both for a reason that is new to it and for a cut. Its raw chunks tell them apart.
-  const asksForRaw = specOf(model) === 2;
+  // A v2 provider says "unknown" both for a reason that is new to it and for a cut. Its raw chunks tell them apart,
+  // as they tell a cut from a chat server that gives no reason.
+  const asksForRaw = specOf(model) === 2 || model.provider.endsWith(".chat");
   const result = (await model.doStream!(
     (asksForRaw ? { ...params, includeRawChunks: true } : params) as never,
   )) as Loose;
   const source = iteratorOf(result.stream) as AsyncIterator<Loose>;
   let rawFinishReason: unknown;
+  const isFinalCount = finalCountTest();
 
   function adapted(part: Loose): Loose | undefined {
     if (asksForRaw && part.type === "raw") {
       const { rawValue } = part;
       if (isObject(rawValue))
         rawFinishReason = finishReasonOf(rawValue) ?? finishReasonOf(rawValue.delta ?? {}) ?? rawFinishReason;
+      if (isFinalCount(rawValue)) rawFinishReason ??= "stop";
       return params.includeRawChunks ? part : undefined;
     }
     const whole = part.type === "finish" && rawFinishReason ? { ...part, rawFinishReason } : part;

@@ -1,5 +1,5 @@
 // A job of documents of mixed size under a limit, in simulated time.
-import { policy, protectedFetch } from "../../../runtime/index.js";
+import { policy } from "../../../runtime/index.js";
 import { seeded } from "../fake-clock.js";
 import { limitedProvider } from "./limited-provider.js";
 import { withGlobals } from "./simulate.js";
@@ -18,35 +18,27 @@ function makeDocument(random) {
   return { input, output, length, estimate: Math.ceil(length / 4) + 150 };
 }
 
-/** Each gives the function that gets one document answered. `send` is a `fetch` that takes the document. */
+/** Each gives the function that gets one document answered. */
 export const JOB_CLIENTS = {
   rateLimit: ({ clock, random, ask }) => {
     const llm = policy({ clock, random, rateLimit });
     return (document) => llm.run(() => ask(document), { tokens: document.estimate });
   },
-  headers: ({ clock, random, send, maxTokens }) => {
+  noOption: ({ clock, random, ask }) => {
     const llm = policy({ clock, random });
-    return async (document) => {
-      const body = JSON.stringify({ model: "m", max_tokens: maxTokens, input: "x".repeat(document.length) });
-      const fetch = protectedFetch(llm, { fetch: () => send(document) });
-      if (!(await fetch("http://127.0.0.1:9/v1/responses", { method: "POST", body })).ok)
-        throw new Error("lost");
-    };
+    return (document) => llm.run(() => ask(document));
   },
 };
 
 /**
- * All documents start at once, unless there are `workers`. With `maxTokens`, the provider counts that in place of
- * the output. The floor is the time that the limit allows no client to beat: the first minute's share goes at once.
+ * All documents start at once, unless there are `workers`. The floor is the time that
+ * the limit allows no client to beat: the first minute's share goes at once.
  */
-export async function playJob(
-  makeClient,
-  { count = 500, workers = count, seed = 1, maxTokens, ...provider } = {},
-) {
+export async function playJob(makeClient, { count = 500, workers = count, seed = 1, ...provider } = {}) {
   const clock = new VirtualClock();
   const random = seeded(seed);
   const documents = Array.from({ length: count }, () => makeDocument(random));
-  const costOf = ({ input, output }) => input + (maxTokens ?? output);
+  const costOf = ({ input, output }) => input + output;
   const reply = limitedProvider(LIMITS, provider);
   const result = { answered: 0, requests: 0, refused: 0, tookMs: 0 };
 
@@ -64,15 +56,11 @@ export async function playJob(
     if (status !== 200) throw Object.assign(new Error(`HTTP ${status}`), { status, headers });
     return body;
   }
-  async function send(document) {
-    const { body, ...init } = await exchange(document);
-    return Response.json(body, init);
-  }
 
   async function play() {
     let end;
     const onEnd = (listener) => (end = listener);
-    const client = makeClient({ clock, random: seeded(seed + 1), ask, send, maxTokens, onEnd });
+    const client = makeClient({ clock, random: seeded(seed + 1), ask, onEnd });
     const left = documents.values();
     async function work() {
       for (const document of left)
