@@ -146,6 +146,8 @@ export interface Settings
   maxRetryAfterMs: number;
   log?: HostLog;
   stats: Stats;
+  /** The latest request that an SDK above `protectedFetch` has retried and then ended, from its first try. */
+  endedBySdk?: { tookMs: number; at: number };
 }
 
 export function resolveSettings(options: PolicyOptions): Settings {

@@ -1,4 +1,5 @@
 import { aFunction, expecting, fields } from "../check.js";
+import { PROTECTED } from "../health/address.js";
 import { siteOption } from "../log/site-key.js";
 import { type Policy, PREPARE, type Preparing } from "../policy.js";
 import { ADAPTER, type AdapterHooks } from "../run/adapter.js";
@@ -43,7 +44,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
   const timeouts = mergeTimeouts(settings.timeout, options.timeout);
   const leftovers: Leftover[] = [];
 
-  return async (input, init) => {
+  const guarded: typeof fetch = async (input, init) => {
     const send = ownFetch ?? fetch;
     const request = isObject(input) && "clone" in input ? input : undefined;
     const url = new URL(request?.url ?? String(input), globalThis.location?.href);
@@ -87,4 +88,5 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     );
     return responseOf(await followed.outcome(), followed.run, sdk);
   };
+  return Object.assign(guarded, { [PROTECTED]: true });
 }

@@ -18,6 +18,9 @@ export interface Address {
   storedName?: string;
 }
 
+/** Marks a `fetch` that `protectedFetch` has made. */
+export const PROTECTED: unique symbol = Symbol.for("llm-recourse.protected");
+
 const API_PATH =
   /\/(v\d\w*|api|openai|chat|completions|responses|messages|embeddings|models?|deployments)(\/.*)?$|\/$/;
 const MODEL_IN_PATH = /\/(?:models?|deployments)\/([^/:]+)/;
@@ -56,6 +59,15 @@ export function modelAddress(model: Loose, headers: Loose | undefined): Address 
   const [url, sdk] = [String(baseUrlOf(model)), String(model.provider).split(".")[0]];
   const place = URL.canParse(url) ? addressAt(new URL(url)) : { host: sdk };
   return { ...place, key: keyIn(headers), model: model.modelId, sdk };
+}
+
+/** A run round a protected client is kept apart from that client's own runs, which would wait for its place. */
+export function apartIfProtected(address: Address, client: Loose): Address {
+  const { config, clientConfig, clientOptions, httpOptions, _options } = client;
+  const holders = [config, clientConfig, clientOptions, httpOptions, _options];
+  return holders.some((holder) => holder?.fetch?.[PROTECTED])
+    ? { ...address, base: `${address.base} above` }
+    : address;
 }
 
 /** What shared health v1 calls an adapter's target. */

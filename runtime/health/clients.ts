@@ -1,5 +1,13 @@
 import { ignore, isObject, type Loose } from "../shape.js";
-import { type Address, addressAt, fingerprint, KEY_HEADERS, keyIn, modelAddress } from "./address.js";
+import {
+  type Address,
+  addressAt,
+  apartIfProtected,
+  fingerprint,
+  KEY_HEADERS,
+  keyIn,
+  modelAddress,
+} from "./address.js";
 
 /** Where one family of clients keeps what tells its instances apart. */
 interface ClientShape {
@@ -179,7 +187,10 @@ export function clientAddress(owner: Loose): Address | undefined {
     if (!address.host) return undefined;
     const account = JSON.stringify([endpoint, shape.account(client)], spreadIterables);
     const storedName = `${isUrl ? address.host : endpoint} #${fingerprint(account)}`;
-    return { ...address, ...(shape.sends?.(client) ?? { key: account }), storedName };
+    return apartIfProtected(
+      { ...address, ...(shape.sends?.(client) ?? { key: account }), storedName },
+      client,
+    );
   } catch {
     // A getter threw, the key is hidden, or the endpoint is no URL. The object can still be known by its identity.
     return undefined;

@@ -12,6 +12,8 @@ import { settle, type Settled } from "./settle.js";
 import type { KnownTier } from "./tiers.js";
 import type { CallContext } from "./types.js";
 
+const SAME_MOMENT_MS = 100;
+
 interface Accepted<A> {
   answer: A;
   /** It is a stream, which has begun well and may yet break. */
@@ -63,6 +65,18 @@ async function callAndJudge<A>(plan: AttemptPlan<A>, request: RequestSignal): Pr
   throw request.signal.reason;
 }
 
+/**
+ * Whether the attempt spans the retries that an SDK above `protectedFetch` has just ended. Its error for a timeout
+ * keeps nothing of what `fetch` threw, so only the times can tell.
+ */
+function wasRetriedBySdk({ settings: { clock, endedBySdk } }: Run, { durationMs }: Attempt): boolean {
+  return (
+    endedBySdk !== undefined &&
+    clock.now() - endedBySdk.at < SAME_MOMENT_MS &&
+    durationMs >= endedBySdk.tookMs
+  );
+}
+
 function verdictOf<A>(
   settled: Settled<Verdict<A>>,
   plan: AttemptPlan<A>,
@@ -84,6 +98,7 @@ function verdictOf<A>(
     }
     case "threw": {
       const failure = run.classify(settled.error);
+      if (failure.kind === "timeout" && wasRetriedBySdk(run, attempt)) failure.retryable = false;
       // The call took our signal and the caller's has not fired: some SDKs report their own timeout so.
       const isSdkTimeout = failure.kind === "aborted" && run.options.signal && request.isTaken;
       return { failure: { ...(isSdkTimeout ? failureOf("timeout") : failure), error: settled.error } };

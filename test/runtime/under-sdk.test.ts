@@ -1,8 +1,11 @@
+import { createOpenAI } from "@ai-sdk/openai";
 import { GoogleGenAI } from "@google/genai";
+import { generateText, wrapLanguageModel } from "ai";
 import assert from "node:assert/strict";
 import http from "node:http";
 import OpenAI from "openai";
 import OpenAI6 from "../../node_modules/openai/index.mjs";
+import { policyMiddleware } from "../../runtime/adapters/ai-sdk.js";
 import { policy, protectedFetch } from "../../runtime/index.js";
 import { anthropicAt, apiKey, openaiAt, request } from "../support/clients.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
@@ -67,8 +70,23 @@ describe("protectedFetch under an SDK whose retries are on", () => {
   it("does not multiply those of a run round it", () =>
     endings(
       (llm, call) => llm.run(call),
-      ["a lasting 503", "a lasting broken connection", "a hang, then 503s"],
+      ["a lasting 503", "a lasting broken connection", "a hang, then 503s", "a lasting hang"],
     ));
+
+  it("does not wait for the place or the turn that a run round it has taken", async () => {
+    const { url } = await provide([answer()]);
+    const llm = quick({ maxConcurrent: 1, rateLimit: { requestsPerMinute: 2 }, timeout: { waitMs: 500 } });
+    const fetch = protectedFetch(llm);
+    const client = openaiAt(url, { fetch });
+    await llm.run(() => client.chat.completions.create(request), { target: [client, "m"] });
+    const model = createOpenAI({ baseURL: `${url}/v1`, apiKey, fetch }).chat("m");
+    await generateText({
+      model: wrapLanguageModel({ model, middleware: policyMiddleware(llm) }),
+      prompt: "hi",
+      maxRetries: 0,
+    });
+    assert.equal(llm.stats().outcomes.success, 4);
+  });
 
   it("keeps identical requests apart", async () => {
     const { url, requests } = await provide([{ drops: true }]);

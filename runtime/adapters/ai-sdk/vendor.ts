@@ -1,4 +1,10 @@
-import { type Address, baseUrlOf, modelAddress, storedNameOf } from "../../health/address.js";
+import {
+  type Address,
+  apartIfProtected,
+  baseUrlOf,
+  modelAddress,
+  storedNameOf,
+} from "../../health/address.js";
 import type { Loose } from "../../shape.js";
 import type { Model } from "./types.js";
 
@@ -52,6 +58,6 @@ export async function addressOf(
   const own = await (isFallback ? ifAtHand(pending) : pending);
   // A call's header replaces the model's whatever their case.
   const merged = Object.entries({ ...own, ...headers }).map(([name, value]) => [name.toLowerCase(), value]);
-  const address = modelAddress(model, Object.fromEntries(merged));
+  const address = apartIfProtected(modelAddress(model, Object.fromEntries(merged)), model);
   return { ...address, storedName: storedNameOf(model.provider, undefined, address.key) };
 }

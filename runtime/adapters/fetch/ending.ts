@@ -12,6 +12,8 @@ export function responseOf(outcome: Outcome<unknown>, run: Run, sdk: SdkCall | u
   if (status === "aborted") {
     // If that was the SDK's timeout, only the first attempt is sure to have had all of its time.
     sdk?.leave(Math.max(Math.min(1, attempts.length), attempts.length - 1));
+    const at = run.settings.clock.now();
+    if (sdk?.earlier) run.settings.endedBySdk = { tookMs: at - sdk.earlier.firstTriedAt, at };
     throw error;
   }
   if (status !== "failed") return value as Response;

@@ -14,6 +14,7 @@ const RETRY_COMES_WITHIN_MS = 10_000;
 export interface Leftover {
   key: string;
   expiresAt: number;
+  firstTriedAt: number;
   attemptsMade: number;
   /** The run has failed for good with this, and the retry is to send nothing. */
   thrown?: { error: unknown };
@@ -39,6 +40,7 @@ export class SdkCall {
   takenOverMs: number | undefined;
   readonly #retryCount: number;
   readonly #timesOutAt: number;
+  readonly #startedAt: number;
 
   constructor(
     readonly request: { headers: Headers; text: () => string },
@@ -47,6 +49,7 @@ export class SdkCall {
   ) {
     const { headers } = request;
     this.#retryCount = Number(headers.get("x-stainless-retry-count"));
+    this.#startedAt = clock.now();
     // In seconds, rounded down. openai does not send a timeout that is set on the client.
     this.#timesOutAt = clock.now() + 1000 * (Number(headers.get("x-stainless-timeout") ?? Infinity) + 1);
     const key = this.#retryCount > 0 && this.#keyFor(this.#retryCount);
@@ -77,6 +80,7 @@ export class SdkCall {
     leftovers.push({
       key: this.#keyFor(this.#retryCount + 1),
       expiresAt: now + (this.takenOverMs ?? 0) + RETRY_COMES_WITHIN_MS,
+      firstTriedAt: this.earlier?.firstTriedAt ?? this.#startedAt,
       attemptsMade: this.attemptsMade + attempts,
       thrown,
     });
