@@ -85,14 +85,14 @@ describe("the recipes in the docs", () => {
   });
 });
 
-describe("the pages on the runtime, health, limits, routes and the middleware", () => {
+describe("the pages on the runtime, limits, targets, routes and the middleware", () => {
   it("compile under strict", function () {
     this.timeout(120_000);
-    const examples = ["runtime.md", "health.md", "limits.md", "routes.md", "ai-sdk.md"].flatMap((page) =>
+    const examples = ["runtime.md", "limits.md", "targets.md", "routes.md", "ai-sdk.md"].flatMap((page) =>
       Object.values(examplesIn(page)),
     );
     const files = Object.fromEntries(examples.map((code, index) => [`${index}.ts`, PRELUDE + code]));
-    assert.deepEqual([examples.length, typeErrors(scratchApp(files), Object.keys(files))], [11, []]);
+    assert.deepEqual([examples.length, typeErrors(scratchApp(files), Object.keys(files))], [12, []]);
   });
 });
 
