@@ -69,38 +69,53 @@ function vendorsOf({ host, sdk, label }: Address): (string | undefined)[] {
 
 const joined = (texts: (string | undefined)[]): string => [...new Set(texts)].filter(Boolean).join(" ");
 
+const valuesIn = (parts: Address[], field: keyof Address): string[] =>
+  parts.flatMap((part) => part[field] || []);
+
+function accountOf(parts: Address[]): string | undefined {
+  const hosts = valuesIn(parts, "host");
+  // One SDK sends a key as a bearer token, and another sends it bare.
+  const secret = [...valuesIn(parts, "base"), ...valuesIn(parts, "key")].join(" ").replace(/Bearer /gi, "");
+  return hosts.length || secret ? joined([...hosts, `#${fingerprint(secret)}`]) : undefined;
+}
+
+/** The tier's name, and each model, host and vendor that it is known to reach. */
+function namesOf(tier: Destination, parts: Address[]): (string | undefined)[] {
+  const { name, model, address = {}, isInherited } = tier;
+  const words = valuesIn(parts, "label").flatMap((label) => label.split(" "));
+  // A model in the run's target is not that of a tier which has its own, nor that of a fallback.
+  const inTarget = isInherited || model ? [] : [...valuesIn(parts, "model"), ...words];
+  const places = [...parts, address].flatMap((part) => [part.host, ...vendorsOf(part)]);
+  return [name, model, address.model, ...inTarget, ...places];
+}
+
 /** `models` are those of the run, and `isFirst` says that the tier is its first. */
 export function identify(
   tier: Destination,
   run: { models: readonly unknown[]; isFirst: boolean; rateLimit: readonly RateLimit[] },
 ): Identity {
   const parts = partsOf(tier);
-  const all = (field: keyof Address): string[] => parts.flatMap((part) => part[field] || []);
-  const host = joined(all("host"));
-  const secret = [...all("base"), ...all("key")].join(" ").replace(/Bearer /gi, "");
-  const account = host || secret ? joined([host, `#${fingerprint(secret)}`]) : undefined;
-  const labels = all("label").filter((label) => !account || !run.models.includes(label));
-  const ownModel = account && (tier.model ?? joined(all("model")));
-  const name = joined([account, ...labels, ownModel]) || "default";
-  const isWhole = account && !tier.isInherited && (ownModel || labels.length);
-  const key = isWhole ? name : `${name}\0${tier.name}`;
+  const account = accountOf(parts);
+  const labels = valuesIn(parts, "label").filter((label) => !account || !run.models.includes(label));
+  const ownModel = account && (tier.model ?? joined(valuesIn(parts, "model")));
+  const name = (account ? joined([account, ...labels, ownModel]) : labels.join(" ")) || "default";
+  // Where the endpoint, key or model is not known, the tier's name has to tell targets apart.
+  const model = account && !tier.isInherited ? ownModel || labels.at(-1) : undefined;
+  const key = model ? name : `${name}\0${tier.name}`;
 
   const isLocal = parts.some(({ storedName }) => storedName === undefined);
-  const storedName = all("storedName").join(" ") || "default";
-  const [firstWord, ...words] = labels.flatMap((label) => label.split(" "));
-  const isOwnTarget = !tier.isInherited && !tier.model;
-  const named = isOwnTarget ? [...all("model"), account && firstWord, ...words] : [];
-  const seen = [...parts, tier.address ?? {}].flatMap((part) => [part.host, ...vendorsOf(part)]);
-  const ofTier = [tier.name, run.isFirst ? "first" : "", tier.model, tier.address?.model];
+  const storedName = valuesIn(parts, "storedName").join(" ") || "default";
   const ofTarget = [name, account, storedName, storedName.split(" ")[0]];
-  const selectors = [...ofTier, ...ofTarget, ...named, ...seen].filter(Boolean) as string[];
+  const selectors = [...namesOf(tier, parts), ...ofTarget, run.isFirst && "first"].filter(
+    Boolean,
+  ) as string[];
   return {
     key,
     name,
     tier: tier.name,
-    host,
+    host: parts.find(({ host }) => host)?.host,
     account,
-    model: isWhole && !isLocal ? ownModel || labels.at(-1) : undefined,
+    model,
     isAnonymous: isLocal || name === "default",
     fleetNames: isLocal ? [] : [key, `${storedName}\0${tier.name}`],
     selectors,

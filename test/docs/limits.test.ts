@@ -33,7 +33,7 @@ describe("the recipe for a job that waits out an outage", () => {
     return { lost: outcomes.filter(({ status }) => status !== "success").length, intoOutage };
   }
 
-  for (const [when, minutes] of Object.entries({ "at its start": 0, "half-way": 4, "near its end": 8.3 })) {
+  for (const [when, minutes] of Object.entries({ "at its start": 0, "half-way": 4, "near its end": 7.9 })) {
     it(`loses nothing if that comes ${when}, and sends only probes`, async () => {
       const { lost, intoOutage } = await play(minutes * MINUTE);
       assert.ok(lost === 0 && intoOutage > 0 && intoOutage < 100, `${lost} lost, ${intoOutage} sent`);

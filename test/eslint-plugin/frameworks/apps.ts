@@ -216,7 +216,7 @@ for await (const part of await createAgentUIStream({ agent, uiMessages })) if (p
     alias: { obsidian: path.join(import.meta.dirname, "obsidian-stand-in.ts") },
     takesNoSignal: true,
     // Its error has no body, so a used-up quota looks like a rate limit.
-    quotaAttempts: 5,
+    quotaAttempts: 13,
   },
   "openai, the beta of responses": {
     head: heads.openai(),
