@@ -13,6 +13,7 @@ import {
   withMethods,
 } from "./check.js";
 import { type Failure, type FailureKind, KINDS } from "./classify/kinds.js";
+import { LONGEST_HINT_MS } from "./classify/retry-after.js";
 import { type Clock, SteadyClock, systemClock } from "./clock.js";
 import type { BreakerOptions, HealthSettings } from "./health/health-settings.js";
 import type { SharedHealth } from "./health/shared.js";
@@ -157,7 +158,7 @@ export function resolveSettings(options: PolicyOptions): Settings {
     ...options,
     name: options.name ?? "default",
     backoff: options.backoff ?? {},
-    maxRetryAfterMs: options.maxRetryAfterMs ?? 300_000,
+    maxRetryAfterMs: options.maxRetryAfterMs ?? LONGEST_HINT_MS,
     rateLimit: [options.rateLimit || []].flat(),
     stats: emptyStats(),
     timeout: mergeTimeouts({ waitMs: DEFAULT_WAIT_MS, totalMs: Infinity }, options.timeout),

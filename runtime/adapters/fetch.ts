@@ -24,6 +24,7 @@ export interface ProtectedFetchOptions extends Pick<
 
 const aPolicy = expecting("a policy", (llm) => (llm as Loose | undefined)?.[PREPARE]);
 
+const NO_LIMITS = { attemptMs: Infinity, idleMs: Infinity };
 const SEND_ONCE = /* @__PURE__ */ perKind(1);
 
 function isOneShot(body: unknown): boolean {
@@ -60,7 +61,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const body = init?.body ?? (isJson && (await request?.clone().text()));
     const traits = traitsOf(url, init?.method ?? request?.method ?? "GET", headers, body);
 
-    const text = (): string => `${url} ${typeof body === "string" ? body : ""}`;
+    const text = (): string => `${url} ${traits.address.key} ${typeof body === "string" ? body : ""}`;
     const isStainless = headers.has("x-stainless-retry-count");
     const sdk = isStainless ? new SdkCall({ headers, text }, leftovers, settings.clock) : undefined;
     if (sdk?.earlier?.thrown) {
@@ -71,7 +72,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     // Google's SDK lifts Node's limits unless it is given a `fetch`. Any other `Request` may hide a dispatcher.
     const isGoogle = headers.has("x-goog-api-client");
     const mayLift = !ownFetch && (!request || isGoogle);
-    const patience = mayLift && patienceOption(isGoogle ? { attemptMs: Infinity } : timeouts);
+    const patience = mayLift && patienceOption(isGoogle ? NO_LIMITS : timeouts, traits);
     const call: AnyCall = ({ signal }) => send(request?.clone() ?? address, { ...patience, ...sent, signal });
     const maxAttempts = isOneShot(init?.body) ? SEND_ONCE : undefined;
     const hooks: AdapterHooks = {

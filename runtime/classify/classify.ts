@@ -10,8 +10,10 @@ import {
   PERMANENT,
   type RunFailure,
 } from "./kinds.js";
-import { retryAfterMs } from "./retry-after.js";
+import { LONGEST_HINT_MS, retryAfterMs } from "./retry-after.js";
 import {
+  ABOUT_REQUEST,
+  DAILY_LIMIT,
   LOCAL_CODES,
   matchKind,
   SPECIFIC_CODES,
@@ -73,6 +75,12 @@ function failureFrom(evidence: Evidence, isReported: boolean): Failure {
   return failure;
 }
 
+function isBriefQuota({ kind, httpStatus }: Failure, { text, codes }: Evidence, hintMs = Infinity): boolean {
+  const isDaily =
+    kind === "quota" && httpStatus === 429 && !matchKind(SPECIFIC_CODES, codes) && DAILY_LIMIT.test(text);
+  return isDaily && hintMs <= LONGEST_HINT_MS;
+}
+
 /** `classify`, with the time for an HTTP date. `isReported` says that the provider sent the error inside a 200. */
 export function classifyAt(error: unknown, now: number, isReported = false): RunFailure {
   try {
@@ -89,10 +97,12 @@ export function classifyAt(error: unknown, now: number, isReported = false): Run
     }
     const evidence = gatherEvidence(error);
     const failure: RunFailure = failureFrom(evidence, isReported);
-    if (failure.kind === "quota" && /fewer max_tokens|can only afford/i.test(evidence.text))
-      failure.isAboutRequest = true;
-    // Gemini sends a short hint with a quota that lasts all day.
-    const hint = failure.retryable ? retryAfterMs(evidence, now) : undefined;
+    const asked = retryAfterMs(evidence, now);
+    if (isBriefQuota(failure, evidence, asked)) Object.assign(failure, failureOf("rate_limit"));
+    if (PERMANENT.includes(failure.kind) && ABOUT_REQUEST.test(evidence.text)) failure.isAboutRequest = true;
+    // Gemini sends a short hint with a quota that lasts all day. A wait in the words of an outage's page is a guess.
+    const isGuess = failure.kind !== "rate_limit" && asked !== retryAfterMs({ ...evidence, text: "" }, now);
+    const hint = failure.retryable && !isGuess ? asked : undefined;
     if (hint !== undefined) failure.retryAfterMs = hint;
     if (evidence.isSpent || headerOf(evidence.headers, "x-should-retry") === "false")
       failure.retryable = false;

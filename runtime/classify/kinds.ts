@@ -30,7 +30,7 @@ export interface RunFailure<T = unknown> extends Failure {
   error?: unknown;
   /** What came back and was rejected, such as an answer that was cut short. */
   value?: T;
-  /** A refusal for want of credit that a smaller request would not meet. */
+  /** It is about this request's size, file or history, and says nothing against the key or the model. */
   isAboutRequest?: boolean;
 }
 

@@ -1,5 +1,8 @@
 import { type Evidence, headerOf } from "./evidence.js";
 
+/** The default of `maxRetryAfterMs`. */
+export const LONGEST_HINT_MS = 300_000;
+
 const NUMBER = /^\s*\d+(\.\d+)?\s*$/;
 const SPOKEN =
   /(?:(?:try again|retry) (?:in|after)|wait(?= \d)) (?:(\d+) ?m(?:in(?:ute)?s?)?(?![a-z]) ?)?(?:([\d.]+) ?(ms|milli|s(?:ec|\b)))?/i;

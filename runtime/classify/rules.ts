@@ -48,11 +48,16 @@ export const WORKERS_AI_CODES: Rules = [
   ["bad_request", /\b(3003|3039|500[45]|5019):/],
 ];
 
+/** A limit that may come back little by little, as OpenAI's and Groq's do. Gemini's lasts all day, whatever its hint. */
+export const DAILY_LIMIT = /^(?![^]*your current quota)[^]*(per[- ]day|daily)/i;
+
+/** What a refused key, quota or model is not to blame for: another request may well be answered. */
+export const ABOUT_REQUEST =
+  /max_tokens|can only afford|\b(file|item|image|tool|thread|conversation|previous response|response with id|cached ?content)s?\b/i;
+
 /** Providers' wording, for the cases where their status misleads. */
 export const WORDING: Rules = [
   ["token_limit", /request too large/i],
-  // OpenAI's and Groq's daily limits come back little by little, and the SDKs wait for that.
-  ["rate_limit", /on (requests|tokens) per day[^]*try again in ([0-4]m)?[\d.]+m?s\b/i],
   [
     "quota",
     /per[- ]day|\/ month|(daily|monthly) (\w+ )?(limit|quota)|limit: 0\b|credit balance|credits are depleted|included free usage|free allocation|insufficient (credits|balance)|budget has been exceeded|API usage limits|spend(ing)? (limit|cap)|after \d{5,} seconds/i,

@@ -21,8 +21,10 @@ export interface Address {
 /** Marks a `fetch` that `protectedFetch` has made. */
 export const PROTECTED: unique symbol = Symbol.for("llm-recourse.protected");
 
-const API_PATH =
-  /\/(v\d\w*|api|openai|chat|completions|responses|messages|embeddings|models?|deployments)(\/.*)?$|\/$/;
+const RESOURCE =
+  /\/(chat|completions|responses|messages|embeddings|models?|deployments|interactions|audio|images)(\/.*)?$/;
+/** Some SDKs have these in their base URL, and others add them to it. */
+const API_ROOT = /(\/(v\d\w*|api|openai))*\/?$/;
 const MODEL_IN_PATH = /\/(?:models?|deployments)\/([^/:]+)/;
 
 /** Forty bits of two FNV-1a hashes: enough to tell keys apart, and far too few to rebuild one. */
@@ -37,7 +39,12 @@ export function fingerprint(text: string): string {
 /** A client's base URL and the URL of its request to a model give the same host and base. */
 export function addressAt({ host, pathname, searchParams }: URL): Address {
   const model = MODEL_IN_PATH.exec(pathname)?.[1];
-  return { host, base: pathname.replace(API_PATH, ""), model, key: searchParams.get("key") ?? undefined };
+  return {
+    host,
+    base: pathname.replace(RESOURCE, "").replace(API_ROOT, ""),
+    model,
+    key: searchParams.get("key") ?? undefined,
+  };
 }
 
 export function keyIn(headers: Loose | undefined): string | undefined {

@@ -7,6 +7,8 @@ const RATE = { first: 5, least: 1, growth: 0.15 };
 const PAUSE_MS = 500;
 /** Runs that still pile up after so long are overload and not a burst, and no order of sending would serve them. */
 const BURST_MS = 10_000;
+/** A few runs on top of a large burst are no new high. */
+const NEW_HIGH = 1.2;
 /** A backlog that has been given up takes no runs for this long. */
 const REST_MS = 60_000;
 
@@ -42,7 +44,7 @@ export class Backlog implements Gate {
   noteCalls(calls: number, now: number): void {
     if (calls <= this.#peakCalls || !this.queue.size) return;
     if (now - this.#beganAt < BURST_MS) this.#peakCalls = calls;
-    else this.#restsUntil = now + REST_MS;
+    else if (calls > this.#peakCalls * NEW_HIGH) this.#restsUntil = now + REST_MS;
   }
 
   /** For a run that lets it stand still for `waitMs`. */

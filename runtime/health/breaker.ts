@@ -1,6 +1,6 @@
 import { type Failure, type FailureKind, isOutage } from "../classify/kinds.js";
 import type { Demand } from "../limits/demand.js";
-import type { Gate } from "../limits/queue.js";
+import type { Gate, Waiter } from "../limits/queue.js";
 import type { BreakerState, Trouble } from "../log/records.js";
 import type { HealthSettings } from "./health-settings.js";
 import { InFlight } from "./in-flight.js";
@@ -65,6 +65,15 @@ export class Breaker implements Gate {
 
   readyAt({ isWork }: Demand): number {
     return this.holdsEveryRun || (isWork && this.cause?.reason === "circuit_open") ? this.probeAt : 0;
+  }
+
+  /** A job's probe is the run least like those that have failed, in case the failures were about their own requests. */
+  choose(waiters: readonly Waiter[], now: number): Waiter | undefined {
+    if (this.cause?.reason !== "circuit_open" || now < this.probeAt || !waiters[0]!.demand.isWork)
+      return undefined;
+    return waiters.reduce((best, other) =>
+      other.demand.attemptsMade <= best.demand.attemptsMade ? other : best,
+    );
   }
 
   /** Why a run that has another tier should try that first. */

@@ -70,7 +70,7 @@ function vendorsOf({ host, sdk, label }: Address): (string | undefined)[] {
 const joined = (texts: (string | undefined)[]): string => [...new Set(texts)].filter(Boolean).join(" ");
 
 const valuesIn = (parts: Address[], field: keyof Address): string[] =>
-  parts.flatMap((part) => part[field] || []);
+  parts.map((part) => part[field]).filter(Boolean) as string[];
 
 function accountOf(parts: Address[]): string | undefined {
   const hosts = valuesIn(parts, "host");

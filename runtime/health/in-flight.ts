@@ -13,7 +13,7 @@ interface Request {
 export class InFlight {
   /** In order of sending, each with the number of answers before it. */
   readonly #requests = new Map<Request, number>();
-  #answers = 0;
+  answers = 0;
   #answeredAt = Infinity;
   #usualMs = 0;
 
@@ -25,7 +25,7 @@ export class InFlight {
   countOverdue(now: number): number {
     const sentBy = now - Math.max(OVERDUE.leastMs, OVERDUE.timesUsual * this.#usualMs);
     if (this.#answeredAt >= sentBy) return 0;
-    return [...this.#requests].filter(([{ sentAt }, answers]) => answers === this.#answers && sentAt < sentBy)
+    return [...this.#requests].filter(([{ sentAt }, answers]) => answers === this.answers && sentAt < sentBy)
       .length;
   }
 
@@ -34,12 +34,12 @@ export class InFlight {
       if (request.sentAt - old.sentAt < LAPSES_MS) break;
       this.#requests.delete(old);
     }
-    this.#requests.set(request, this.#answers);
+    this.#requests.set(request, this.answers);
   }
 
   answered({ sentAt }: Request, now: number): void {
     this.#usualMs = Math.max(now - sentAt, FADE * this.#usualMs);
-    this.#answers++;
+    this.answers++;
     this.#answeredAt = now;
   }
 

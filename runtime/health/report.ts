@@ -30,7 +30,7 @@ function stateOf({ breaker, queue, backlog }: Target, now: number): Partial<Tier
       readyInMs: Math.max(0, breaker.probeAt - now),
       ...simulated,
     };
-  const smallest = { ticket: Infinity, tokens: 0, notBefore: 0, isWork: false };
+  const smallest = { ticket: Infinity, attemptsMade: 0, tokens: 0, notBefore: 0, isWork: false };
   const readyInMs = (backlog.queue.size ? backlog.queue : queue).soonestTurn(smallest, now) - now;
   return readyInMs ? { state: "paced", readyInMs, ...simulated } : {};
 }

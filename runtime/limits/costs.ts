@@ -4,6 +4,7 @@ import type { Demand } from "./demand.js";
 const WEIGHT = 0.1;
 /** Until an answer has come, a cap on the output is believed up to this. SDKs set caps that no answer nears. */
 const FIRST_OUTPUT_TOKENS = 1000;
+const MAX_CACHED = 10_000;
 
 class Average {
   #count = 0;
@@ -23,6 +24,8 @@ export class Costs {
   readonly #estimated = new Average();
   readonly #shortfall = new Average();
   #unknownTokens: number;
+  /** The beginnings of prompts that the provider has lately been asked to cache, and so will not count again. */
+  readonly #cached = new Set<string>();
 
   /** A request with no estimate counts as a tenth of `limit`, until the first answer. */
   constructor(limit: number) {
@@ -37,6 +40,11 @@ export class Costs {
     return estimate * (1 + 2 * Math.min(1, shortBy));
   }
 
+  sent({ guess }: Demand): void {
+    if (this.#cached.size > MAX_CACHED) this.#cached.clear();
+    for (const { id } of guess?.cacheable?.() ?? []) this.#cached.add(id);
+  }
+
   /** Takes an answer's usage, and gives what it has cost, if either that or the request tells. */
   learn(demand: Demand, inputTokens?: number, outputTokens?: number): number | undefined {
     const estimate = this.#estimateOf(demand);
@@ -45,7 +53,8 @@ export class Costs {
     const tokens = (inputTokens ?? 0) + (outputTokens ?? 0);
     this.#input.add(inputTokens ?? 0);
     this.#output.add(outputTokens ?? 0);
-    if (!estimate) return tokens;
+    // Its own prompt has been cached since it was estimated.
+    if (!estimate || demand.guess?.cacheable) return tokens;
     this.#estimated.add(estimate);
     this.#shortfall.add(Math.max(0, tokens - estimate));
     return tokens;
@@ -57,6 +66,9 @@ export class Costs {
   }
 
   #estimateOf(demand: Demand): number | undefined {
-    return demand.tokens ?? (demand.guess && demand.guess.inputTokens + this.#outputOf(demand));
+    const { tokens, guess } = demand;
+    if (tokens !== undefined || !guess) return tokens;
+    const cachedTokens = guess.cacheable?.().findLast(({ id }) => this.#cached.has(id))?.tokens ?? 0;
+    return Math.max(0, guess.inputTokens - cachedTokens) + this.#outputOf(demand);
   }
 }

@@ -6,8 +6,8 @@ export interface Gate {
   readonly name: QueuedFor;
   /** When it lets the request go. `Infinity` if that depends on something other than time. */
   readyAt(demand: Demand, now: number): number;
-  /** Tells which requests could go before the first in line without delaying it. */
-  fitsBeside?(first: Demand, now: number): ((demand: Demand) => boolean) | undefined;
+  /** A waiter that is to go out of turn, if there is one. */
+  choose?(waiters: readonly Waiter[], now: number): Waiter | undefined;
   /** Frees what abandoned calls have held. */
   sweep?(now: number): void;
 }
@@ -16,6 +16,7 @@ export interface Waiter {
   demand: Demand;
   /** When its timer next fires. */
   lookAt: number;
+  isQueued?: boolean;
   /** Makes it look sooner. This only saves time, and may have no effect. */
   wake(): void;
 }
@@ -25,6 +26,11 @@ export const LOOK_EVERY_MS = 250;
 const LOOK_MS_PER_WAITER = 10;
 const ABANDONED_AFTER_MS = 1000;
 
+function wake(waiter: Waiter, now: number): void {
+  waiter.lookAt = Math.min(waiter.lookAt, now);
+  waiter.wake();
+}
+
 /**
  * Runs that wait for the same gates, first come, first served. It has no timer, since an edge runtime drops a
  * request's timers when the request ends. The first in line keeps the exact time, and wakes the next as it leaves.
@@ -33,8 +39,8 @@ export class Queue {
   /** When it last made progress. */
   movedAt = -Infinity;
   readonly #waiters: Waiter[] = [];
-  /** The one that may use room which the first in line has no use for. */
-  #filler: Waiter | undefined;
+  /** The one that a gate has chosen to go out of turn. */
+  #chosen: Waiter | undefined;
 
   constructor(readonly gates: readonly Gate[]) {}
 
@@ -62,33 +68,30 @@ export class Queue {
 
   /** Joins the queue, or keeps its place, and gives the time to look again. If that has come, so has its turn. */
   look(waiter: Waiter, now: number): number {
-    const waiters = this.#waiters;
-    if (!waiters.includes(waiter)) {
-      const ahead = waiters.findLastIndex(({ demand }) => demand.ticket < waiter.demand.ticket);
-      waiters.splice(ahead + 1, 0, waiter);
-      // It may fit beside the first in line, who decides that.
-      this.wake(now);
-    }
-    if (waiter !== this.first && waiter !== this.#filler)
+    if (!waiter.isQueued) this.#join(waiter, now);
+    if (waiter !== this.first && waiter !== this.#chosen)
       return now + LOOK_EVERY_MS + LOOK_MS_PER_WAITER * this.size;
-    this.#filler = this.#findFiller(now);
-    if (waiter === this.#filler) return now;
-    this.#filler?.wake();
-    const turnAt = waiter === this.first ? this.#readyAt(waiter.demand, now) : Infinity;
-    return Math.min(now + LOOK_EVERY_MS, turnAt);
+    this.#chosen = this.gates
+      .map((gate) => gate.choose?.(this.#waiters, now))
+      .findLast((chosen) => chosen && this.#readyAt(chosen.demand, now) <= now);
+    const next = this.#chosen ?? this.first!;
+    if (next === waiter) return Math.min(now + LOOK_EVERY_MS, this.#readyAt(waiter.demand, now));
+    wake(next, now);
+    return now + LOOK_EVERY_MS;
   }
 
   leave(waiter: Waiter, now: number): void {
-    const index = this.#waiters.indexOf(waiter);
-    if (index >= 0) this.#waiters.splice(index, 1);
-    if (index === 0 || waiter === this.#filler) this.wake(now);
+    if (!waiter.isQueued) return;
+    const wasNext = waiter === this.first || waiter === this.#chosen;
+    waiter.isQueued = false;
+    this.#waiters.splice(this.#waiters.indexOf(waiter), 1);
+    if (waiter === this.#chosen) this.#chosen = undefined;
+    if (wasNext) this.wake(now);
   }
 
   /** Tells the first in line that a gate may have opened. */
   wake(now: number): void {
-    if (!this.first) return;
-    this.first.lookAt = Math.min(this.first.lookAt, now);
-    this.first.wake();
+    if (this.first) wake(this.first, now);
   }
 
   /**
@@ -96,14 +99,19 @@ export class Queue {
    * its call has been abandoned. One that is alive after all joins again.
    */
   sweep(sleptAt: number, now: number): void {
-    while (this.first && this.first.lookAt < sleptAt - ABANDONED_AFTER_MS) this.leave(this.first, now);
+    const isAbandoned = (waiter?: Waiter): waiter is Waiter =>
+      (waiter?.lookAt ?? now) < sleptAt - ABANDONED_AFTER_MS;
+    while (isAbandoned(this.first)) this.leave(this.first, now);
+    if (isAbandoned(this.#chosen)) this.leave(this.#chosen, now);
     for (const gate of this.gates) gate.sweep?.(now);
   }
 
-  #findFiller(now: number): Waiter | undefined {
-    const fits = this.gates.find((gate) => gate.fitsBeside)?.fitsBeside!(this.first!.demand, now);
-    const filler = fits && this.#waiters.find(({ demand }) => fits(demand));
-    return filler && this.#readyAt(filler.demand, now) <= now ? filler : undefined;
+  #join(waiter: Waiter, now: number): void {
+    const ahead = this.#waiters.findLastIndex(({ demand }) => demand.ticket < waiter.demand.ticket);
+    this.#waiters.splice(ahead + 1, 0, waiter);
+    waiter.isQueued = true;
+    // It may be one to go out of turn, which the first in line finds out.
+    this.wake(now);
   }
 
   #readyAt(demand: Demand, now: number): number {

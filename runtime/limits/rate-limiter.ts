@@ -3,7 +3,7 @@ import { limitedInputTokens } from "../log/usage.js";
 import { Costs } from "./costs.js";
 import type { Demand } from "./demand.js";
 import { type Amounts, Ledger, WINDOW_MS } from "./ledger.js";
-import type { Gate } from "./queue.js";
+import type { Gate, Waiter } from "./queue.js";
 import type { Limits } from "./rate-limit.js";
 
 /** So many requests may go at once. More are spread over the minute, since Azure checks every 1 or 10 seconds. */
@@ -34,9 +34,12 @@ export class RateLimiter implements Gate {
     this.#costs = new Costs(limits.tokens);
   }
 
-  /** A guess from the text is rough, so it must be twice the limit before it is sure not to fit. */
+  /** A guess from the text is rough, so what cannot be cached must be twice the limit before it is sure not to fit. */
   canEverFit({ tokens, guess }: Demand): boolean {
-    return (tokens ?? (guess?.inputTokens ?? 0) / 2) <= this.limits.tokens;
+    return (
+      (tokens ?? ((guess?.inputTokens ?? 0) - (guess?.cacheable?.().at(-1)?.tokens ?? 0)) / 2) <=
+      this.limits.tokens
+    );
   }
 
   readyAt(demand: Demand, now: number): number {
@@ -45,15 +48,15 @@ export class RateLimiter implements Gate {
     return readyAt > now ? readyAt : Math.max(0, ...this.shares.map((share) => share.readyAt(cost, now)));
   }
 
-  /** While a large request waits for room: whether another fits now, and still leaves it its room in time. */
-  fitsBeside(large: Demand, now: number): ((demand: Demand) => boolean) | undefined {
+  /** While a large request waits for room: one that fits now, and still leaves it its room in time. */
+  choose(waiters: readonly Waiter[], now: number): Waiter | undefined {
     const { ledger, limits } = this;
-    const cost = this.#costOf(large);
+    const cost = this.#costOf(waiters[0]!.demand);
     const turnAt = ledger.readyAt(cost, { ...limits, requests: Infinity }, now);
     if (turnAt <= now) return undefined;
     const takenThen = ledger.tokensAt(turnAt) + cost.tokens;
     const spare = limits.tokens - Math.max(ledger.tokensAt(now) + RESERVE * limits.tokens, takenThen);
-    return (demand) => this.#costs.of(demand) <= spare;
+    return spare > 0 ? waiters.find(({ demand }) => this.#costs.of(demand) <= spare) : undefined;
   }
 
   /** What the call needs of the fleet, unless this instance's own count holds it back anyway. */
@@ -65,6 +68,7 @@ export class RateLimiter implements Gate {
   /** Counts a request. Gives the function that puts what its attempt used in place of what was foreseen. */
   admit(demand: Demand, now: number): (attempt: Attempt) => void {
     const cost = this.#costOf(demand);
+    this.#costs.sent(demand);
     const entry = this.ledger.add(cost, now);
     for (const share of this.shares) share.spend(cost);
     const gapMs = WINDOW_MS / this.limits.requests;

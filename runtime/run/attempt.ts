@@ -12,7 +12,7 @@ import { settle, type Settled } from "./settle.js";
 import type { KnownTier } from "./tiers.js";
 import type { CallContext } from "./types.js";
 
-const SAME_MOMENT_MS = 100;
+const SAME_MOMENT_MS = 250;
 
 interface Accepted<A> {
   answer: A;
@@ -66,15 +66,13 @@ async function callAndJudge<A>(plan: AttemptPlan<A>, request: RequestSignal): Pr
 }
 
 /**
- * Whether the attempt spans the retries that an SDK above `protectedFetch` has just ended. Its error for a timeout
+ * Whether the attempt began and ended with the retries that an SDK above `protectedFetch` has just ended. Its error for a timeout
  * keeps nothing of what `fetch` threw, so only the times can tell.
  */
 function wasRetriedBySdk({ settings: { clock, endedBySdk } }: Run, { durationMs }: Attempt): boolean {
-  return (
-    endedBySdk !== undefined &&
-    clock.now() - endedBySdk.at < SAME_MOMENT_MS &&
-    durationMs >= endedBySdk.tookMs
-  );
+  if (!endedBySdk) return false;
+  const [endedSinceMs, beganBeforeMs] = [clock.now() - endedBySdk.at, durationMs - endedBySdk.tookMs];
+  return endedSinceMs < SAME_MOMENT_MS && beganBeforeMs >= 0 && beganBeforeMs < SAME_MOMENT_MS;
 }
 
 function verdictOf<A>(
@@ -98,7 +96,11 @@ function verdictOf<A>(
     }
     case "threw": {
       const failure = run.classify(settled.error);
-      if (failure.kind === "timeout" && wasRetriedBySdk(run, attempt)) failure.retryable = false;
+      if (
+        (settled.error as Loose)?.constructor?.name === "APIConnectionTimeoutError" &&
+        wasRetriedBySdk(run, attempt)
+      )
+        failure.retryable = false;
       // The call took our signal and the caller's has not fired: some SDKs report their own timeout so.
       const isSdkTimeout = failure.kind === "aborted" && run.options.signal && request.isTaken;
       return { failure: { ...(isSdkTimeout ? failureOf("timeout") : failure), error: settled.error } };

@@ -14,9 +14,8 @@ export async function tryTiers<A>(run: Run, judge: Judge<A>): Promise<TierRun<A>
   const tiers = run.tiers.map((tier) => new TierRun(run, tier, judge));
   const steps = new Map<TierRun<A>, Promise<unknown>>();
   const stopListening = onAbort(run.signal, (reason) =>
-    tiers.forEach((tier) => tier.controller.abort(reason)),
+    tiers.forEach((tier) => tier.controller?.abort(reason)),
   );
-  if (run.signal?.aborted) tiers[0]!.controller.abort(run.signal.reason);
   let width = 1;
   let hedgeAt = Infinity;
 
@@ -45,7 +44,7 @@ export async function tryTiers<A>(run: Run, judge: Judge<A>): Promise<TierRun<A>
     else if (await endsWithin(width < tiers.length ? hedgeAt - clock.now() : Infinity)) cancelRuledOut();
     else [width, hedgeAt] = [width + 1, clock.now() + run.hedgeAfterMs];
   }
-  for (const tier of steps.keys()) tier.controller.abort(OUTRUN);
+  for (const tier of steps.keys()) tier.controller?.abort(OUTRUN);
   if (steps.size) await Promise.all(steps.values());
   // A tier that the loop did not come back to may have an attempt that is not yet logged.
   for (const tier of tiers)
@@ -62,6 +61,6 @@ export async function tryTiers<A>(run: Run, judge: Judge<A>): Promise<TierRun<A>
   /** A failure for good rules out only the later tiers. An earlier one may still answer. */
   function cancelRuledOut(): void {
     const open = reachable(tiers, clock.now());
-    if (open.at(-1)!.stopped) for (const tier of tiers.slice(open.length)) tier.controller.abort(OUTRUN);
+    if (open.at(-1)!.stopped) for (const tier of tiers.slice(open.length)) tier.controller?.abort(OUTRUN);
   }
 }

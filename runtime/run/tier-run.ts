@@ -31,7 +31,8 @@ export interface Answered<A> {
 export class TierRun<A> {
   readonly demand: Demand;
   readonly waits: Waits;
-  readonly controller: AbortController = new AbortController();
+  /** Lets a hedged tier be cancelled alone. */
+  readonly controller: AbortController | undefined;
   answered: Answered<A> | undefined;
   stopped: StopReason | undefined;
   /** The last attempt that failed. What it returned is kept readable, since the caller may yet get it. */
@@ -43,6 +44,7 @@ export class TierRun<A> {
   isHedge: boolean | undefined;
   readonly #retries: Retries;
   readonly #log: TierLog;
+  readonly #signal: AbortSignal | undefined;
   #input: unknown;
   #isPrepared = true;
 
@@ -54,12 +56,15 @@ export class TierRun<A> {
     const { options, hooks } = run;
     this.demand = {
       ticket: ++tickets,
+      attemptsMade: 0,
       tokens: options.tokens,
       guess: hooks.guess,
       notBefore: 0,
       isWork: false,
     };
-    this.waits = new Waits(run, tier, this.demand, this.controller.signal);
+    if (run.hedgeAfterMs < Infinity && !run.signal?.aborted) this.controller = new AbortController();
+    this.#signal = this.controller?.signal ?? run.signal;
+    this.waits = new Waits(run, tier, this.demand, this.#signal);
     this.#retries = new Retries(run, tier.maxAttempts);
     this.#log = new TierLog(run, tier);
     this.#input = options.input;
@@ -76,7 +81,7 @@ export class TierRun<A> {
     this.#log.resume();
     const stop = await this.#waitAndSend(target, detour).finally(() => target.calls--);
     if (!stop || stop === "failover") return;
-    this.stopped = this.controller.signal.reason === OUTRUN ? "outrun" : stop;
+    this.stopped = this.#signal?.reason === OUTRUN ? "outrun" : stop;
     this.leave(this.stopped);
   }
 
@@ -101,11 +106,9 @@ export class TierRun<A> {
     if (typeof pass === "string") return pass;
 
     const sentAt = clock.now();
-    // The next probe is to be another run, in case the failures are about this one's request.
-    if (target.breaker.cause?.reason === "circuit_open") demand.ticket = ++tickets;
     const failure = await this.#send(pass);
     if (retry?.isExtra) target.noteBacklogResult(sentAt, failure);
-    return failure && this.#planRetry(failure);
+    return failure && this.#planRetry(target, failure);
   }
 
   async #send(pass: Pass): Promise<RunFailure | undefined> {
@@ -114,7 +117,7 @@ export class TierRun<A> {
     waits.queued = {};
     const number = this.#retries.attemptsMade + 1;
     const context = { attempt: number, input: this.#input, model: tier.model, lastFailure: run.lastFailure };
-    const { signal } = this.controller;
+    const signal = this.#signal;
     const end = await makeAttempt({ run, attempt, tier, context, judge, signal, previous });
     // Not sooner, since the call may read the rejected answer from `lastFailure`.
     discardFailed(previous);
@@ -128,19 +131,21 @@ export class TierRun<A> {
     pass.end(attempt, end.finding);
     this.#log.fail(attempt, end.failure);
     this.lastFailed = end;
-    if (signal.reason !== OUTRUN) run.lastFailure = end.failure;
+    if (signal?.reason !== OUTRUN) run.lastFailure = end.failure;
     return end.failure;
   }
 
   /** Could another attempt help, and is there time for it? */
-  #planRetry(failure: RunFailure): StopReason | undefined {
+  #planRetry({ breaker }: Target, failure: RunFailure): StopReason | undefined {
     const { settings, hooks } = this.run;
     const now = settings.clock.now();
-    const retry = this.#retries.after(failure);
+    const retry = this.#retries.after(failure, breaker.inFlight.answers);
     if (typeof retry === "string") return retry;
     this.retry = retry;
     this.retryAt = now + retry.delayMs;
-    this.demand.notBefore = now + (failure.retryAfterMs ?? 0);
+    this.demand.notBefore = now + (retry.notBeforeMs ?? 0);
+    // Otherwise a run at the head of the queue would spend all its attempts before an outage was known.
+    if (++this.demand.attemptsMade > 1 && !retry.isExtra) this.demand.ticket = ++tickets;
     this.#isPrepared = false;
     const waitMs = Math.max(this.retryAt, this.demand.notBefore) - now;
     return (
@@ -175,7 +180,7 @@ export class TierRun<A> {
     const { clock } = this.run.settings;
     const input = this.#input;
     const limitMs = this.run.attemptMsFrom(clock.now());
-    const adapted = await settle(adapt, { clock, limitMs, signal: this.controller.signal });
+    const adapted = await settle(adapt, { clock, limitMs, signal: this.#signal });
     if (adapted.ending !== "returned") return adapted.ending === "aborted" ? "aborted" : "adapt_failed";
     this.#input = adapted.value;
     // The same text cannot fit where it has just been refused.

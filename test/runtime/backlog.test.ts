@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { httpError, many, onFakeClock, scripted } from "../support/policies.js";
-import { job, steady } from "../support/traffic/arrivals.js";
+import { bursts, job, steady, together } from "../support/traffic/arrivals.js";
 import { bareSdk, defaultPolicy } from "../support/traffic/clients.js";
 import { harmsOf, shareAnswered } from "../support/traffic/harm.js";
 import { JOB_CLIENTS, playJob } from "../support/traffic/job.js";
@@ -14,7 +14,7 @@ describe("the backlog", () => {
   it("sends a run that has spent its attempts on 429s once its hint is over, and logs that wait", async () => {
     const { llm, clock } = onFakeClock();
     const { status, attempts } = await clock.finish(llm.track(scripted(...thrice(4), "a")));
-    assert.deepEqual([status, attempts[3].queuedFor, attempts[3].queuedMs], ["success", "cooldown", 4000]);
+    assert.deepEqual([status, attempts[3].queuedFor, attempts[3].queuedMs], ["success", "cooldown", 5000]);
   });
 
   it("sends the oldest first, even after that has been refused again", async () => {
@@ -31,6 +31,17 @@ describe("the backlog", () => {
     await clock.advance(50_000);
     assert.equal(llm.health()[0].queued, 50);
     assert.equal((await llm.track(() => "a")).attempts[0].queuedMs, undefined);
+  });
+
+  it("gives a run more than ten attempts only while the target answers others", async () => {
+    const { llm, clock } = onFakeClock();
+    const refusing = () => llm.run(() => "another").then(() => Promise.reject(throttled()));
+    assert.equal((await clock.finish(llm.track(refusing))).attempts.length, 63);
+  });
+
+  it("is not given up when a few runs come on top of a large burst", async () => {
+    const traffic = together(bursts({ calls: 200 }), bursts({ calls: 30, fromSeconds: 20 }));
+    assert.equal(shareAnswered(await simulate({ traffic, provider: bucket(1) }, defaultPolicy)), 1);
   });
 
   it("comes after every other tier, and not at all under maxAttempts", async () => {

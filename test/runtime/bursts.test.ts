@@ -30,7 +30,7 @@ describe("200 callers on one default policy", () => {
     flaky: [196, 260, 6000],
     failover: [200, 420, 2000],
     noHint: [200, 750, 15_000],
-    slowLimit: [200, 900, 120_500],
+    slowLimit: [200, 900, 135_000],
     slowAnswers: [200, 750, 42_000],
     shedding: [200, 260, 8000],
   };

@@ -53,6 +53,8 @@ const CASES = [
   ["rate_limit", openai(429, { code: "rate_limit_exceeded", message: daily("8.64s") }), 8640],
   ["rate_limit", openai(429, { code: "rate_limit_exceeded", message: daily("1m26.4s") }), 86_400],
   ["quota", openai(429, { code: "rate_limit_exceeded", message: daily("7h12m5s") })],
+  ["rate_limit", openai(429, { message: "Daily request limit exceeded" }, { "retry-after": "2" }), 2000],
+  ["overloaded", openai(503, { message: "Down for maintenance. Try again in 10 minutes." })],
   ["quota", openai(429, { type: "budget_exceeded", code: "429" })],
   ["token_limit", openai(400, { message: "[input_too_large] No." })],
   ["token_limit", tooLong("messages[0].content")],

@@ -233,16 +233,19 @@ describe("a tier in trouble", () => {
     ]);
   });
 
-  it("is not passed over for 402s that are about their own request's max_tokens", async () => {
-    const setup = onFakeClock();
-    const costly = httpError(
-      402,
-      {},
-      { message: "This request requires more credits, or fewer max_tokens." },
-    );
-    for (let count = 0; count < 5; count++) await story(setup, { a: scripted(costly), b: () => 1 });
-    assert.deepEqual(await story(setup, { a: () => 1 }), ["a at 0: ok"]);
-  });
+  for (const [status, message, next] of [
+    [402, "This request requires more credits, or fewer max_tokens.", "a"],
+    [404, "Previous response with id 'resp_1' not found.", "a"],
+    [403, "You do not have access to the file abc.", "a"],
+    [404, "The model `a` does not exist.", "b"],
+  ]) {
+    it(`goes ${next === "a" ? "first" : "last"} after five times "${message}"`, async () => {
+      const setup = onFakeClock();
+      for (let count = 0; count < 5; count++)
+        await story(setup, { a: scripted(httpError(status, {}, { message })), b: () => 1 });
+      assert.deepEqual(await story(setup, { a: () => 1, b: () => 1 }), [`${next} at 0: ok`]);
+    });
+  }
 
   it("is passed over once the callers' own time limits have ended three hangs, but not for a cancel", async () => {
     for (const [name, next] of [

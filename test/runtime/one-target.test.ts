@@ -57,7 +57,7 @@ for (const [vendor, routes] of Object.entries({ openai: TO_OPENAI, anthropic: TO
       return answered;
     }
 
-    for (const base of ["", "/gateway/tenant"]) {
+    for (const base of ["", "/gateway/tenant", "/v2/endpoint/openai"]) {
       it(`are one target with one limit, at the path "${base}"`, async () => {
         const { url } = await provide([answer()]);
         const llm = quick({ rateLimit: { requestsPerMinute: 1 }, timeout: { waitMs: 0 } });
@@ -125,6 +125,13 @@ describe("a target", () => {
     await new Promise((resolve) => setImmediate(resolve));
     gc();
     assert.deepEqual([errors.filter((error) => error.deref()).length, llm.health()[0].state], [0, "open"]);
+  });
+
+  it("is another for each endpoint, whatever its path begins with", async () => {
+    const { llm } = onFakeClock();
+    for (const path of ["v2/a/openai", "v2/b/openai", "api/a", "api/b"])
+      await llm.run(() => "a", { target: [openaiAt(`http://127.0.0.1:9/${path}`), "m"] });
+    assert.equal(llm.health().length, 4);
   });
 
   it("gives the log its model, where the run has no `models`", async () => {

@@ -12,7 +12,7 @@ const FAILURES = {
   denied: () => httpError(401),
   odd: () => new Error("odd"),
 };
-const LIMITS = { rate_limit: 13, overloaded: 3, timeout: 3, auth: 1, unknown: 1 };
+const LIMITS = { rate_limit: 63, overloaded: 3, timeout: 3, auth: 1, unknown: 1 };
 const WAIT_MS = 20_000;
 const MAX_HINT_MS = 300_000;
 

@@ -208,9 +208,23 @@ describe("a job behind the user's limits, in an outage", () => {
     assert.equal((await play(options, [1000, 100_000])).lost, 0);
   });
 
-  it("loses only the documents that always fail, even ten in a row", async () => {
-    const job = { count: 40, isPoison: (index) => index >= 5 && index < 15 };
-    assert.deepEqual(await play({ maxConcurrent: 2 }, [0, 0], job), { lost: 10, refused: 30 });
+  it("loses nothing under a rateLimit, where one run's retries could take every turn", async () => {
+    assert.equal(
+      (await play({ rateLimit: { requestsPerMinute: 60 } }, [5000, 100_000], { count: 60 })).lost,
+      0,
+    );
+  });
+
+  it("loses only the documents that always fail, even forty in a row", async () => {
+    const job = { count: 150, isPoison: (index) => index >= 5 && index < 45 };
+    assert.equal((await play({ maxConcurrent: 2 }, [0, 0], job)).lost, 40);
+  });
+
+  it("loses only the documents that always hang", async () => {
+    const { llm, clock } = onFakeClock({ maxConcurrent: 2, timeout: { attemptMs: 20_000 } });
+    const callFor = (index) => (index >= 5 && index < 11 ? never : () => clock.sleep(2000));
+    await clock.finish(Promise.all(many(40, (index) => llm.track(callFor(index)))));
+    assert.equal(llm.stats().outcomes.failed, 6);
   });
 });
 
@@ -278,9 +292,14 @@ describe("what a provider counts", () => {
 
   /** How many of twelve such requests are sent at once, under 30,000 tokens a minute. */
   async function sentOf(json, usage) {
+    let count = 0;
     const { llm } = onFakeClock({ rateLimit: { tokensPerMinute: 30_000 }, timeout: { waitMs: 0 } });
     const send = protectedFetch(llm, { fetch: async () => Response.json({ usage }) });
-    const post = () => send("http://127.0.0.1:9/v1/messages", { method: "POST", body: JSON.stringify(json) });
+    const post = () =>
+      send("http://127.0.0.1:9/v1/messages", {
+        method: "POST",
+        body: JSON.stringify(json).replace("NUMBER", count++),
+      });
     const six = async () => (await Promise.allSettled(many(6, post))).filter(({ value }) => value).length;
     return (await six()) + (await six());
   }
@@ -293,9 +312,10 @@ describe("what a provider counts", () => {
       await sentOf(cached, { input_tokens: 5, cache_read_input_tokens: 20_000, output_tokens: 5 }),
       12,
     );
+    const written = { input_tokens: 5, cache_creation_input_tokens: 20_000, output_tokens: 5 };
     assert.equal(
-      await sentOf(cached, { input_tokens: 5, cache_creation_input_tokens: 20_000, output_tokens: 5 }),
-      6,
+      await sentOf({ messages, system: [{ ...cached.system[0], text: `NUMBER ${text}` }] }, written),
+      1,
     );
     const usage = {
       prompt_tokens: 20_000,
@@ -303,6 +323,24 @@ describe("what a provider counts", () => {
       completion_tokens: 5,
     };
     assert.equal(await sentOf({ messages, system: text }, usage), 1);
+  });
+
+  it("leaves out the earlier turns of a chat whose cache marker moves on", async () => {
+    const { llm } = onFakeClock({ rateLimit: { tokensPerMinute: 30_000 }, timeout: { waitMs: 0 } });
+    const turns = [text];
+    const usage = () => ({
+      input_tokens: 5,
+      [turns.length > 1 ? "cache_read_input_tokens" : "cache_creation_input_tokens"]: 20_000,
+    });
+    const send = protectedFetch(llm, { fetch: async () => Response.json({ usage: usage() }) });
+    for (; turns.length < 5; turns.push("And then?")) {
+      const messages = turns.map((each) => ({ role: "user", content: [{ type: "text", text: each }] }));
+      messages.at(-1).content[0].cache_control = { type: "ephemeral" };
+      assert.ok(
+        (await send("http://127.0.0.1:9/v1/messages", { method: "POST", body: JSON.stringify({ messages }) }))
+          .ok,
+      );
+    }
   });
 
   it("leaves out encrypted and signed reasoning", async () => {

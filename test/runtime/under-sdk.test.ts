@@ -9,7 +9,7 @@ import { policyMiddleware } from "../../runtime/adapters/ai-sdk.js";
 import { policy, protectedFetch } from "../../runtime/index.js";
 import { anthropicAt, apiKey, openaiAt, request } from "../support/clients.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
-import { many, quick, useProviders } from "../support/policies.js";
+import { drain, many, quick, useProviders } from "../support/policies.js";
 
 const SDKS = {
   "openai 7": (url, options) => openaiAt(url, options).chat.completions.create(request),
@@ -86,6 +86,31 @@ describe("protectedFetch under an SDK whose retries are on", () => {
       maxRetries: 0,
     });
     assert.equal(llm.stats().outcomes.success, 4);
+  });
+
+  it("does not count a request that its timeout made come before the hint was over", async () => {
+    const { url } = await provide([hinted(2100), hinted(100), failure(503), answer()]);
+    await SDKS["openai 7"](url, { ...short, maxRetries: 2, fetch: protectedFetch(quick()) });
+  });
+
+  it("does not multiply the attempts of a stream round it", async () => {
+    const broken = [
+      answer("a", { chunks: (all) => [all[0], { error: { message: "Busy", type: "overloaded_error" } }] }),
+      answer("a", { chunks: (all) => all.slice(0, 1), ending: "reset" }),
+      answer("a", { chunks: (all) => all.slice(0, 1), ending: "hang" }),
+    ];
+    for (const reply of broken) {
+      const { url, requests } = await provide([reply]);
+      const llm = quick();
+      const client = openaiAt(url, {
+        maxRetries: 2,
+        fetch: protectedFetch(llm, { timeout: { firstChunkMs: 500 } }),
+      });
+      const { error } = await drain(
+        llm.stream(() => client.chat.completions.create({ ...request, stream: true })),
+      );
+      assert.deepEqual([Boolean(error), requests.length], [true, 3]);
+    }
   });
 
   it("keeps identical requests apart", async () => {

@@ -1,17 +1,15 @@
-import { SPENT } from "../../classify/evidence.js";
 import { isRecourseError } from "../../errors.js";
 import type { Run } from "../../run/run.js";
 import type { Outcome } from "../../run/types.js";
-import { isObject } from "../../shape.js";
 import { errorResponse } from "./error-responses.js";
-import { type SdkCall, withoutRetry } from "./sdk-retries.js";
+import { type SdkCall, spent, withoutRetry } from "./sdk-retries.js";
 
 /** What `fetch` gives or throws for a run that is over. Whatever is above it is told not to repeat the attempts. */
 export function responseOf(outcome: Outcome<unknown>, run: Run, sdk: SdkCall | undefined): Response {
   const { status, value, error, attempts } = outcome;
   if (status === "aborted") {
-    // If that was the SDK's timeout, only the first attempt is sure to have had all of its time.
-    sdk?.leave(Math.max(Math.min(1, attempts.length), attempts.length - 1));
+    // If that was the SDK's timeout, it has cut short the last attempt or the wait after it. Only the first had its time.
+    sdk?.leave(attempts[0]?.status === "aborted" ? 1 : Math.max(0, attempts.length - 1));
     const at = run.settings.clock.now();
     if (sdk?.earlier) run.settings.endedBySdk = { tookMs: at - sdk.earlier.firstTriedAt, at };
     throw error;
@@ -25,8 +23,8 @@ export function responseOf(outcome: Outcome<unknown>, run: Run, sdk: SdkCall | u
     : (value as Response | undefined);
   if (sdk?.takenOverMs !== undefined) sdk.leave(attempts.length);
   else if (response) return withoutRetry(response);
-  else if (run.lastFailure?.retryable && isObject(error)) {
-    Reflect.defineProperty(error, SPENT, { value: true });
+  else if (run.lastFailure?.retryable) {
+    spent(error);
     sdk?.leave(attempts.length, { error });
   }
   if (response) return response;

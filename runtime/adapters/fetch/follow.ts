@@ -16,6 +16,7 @@ import { ReaderSignal } from "../../stream/reader-signal.js";
 import type { Source } from "../../stream/source.js";
 import { withBody } from "./relay.js";
 import type { RequestTraits } from "./request.js";
+import { spent } from "./sdk-retries.js";
 
 function isFollowable(value: unknown, { streamsJson, isLookup }: RequestTraits): value is Response {
   if (isLookup) return false;
@@ -37,6 +38,7 @@ export class FollowedRun {
   readonly #traits: RequestTraits;
   #onOpen: (response: Response) => void = ignore;
   #hasOpened = false;
+  #relayed: Response | undefined;
   /** What shows the reader that the stream is alive while its events are held back. */
   readonly #signsOfLife: Uint8Array[] = [];
   #onSign: () => void = ignore;
@@ -59,6 +61,7 @@ export class FollowedRun {
     if (isResponse(first)) {
       const cancel = (): void => this.#reader.close();
       const value = withBody(first, { chunks: this.#bytes(search), cancel, signal: callerSignal });
+      this.#relayed = value;
       return { status: "success", value, attempts: run.attempts };
     }
     this.#reader.detach();
@@ -104,8 +107,10 @@ export class FollowedRun {
       throw asFetchWould(error);
     }
     this.#reader.detach();
+    // An SDK's error for an error event has these headers.
+    this.#relayed!.headers.set("x-should-retry", "false");
     if (result.status === "failed" && this.#failedStream) return yield* this.#failedStream;
-    if (!isResponse(result.error)) throw result.error;
+    if (!isResponse(result.error)) throw result.status === "failed" ? spent(result.error) : result.error;
     const message = `the stream broke, and its retry was answered with a ${result.error.status}`;
     throw recourseError("STREAM_INTERRUPTED", this.run.lastFailure!.kind, message, result.error);
   }

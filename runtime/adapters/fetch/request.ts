@@ -39,13 +39,13 @@ function addressOf(url: URL, headers: Headers, modelInBody: unknown): Address {
 }
 
 function guessOf(json: Loose | undefined): Guess {
-  const { tools, system, ...rest } = { ...json } as Loose;
+  const { tools, system, messages, ...rest } = { ...json } as Loose;
   const maxOutputTokens =
     rest.max_tokens ??
     rest.max_completion_tokens ??
     rest.max_output_tokens ??
     rest.generationConfig?.maxOutputTokens;
-  return guessSize([tools, system, rest], maxOutputTokens);
+  return guessSize([tools, system, messages, rest], maxOutputTokens);
 }
 
 export function traitsOf(url: URL, method: string, headers: Headers, body: unknown): RequestTraits {

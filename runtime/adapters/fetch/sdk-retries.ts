@@ -1,11 +1,12 @@
 // The SDKs that Stainless generates, such as openai and Anthropic's, may have their own retries on. A response tells
 // them not to retry. But they also retry when `fetch` throws, and when their own timeout ends it, so each such
 // retry has to go on from where the last left off.
+import { SPENT } from "../../classify/evidence.js";
 import type { RunFailure } from "../../classify/kinds.js";
 import type { SteadyClock } from "../../clock.js";
 import { fingerprint } from "../../health/address.js";
 import { responseLike } from "../../run/response-body.js";
-import { isResponse } from "../../shape.js";
+import { isObject, isResponse } from "../../shape.js";
 
 /** An SDK's longest backoff is 8 s. */
 const RETRY_COMES_WITHIN_MS = 10_000;
@@ -31,6 +32,12 @@ export function withoutRetry(response: Response): Response {
   const marked = response.body && !response.body.getReader ? response : responseLike(response, response.body);
   marked.headers.set("x-should-retry", "false");
   return marked;
+}
+
+/** The same for an error that is thrown. */
+export function spent<E>(error: E): E {
+  if (isObject(error)) Reflect.defineProperty(error, SPENT, { value: true });
+  return error;
 }
 
 /** One call of `fetch` by such an SDK. */
