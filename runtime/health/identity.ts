@@ -82,11 +82,12 @@ function accountOf(parts: Address[]): string | undefined {
 /** The tier's name, and each model, host and vendor that it is known to reach. */
 function namesOf(tier: Destination, parts: Address[]): (string | undefined)[] {
   const { name, model, address = {}, isInherited } = tier;
-  const words = valuesIn(parts, "label").flatMap((label) => label.split(" "));
+  const words = valuesIn(parts, "label").join(" ").split(" ");
   // A model in the run's target is not that of a tier which has its own, nor that of a fallback.
   const inTarget = isInherited || model ? [] : [...valuesIn(parts, "model"), ...words];
-  const places = [...parts, address].flatMap((part) => [part.host, ...vendorsOf(part)]);
-  return [name, model, address.model, ...inTarget, ...places];
+  const names = [name, model, address.model, ...inTarget];
+  for (const part of [...parts, address]) names.push(part.host, ...vendorsOf(part));
+  return names;
 }
 
 /** `models` are those of the run, and `isFirst` says that the tier is its first. */

@@ -81,7 +81,9 @@ function discardAnswer(run: Run, { attempt, request, pass, isArriving }: Answere
 /** Gives a tier's answer or, if none has one, the outcome of the finished run. Never rejects. */
 export async function seekAnswer<A>(run: Run, judge: Judge<A>): Promise<LiveAnswer<A> | Outcome<unknown>> {
   const tiers = await tryTiers(run, judge);
-  const [winner, ...others] = tiers.flatMap(({ answered }) => answered ?? []);
+  const [winner, ...others] = tiers
+    .map(({ answered }) => answered)
+    .filter((answered) => answered !== undefined);
   if (!winner) return endWithoutAnswer(run, tiers);
   for (const answered of others) discardAnswer(run, answered);
   for (const tier of tiers) discardFailed(tier.lastFailed);

@@ -24,12 +24,18 @@ export class VirtualClock {
 
   sleep = (ms) => new Promise((resolve) => this.setTimeout(resolve, ms));
 
+  /** Counting up is quicker in busy traffic, and a search after a lull. */
+  #nextTime() {
+    for (let ms = 1; ms <= this.#due.size; ms++) if (this.#due.has(this.#time + ms)) return this.#time + ms;
+    return [...this.#due.keys()].reduce((a, b) => Math.min(a, b));
+  }
+
   /** Lets time pass until no timer is left. */
   async runOut() {
     await promisesSettled();
     while (this.#pending) {
-      const timers = this.#due.get(++this.#time);
-      if (!timers) continue;
+      this.#time = this.#nextTime();
+      const timers = this.#due.get(this.#time);
       this.#due.delete(this.#time);
       for (const timer of timers) {
         const { callback } = timer;
