@@ -2,7 +2,7 @@ import { fingerprint } from "./health/address.js";
 import type { Guess } from "./limits/demand.js";
 import { isObject, type Loose } from "./shape.js";
 
-const OPAQUE_FIELD = /image|data|url|bytes|base64|encrypted|signature/i;
+const OPAQUE_FIELD = /image|audio|result|data|url|bytes|base64|encrypted|signature/i;
 const ENCODED = /^(data:[^,]{0,200},)?[\w+/-]{200}/;
 /** The rule of thumb that providers give. In bytes, it holds roughly for other scripts too. */
 const BYTES_PER_TOKEN = 4;
@@ -11,7 +11,8 @@ const CACHE_LOOKS_BACK = 20;
 
 /** It reads from its holder, since a Buffer has already become a list. */
 function withoutOpaque(this: Loose, name: string, value: unknown): unknown {
-  const isEncoded = typeof value === "string" && OPAQUE_FIELD.test(name) && ENCODED.test(value);
+  const first = Array.isArray(value) ? value[0] : value;
+  const isEncoded = typeof first === "string" && OPAQUE_FIELD.test(name) && ENCODED.test(first);
   return isEncoded || ArrayBuffer.isView(this[name]) ? undefined : value;
 }
 

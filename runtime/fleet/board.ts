@@ -1,4 +1,4 @@
-import { type Channel, PATIENCE_MS } from "./channel.js";
+import { type Channel, KNOWS_TARGET_KEYS, PATIENCE_MS } from "./channel.js";
 import { SCRIPT } from "./script.js";
 
 /**
@@ -11,6 +11,7 @@ export interface Notice {
   /** By this process's monotonic clock. */
   endsAt: number;
   isMine: boolean;
+  isFromEarlierRelease: boolean;
 }
 
 const MAX_PENDING = 3000;
@@ -59,6 +60,7 @@ export class Board {
       this.#notices.set(String(fields[index]), {
         endsAt: now + Number(fields[index + 1]),
         isMine: String(fields[index + 2]) === this.channel.instance,
+        isFromEarlierRelease: !String(fields[index + 2]).startsWith(KNOWS_TARGET_KEYS),
       });
     }
     return true;

@@ -7,12 +7,14 @@ export interface RedisClient {
 
 /** An answer that took longer is too old to act on, and trouble that lasts longer is reported. */
 export const PATIENCE_MS = 2000;
+/** The start of the name of each instance that posts under a target's own key, which those of 0.2 and before do not. */
+export const KNOWS_TARGET_KEYS = "K";
 const SLOW = "it is slow to answer";
 
 /** Runs a script on one key in Redis, one command at a time, and reports when that has stopped working. */
 export class Channel {
   isBusy = false;
-  readonly instance: string = Math.random().toString(36).slice(2, 12);
+  readonly instance: string = KNOWS_TARGET_KEYS + Math.random().toString(36).slice(2, 12);
   #heardAt = performance.now();
   #error: unknown = SLOW;
   #hasReported = false;

@@ -14,6 +14,8 @@ const POLL_MS = 400;
 const LEASE_MS = 1500;
 /** A probe that hangs may be this instance's own trouble, so after this long another may try. */
 const MAX_PROBE_MS = 10_000;
+/** A client with other headers for each request would have a new stored key each time. */
+const MAX_STORED_KEYS = 8;
 
 const OUTAGE: Cause = { reason: "circuit_open", kind: "overloaded", isShareable: true };
 const THROTTLED: Cause = { reason: "throttled", kind: "rate_limit", isShareable: true };
@@ -26,8 +28,9 @@ const CAUSES = new Map<Topic, Cause>([
 
 /** What is remembered about a target for the fleet's sake. */
 interface Standing {
-  /** Its id on the board under each of its names. */
-  ids: Map<string, string>;
+  /** Its own id on the board, and then those by which earlier releases know it. */
+  ids: string[];
+  storedKeys: Set<string>;
   /** Its breaker is open for the whole fleet, and closes when the notice goes. */
   isListed?: boolean;
   probingSince?: number;
@@ -68,13 +71,18 @@ export class Member implements HealthLink {
     await Promise.all([this.exchange(), this.#limits?.exchange()]);
   }
 
-  named(target: Target, name: string): void {
-    const standing = this.#standings.get(target) ?? { ids: new Map() };
-    if (standing.ids.has(name)) return;
-    const id = fingerprint(name);
-    standing.ids.set(name, id);
+  reached(target: Target, storedKey: string): void {
+    const standing = this.#standings.get(target) ?? { ids: [], storedKeys: new Set() };
+    if (standing.storedKeys.has(storedKey) || standing.storedKeys.size >= MAX_STORED_KEYS) return;
+    // Earlier releases take some endpoints for one. Only the first of those gets their id.
+    const isTaken = [...this.#sharedTargets()].some(([, other]) => other.storedKeys.has(storedKey));
+    standing.storedKeys.add(storedKey);
     this.#standings.set(target, standing);
-    this.#limits?.added(target, id);
+    for (const id of [target.identity.key, ...(isTaken ? [] : [storedKey])].map(fingerprint)) {
+      if (standing.ids.includes(id)) continue;
+      standing.ids.push(id);
+      this.#limits?.added(target, id);
+    }
     if (this.board.channel.isFresh) this.#adopt(target, standing);
   }
 
@@ -88,7 +96,7 @@ export class Member implements HealthLink {
     const standing = this.#standings.get(target);
     if (!standing) return;
     standing.isListed &&= cause !== undefined;
-    for (const id of standing.ids.values()) {
+    for (const id of standing.ids) {
       for (const [topic, { reason }] of CAUSES) {
         const isNews = cause?.isShareable && cause.reason === reason && topic !== "pause";
         if (isNews) this.board.post(topic, id, probeAt - this.settings.clock.now());
@@ -123,21 +131,24 @@ export class Member implements HealthLink {
     if (breaker.cause?.reason !== "circuit_open" || !breaker.cause.isShareable) return;
     const hasCalls = queue.size > 0 || standing.probingSince !== undefined || now - lastUsed < LEASE_MS;
     if (hasCalls && now - (standing.probingSince ?? now) < MAX_PROBE_MS)
-      for (const id of standing.ids.values()) this.board.post("probe", id, LEASE_MS);
+      for (const id of standing.ids) this.board.post("probe", id, LEASE_MS);
   }
 
   #adopt({ breaker, queue }: Target, standing: Standing): void {
     const { board, settings } = this;
     const now = settings.clock.now();
-    const ids = [...standing.ids.values()];
+    const { ids } = standing;
+    const read = (topic: Topic): Notice[] =>
+      ids.flatMap((id, index) => {
+        const notice = board.read(topic, id);
+        return notice && (index === 0 || notice.isFromEarlierRelease) ? notice : [];
+      });
     const topics = [...CAUSES.keys()].filter((topic) => topic !== "open" || settings.breaker);
     if (breaker.cause?.isSimulated || ids.some((id) => topics.some((topic) => board.isPosting(topic, id))))
       return;
     const hasOwnTrouble = breaker.cause !== undefined && !breaker.cause.isShareable;
     const [topic, notices] =
-      topics
-        .map((each) => [each, ids.flatMap((id) => board.read(each, id) ?? [])] as const)
-        .find(([, found]) => found.length) ?? [];
+      topics.map((each) => [each, read(each)] as const).find(([, found]) => found.length) ?? [];
     if (!topic && standing.isListed && !hasOwnTrouble) breaker.close(now);
     standing.isListed = topic !== undefined;
     // While our own probe is out, its result will decide.
@@ -145,7 +156,7 @@ export class Member implements HealthLink {
       const openMs = Math.max(...notices!.map(msLeft));
       if (!breaker.cause || now + openMs > breaker.probeAt + LEASE_MS)
         breaker.open(CAUSES.get(topic)!, openMs, now);
-      const isTaken = ids.some((id) => board.read("probe", id)?.isMine === false);
+      const isTaken = read("probe").some(({ isMine }) => !isMine);
       const probeAt = now + Math.max(openMs, isTaken ? LEASE_MS : 0);
       breaker.probeAt = hasOwnTrouble ? Math.max(breaker.probeAt, probeAt) : probeAt;
     }

@@ -13,6 +13,8 @@ const OPEN_MS = { usual: 2000, denied: 10_000, hanging: 30_000, most: 60_000 };
 const EXPLICIT = { threshold: 5, firstOpenMs: 1000 };
 /** A probe that has been out this long may have hung or been abandoned, so another may go. */
 const PROBE_LAPSES_MS = 10_000;
+/** Steps of this size cover a range most evenly. */
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 /** A failure as health remembers it: without the error, which may hold a prompt. */
 export interface Setback extends Pick<Failure, "kind" | "httpStatus" | "retryAfterMs"> {
@@ -53,6 +55,8 @@ export class Breaker implements Gate {
   readonly #streak = new Map<object, Cause>();
   #openedAt = 0;
   #failedProbes = 0;
+  /** Where in a job's queue the next probe comes from. Not from its start, which is next to those that failed. */
+  #probePosition = GOLDEN_RATIO % 1;
 
   constructor(
     readonly settings: HealthSettings,
@@ -67,13 +71,13 @@ export class Breaker implements Gate {
     return this.holdsEveryRun || (isWork && this.cause?.reason === "circuit_open") ? this.probeAt : 0;
   }
 
-  /** A job's probe is the run least like those that have failed, in case the failures were about their own requests. */
+  /** A job's probes come from all over its queue, in case the failures were about a stretch of bad documents. */
   choose(waiters: readonly Waiter[], now: number): Waiter | undefined {
     if (this.cause?.reason !== "circuit_open" || now < this.probeAt || !waiters[0]!.demand.isWork)
       return undefined;
-    return waiters.reduce((best, other) =>
-      other.demand.attemptsMade <= best.demand.attemptsMade ? other : best,
-    );
+    const fewest = waiters.reduce((least, { demand }) => Math.min(least, demand.attemptsMade), Infinity);
+    const untried = waiters.filter(({ demand }) => demand.attemptsMade === fewest);
+    return untried[Math.floor(this.#probePosition * untried.length)];
   }
 
   /** Why a run that has another tier should try that first. */
@@ -87,6 +91,7 @@ export class Breaker implements Gate {
     const request = { demand, sentAt: now, isProbe: this.cause !== undefined && now >= this.probeAt };
     this.inFlight.sent(request);
     if (request.isProbe) {
+      this.#probePosition = (this.#probePosition + GOLDEN_RATIO) % 1;
       this.probeAt = now + Math.max(PROBE_LAPSES_MS, this.holdsEveryRun ? 0 : leastOpenMs(this.cause!));
       if (this.state === "open") this.#become("half_open", now);
     }

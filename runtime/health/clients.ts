@@ -149,7 +149,10 @@ const SHAPES: Record<string, ClientShape> = {
     account: (client) => connectionIn(client.defaults),
   },
   "a request's headers": {
-    matches: (headers) => Object.keys(headers).some((name) => KEY_HEADERS.includes(name.toLowerCase())),
+    matches: (headers) =>
+      (headers instanceof Headers ? [...headers.keys()] : Object.keys(headers)).some((name) =>
+        KEY_HEADERS.includes(name.toLowerCase()),
+      ),
     endpoint: () => "key",
     account: connectionIn,
     sends: (headers) => ({ host: undefined, key: keyIn(headers) }),

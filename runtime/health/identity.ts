@@ -27,7 +27,8 @@ export interface Identity {
   model?: string;
   /** The name says nothing to other processes, or to a reader of the log. */
   isAnonymous: boolean;
-  fleetNames: string[];
+  /** The key under which earlier releases share it, on this route. Absent if it is not shared at all. */
+  storedKey: string | undefined;
   /** Each selector that picks it. */
   selectors: string[];
   limits: Limits | undefined;
@@ -48,7 +49,7 @@ function addressOf(part: unknown): Address {
     return address ?? { label: objectNames.get(part) };
   }
   const text = String(part ?? "");
-  if (!/:\/\/|\?/.test(text)) return { label: text, storedName: text };
+  if (!/:\/\/|\?/.test(text)) return { label: text.replace(/^models\//, ""), storedName: text };
   // A URL may hold a key, so only its host is shown.
   const address = URL.canParse(text) ? addressAt(new URL(text)) : { host: "url", key: text };
   return { ...address, storedName: `${address.host} #${fingerprint(text)}` };
@@ -110,6 +111,8 @@ export function identify(
   const selectors = [...namesOf(tier, parts), ...ofTarget, run.isFirst && "first"].filter(
     Boolean,
   ) as string[];
+  // These may pick only some of the target's requests.
+  const partial = ["first", model && tier.name !== model && tier.name, tier.target && tier.address?.model];
   return {
     key,
     name,
@@ -118,8 +121,8 @@ export function identify(
     account,
     model,
     isAnonymous: isLocal || name === "default",
-    fleetNames: isLocal ? [] : [key, `${storedName}\0${tier.name}`],
+    storedKey: isLocal ? undefined : `${storedName}\0${tier.name}`,
     selectors,
-    limits: limitsFor(run.rateLimit, selectors),
+    limits: limitsFor(run.rateLimit, selectors, partial),
   };
 }

@@ -4,8 +4,8 @@ import type { Target } from "./target.js";
 
 /** What a policy tells the store that it shares its health through. */
 export interface HealthLink {
-  /** Other instances may know the target by this name. It has one for each route that has reached it. */
-  named(target: Target, name: string): void;
+  /** A run is about to use the target, which earlier releases share under `storedKey` on that run's route. */
+  reached(target: Target, storedKey: string): void;
   /** A request's end has opened or closed the target's breaker. */
   changed(target: Target): void;
   /** `enable` or `disable` has been called. */

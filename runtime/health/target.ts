@@ -81,6 +81,7 @@ export class Target {
     const tell = (finding: Finding): void => {
       const time = settings.clock.now();
       const { cause } = breaker;
+      this.lastUsed = time;
       if (finding === "unknown" || resets !== this.#resets) breaker.withdraw(request, time);
       else if (finding === "up") breaker.foundUp(request, time);
       else breaker.failed(request, finding, time);

@@ -40,7 +40,7 @@ export class Targets {
       this.#byKey.set(key, (target = new Target(identity, this.#settings, this.#link)));
     }
     target.lastUsed = now;
-    for (const name of identity.fleetNames) this.#link?.named(target, name);
+    if (identity.storedKey) this.#link?.reached(target, identity.storedKey);
     return target;
   }
 

@@ -4,7 +4,8 @@ import type { Demand } from "./demand.js";
 const WEIGHT = 0.1;
 /** Until an answer has come, a cap on the output is believed up to this. SDKs set caps that no answer nears. */
 const FIRST_OUTPUT_TOKENS = 1000;
-const MAX_CACHED = 10_000;
+/** Anthropic keeps a prompt in its cache for this long after its last use. */
+const CACHED_MS = 300_000;
 
 class Average {
   #count = 0;
@@ -25,7 +26,7 @@ export class Costs {
   readonly #shortfall = new Average();
   #unknownTokens: number;
   /** The beginnings of prompts that the provider has lately been asked to cache, and so will not count again. */
-  readonly #cached = new Set<string>();
+  readonly #cached = new Map<string, number>();
 
   /** A request with no estimate counts as a tenth of `limit`, until the first answer. */
   constructor(limit: number) {
@@ -40,9 +41,15 @@ export class Costs {
     return estimate * (1 + 2 * Math.min(1, shortBy));
   }
 
-  sent({ guess }: Demand): void {
-    if (this.#cached.size > MAX_CACHED) this.#cached.clear();
-    for (const { id } of guess?.cacheable?.() ?? []) this.#cached.add(id);
+  sent({ guess }: Demand, now: number): void {
+    for (const [id, sentAt] of this.#cached) {
+      if (now - sentAt < CACHED_MS) break;
+      this.#cached.delete(id);
+    }
+    for (const { id } of guess?.cacheable?.() ?? []) {
+      this.#cached.delete(id);
+      this.#cached.set(id, now);
+    }
   }
 
   /** Takes an answer's usage, and gives what it has cost, if either that or the request tells. */

@@ -10,13 +10,17 @@ export interface RateLimit {
 }
 
 export interface Limits extends Amounts {
-  /** The selectors that chose them. Requests that these do not pick are counted apart. */
+  /** Those of the selectors that chose them which pick only some of a target's requests. The others are counted apart. */
   scope: string;
   isAzure: boolean;
 }
 
 /** The limits for a request that the selectors in `names` pick. Where several entries apply, the lowest holds. */
-export function limitsFor(entries: readonly RateLimit[], names: readonly string[]): Limits | undefined {
+export function limitsFor(
+  entries: readonly RateLimit[],
+  names: readonly string[],
+  partial: readonly unknown[],
+): Limits | undefined {
   const picked = entries.filter((entry) => entry.for && names.includes(entry.for));
   const general = entries.filter((entry) => !entry.for);
   const lowest = (field: "requestsPerMinute" | "tokensPerMinute"): number => {
@@ -24,7 +28,10 @@ export function limitsFor(entries: readonly RateLimit[], names: readonly string[
     return Math.min(...applicable.map((entry) => entry[field] ?? Infinity));
   };
   const [requests, tokens] = [lowest("requestsPerMinute"), lowest("tokensPerMinute")];
-  const scope = picked.map((entry) => entry.for).join();
+  const scope = picked
+    .map((entry) => entry.for)
+    .filter((name) => partial.includes(name))
+    .join();
   return Math.min(requests, tokens) < Infinity
     ? { requests, tokens, scope, isAzure: names.includes("azure") }
     : undefined;

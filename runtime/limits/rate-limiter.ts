@@ -68,7 +68,7 @@ export class RateLimiter implements Gate {
   /** Counts a request. Gives the function that puts what its attempt used in place of what was foreseen. */
   admit(demand: Demand, now: number): (attempt: Attempt) => void {
     const cost = this.#costOf(demand);
-    this.#costs.sent(demand);
+    this.#costs.sent(demand, now);
     const entry = this.ledger.add(cost, now);
     for (const share of this.shares) share.spend(cost);
     const gapMs = WINDOW_MS / this.limits.requests;

@@ -134,6 +134,18 @@ describe("a target", () => {
     assert.equal(llm.health().length, 4);
   });
 
+  it("is one for a URL with its headers in any form, and for Google's two ways to name a model", async () => {
+    const { llm } = onFakeClock();
+    const [url, headers] = ["http://127.0.0.1:9/v1", { authorization: "fake" }];
+    for (const rest of [
+      [headers, "m"],
+      [new Headers(headers), "m"],
+      [headers, "models/m"],
+    ])
+      await llm.run(() => "a", { target: [url, ...rest] });
+    assert.equal(llm.health().length, 1);
+  });
+
   it("gives the log its model, where the run has no `models`", async () => {
     const { llm } = onFakeClock();
     const { attempts } = await llm.track(scripted(httpError(400)), {

@@ -109,6 +109,12 @@ describe("rateLimit", () => {
     assert.deepEqual([await ask(), await ask()], ["large", "small"]);
   });
 
+  it("remembers what a long queue has used, once that has drained", async () => {
+    const { llm, clock } = onFakeClock({ rateLimit: { requestsPerMinute: 1 } });
+    await clock.finish(Promise.all(many(7, () => llm.run(() => "a"))));
+    assert.deepEqual(await secondsOf(clock, [llm.track(() => "a")]), [61]);
+  });
+
   it("remembers what a target has used while a thousand others come and go", async () => {
     const { llm, clock } = onFakeClock({ rateLimit: { requestsPerMinute: 1 } });
     for (let tenant = 0; tenant < 1000; tenant++) await llm.run(() => "a", { target: `tenant ${tenant}` });
@@ -220,8 +226,15 @@ describe("a job behind the user's limits, in an outage", () => {
     assert.equal((await play({ maxConcurrent: 2 }, [0, 0], job)).lost, 40);
   });
 
+  it("loses only those, wherever they are, although an outage comes too", async () => {
+    for (const from of [0, 35, 70]) {
+      const job = { count: 100, isPoison: (index) => index >= from && index < from + 30 };
+      assert.equal((await play({ maxConcurrent: 1 }, [1000, 5000], job)).lost, 30);
+    }
+  });
+
   it("loses only the documents that always hang", async () => {
-    const { llm, clock } = onFakeClock({ maxConcurrent: 2, timeout: { attemptMs: 20_000 } });
+    const { llm, clock } = onFakeClock({ maxConcurrent: 1, timeout: { attemptMs: 60_000 } });
     const callFor = (index) => (index >= 5 && index < 11 ? never : () => clock.sleep(2000));
     await clock.finish(Promise.all(many(40, (index) => llm.track(callFor(index)))));
     assert.equal(llm.stats().outcomes.failed, 6);
@@ -343,9 +356,32 @@ describe("what a provider counts", () => {
     }
   });
 
-  it("leaves out encrypted and signed reasoning", async () => {
+  it("counts a prompt again once the provider's cache has lapsed", async () => {
+    const { llm, clock } = onFakeClock({ rateLimit: { tokensPerMinute: 30_000 }, timeout: { waitMs: 0 } });
+    const send = protectedFetch(llm, {
+      fetch: async () => Response.json({ usage: { input_tokens: 20_000 } }),
+    });
+    const post = (name) => {
+      const body = JSON.stringify({ system: [{ text: name + text, cache_control: {} }] });
+      return send("http://127.0.0.1:9/v1/messages", { method: "POST", body });
+    };
+    for (const name of "abcd") await post(name).then(() => clock.advance(200_000));
+    const again = await Promise.allSettled([post("a"), post("b")]);
+    assert.deepEqual(
+      again.map(({ status }) => status),
+      ["fulfilled", "rejected"],
+    );
+  });
+
+  it("leaves out files, and encrypted and signed reasoning", async () => {
     const blob = "A1b_".repeat(80_000);
-    for (const part of [{ encrypted_content: blob }, { signature: blob }, { thoughtSignature: blob }])
+    for (const part of [
+      { encrypted_content: blob },
+      { signature: blob },
+      { thoughtSignature: blob },
+      { images: [blob] },
+      { input_audio: blob },
+    ])
       assert.equal(await sentOf({ input: [part] }, { input_tokens: 100, output_tokens: 5 }), 12);
   });
 

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { redisHealth } from "../../runtime/adapters/redis.js";
 import { simulate } from "../../runtime/adapters/testing.js";
 import { policy, protectedFetch } from "../../runtime/index.js";
+import { openaiAt } from "../support/clients.js";
 import { httpError, many, onFakeClock, scripted } from "../support/policies.js";
 import { CONNECT, CONNECT_TO_CLUSTER, needRedis, RedisCluster, RedisServer } from "../support/redis.js";
 import { until } from "../support/until.js";
@@ -137,6 +138,40 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
         "it to arrive",
         async () => (await second.ask({ target: [url, headers, "m"] })) === "backup",
       );
+    });
+
+    it("keeps apart two endpoints that earlier releases had one name for", async () => {
+      const [first, second] = [await instance(longOpen), await instance(longOpen)];
+      const fetch = async (url) => new Response("", { status: url.includes("east") ? 503 : 200 });
+      const isAnswered = ({ llm }, path) =>
+        protectedFetch(llm, { fetch })(`http://127.0.0.1:9/${path}/v1/responses`, { method: "POST" }).then(
+          ({ ok }) => ok,
+          () => false,
+        );
+      await isAnswered(second, "west");
+      for (let count = 0; count < 5; count++) await isAnswered(first, "east");
+      await until("it to be posted", async () => (await admin.hlen(KEY)) > 0);
+      await sleep(1000);
+      assert.deepEqual([await isAnswered(first, "west"), await isAnswered(second, "west")], [true, true]);
+    });
+
+    it("posts few ids for a target whose client has other headers each time", async () => {
+      const { llm } = await instance(longOpen);
+      const targetFor = (trace) => [openaiAt("http://127.0.0.1:9", { defaultHeaders: { trace } }), "m"];
+      for (let count = 0; count < 100; count++)
+        await llm.track(scripted(httpError(count < 95 ? 400 : 503)), { target: targetFor(`${count}`) });
+      await until("it to be posted", async () => (await admin.hlen(KEY)) > 0);
+      assert.ok((await admin.hlen(KEY)) <= 20);
+    });
+
+    it("counts one limit, whether or not an instance gives it with `for`", async () => {
+      const limit = { requestsPerMinute: 4 };
+      const fleet = [
+        await instance({ rateLimit: limit }),
+        await instance({ rateLimit: [{ ...limit, for: "a" }] }),
+      ];
+      await sleep(900);
+      assert.equal(await flood(fleet, 4, "a"), 4);
     });
 
     it("keeps each entry of a rateLimit for the fleet", async () => {

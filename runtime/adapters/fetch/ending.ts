@@ -23,7 +23,7 @@ export function responseOf(outcome: Outcome<unknown>, run: Run, sdk: SdkCall | u
     : (value as Response | undefined);
   if (sdk?.takenOverMs !== undefined) sdk.leave(attempts.length);
   else if (response) return withoutRetry(response);
-  else if (run.lastFailure?.retryable) {
+  else if (run.lastFailure?.retryable || run.isSimulated) {
     spent(error);
     sdk?.leave(attempts.length, { error });
   }

@@ -1,7 +1,7 @@
 import { type Address, addressAt, keyIn, storedNameOf } from "../../health/address.js";
 import { sdkIn } from "../../health/clients.js";
 import type { Guess } from "../../limits/demand.js";
-import { type Loose, parseJson } from "../../shape.js";
+import { isObject, type Loose, parseJson } from "../../shape.js";
 import { guessSize } from "../../text-size.js";
 
 /** Counting tokens costs none, and has a rate limit of its own. */
@@ -39,7 +39,7 @@ function addressOf(url: URL, headers: Headers, modelInBody: unknown): Address {
 }
 
 function guessOf(json: Loose | undefined): Guess {
-  const { tools, system, messages, ...rest } = { ...json } as Loose;
+  const { tools, system, messages, ...rest } = isObject(json) ? json : ({ json } as Loose);
   const maxOutputTokens =
     rest.max_tokens ??
     rest.max_completion_tokens ??
