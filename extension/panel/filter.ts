@@ -42,7 +42,7 @@ function wordsOf(run: Run, times: TimeWords): string {
       attemptLabel(attempt),
       queueInWords(attempt),
       resultInWords(run, attempt),
-      factsInWords(attempt),
+      factsInWords(run, attempt),
       reasonInWords(attempt, attempts[index + 1]),
       attempt.tier,
       attempt.target,

@@ -80,8 +80,8 @@ export function resultInWords(run: Run, { number, tier, status, kind }: Attempt)
   return `${number}. ${tierName(run, tier)}: ${status === "success" ? status : kindInWords(kind ?? status)}`;
 }
 
-/** Such as "HTTP 429 · 90 ms · req_7f3a". */
-export function factsInWords(attempt: Attempt): string {
+/** Such as "HTTP 429 · 90 ms · req_7f3a". The model comes first, unless `resultInWords` has named it. */
+export function factsInWords(run: Run, attempt: Attempt): string {
   const { httpStatus, durationMs, inputTokens, outputTokens, requestId, tier } = attempt;
   const model = attempt.model ?? attempt.requestModel;
   const tokens = [
@@ -91,7 +91,7 @@ export function factsInWords(attempt: Attempt): string {
     .filter(Boolean)
     .join(", ");
   return [
-    model !== tier && model,
+    !tierName(run, tier).split(" ").includes(model!) && model,
     httpStatus && `HTTP ${httpStatus}`,
     duration(durationMs),
     tokens && `tokens ${tokens}`,

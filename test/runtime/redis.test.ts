@@ -71,6 +71,8 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
         ask: (runOptions) => llm.run(() => "primary", { ...BACKUP, ...runOptions }),
       };
     }
+    // For what does not depend on the client or the server.
+    const itOnce = title === "ioredis" ? it : () => {};
     const longOpen = { breaker: { resetAfterMs: 50_000 } };
 
     it("opens a breaker for the same name and target alone, whatever the clocks say, in a key that expires", async () => {
@@ -128,7 +130,7 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
       assert.equal((await second.llm.track(() => "sent")).attempts[0].queuedMs, undefined);
     });
 
-    it("shares one target between instances that reach it by different routes", async () => {
+    itOnce("shares one target between instances that reach it by different routes", async () => {
       const [first, second] = [await instance(longOpen), await instance()];
       const send = protectedFetch(first.llm, { fetch: async () => new Response("", { status: 503 }) });
       const [url, headers] = ["http://127.0.0.1:9/v1/chat/completions", { authorization: "Bearer fake" }];
@@ -140,7 +142,7 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
       );
     });
 
-    it("keeps apart two endpoints that earlier releases had one name for", async () => {
+    itOnce("keeps apart two endpoints that earlier releases had one name for", async () => {
       const [first, second] = [await instance(longOpen), await instance(longOpen)];
       const fetch = async (url) => new Response("", { status: url.includes("east") ? 503 : 200 });
       const isAnswered = ({ llm }, path) =>
@@ -155,7 +157,7 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
       assert.deepEqual([await isAnswered(first, "west"), await isAnswered(second, "west")], [true, true]);
     });
 
-    it("posts few ids for a target whose client has other headers each time", async () => {
+    itOnce("posts few ids for a target whose client has other headers each time", async () => {
       const { llm } = await instance(longOpen);
       const targetFor = (trace) => [openaiAt("http://127.0.0.1:9", { defaultHeaders: { trace } }), "m"];
       for (let count = 0; count < 100; count++)
@@ -164,7 +166,7 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
       assert.ok((await admin.hlen(KEY)) <= 20);
     });
 
-    it("counts one limit, whether or not an instance gives it with `for`", async () => {
+    itOnce("counts one limit, whether or not an instance gives it with `for`", async () => {
       const limit = { requestsPerMinute: 4 };
       const fleet = [
         await instance({ rateLimit: limit }),

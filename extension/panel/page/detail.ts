@@ -29,7 +29,7 @@ function attemptItem(run: Run, attempt: Attempt, next: Attempt | undefined): HTM
       element("strong", {}, `${resultInWords(run, attempt)} `),
       attempt.simulated && element("span", { class: "tag" }, "simulated"),
     ),
-    element("div", { class: "quiet" }, factsInWords(attempt)),
+    element("div", { class: "quiet" }, factsInWords(run, attempt)),
     element("div", {}, reasonInWords(attempt, next)),
   );
 }
