@@ -311,8 +311,10 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
     });
 
     it("splits a rateLimit evenly while Redis is frozen, and says so once", async () => {
-      const [first] = await Promise.all(many(2, () => instance({ rateLimit: { requestsPerMinute: 16 } })));
-      await until("both to be known", async () => (await admin.hlen(LIMITS_KEY)) === 2);
+      // A name of its own, since the last report of an earlier test's instance may come after the clean-up.
+      const options = { name: "frozen", rateLimit: { requestsPerMinute: 16 } };
+      const [first] = await Promise.all(many(2, () => instance(options)));
+      await until("both to be known", async () => (await admin.hlen("llm-recourse:limits:v1:frozen")) === 2);
       await sleep(900);
       server.signal("SIGSTOP");
       closers.push(() => server.signal("SIGCONT"));
