@@ -37,6 +37,7 @@ const RUNTIME_LAYERS = [
   "run/**",
   "stream/**",
   "policy.*",
+  "wire/**",
   "adapters/**",
 ];
 const FRONT_ENDS = ["**/extension/**", "**/cli/**"];

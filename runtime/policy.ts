@@ -1,5 +1,6 @@
 import { hostLog } from "#host";
 import { aFunction, aName } from "./check.js";
+import { FALLBACK_MODELS } from "./fallback-models.js";
 import { Faults, faultsFromEnvironment, SIMULATE, type Simulate } from "./faults.js";
 import type { TierHealth } from "./health/report.js";
 import { Targets } from "./health/targets.js";
@@ -125,6 +126,7 @@ export function policy(options: PolicyOptions = {}): Policy {
     reset: () => targets.reset(),
     [SITE]: (entry: CallableFunction) => hostLog()?.callSite(entry),
     [SIMULATE]: simulate,
+    [FALLBACK_MODELS]: { models: settings.fallbackModels, warn: settings.warnOnce },
     [PREPARE]: {
       settings,
       prepare: (call, runOptions) => prepare(run, call, runOptions),

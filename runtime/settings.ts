@@ -15,6 +15,7 @@ import {
 import { type Failure, type FailureKind, KINDS } from "./classify/kinds.js";
 import { LONGEST_HINT_MS } from "./classify/retry-after.js";
 import { type Clock, SteadyClock, systemClock } from "./clock.js";
+import { aLanguageModel, type FallbackModels, fallbacksOf } from "./fallback-models.js";
 import type { BreakerOptions, HealthSettings } from "./health/health-settings.js";
 import type { SharedHealth } from "./health/shared.js";
 import type { HostLog } from "./host/host.js";
@@ -54,6 +55,8 @@ export interface PolicyOptions {
   /** A shorter hint from the provider is obeyed; a longer one ends the tier. Default 300,000. */
   maxRetryAfterMs?: number;
   timeout?: TimeoutOptions;
+  /** AI SDK models that answer when a request through `protectedFetch` or the middleware fails. Default: none. */
+  fallbackModels?: FallbackModels;
   /** From so long after its start, a run waits for no tier while another is ready. Default 3000. */
   failoverAfterMs?: number;
   /** By default an outage only makes a tier go last. Either option also holds requests back; `false` ignores outages. */
@@ -109,6 +112,7 @@ const checkOptions = fields({
   backoff: fields(backoffChecks),
   maxRetryAfterMs: atLeast(0),
   timeout: checkTimeout,
+  fallbackModels: fallbacksOf(aLanguageModel),
   failoverAfterMs: atLeast(0),
   breaker: (value, path) => value === false || checkBreaker(value, path),
   health: withMethods("join"),

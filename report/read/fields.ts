@@ -106,9 +106,10 @@ export function runEndOf(record: Loose, time: number): RunEnd | undefined {
     attempts: numberOf(record.attempts) ?? 0,
     durationMs: numberOf(record.durationMs) ?? 0,
     kind: textOf(record.kind),
-    skipped: skipped?.map(({ tier, reason }): Skip => ({
+    skipped: skipped?.map(({ tier, reason, field }): Skip => ({
       tier: textOf(tier) ?? "",
       reason: textOf<Skip["reason"]>(reason) ?? "exhausted",
+      ...(typeof field === "string" && { field: textOf(field) }),
     })),
     cacheAgeMs: numberOf(record.cacheAgeMs),
     simulated: record.simulated === true || undefined,

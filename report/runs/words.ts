@@ -31,6 +31,7 @@ const STOPS: Record<StopReason, string> = {
   queue_full: "the queue for its target was full",
   too_large: "the request could never fit rateLimit.tokensPerMinute",
   disabled: "it had been disabled",
+  not_carried: "the request could not be carried over to it",
   retry_budget: "the target's retry budget was spent",
   outrun: "another tier answered first",
   adapt_failed: "the input could not be adapted any further",
@@ -131,7 +132,9 @@ export function reasonInWords(attempt: Attempt, next: Attempt | undefined): stri
   return `Stopped: ${lookUp(STOPS, reason)}${hint}.${fallback}`;
 }
 
-export function skipInWords(run: Run, { tier, reason }: Skip): string {
+export function skipInWords(run: Run, { tier, reason, field }: Skip): string {
+  if (field)
+    return `Passed over ${tierName(run, tier)}: the request's ${field} could not be carried over to it.`;
   return `Left ${tierName(run, tier)} without a further attempt: ${lookUp(STOPS, reason)}.`;
 }
 

@@ -1,8 +1,9 @@
-import { aFunction, aName, atLeast, expecting, fields, listOf, withMethods } from "../check.js";
+import { aFunction, aName, atLeast, expecting, fields, withMethods } from "../check.js";
+import { aLanguageModel, FALLBACK_MODELS, fallbacksFor, fallbacksOf, isCovered } from "../fallback-models.js";
 import { siteOption } from "../log/site-key.js";
 import type { Policy } from "../policy.js";
 import { runChecks } from "../run/options.js";
-import { ignore, isObject } from "../shape.js";
+import { ignore, isObject, type Loose } from "../shape.js";
 import { commonUrls } from "./ai-sdk/file-urls.js";
 import { generateStep } from "./ai-sdk/generate.js";
 import { embedStep, imageStep } from "./ai-sdk/media.js";
@@ -38,7 +39,7 @@ function checkOptions(options: PolicyMiddlewareOptions): void {
     target: aName,
     onWait,
   };
-  fields({ fallbackModels: listOf(aModel), ...checks })(options, "policyMiddleware");
+  fields({ fallbackModels: fallbacksOf(aModel), ...checks })(options, "policyMiddleware");
 }
 
 /**
@@ -48,28 +49,26 @@ function checkOptions(options: PolicyMiddlewareOptions): void {
 export function policyMiddleware(llm: Policy, options: PolicyMiddlewareOptions = {}): PolicyMiddleware {
   withMethods("run", "track", "stream")(llm, "the policy given to policyMiddleware");
   checkOptions(options);
-  const { fallbackModels = [] } = options;
+  const { models: ofPolicy, warn = ignore } = (llm as Loose)[FALLBACK_MODELS] ?? {};
+  const { fallbackModels = ofPolicy } = options;
   const site = siteOption(llm, policyMiddleware);
-  const reported = new Set<Model>();
 
   /** A language model is no stand-in for an embedding model, so one middleware can serve both. */
-  function fallbacksFor(wrapped: Model): Model[] {
-    return fallbackModels.filter((fallback) => {
+  function standInsFor(wrapped: Model): Model[] {
+    const entry = options.fallbackModels ? aModel : aLanguageModel;
+    return fallbacksFor<Model>(fallbackModels, wrapped.modelId, entry).filter((fallback) => {
       if (sortOf(fallback) !== sortOf(wrapped)) return false;
       if (sortOf(wrapped) !== "language" || canStandIn(fallback, wrapped)) return true;
-      if (!reported.has(fallback)) {
-        const versions = `v${specOf(fallback)}, and this AI SDK has v${specOf(wrapped)}`;
-        console.warn(
-          `llm-recourse: the fallback ${fallback.modelId} is left out. Its provider follows specification ${versions}`,
-        );
-      }
-      reported.add(fallback);
+      const versions = `v${specOf(fallback)}, and this AI SDK has v${specOf(wrapped)}`;
+      warn(`the fallback ${fallback.modelId} is left out. Its provider follows specification ${versions}`);
       return false;
     });
   }
 
-  const runOf = (step: Step): StepRun =>
-    new StepRun(step, { ...options, fallbackModels: fallbacksFor(step.model) }, site);
+  function runOf(step: Step): StepRun {
+    const isNested = !options.fallbackModels && isCovered(step.params.abortSignal);
+    return new StepRun(step, options, { fallbacks: isNested ? [] : standInsFor(step.model), site, warn });
+  }
 
   const middleware: PolicyMiddleware = {
     specificationVersion: "v3" as never,
@@ -78,11 +77,11 @@ export function policyMiddleware(llm: Policy, options: PolicyMiddlewareOptions =
     wrapStream: async <R>(step: Step) => streamStep(llm, runOf(step)) as Promise<R>,
     wrapEmbed: async <R>(step: Step) => embedStep(llm, runOf(step)) as Promise<R>,
   };
-  if (!fallbackModels.length) return middleware;
+  if (!fallbackModels) return middleware;
   return {
     ...middleware,
     overrideSupportedUrls({ model }) {
-      const urls = commonUrls(model, fallbacksFor(model));
+      const urls = commonUrls(model, standInsFor(model));
       // The AI SDK asks when the model is wrapped, and looks at the answer only once it is called.
       urls.catch(ignore);
       return urls;

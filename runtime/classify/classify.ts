@@ -10,6 +10,7 @@ import {
   PERMANENT,
   type RunFailure,
 } from "./kinds.js";
+import { outputCeilingIn } from "./output-ceiling.js";
 import { LONGEST_HINT_MS, retryAfterMs } from "./retry-after.js";
 import {
   ABOUT_REQUEST,
@@ -100,6 +101,8 @@ export function classifyAt(error: unknown, now: number, isReported = false): Run
     const asked = retryAfterMs(evidence, now);
     if (isBriefQuota(failure, evidence, asked)) Object.assign(failure, failureOf("rate_limit"));
     if (PERMANENT.includes(failure.kind) && ABOUT_REQUEST.test(evidence.text)) failure.isAboutRequest = true;
+    const ceiling = failure.httpStatus === 400 ? outputCeilingIn(evidence.text) : undefined;
+    if (ceiling) failure.outputCeiling = ceiling;
     // Gemini sends a short hint with a quota that lasts all day. A wait in the words of an outage's page is a guess.
     const isGuess = failure.kind !== "rate_limit" && asked !== retryAfterMs({ ...evidence, text: "" }, now);
     const hint = failure.retryable && !isGuess ? asked : undefined;
@@ -117,6 +120,7 @@ export function classifyAt(error: unknown, now: number, isReported = false): Run
 export function classify(error: unknown): Failure {
   const failure = classifyAt(error, Date.now());
   delete failure.isAboutRequest;
+  delete failure.outputCeiling;
   return failure;
 }
 

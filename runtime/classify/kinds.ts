@@ -32,6 +32,8 @@ export interface RunFailure<T = unknown> extends Failure {
   value?: T;
   /** It is about this request's size, file or history, and says nothing against the key or the model. */
   isAboutRequest?: boolean;
+  /** The request allowed more output than this, which is the model's most. */
+  outputCeiling?: number;
 }
 
 /** What the providers' SDKs give any failure that they retry. No default here may be lower. */

@@ -53,6 +53,14 @@ export function keyIn(headers: Loose | undefined): string | undefined {
   return key && (/Credential=(\w+)/.exec(key)?.[1] ?? key);
 }
 
+/** Without a key on show, two addresses may differ in what cannot be seen. */
+export function isSameTarget(one: Address, other: Address): boolean {
+  const [text, otherText] = [one, other].map(({ host, base, model, key }) =>
+    JSON.stringify([host, base, model, key?.replace(/^Bearer /i, "")]),
+  );
+  return one.key !== undefined && text === otherText;
+}
+
 /** An AI SDK model's URL is not part of its interface, but the official providers keep it in `config`. */
 export function baseUrlOf({ config }: Loose): unknown {
   try {

@@ -115,6 +115,11 @@ export class Breaker implements Gate {
     if (!this.holdsEveryRun && reason !== this.cause?.reason) this.#count(request, cause, now);
   }
 
+  /** For a request that was withdrawn, and has since turned out to have timed out. */
+  hung(demand: Demand, now: number): void {
+    this.failed({ demand, sentAt: now, isProbe: this.cause !== undefined }, { kind: "timeout" }, now);
+  }
+
   /** For a request whose end says nothing about the provider, such as an abort. */
   withdraw({ isProbe }: Request, now: number): void {
     if (isProbe && this.state === "half_open") this.probeAt = now;

@@ -20,6 +20,7 @@ export type StopReason =
   | "queue_full"
   | "too_large"
   | "disabled"
+  | "not_carried"
   | "retry_budget"
   | "outrun"
   | "adapt_failed"
@@ -70,6 +71,8 @@ export interface Attempt {
 export interface Skip {
   tier: string;
   reason: StopReason;
+  /** For `not_carried`: the request's field that the tier could not take. Only its name, never its value. */
+  field?: string;
 }
 
 export interface Site {

@@ -6,7 +6,7 @@ import type { Site } from "./records.js";
  */
 export const SITE: unique symbol = Symbol.for("llm-recourse.site");
 
-export function siteOption(llm: object, entry: CallableFunction): object {
+export function siteOption(llm: object, entry: CallableFunction): { [SITE]: Site | undefined } {
   const find = (llm as { [SITE]?: (entry: CallableFunction) => Site | undefined })[SITE];
   return { [SITE]: find?.(entry) };
 }

@@ -35,7 +35,8 @@ function explain({ run, tier, stopped: reason, waits }: TierRun<unknown>): [Erro
 
 /** The failure of a run in which nothing could be sent. It names the option that ended the run. */
 export function neverSent(run: Run, tiers: TierRun<unknown>[]): RunFailure {
-  const tier = tiers.find(({ stopped }) => stopped && stopped !== "disabled") ?? tiers[0]!;
+  const tier =
+    tiers.find(({ stopped }) => stopped && stopped !== "disabled" && stopped !== "not_carried") ?? tiers[0]!;
   const [code, kind, why] = explain(tier);
   const mark = run.isSimulated ? ", after simulated failures" : "";
   const message = `${tier.tier.name} was not tried (${tier.stopped}): ${why}${mark}`;

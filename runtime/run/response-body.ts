@@ -47,6 +47,11 @@ export function responseLike(original: Response, body: Blob | ReadableStream | n
   return withOriginOf(original, new Response(body, { status: original.status, headers: original.headers }));
 }
 
+/** A response like `original` whose headers can be changed. Those of node-fetch's, which has no web stream, already can. */
+export function withOwnHeaders(original: Response): Response {
+  return original.body && !original.body.getReader ? original : responseLike(original, original.body);
+}
+
 /** Says whether the body ended within `maxBytes`. What came is put into `chunks`, even if the read fails. */
 async function readUpTo(
   maxBytes: number,

@@ -15,6 +15,8 @@ export interface Retry extends Pick<Attempt, "delayMs" | "delaySource"> {
   isExtra?: boolean;
   /** The least that it has to wait there. */
   notBeforeMs?: number;
+  /** The tier has changed its request. */
+  isMended?: boolean;
 }
 
 /** Counts one tier's failures, and says whether and when to send again. */
@@ -28,10 +30,10 @@ export class Retries {
   readonly #run: Run;
   readonly #limits: (MaxAttempts | undefined)[];
 
-  constructor(run: Run, ownLimit: MaxAttempts | undefined) {
+  constructor(run: Run, ownLimit: MaxAttempts | undefined, madeBySdk: number) {
     this.#run = run;
     this.#limits = [ownLimit, run.options.maxAttempts, run.settings.maxAttempts];
-    this.#otherFailures = run.hooks.sdk?.attemptsMade ?? 0;
+    this.#otherFailures = madeBySdk;
   }
 
   get attemptsMade(): number {

@@ -50,9 +50,10 @@ export class TierLog {
   }
 
   /** The reason goes on the attempt that led to it. If there is none, the tier counts as skipped. */
-  leave(reason: StopReason): void {
+  leave(reason: StopReason, field?: string): void {
     if (this.#unwritten) this.#write({ reason });
-    else if (!this.isLeft) this.run.skipped.add((this.#skip = { tier: this.tier.name, reason }));
+    else if (!this.isLeft)
+      this.run.skipped.add((this.#skip = { tier: this.tier.name, reason, ...(field && { field }) }));
     this.isLeft = true;
   }
 

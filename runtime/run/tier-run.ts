@@ -1,8 +1,10 @@
 import type { RunFailure } from "../classify/kinds.js";
+import type { Setback } from "../health/breaker.js";
 import type { Pass, Target } from "../health/target.js";
 import type { Demand } from "../limits/demand.js";
 import type { Attempt, StopReason } from "../log/records.js";
 import { abortError, type RequestSignal } from "./abort.js";
+import type { AdapterHooks } from "./adapter.js";
 import { type Judge, makeAttempt } from "./attempt.js";
 import { remedyFor } from "./decide.js";
 import { discardFailed, type FailedAttempt } from "./live-value.js";
@@ -15,6 +17,8 @@ import { type Detour, Waits } from "./waits.js";
 
 /** Why a hedged tier is cancelled. */
 export const OUTRUN: Error = /* @__PURE__ */ abortError("another tier answered first");
+
+const MENDED: Retry = { delayMs: 0, isMended: true };
 
 let tickets = 0;
 
@@ -45,6 +49,8 @@ export class TierRun<A> {
   readonly #retries: Retries;
   readonly #log: TierLog;
   readonly #signal: AbortSignal | undefined;
+  readonly #wasCutOff: boolean;
+  #uncarried: string | undefined;
   #input: unknown;
   #isPrepared = true;
 
@@ -65,9 +71,21 @@ export class TierRun<A> {
     if (run.hedgeAfterMs < Infinity && !run.signal?.aborted) this.controller = new AbortController();
     this.#signal = this.controller?.signal ?? run.signal;
     this.waits = new Waits(run, tier, this.demand, this.#signal);
-    this.#retries = new Retries(run, tier.maxAttempts);
+    this.#retries = new Retries(run, tier.maxAttempts, this.#sdk?.attemptsMade ?? 0);
     this.#log = new TierLog(run, tier);
     this.#input = options.input;
+    // Only now is it known that the abort was the SDK's timeout, and not the caller's wish.
+    this.#wasCutOff = run.tiers.length > 1 && hooks.sdk?.timedOut.includes(tier.name) === true;
+    if (this.#wasCutOff) this.target.breaker.hung(this.demand, run.settings.clock.now());
+  }
+
+  /** How its last attempt failed, in this run or in the SDK's last try of the same request. */
+  get setback(): Setback | undefined {
+    return this.lastFailed?.failure ?? (this.#wasCutOff ? { kind: "timeout" } : undefined);
+  }
+
+  get #sdk(): AdapterHooks["sdk"] {
+    return this.tier === this.run.tiers[0] ? this.run.hooks.sdk : undefined;
   }
 
   get target(): Target {
@@ -88,12 +106,14 @@ export class TierRun<A> {
   /** Logs why the run does not go on with this tier. */
   leave(reason: StopReason): void {
     if (this.target.breaker.cause?.isSimulated) this.run.isSimulated = true;
-    this.#log.leave(reason);
+    this.#log.leave(reason, this.#uncarried);
   }
 
   async #waitAndSend(target: Target, detour: Detour): Promise<StopReason | undefined> {
     const { waits, demand, retry } = this;
     const { clock } = this.run.settings;
+    if (this.tier.uncarried && !retry) this.#uncarried = await this.tier.uncarried();
+    if (this.#uncarried) return "not_carried";
     const stop =
       waits.refusal(target, clock.now()) ??
       (this.#isPrepared ? undefined : await this.#prepareRetry(target, retry!)) ??
@@ -137,9 +157,8 @@ export class TierRun<A> {
 
   /** Could another attempt help, and is there time for it? */
   #planRetry({ breaker }: Target, failure: RunFailure): StopReason | undefined {
-    const { settings, hooks } = this.run;
-    const now = settings.clock.now();
-    const retry = this.#retries.after(failure, breaker.inFlight.answers);
+    const now = this.run.settings.clock.now();
+    const retry = this.tier.mend?.(failure) ? MENDED : this.#retries.after(failure, breaker.inFlight.answers);
     if (typeof retry === "string") return retry;
     this.retry = retry;
     this.retryAt = now + retry.delayMs;
@@ -149,7 +168,7 @@ export class TierRun<A> {
     this.#isPrepared = false;
     const waitMs = Math.max(this.retryAt, this.demand.notBefore) - now;
     return (
-      this.waits.limitOn(waitMs, now) ?? (hooks.sdk?.takesOverWait(waitMs, failure) ? "sdk_retry" : undefined)
+      this.waits.limitOn(waitMs, now) ?? (this.#sdk?.takesOverWait(waitMs, failure) ? "sdk_retry" : undefined)
     );
   }
 
@@ -167,7 +186,7 @@ export class TierRun<A> {
     const stop = handler && (await this.#adaptInput(() => handler(this.#input, failure), failure));
     if (stop) return stop;
 
-    this.#log.retry(handler ? "adapt" : "retry", retry);
+    this.#log.retry(handler || retry.isMended ? "adapt" : "retry", retry);
     const waitMs = wasLeft ? this.retryAt - settings.clock.now() : retry.delayMs;
     if (waitMs <= 0) return this.waits.refusal(target, settings.clock.now());
     // The attempt before this wait was written when the run left, so the wait goes on the attempt after it.

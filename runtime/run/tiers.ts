@@ -1,12 +1,17 @@
+import type { RunFailure } from "../classify/kinds.js";
 import { type Destination, identify, type Identity } from "../health/identity.js";
 import type { MaxAttempts, Settings } from "../settings.js";
 import { hooksOf } from "./adapter.js";
-import type { AnyCall, AnyOptions } from "./types.js";
+import type { AnyCall, AnyOptions, Awaitable } from "./types.js";
 
 /** One way for a run to get its answer. */
 export interface Tier extends Destination {
   call: AnyCall;
   maxAttempts?: MaxAttempts;
+  /** The field of the request that cannot be carried over to it, if there is one. */
+  uncarried?(): Awaitable<string | undefined>;
+  /** Whether it has changed its request so that the failure will not recur. That costs it no attempt. */
+  mend?(failure: RunFailure): boolean;
 }
 
 export interface KnownTier extends Tier {

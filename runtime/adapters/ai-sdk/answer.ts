@@ -79,12 +79,6 @@ export function withMark(
   return { ...holder, providerMetadata: { ...providerMetadata, recourse: mark } };
 }
 
-/** Whether a text can answer the request. If not, the AI SDK would throw an error that hides the real one. */
-export function fitsRequest(text: string, { toolChoice, responseFormat }: Loose): boolean {
-  if (toolChoice?.type === "required" || toolChoice?.type === "tool") return false;
-  return responseFormat?.type !== "json" || parseJson(text) !== undefined;
-}
-
 /** The result of a step that no model answered. It has cost nothing. */
 export function standInResult(spec: number, { text, model }: StandIn): Loose {
   const usage = { inputTokens: 0, outputTokens: 0, totalTokens: 0 };

@@ -19,13 +19,13 @@ function matches(pattern: RegExp, url: string): boolean {
   return url.search(pattern) >= 0;
 }
 
-function takes(supported: SupportedUrls, mediaType: string, url: string): boolean {
+export function takes(supported: SupportedUrls, mediaType: string, url: string): boolean {
   return Object.entries(supported).some(
     ([claimed, patterns]) => covers(claimed, mediaType) && patterns.some((pattern) => matches(pattern, url)),
   );
 }
 
-async function supportedUrlsOf(model: Model & Loose): Promise<SupportedUrls> {
+export async function supportedUrlsOf(model: Model & Loose): Promise<SupportedUrls> {
   return (await model.supportedUrls) ?? {};
 }
 

@@ -31,6 +31,9 @@ export async function generateStep(llm: Policy, step: StepRun): Promise<Loose> {
   if (!value) throw error;
 
   const author = authors.get(value);
-  if (author) return markedResult(value, markOf(status, author));
+  if (author) {
+    const content = value.content?.map((part: Loose) => step.withOrigin(part, author));
+    return markedResult({ ...value, content }, markOf(status, author));
+  }
   return markedResult(standInResult(step.spec, value as StandIn), markOfStandIn(value as StandIn));
 }

@@ -2,7 +2,6 @@ import { finishReasonOf } from "../../classify/finish-reasons.js";
 import { isObject, iteratorOf, type Loose } from "../../shape.js";
 import { finalCountTest } from "../../stream/chunks.js";
 import { answerPartIn, isKnownIn, specOf } from "./spec.js";
-import type { StepRun } from "./step-run.js";
 import type { Model } from "./types.js";
 
 /** One attempt's stream of parts, as the AI SDK in use expects them. */
@@ -14,11 +13,12 @@ export interface PartStream extends AsyncIterable<Loose> {
   headers: Loose | undefined;
 }
 
-/** `origins` is told of each part, since a policy hands over only the parts of the attempt that it accepts. */
+/** The parts come in version `spec`, and then through `finish`, which is told of their stream. */
 export async function openParts(
-  step: StepRun,
-  { model, params }: { model: Model; params: Loose },
-  origins: WeakMap<Loose, PartStream>,
+  spec: number,
+  model: Model,
+  params: Loose,
+  finish: (part: Loose, stream: PartStream) => Loose = (part) => part,
 ): Promise<PartStream> {
   // A v2 provider says "unknown" both for a reason that is new to it and for a cut. Its raw chunks tell them apart,
   // as they tell a cut from a chat server that gives no reason.
@@ -39,8 +39,8 @@ export async function openParts(
       return params.includeRawChunks ? part : undefined;
     }
     const whole = part.type === "finish" && rawFinishReason ? { ...part, rawFinishReason } : part;
-    if (!step.converts(model)) return whole;
-    return isKnownIn(step.spec, whole) ? answerPartIn(step.spec, whole) : undefined;
+    if (specOf(model) === spec) return whole;
+    return isKnownIn(spec, whole) ? answerPartIn(spec, whole) : undefined;
   }
 
   // Not a generator, which could not be closed while it waits for a part.
@@ -49,9 +49,7 @@ export async function openParts(
       const read = await source.next();
       if (read.done) return read;
       const part = adapted(read.value);
-      if (!part) continue;
-      origins.set(part, stream);
-      return { value: part };
+      if (part) return { value: finish(part, stream) };
     }
   }
   const stream: PartStream = {

@@ -5,7 +5,8 @@
 import { isObject, type Loose } from "../../shape.js";
 import type { Model } from "./types.js";
 
-const CONVERTIBLE = [2, 3, 4];
+export const LATEST_SPEC = 4;
+const CONVERTIBLE = [2, 3, LATEST_SPEC];
 
 /** 0 for a model that does not say. */
 export function specOf({ specificationVersion }: Model & Loose): number {

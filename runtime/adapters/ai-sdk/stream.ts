@@ -90,7 +90,12 @@ export async function streamStep(llm: Policy, step: StepRun): Promise<Loose> {
   let onOpen = ignore;
   const opened = new Promise<void>((resolve) => (onOpen = resolve));
   async function open(model: Model, params: Loose): Promise<PartStream> {
-    const stream = await openParts(step, { model, params }, origins);
+    // A policy hands over only the parts of the attempt that it accepts, so each has to say whose it is.
+    const stream = await openParts(step.spec, model, params, (given, own) => {
+      const part = step.withOrigin(given, model);
+      origins.set(part, own);
+      return part;
+    });
     onOpen();
     return stream;
   }

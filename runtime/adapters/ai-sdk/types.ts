@@ -1,16 +1,10 @@
 // The AI SDK's types are described by shape, since the package depends on nothing and they change each major.
 import type { RunFailure } from "../../classify/kinds.js";
+import type { FallbackModels, Model } from "../../fallback-models.js";
 import type { Awaitable, CacheOptions, RunOptions } from "../../run/types.js";
 import type { Validator } from "../../run/validate.js";
 
-/** A provider's language, embedding or image model. */
-export interface Model {
-  readonly provider: string;
-  readonly modelId: string;
-  doGenerate?(params: never): PromiseLike<unknown>;
-  doStream?(params: never): PromiseLike<unknown>;
-  doEmbed?(params: never): PromiseLike<unknown>;
-}
+export type { Model };
 
 /** One request to the wrapped model. A call with tools makes several. */
 export interface Step {
@@ -33,8 +27,8 @@ export interface PolicyMiddlewareOptions extends Pick<
   RunOptions<unknown>,
   "name" | "maxAttempts" | "backoff" | "timeout" | "reject" | "onWait"
 > {
-  /** Provider models to try in order when the wrapped one fails. Only those of its own sort are used. */
-  fallbackModels?: readonly Model[];
+  /** Provider models to try in order when the wrapped one fails. Only those of its own sort are used. Default: the policy's. */
+  fallbackModels?: FallbackModels;
   /** For requests that have a `cacheKey`: keeps each text answer, and serves it when every model has failed. */
   cache?: Omit<CacheOptions, "key">;
   /** The text of last resort. `failure.value` is a text that was rejected. */

@@ -10,14 +10,14 @@ import type { Model } from "./types.js";
 
 type RequestHeaders = Record<string, string | undefined>;
 
-const CREDENTIAL_NAME =
-  /auth|key|token|secret|cookie|credential|passw|signature|session|jwt|organization|project/i;
-const CREDENTIAL_VALUE = /\b(Bearer|Basic) \S|\bsk-[\w-]{8}|\beyJ[\w-]+\./;
+/** All of a call's headers that another vendor gets. Any other may be a credential, whatever it is called. */
+const SHARED_HEADER =
+  /^(user-agent|(anthropic|openai)-beta|trace(parent|state)|x-(trace|request|correlation)-id)$/i;
 /** Provider options that stand for a conversation or a document which the provider holds. */
 const STORED_CONTEXT = ["previousResponseId", "conversation", "previousInteractionId", "cachedContent"];
 
 /** The name alone does not tell: `createOpenAI({ baseURL })` reaches many vendors. */
-function isSameVendor(one: Model, other: Model): boolean {
+export function isSameVendor(one: Model, other: Model): boolean {
   const [name, otherName] = [one, other].map(({ provider }) => provider.split(".")[0]);
   const address = baseUrlOf(one);
   return name === otherName && typeof address === "string" && address === baseUrlOf(other);
@@ -26,19 +26,21 @@ function isSameVendor(one: Model, other: Model): boolean {
 /** The headers of a call to `wrapped` that may go to `fallback`. Credentials stay with their vendor. */
 export function headersFor(fallback: Model, wrapped: Model, headers: RequestHeaders): RequestHeaders {
   if (isSameVendor(wrapped, fallback)) return headers;
-  return Object.fromEntries(
-    Object.entries(headers).filter(
-      ([name, value = ""]) => !CREDENTIAL_NAME.test(name) && !CREDENTIAL_VALUE.test(value),
-    ),
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => SHARED_HEADER.test(name)));
+}
+
+/** The option that refers to what the wrapped model's vendor has stored. An answer without that would mislead. */
+export function storedContextIn({ providerOptions = {} }: Loose): string | undefined {
+  return STORED_CONTEXT.find((name) =>
+    Object.values<Loose>(providerOptions).some((options) => options?.[name]),
   );
 }
 
-/** Whether the request is whole without what the wrapped model's vendor has stored. An answer to half of it would mislead. */
-export function canContinue(fallback: Model, wrapped: Model, { providerOptions = {} }: Loose): boolean {
-  const refersToStored = Object.values<Loose>(providerOptions).some((options) =>
-    STORED_CONTEXT.some((name) => options?.[name]),
-  );
-  return !refersToStored || isSameVendor(wrapped, fallback);
+/** Whose rules a model follows. Claude is also served by Google's and Amazon's providers. */
+export function familyOf({ provider, modelId }: Model): "anthropic" | "google" | "openai" | undefined {
+  if (provider.includes("anthropic") || /anthropic\./.test(modelId)) return "anthropic";
+  if (/^(google|vertex)/.test(provider)) return "google";
+  return /^(openai|azure)\.|\.responses$/.test(provider) ? "openai" : undefined;
 }
 
 /** What `pending` gives without waiting for the network. */
@@ -52,9 +54,13 @@ async function ifAtHand<T>(pending: Promise<T>): Promise<T | undefined> {
 export async function addressOf(
   model: Model & Loose,
   headers: RequestHeaders | undefined,
-  { isFallback }: { isFallback: boolean },
+  { isFallback, warn }: { isFallback: boolean; warn: (message: string) => void },
 ): Promise<Address> {
-  const pending = (async () => model.config?.headers?.())().catch(() => undefined);
+  const pending = (async () => model.config?.headers?.())().catch((error) => {
+    // Otherwise nobody would know until the outage.
+    if (isFallback && error?.name === "AI_LoadAPIKeyError")
+      warn(`the fallback ${model.modelId} cannot answer. ${error.message}`);
+  });
   const own = await (isFallback ? ifAtHand(pending) : pending);
   // A call's header replaces the model's whatever their case.
   const merged = Object.entries({ ...own, ...headers }).map(([name, value]) => [name.toLowerCase(), value]);

@@ -1,31 +1,35 @@
 import { isRecourseError } from "../../errors.js";
 import type { Run } from "../../run/run.js";
 import type { Outcome } from "../../run/types.js";
+import { isResponse } from "../../shape.js";
 import { errorResponse } from "./error-responses.js";
 import { type SdkCall, spent, withoutRetry } from "./sdk-retries.js";
 
 /** What `fetch` gives or throws for a run that is over. Whatever is above it is told not to repeat the attempts. */
 export function responseOf(outcome: Outcome<unknown>, run: Run, sdk: SdkCall | undefined): Response {
-  const { status, value, error, attempts } = outcome;
+  const { status, error } = outcome;
+  const attempts = outcome.attempts.filter(({ tier }) => tier === run.tiers[0]!.name);
   if (status === "aborted") {
     // If that was the SDK's timeout, it has cut short the last attempt or the wait after it. Only the first had its time.
-    sdk?.leave(attempts[0]?.status === "aborted" ? 1 : Math.max(0, attempts.length - 1));
+    const timedOut = outcome.attempts
+      .filter((attempt) => attempt.status === "aborted")
+      .map(({ tier }) => tier);
+    sdk?.leave(attempts[0]?.status === "aborted" ? 1 : Math.max(0, attempts.length - 1), { timedOut });
     const at = run.settings.clock.now();
     if (sdk?.earlier) run.settings.endedBySdk = { tookMs: at - sdk.earlier.firstTriedAt, at };
     throw error;
   }
-  if (status !== "failed") return value as Response;
+  if (status !== "failed") return outcome.value as Response;
 
   // Those SDKs would call any error that is thrown a connection error.
   const isOurs = isRecourseError(error) && error.code !== "SIMULATED" && (sdk || run.isSimulated);
-  const response = isOurs
-    ? errorResponse(error, error.code, run.isSimulated)
-    : (value as Response | undefined);
+  const refusal = isResponse(error) ? error : undefined;
+  const response = isOurs ? errorResponse(error, error.code, run.isSimulated) : refusal;
   if (sdk?.takenOverMs !== undefined) sdk.leave(attempts.length);
   else if (response) return withoutRetry(response);
   else if (run.lastFailure?.retryable || run.isSimulated) {
     spent(error);
-    sdk?.leave(attempts.length, { error });
+    sdk?.leave(attempts.length, { thrown: { error } });
   }
   if (response) return response;
   throw error;

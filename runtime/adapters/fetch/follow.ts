@@ -17,6 +17,7 @@ import type { Source } from "../../stream/source.js";
 import { withBody } from "./relay.js";
 import type { RequestTraits } from "./request.js";
 import { spent } from "./sdk-retries.js";
+import { setStatus } from "./status.js";
 
 function isFollowable(value: unknown, { streamsJson, isLookup }: RequestTraits): value is Response {
   if (isLookup) return false;
@@ -42,7 +43,7 @@ export class FollowedRun {
   /** What shows the reader that the stream is alive while its events are held back. */
   readonly #signsOfLife: Uint8Array[] = [];
   #onSign: () => void = ignore;
-  /** The latest stream that failed with an error event. The caller gets it if no attempt does better. */
+  /** The first tier's latest stream that failed with an error event. The caller gets it if no attempt does better. */
   #failedStream: unknown[] | undefined;
 
   constructor(parts: RunParts, traits: RequestTraits) {
@@ -90,7 +91,8 @@ export class FollowedRun {
       this.#onSign();
     };
     const verdict = await readToContent(run, source, request);
-    if (source.earlyFindings.reported) this.#failedStream = source.pending;
+    if (source.earlyFindings.reported && attempt.tier === run.tiers[0]!.name)
+      this.#failedStream = source.pending;
     return verdict;
   };
 
@@ -100,6 +102,8 @@ export class FollowedRun {
       while (this.#signsOfLife.length) yield this.#signsOfLife.shift();
       result = await Promise.race([search, new Promise<void>((resolve) => (this.#onSign = resolve))]);
     } while (!result || this.#signsOfLife.length);
+    // The headers are those of the first stream that opened, which may not be the one that answers.
+    setStatus(this.#relayed!, result.status);
     try {
       if ("answer" in result)
         return yield* new Delivery(this.run, result as LiveAnswer<Source>, this.#reader).chunks();
@@ -107,6 +111,8 @@ export class FollowedRun {
       throw asFetchWould(error);
     }
     this.#reader.detach();
+    if (result.status === "degraded")
+      return yield new Uint8Array(await (result.value as Response).arrayBuffer());
     // An SDK's error for an error event has these headers.
     this.#relayed!.headers.set("x-should-retry", "false");
     if (result.status === "failed" && this.#failedStream) return yield* this.#failedStream;

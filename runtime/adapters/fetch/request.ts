@@ -1,16 +1,16 @@
 import { type Address, addressAt, keyIn, storedNameOf } from "../../health/address.js";
 import { sdkIn } from "../../health/clients.js";
 import type { Guess } from "../../limits/demand.js";
-import { isObject, type Loose, parseJson } from "../../shape.js";
+import type { Loose } from "../../shape.js";
 import { guessSize } from "../../text-size.js";
 
 /** Counting tokens costs none, and has a rate limit of its own. */
 const COUNTS_TOKENS = /[/:](count_?tokens|input_tokens)$/i;
+const OUTPUT_LIMITS = ["max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"];
 
 /** What a request's URL, headers and body say about it. */
 export interface RequestTraits {
   address: Address;
-  guess: Guess | undefined;
   asksForStream: boolean;
   /** Gemini without `alt=sse` streams one JSON array. */
   streamsJson: boolean;
@@ -20,7 +20,7 @@ export interface RequestTraits {
   isLookup: boolean;
 }
 
-function addressOf(url: URL, headers: Headers, modelInBody: unknown): Address {
+export function addressOf(url: URL, headers: Headers, modelInBody: unknown): Address {
   const atUrl = addressAt(url);
   const named = atUrl.model ?? modelInBody;
   const model = typeof named === "string" ? named.slice(0, 100) : undefined;
@@ -38,27 +38,30 @@ function addressOf(url: URL, headers: Headers, modelInBody: unknown): Address {
   };
 }
 
-function guessOf(json: Loose | undefined): Guess {
-  const { tools, system, messages, ...rest } = isObject(json) ? json : ({ json } as Loose);
-  const maxOutputTokens =
-    rest.max_tokens ??
-    rest.max_completion_tokens ??
-    rest.max_output_tokens ??
-    rest.generationConfig?.maxOutputTokens;
-  return guessSize([tools, system, messages, rest], maxOutputTokens);
+/** The field in which a request limits its output, if it does. */
+export function outputLimitIn(
+  json: Loose | undefined,
+): { tokens: number; set(tokens: number): void } | undefined {
+  const holder = json?.generationConfig ?? json?.generation_config ?? json;
+  const name = OUTPUT_LIMITS.find((field) => typeof holder?.[field] === "number");
+  return name ? { tokens: holder[name], set: (tokens) => void (holder[name] = tokens) } : undefined;
 }
 
-export function traitsOf(url: URL, method: string, headers: Headers, body: unknown): RequestTraits {
-  const json = typeof body === "string" ? (parseJson(body) as Loose | undefined) : undefined;
-  const address = addressOf(url, headers, body instanceof FormData ? body.get("model") : json?.model);
-  const isPost = method.toUpperCase() === "POST";
+export function guessOf({ isLookup, address }: RequestTraits, json: Loose = {}): Guess | undefined {
+  if (isLookup) return undefined;
+  if (address.label) return { inputTokens: 0, maxOutputTokens: 0 };
+  const { tools, system, messages, ...rest } = json;
+  return guessSize([tools, system, messages, rest], outputLimitIn(json)?.tokens);
+}
+
+export function traitsOf(url: URL, method: string, headers: Headers, json: Loose | undefined): RequestTraits {
+  const address = addressOf(url, headers, json?.model);
+  const isPost = method === "POST";
   const hasStreamPath = isPost && /:stream|[-/]stream$/i.test(url.pathname);
   const asksForStream = json?.stream === true || url.searchParams.get("stream") === "true" || hasStreamPath;
   const isLookup = !isPost && !asksForStream;
-  const guess = address.label ? { inputTokens: 0, maxOutputTokens: 0 } : guessOf(json);
   return {
     address,
-    guess: isLookup ? undefined : guess,
     asksForStream,
     streamsJson: url.pathname.endsWith(":streamGenerateContent") && url.searchParams.get("alt") !== "sse",
     isHeldBack: isPost && !json?.background,

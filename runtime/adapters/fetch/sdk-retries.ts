@@ -5,7 +5,7 @@ import { SPENT } from "../../classify/evidence.js";
 import type { RunFailure } from "../../classify/kinds.js";
 import type { SteadyClock } from "../../clock.js";
 import { fingerprint } from "../../health/address.js";
-import { responseLike } from "../../run/response-body.js";
+import { withOwnHeaders } from "../../run/response-body.js";
 import { isObject, isResponse } from "../../shape.js";
 
 /** An SDK's longest backoff is 8 s. */
@@ -16,7 +16,10 @@ export interface Leftover {
   key: string;
   expiresAt: number;
   firstTriedAt: number;
+  /** On the request's own tier. */
   attemptsMade: number;
+  /** The tiers that the SDK's timeout has cut off, by name. */
+  timedOut: string[];
   /** The run has failed for good with this, and the retry is to send nothing. */
   thrown?: { error: unknown };
 }
@@ -28,8 +31,7 @@ function isRetriedBySdks({ status, headers }: Response): boolean {
 /** Tells an SDK, and a run round it, that the attempts for this response have been made. */
 export function withoutRetry(response: Response): Response {
   if (response.ok || !isRetriedBySdks(response)) return response;
-  // node-fetch's body is no web stream, but its headers can be changed.
-  const marked = response.body && !response.body.getReader ? response : responseLike(response, response.body);
+  const marked = withOwnHeaders(response);
   marked.headers.set("x-should-retry", "false");
   return marked;
 }
@@ -68,6 +70,10 @@ export class SdkCall {
     return this.earlier?.attemptsMade ?? 0;
   }
 
+  get timedOut(): string[] {
+    return this.earlier?.timedOut ?? [];
+  }
+
   /**
    * Its retries may be off, so it gets a wait only if its timeout would end that anyway, or once it has shown that it
    * retries. It then gives the next attempt the whole of its timeout.
@@ -79,7 +85,7 @@ export class SdkCall {
     return this.takenOverMs !== undefined;
   }
 
-  leave(attempts: number, thrown?: Leftover["thrown"]): void {
+  leave(attempts: number, { thrown, timedOut = [] }: Partial<Leftover> = {}): void {
     const { leftovers } = this;
     const now = this.clock.now();
     const expired = leftovers.findIndex(({ expiresAt }) => expiresAt > now);
@@ -89,6 +95,7 @@ export class SdkCall {
       expiresAt: now + (this.takenOverMs ?? 0) + RETRY_COMES_WITHIN_MS,
       firstTriedAt: this.earlier?.firstTriedAt ?? this.#startedAt,
       attemptsMade: this.attemptsMade + attempts,
+      timedOut,
       thrown,
     });
   }

@@ -1,0 +1,75 @@
+import { aName, type Check, expecting, fields } from "../../check.js";
+import { aLanguageModel, type Model } from "../../fallback-models.js";
+import { type Address, isSameTarget } from "../../health/address.js";
+import type { Tier } from "../../run/tiers.js";
+import { isObject, type Loose } from "../../shape.js";
+import { addressOf } from "../ai-sdk/vendor.js";
+import type { SameApiFallback } from "./endpoint.js";
+import type { Outgoing } from "./outgoing.js";
+import { sameApiTier, type Send } from "./same-api.js";
+import { translatedTier } from "./translated.js";
+
+export type Fallback = Model | SameApiFallback;
+
+const isModel = (entry: unknown): entry is Model => !isObject(entry) || "modelId" in entry;
+
+function isHeaders(headers: unknown): boolean {
+  try {
+    new Headers(headers as HeadersInit);
+    return Object.values(headers!).every((value) => typeof value === "string");
+  } catch {
+    return false;
+  }
+}
+
+/** Its message leaves the value out, which may be a key. */
+function secret(wanted: string, accepts: (value: unknown) => unknown): Check {
+  return (value, path) =>
+    expecting(wanted, () => accepts(value))(typeof value === "string" ? {} : value, path);
+}
+
+const SAME_API: Record<keyof SameApiFallback, Check> = {
+  model: aName,
+  baseURL: secret(
+    "an http or https URL",
+    (url) => /^https?:\/\//.test(String(url)) && URL.canParse(url as string),
+  ),
+  apiKey: secret("a key on one line", (key) => typeof key === "string" && key.trim() && isHeaders({ key })),
+  headers: secret("an object of header names and strings", isHeaders),
+};
+
+export const aFallback: Check = (entry, path) => {
+  if (isModel(entry)) return aLanguageModel(entry, path);
+  const given = Object.keys(entry as Loose);
+  // A field that is `undefined` is most likely a variable that is not set.
+  fields(SAME_API, ...given)(entry, path);
+  expecting("a model, or an object with some of model, baseURL, apiKey, headers", () => given.length)(
+    entry,
+    path,
+  );
+};
+
+const addresses = new WeakMap<Model, Address>();
+
+async function knownAddressOf(model: Model, warn: (message: string) => void): Promise<Address> {
+  const address = addresses.get(model) ?? (await addressOf(model, undefined, { isFallback: true, warn }));
+  if (address.key) addresses.set(model, address);
+  return address;
+}
+
+/** The tiers after the request's own. A model that is the request's own target would only repeat its attempts. */
+export async function fallbackTiers(
+  fallbacks: readonly Fallback[],
+  outgoing: Outgoing,
+  { send, warn }: { send: Send; warn: (message: string) => void },
+): Promise<Tier[]> {
+  const tiers: Tier[] = [];
+  for (const [index, entry] of fallbacks.entries()) {
+    const tier = isModel(entry)
+      ? translatedTier(entry, await knownAddressOf(entry, warn), outgoing)
+      : sameApiTier(entry, entry.model ?? `fallback ${index + 1}`, outgoing, send);
+    if ((!isModel(entry) && entry.headers) || !isSameTarget(tier.address!, outgoing.traits.address))
+      tiers.push(tier);
+  }
+  return tiers;
+}

@@ -1,0 +1,69 @@
+import type { Loose } from "../shape.js";
+import { chatAnswer } from "./chat/answer.js";
+import { chatHistory } from "./chat/history.js";
+import { readChat } from "./chat/request.js";
+import type { AnswerWriter, CallSettings, ModelCall } from "./form.js";
+import { geminiAnswer } from "./gemini/answer.js";
+import { geminiHistory } from "./gemini/history.js";
+import { readGemini } from "./gemini/request.js";
+import type { History } from "./history.js";
+import { messagesAnswer } from "./messages/answer.js";
+import { messagesHistory } from "./messages/history.js";
+import { readMessages } from "./messages/request.js";
+import { Reader } from "./reader.js";
+import { responsesAnswer } from "./responses/answer.js";
+import { responsesHistory } from "./responses/history.js";
+import { readResponses } from "./responses/request.js";
+
+/** An API whose requests another vendor's model can answer. */
+export interface Api {
+  path: RegExp;
+  read(body: Loose, reader: Reader): CallSettings;
+  answer: AnswerWriter;
+  history: History;
+}
+
+export const APIS: Record<"chat" | "responses" | "messages" | "gemini", Api> = {
+  chat: { path: /\/chat\/completions$/, read: readChat, answer: chatAnswer, history: chatHistory },
+  responses: {
+    path: /\/responses$/,
+    read: readResponses,
+    answer: responsesAnswer,
+    history: responsesHistory,
+  },
+  messages: {
+    // An assistant's thread has messages too.
+    path: /(?<!\/threads\/[^/]+)\/messages$/,
+    read: readMessages,
+    answer: messagesAnswer,
+    history: messagesHistory,
+  },
+  gemini: {
+    path: /:(streamG|g)enerateContent$/,
+    read: readGemini,
+    answer: geminiAnswer,
+    history: geminiHistory,
+  },
+};
+
+export function apiAt(pathname: string): Api | undefined {
+  return Object.values(APIS).find(({ path }) => path.test(pathname));
+}
+
+export interface Reading {
+  /** With a field refused, this is only part of the request. */
+  call: ModelCall;
+  refused: string[];
+}
+
+export function readRequest(api: Api, body: Loose): Reading {
+  const reader = new Reader();
+  let settings: CallSettings = {};
+  try {
+    settings = api.read(body, reader);
+  } catch {
+    // It is not in the API's shape.
+    reader.refuse("", "body");
+  }
+  return { call: { ...settings, prompt: reader.prompt }, refused: [...reader.refused] };
+}
