@@ -16,30 +16,20 @@ import type { Tier } from "../run/tiers.js";
 import type { RunOptions } from "../run/types.js";
 import { mergeTimeouts, perKind } from "../settings.js";
 import type { Loose } from "../shape.js";
+import { isMarked } from "../wire/history.js";
 import { type Degrade, degraded } from "./fetch/degraded.js";
 import { responseOf } from "./fetch/ending.js";
 import { isStateless } from "./fetch/endpoint.js";
 import { failAsFetch } from "./fetch/error-responses.js";
 import { aFallback, type Fallback, fallbackTiers } from "./fetch/fallbacks.js";
 import { FollowedRun } from "./fetch/follow.js";
-import { patienceOption } from "./fetch/node-timeouts.js";
 import { Outgoing, urlOf } from "./fetch/outgoing.js";
 import { guessOf } from "./fetch/request.js";
-import type { Send } from "./fetch/same-api.js";
 import { type Leftover, SdkCall } from "./fetch/sdk-retries.js";
+import { type Send, senderOf } from "./fetch/send.js";
+import { isWorthReplaying, threadLost, threadOf, threadOptions } from "./fetch/threads.js";
 
-export interface ProtectedFetchOptions extends Pick<
-  RunOptions<Response>,
-  | "name"
-  | "tags"
-  | "target"
-  | "maxAttempts"
-  | "backoff"
-  | "timeout"
-  | "onWait"
-  | "fallbackOn"
-  | "hedgeAfterMs"
-> {
+export interface ProtectedFetchOptions extends Pick<RunOptions<Response>, (typeof RUN_OPTIONS)[number]> {
   /** AI SDK models, and other models, keys or hosts of the same API, to try in order. Default: the policy's. */
   fallbackModels?: FallbackModels<Fallback>;
   /** The text of last resort, which arrives as the API's own answer. */
@@ -50,26 +40,24 @@ export interface ProtectedFetchOptions extends Pick<
 
 const aPolicy = expecting("a policy", (llm) => (llm as Loose | undefined)?.[PREPARE]);
 
-const NO_LIMITS = { attemptMs: Infinity, idleMs: Infinity };
 const SEND_ONCE = /* @__PURE__ */ perKind(1);
 
+const RUN_OPTIONS = [
+  "name",
+  "tags",
+  "target",
+  "maxAttempts",
+  "backoff",
+  "timeout",
+  "onWait",
+  "fallbackOn",
+  "hedgeAfterMs",
+] as const;
+
 function checkOptions(options: ProtectedFetchOptions): void {
-  const { name, tags, target, maxAttempts, backoff, timeout, onWait, fallbackOn, hedgeAfterMs, degrade } =
-    runChecks;
-  const own = { fetch: aFunction, fallbackModels: fallbacksOf(aFallback) };
-  const checks = {
-    name,
-    target,
-    maxAttempts,
-    backoff,
-    timeout,
-    tags,
-    onWait,
-    fallbackOn,
-    hedgeAfterMs,
-    degrade,
-  };
-  fields({ ...checks, ...own })(options, "protectedFetch");
+  const ofRun = Object.fromEntries(RUN_OPTIONS.map((name) => [name, runChecks[name]]));
+  const own = { fallbackModels: fallbacksOf(aFallback), degrade: aFunction, fetch: aFunction };
+  fields({ ...ofRun, ...own })(options, "protectedFetch");
 }
 
 /**
@@ -85,33 +73,58 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
   const timeouts = mergeTimeouts(settings.timeout, options.timeout);
   const leftovers: Leftover[] = [];
 
-  async function tiersOf(outgoing: Outgoing): Promise<Tier[]> {
-    const { given, traits, request } = outgoing;
-    // Google's SDK lifts Node's limits unless it is given a `fetch`. Any other `Request` may hide a dispatcher.
-    const isGoogle = given.headers.has("x-goog-api-client");
-    const mayLift = !ownFetch && (!request || isGoogle);
-    const patience = mayLift && patienceOption(isGoogle ? NO_LIMITS : timeouts, traits);
-    const sendWith = ownFetch ?? fetch;
-    const send: Send = (changes, signal) => {
-      const [input, init] = outgoing.with(changes);
-      return sendWith(input, { ...patience, ...init, signal });
-    };
+  async function fallbacksOn(outgoing: Outgoing, send: Send): Promise<Tier[]> {
+    const { given, traits } = outgoing;
+    const listed = fallbackModels ?? (isCovered(given.init.signal) ? undefined : settings.fallbackModels);
+    if (!listed || !isStateless(given)) return [];
+    const list = fallbacksFor(
+      listed,
+      traits.address.model ?? "",
+      fallbackModels ? aFallback : aLanguageModel,
+    );
+    return fallbackTiers(list, outgoing, { send, warn: settings.warnOnce });
+  }
+
+  async function answer(outgoing: Outgoing, sdk: SdkCall | undefined, site: object): Promise<Response> {
+    const { given, traits, json, api } = outgoing;
+    const send = senderOf(outgoing, ownFetch, timeouts);
+    const fallbacks = await fallbacksOn(outgoing, send);
+    const thread = fallbacks.length ? threadOf(outgoing) : undefined;
+    if (isMarked(thread)) return threadLost();
+
     const body = outgoing.bodyForItsVendor();
     const primary: Tier = {
       name: "primary",
       call: ({ signal }) => send(body ? { body } : undefined, signal),
       target: runOptions.target,
       address: traits.address,
-      maxAttempts: outgoing.isOneShot ? SEND_ONCE : undefined,
+      maxAttempts: outgoing.isOneShot || thread ? SEND_ONCE : undefined,
     };
-    const listed = fallbackModels ?? (isCovered(given.init.signal) ? undefined : settings.fallbackModels);
-    if (!listed || !isStateless(given)) return [primary];
-    const list = fallbacksFor(
-      listed,
-      traits.address.model ?? "",
-      fallbackModels ? aFallback : aLanguageModel,
-    );
-    return [primary, ...(await fallbackTiers(list, outgoing, { send, warn: settings.warnOnce }))];
+    const hooks: AdapterHooks = {
+      tiers: [primary, ...fallbacks],
+      // Only a `rateLimit` needs the size, which takes a while to work out.
+      guess: settings.rateLimit.length ? guessOf(traits, json) : undefined,
+      isLookup: traits.isLookup,
+      failWith: failAsFetch,
+      sdk,
+    };
+    const lastResort = degrade && api && ((failure: RunFailure) => degraded(degrade, failure, outgoing));
+    const ofRequest = thread
+      ? threadOptions(timeouts, options.hedgeAfterMs ?? settings.hedgeAfterMs)
+      : { degrade: lastResort };
+    const { signal } = given.init;
+    const parts = prepare(primary.call, {
+      ...runOptions,
+      ...site,
+      ...ofRequest,
+      ...{ [ADAPTER]: hooks },
+      signal,
+    });
+    const followed = new FollowedRun(parts, traits);
+    const outcome = await followed.outcome();
+    return thread && isWorthReplaying(outcome, followed.run)
+      ? threadLost()
+      : responseOf(outcome, followed.run, sdk);
   }
 
   const guarded: typeof fetch = async (input, init) => {
@@ -119,34 +132,17 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     if (!urlOf(input).protocol.startsWith("http")) return (ownFetch ?? fetch)(input, init);
     const calling = siteOption(llm, guarded);
     const outgoing = await Outgoing.of(input, init);
-    const { given, traits, json, api } = outgoing;
-    const { url, headers, body } = given;
+    const { url, headers, body } = outgoing.given;
 
-    const text = (): string => `${url} ${traits.address.key} ${typeof body === "string" ? body : ""}`;
+    const text = (): string =>
+      `${url} ${outgoing.traits.address.key} ${typeof body === "string" ? body : ""}`;
     const isStainless = headers.has("x-stainless-retry-count");
     const sdk = isStainless ? new SdkCall({ headers, text }, leftovers, settings.clock) : undefined;
     if (sdk?.earlier?.thrown) {
       sdk.leave(0, { thrown: sdk.earlier.thrown });
       throw sdk.earlier.thrown.error;
     }
-
-    const tiers = await tiersOf(outgoing);
-    const hooks: AdapterHooks = {
-      tiers,
-      // Only a `rateLimit` needs the size, which takes a while to work out.
-      guess: settings.rateLimit.length ? guessOf(traits, json) : undefined,
-      isLookup: traits.isLookup,
-      failWith: failAsFetch,
-      sdk,
-    };
-    const parts = prepare(tiers[0]!.call, {
-      ...runOptions,
-      ...{ [ADAPTER]: hooks, ...(calling[SITE] ? calling : ownSite) },
-      degrade: degrade && api && ((failure) => degraded(degrade, failure as RunFailure<Response>, outgoing)),
-      signal: given.init.signal,
-    });
-    const followed = new FollowedRun(parts, traits);
-    return responseOf(await followed.outcome(), followed.run, sdk);
+    return answer(outgoing, sdk, calling[SITE] ? calling : ownSite);
   };
   return Object.assign(guarded, { [PROTECTED]: true });
 }

@@ -201,6 +201,9 @@ describe("falling back to another vendor under protectedFetch", () => {
   describe("with aimock as the second vendor", () => {
     const mock = new LLMock({ host: "127.0.0.1", port: 0, logLevel: "silent", chunkSize: 8 });
     const weather = (of) => ({ name: "weather", arguments: JSON.stringify({ of }) });
+    // Its own matcher does not know the role that a provider gives it for a reasoning model.
+    const hasSystemPrompt = ({ messages: [{ role, content }] }) =>
+      /^(system|developer)$/.test(role) && content === SYSTEM;
     const hasBothResults = ({ messages }) => {
       const results = JSON.stringify(messages.filter(({ role }) => role === "tool"));
       return results.includes("snowy") && results.includes("sunny");
@@ -209,7 +212,7 @@ describe("falling back to another vendor under protectedFetch", () => {
       mock
         .on({ predicate: hasBothResults }, { content: "Snow here, sun there." })
         .on({ toolName: "weather", hasToolResult: false }, { toolCalls: [weather("Oslo"), weather("Rome")] })
-        .on({ systemMessage: SYSTEM, userMessage: "Where to?" }, { content: TEXT })
+        .on({ predicate: hasSystemPrompt, userMessage: "Where to?" }, { content: TEXT })
         .start(),
     );
     after(() => mock.stop());

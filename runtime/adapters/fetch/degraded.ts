@@ -11,12 +11,8 @@ export type Degrade = (failure: RunFailure<Response>) => Awaitable<string>;
 const aText = expecting("a string", (text) => typeof text === "string");
 
 /** The text from `degrade` as the API's own answer. If the request cannot take it, the failure stands. */
-export async function degraded(
-  degrade: Degrade,
-  failure: RunFailure<Response>,
-  outgoing: Outgoing,
-): Promise<Response> {
-  const text = await degrade(failure);
+export async function degraded(degrade: Degrade, failure: RunFailure, outgoing: Outgoing): Promise<Response> {
+  const text = await degrade(failure as RunFailure<Response>);
   aText(text, "the result of protectedFetch's degrade");
   if (!fitsRequest(text, outgoing.reading.call)) throw failure.error;
   const parts = [

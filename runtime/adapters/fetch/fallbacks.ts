@@ -6,7 +6,8 @@ import { isObject, type Loose } from "../../shape.js";
 import { addressOf } from "../ai-sdk/vendor.js";
 import type { SameApiFallback } from "./endpoint.js";
 import type { Outgoing } from "./outgoing.js";
-import { sameApiTier, type Send } from "./same-api.js";
+import { sameApiTier } from "./same-api.js";
+import type { Send } from "./send.js";
 import { translatedTier } from "./translated.js";
 
 export type Fallback = Model | SameApiFallback;

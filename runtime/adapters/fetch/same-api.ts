@@ -4,11 +4,10 @@ import type { Loose } from "../../shape.js";
 import { callIdFrom, CallIds, isFitId } from "../../wire/call-ids.js";
 import { editedResponse } from "./edited-response.js";
 import { endpointOf, type SameApiFallback } from "./endpoint.js";
-import type { Changes, Outgoing } from "./outgoing.js";
+import type { Outgoing } from "./outgoing.js";
 import { addressOf, outputLimitIn } from "./request.js";
+import type { Send } from "./send.js";
 import { withStatus } from "./status.js";
-
-export type Send = (changes: Changes | undefined, signal: AbortSignal) => Promise<Response>;
 
 /** The fields that refer to what an account has stored, or will store for a later request. */
 const STORED =

@@ -36,7 +36,7 @@ function usageOf({ usage: { input, cached, output } }: Answer): object {
 
 function whole(answer: Answer): object {
   const { id, model, parts } = answer;
-  const head = { id: `msg_${id}`, type: "message", role: "assistant", model };
+  const head = { id: marked("msg", id), type: "message", role: "assistant", model };
   return { ...head, content: parts.map(blockOf), ...endOf(answer), usage: usageOf(answer) };
 }
 

@@ -18,6 +18,7 @@ export const messagesHistory: History = {
       .slice(turnStart + 1)
       .some((message) => holds(message, ({ type, id }) => type === "tool_use" && isForeign(id)));
     if (isSharedTurn && request.thinking?.type !== "disabled") delete request.thinking;
+    if (isForeign(request.thread)) delete request.thread;
 
     request.messages = messages.filter((message, index) => {
       if (!Array.isArray(message.content) || !message.content.length) return true;

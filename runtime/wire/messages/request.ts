@@ -9,7 +9,7 @@ const REQUEST = {
   dropped:
     "metadata thinking cache_control context_management diagnostics service_tier speed fallbacks " +
     "fallback_credit_token billing_policy server_timeout_minutes user_profile_id workspace_id",
-  usual: { inference_geo: "global" },
+  usual: { inference_geo: "global", thread: { type: "create" } },
 };
 const BLOCKS: Loose = {
   text: { carried: "type text", dropped: "cache_control citations parsed parsed_output" },
