@@ -18,7 +18,7 @@ const START_TEST = "test/package/start.test.ts";
 
 /** The files that take seconds each: they wait in real time, start Redis or git, or simulate hours of traffic. */
 const SLOW =
-  "test/runtime/**/{*redis*,earlier-releases,fallback-history,fallback-matrix,middleware,release,routes,under-sdk,vendors}.test.ts";
+  "test/runtime/**/{*redis*,earlier-releases,fallback-fields,fallback-history,fallback-matrix,middleware,release,routes,under-sdk,vendors}.test.ts";
 
 export function allSuites(): Suite[] {
   return [
