@@ -4,7 +4,7 @@ import { FALLBACK_MODELS } from "./fallback-models.js";
 import { Faults, faultsFromEnvironment, SIMULATE, type Simulate } from "./faults.js";
 import type { TierHealth } from "./health/report.js";
 import { Targets } from "./health/targets.js";
-import type { Site } from "./log/records.js";
+import type { Sites } from "./log/records.js";
 import { SITE } from "./log/site-key.js";
 import type { Stats } from "./log/stats.js";
 import { hooksOf } from "./run/adapter.js";
@@ -79,9 +79,11 @@ export function policy(options: PolicyOptions = {}): Policy {
       faults.ofDrill = faultsFromEnvironment() ?? [];
     }
     hasRun = true;
-    const site = SITE in runOptions ? (runOptions[SITE] as Site | undefined) : settings.log?.callSite(entry);
+    const sites =
+      settings.log &&
+      (SITE in runOptions ? (runOptions[SITE] as Sites) : { site: settings.log.callSite(entry) });
     const tiers = tiersOf(call, runOptions, settings).map((tier) => faults.around(tier, failWith));
-    return { settings, targets, tiers, options: runOptions, site: settings.log && site };
+    return { settings, targets, tiers, options: runOptions, sites };
   }
 
   async function run(call: AnyCall, runOptions?: AnyOptions): Promise<unknown> {

@@ -1,7 +1,8 @@
 import { callOf, type Run } from "../../report/index.js";
+import type { Site } from "../../runtime/log/records.js";
 import { findFile } from "./find-file.js";
 import { type Group, groupKeyOf, groupsOf } from "./groups.js";
-import { locate, needsSearch } from "./locate.js";
+import { callerOf, locate, needsSearch } from "./locate.js";
 import type { OriginMemory } from "./origin-memory.js";
 import type { SourceFiles } from "./source-files.js";
 import { type Files, type Trace, Tracer } from "./trace.js";
@@ -22,7 +23,11 @@ export interface Place {
 export interface Call {
   /** It outlasts edits and updates, for as long as the call's oldest runs are kept. */
   id: string;
+  /** Calls through one protected client have the same, since advice on any of them would change them all. */
+  adviceId: string;
   name: string | undefined;
+  /** The line that called through the protected client at `place`, as it was when it ran. */
+  caller: Site | undefined;
   /** Absent when it is not known for sure. */
   place: Place | undefined;
   /** Where it was when it ran, if the log says. `line` counts from 1. */
@@ -55,7 +60,14 @@ function loggedPlaceOf({ site }: Run, trace?: Trace): Call["logged"] {
 /** For a call that is not found: a line means one call only within one version of its file. */
 function keyInLog(run: Run): string {
   const { name, site } = run;
-  return JSON.stringify(name ? [name, site?.file] : [callOf(run), site?.column, site?.script]);
+  return JSON.stringify(
+    name ? [name, site?.file] : [callOf({ ...run, caller: undefined }), site?.column, site?.script],
+  );
+}
+
+function callerKey(run: Run): string {
+  const caller = callerOf(run);
+  return caller ? `${caller.file}:${caller.line}` : "";
 }
 
 /** Ties runs to the calls in today's text. */
@@ -81,10 +93,12 @@ export class CallIndex {
     const id = groupKeyOf(run);
     let call = this.#byGroup.get(id);
     if (!call) {
-      const key = keyInLog(run);
+      const key = keyInLog(run) + callerKey(run);
       call = this.#byKey.get(key) ?? {
         id,
+        adviceId: id,
         name: run.name,
+        caller: callerOf(run),
         place: undefined,
         logged: loggedPlaceOf(run),
         title: callOf(run),
@@ -118,6 +132,7 @@ export class CallIndex {
 
     const [byGroup, byKey] = [new Map<string, Call>(), new Map<string, Call>()];
     const places = new Map<string, Place>();
+    const adviceIds = new Map<string, string>();
     for (const group of groups) {
       const { key: id, first } = group;
       const trace = traces.get(group)!;
@@ -127,10 +142,14 @@ export class CallIndex {
       if (found?.today.isCurrent && !places.has(placeKey))
         places.set(placeKey, { file: found.file, index, ...found.call.start });
       const name = found?.call.takesAnyName === false ? (found.call.name ?? first.name) : first.name;
-      const key = found ? placeKey + JSON.stringify([name]) : keyInLog(first);
+      const ownerKey = found ? placeKey + JSON.stringify([name]) : keyInLog(first);
+      if (!adviceIds.has(ownerKey)) adviceIds.set(ownerKey, id);
+      const key = ownerKey + callerKey(first);
       const call = byKey.get(key) ?? {
         id,
+        adviceId: adviceIds.get(ownerKey)!,
         name,
+        caller: callerOf(first),
         place: places.get(placeKey),
         logged: undefined,
         title: callOf(first),

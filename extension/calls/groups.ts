@@ -18,9 +18,15 @@ function loadOf({ process, site }: Run): string {
 export function groupKeyOf(run: Run): string {
   let key = keys.get(run);
   if (key === undefined) {
-    const { site, name, policy, target } = run;
+    const { site, caller, name, policy, target } = run;
     key = site
-      ? JSON.stringify([loadOf(run), site.line, site.column, name])
+      ? JSON.stringify([
+          loadOf(run),
+          site.line,
+          site.column,
+          name,
+          ...(caller ? [caller.file, caller.line] : []),
+        ])
       : JSON.stringify(name ? [name] : [policy, target]);
     keys.set(run, key);
   }

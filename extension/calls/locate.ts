@@ -1,5 +1,6 @@
 import type { ProtectedCall } from "../../eslint-plugin/standalone/index.js";
 import type { Run } from "../../report/index.js";
+import type { Site } from "../../runtime/log/records.js";
 import { callNamed, findAgain } from "./find-again.js";
 import type { Today } from "./source-files.js";
 import type { Trace } from "./trace.js";
@@ -18,6 +19,11 @@ const OUTPUT_FOLDER = /(^|[\\/])(dist|\.next|\.output|\.svelte-kit)[\\/]/;
 /** `build` and `out` hold output at the top of a project. Deeper in it, they may hold source. */
 const BUILD_AT_TOP = /^[\\/]?(build|out)[\\/]/;
 const BUILD_AT_ANY_DEPTH = /(^|[\\/])(build|out)[\\/]/;
+
+/** The line that called through a protected client, unless that is a line of built code. */
+export function callerOf({ caller }: Run): Site | undefined {
+  return caller && !caller.generated && !OUTPUT_FOLDER.test(caller.file) ? caller : undefined;
+}
 
 /** Whether only its name can lead to a run's source, since its site is in built code or it has none. */
 export function needsSearch({ name, site }: Run, trace: Trace, roots: readonly string[]): boolean {

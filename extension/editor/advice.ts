@@ -79,7 +79,7 @@ export class AdviceOnLines implements vscode.CodeActionProvider, vscode.Disposab
     const document = (await revealCall(this.calls, id)) && vscode.window.activeTextEditor?.document;
     if (!document) return;
     const placed = (await this.#show(document)).find(
-      (other) => other.id === id && other.advice.kind === kind,
+      (other) => other.id === this.calls.index.withId(id)?.adviceId && other.advice.kind === kind,
     );
     if (placed?.offers.length) return void vscode.commands.executeCommand("editor.action.quickFix");
     void vscode.window.showInformationMessage(

@@ -100,7 +100,7 @@ export class Calls implements vscode.Disposable {
     await this.update();
     const startedAt = performance.now();
     const builder = new ReportBuilder();
-    for (const run of this.store.shown.runs) builder.add(run, this.index.of(run).id);
+    for (const run of this.store.shown.runs) builder.add(run, this.index.of(run).adviceId);
     this.advice = builder.report().advice;
     this.#pauseMs = Math.max(REFRESH_MS, (performance.now() - startedAt) / MAX_BUSY_SHARE);
     this.#changed.fire();

@@ -1,4 +1,6 @@
 import * as vscode from "vscode";
+import { findFile } from "../calls/find-file.js";
+import { workspaceRoots } from "../workspace/files.js";
 import type { Calls } from "./calls.js";
 
 function inform(message: string): false {
@@ -29,4 +31,16 @@ export async function revealCall(calls: Calls, id: string): Promise<boolean> {
       ),
     () => inform(notFound),
   );
+}
+
+/** Like `revealCall`, but a call through a protected client is shown at its own line, and not at the client's. */
+export async function revealCaller(calls: Calls, id: string): Promise<boolean> {
+  const { caller } = calls.index.withId(id) ?? {};
+  const found = caller && findFile(caller.file, workspaceRoots());
+  if (!found || found.by === "name") return revealCall(calls, id);
+  const position = new vscode.Position(caller.line - 1, 0);
+  await vscode.window.showTextDocument(vscode.Uri.file(found.file), {
+    selection: new vscode.Range(position, position),
+  });
+  return true;
 }

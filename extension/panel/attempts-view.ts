@@ -4,7 +4,7 @@ import type { BreakerRecord } from "../../runtime/log/records.js";
 import type { Run } from "../../report/index.js";
 import type { AdviceOnLines } from "../editor/advice.js";
 import type { Calls } from "../editor/calls.js";
-import { revealCall } from "../editor/reveal.js";
+import { revealCaller } from "../editor/reveal.js";
 import { isCapturing } from "../log/capture.js";
 import type { LogStore } from "../log/store.js";
 import { workspaceRoots } from "../workspace/files.js";
@@ -96,7 +96,7 @@ export class AttemptsView implements vscode.WebviewViewProvider {
         this.calls.index.keep(message.view.filter.call?.id);
         return this.#refresh();
       case "reveal":
-        return revealCall(this.calls, message.callId);
+        return revealCaller(this.calls, message.callId);
       case "fix":
         return this.advice.offerFix(message.callId, message.advice);
       case "action":

@@ -25,7 +25,7 @@ export function callRows(
     .map(([call, runs]) => ({
       call: labelOf(call),
       summary: summarise(runs, span, TREND_PARTS),
-      advice: advice.filter(({ calls }) => calls.includes(call.id)),
+      advice: advice.filter(({ calls }) => calls.includes(call.adviceId)),
     }))
     .sort((a, b) => worstFirst(a.summary, b.summary));
 }

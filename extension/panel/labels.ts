@@ -9,7 +9,19 @@ export function shortPath(file: string, roots: readonly string[]): string {
   return parts.slice(root ? root.length - Number(roots.length > 1) : -2).join("/");
 }
 
-export function labelOf({ id, name, place, logged, title }: Call, roots: readonly string[]): CallLabel {
+export function labelOf(
+  { id, name, caller, place, logged, title }: Call,
+  roots: readonly string[],
+): CallLabel {
+  if (caller)
+    return {
+      id,
+      name,
+      path: shortPath(caller.file, roots),
+      line: caller.line,
+      isSure: false,
+      hasClient: place !== undefined,
+    };
   if (place) return { id, name, path: shortPath(place.file, roots), line: place.line + 1, isSure: true };
   if (logged) return { id, name, path: shortPath(logged.file, roots), line: logged.line, isSure: false };
   return { id, name: title, isSure: false };

@@ -37,6 +37,8 @@ export interface CallLabel {
   line?: number;
   /** False if `line` is where the call was when it ran, and it has not been found since. */
   isSure: boolean;
+  /** It goes through a protected client that has been found, where advice can be applied. */
+  hasClient?: boolean;
 }
 
 export interface RunRow {

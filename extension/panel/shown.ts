@@ -77,7 +77,7 @@ function overviewOf(moment: Moment, view: View, { index, roots }: Source): Overv
   const breakers = isFiltering(view) ? breakersOf(runs, moment.breakers) : moment.breakers;
   const needsCalls = view.tab === "calls" || moment.advice.length > 0;
   const groups = runsByCall(needsCalls ? runs : [], (run) => index.of(run));
-  const ids = new Set([...groups.keys()].map(({ id }) => id));
+  const ids = new Set([...groups.keys()].map(({ adviceId }) => adviceId));
   return {
     runs,
     total: moment.runs.length,

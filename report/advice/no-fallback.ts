@@ -36,14 +36,14 @@ export class NoFallback implements Advisor {
 
   advise(runs: number): Omit<Advice, "calls">[] {
     if (this.#hasFallback || !isFrequent(this.#failed, runs)) return [];
-    const route = this.#isBelowClient
-      ? " `protectedFetch` cannot fall back, so make the call with `llm.run`."
-      : "";
+    const remedy = this.#isBelowClient
+      ? "Give the policy or `protectedFetch` another provider's model in `fallbackModels`."
+      : "Add another provider to `fallbacks`, or a second model to `models`. The middleware takes `fallbackModels`.";
     return [
       {
         kind: "no-fallback",
         evidence: `${partOf(this.#failed, runs, "run")} failed with no other model to try (${kindsInWords(this.#kinds.toObject())}).`,
-        remedy: `Add another provider to \`fallbacks\`, or a second model to \`models\`. The middleware takes \`fallbackModels\`. \`degrade\` gives an answer of last resort.${route}`,
+        remedy: `${remedy} \`degrade\` gives an answer of last resort.`,
         option: "fallbacks",
       },
     ];

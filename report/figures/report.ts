@@ -42,14 +42,14 @@ export class ReportBuilder {
 
   /** `key` says which call the run belongs to. */
   add(run: Run, key: string = callOf(run)): void {
-    const { name, site, startedAt } = run;
+    const { name, site, caller, startedAt } = run;
     this.#from = Math.min(this.#from, startedAt);
     this.#to = Math.max(this.#to, startedAt);
     this.#all.add(run);
     this.#rateLimits.see(run, key);
     const call = entryOf(this.#calls, key, MAX_CALLS, () => ({
       name,
-      site,
+      site: caller ?? site,
       tally: new Tally(),
       advisors: new CallAdvisors(),
     }));

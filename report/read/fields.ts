@@ -92,7 +92,7 @@ export function attemptOf(record: Loose): Attempt | undefined {
 
 export type RunEnd = Omit<
   RunRecord,
-  "v" | "type" | "policy" | "process" | "runId" | "target" | "name" | "tags" | "site"
+  "v" | "type" | "policy" | "process" | "runId" | "target" | "name" | "tags" | "site" | "client"
 >;
 
 export function runEndOf(record: Loose, time: number): RunEnd | undefined {

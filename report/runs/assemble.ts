@@ -4,6 +4,7 @@ import type { Run } from "./run.js";
 
 /** A run that has only the fields which all its records share. Any of them may be the first to be read. */
 export function emptyRun({ runId, time, attempt, end, record }: RunPart): Run {
+  const [site, client] = [siteOf(record.site), siteOf(record.client)];
   return {
     id: runId,
     policy: textOf(record.policy) ?? "default",
@@ -11,7 +12,8 @@ export function emptyRun({ runId, time, attempt, end, record }: RunPart): Run {
     name: textOf(record.name),
     tags: tagsOf(record.tags),
     startedAt: attempt?.startedAt ?? time - (end?.durationMs ?? 0),
-    site: siteOf(record.site),
+    site: client ?? site,
+    ...(client && { caller: site }),
     process: processOf(record.process),
     attempts: [],
     end: undefined,

@@ -5,7 +5,7 @@ import { outcomeOf, type Run, siteKey, tierName } from "./run.js";
 /** The runs as a log again, which "Open a Log File" reads. It holds only the fields that were understood. */
 export function toJsonLines(runs: readonly Run[], breakers: Iterable<BreakerRecord>): string {
   const records = runs.flatMap(
-    ({ id: runId, policy, target, name, tags, site, process, startedAt, attempts, end }) => {
+    ({ id: runId, policy, target, name, tags, site, caller, process, startedAt, attempts, end }) => {
       const record = (type: string, time: number, fields?: object): object => ({
         v: 1,
         type,
@@ -15,7 +15,8 @@ export function toJsonLines(runs: readonly Run[], breakers: Iterable<BreakerReco
         target,
         name,
         tags,
-        site,
+        site: caller ?? site,
+        client: caller && site,
         process,
         ...fields,
       });

@@ -22,7 +22,10 @@ export interface Run {
   name: string | undefined;
   tags: Tags | undefined;
   startedAt: number;
+  /** Where its options are written. */
   site: Site | undefined;
+  /** The line that has called through the `protectedFetch` at `site`, if that is known. */
+  caller?: Site;
   process: ProcessStamp | undefined;
   attempts: Attempt[];
   end: RunEnd | undefined;
@@ -34,7 +37,8 @@ export function isSimulated({ end, attempts }: Run): boolean {
   return end?.simulated ?? attempts.some(({ simulated }) => simulated);
 }
 
-export function siteKey({ site }: Run): string {
+export function siteKey(run: Run): string {
+  const site = run.caller ?? run.site;
   return site ? `${site.file}:${site.line}` : "";
 }
 

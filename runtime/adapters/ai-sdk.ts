@@ -1,6 +1,6 @@
 import { aFunction, aName, atLeast, expecting, fields, withMethods } from "../check.js";
 import { aLanguageModel, FALLBACK_MODELS, fallbacksFor, fallbacksOf, isCovered } from "../fallback-models.js";
-import { siteOption } from "../log/site-key.js";
+import { siteAbove, siteOption } from "../log/site-key.js";
 import type { Policy } from "../policy.js";
 import { runChecks } from "../run/options.js";
 import { ignore, isObject, type Loose } from "../shape.js";
@@ -51,7 +51,7 @@ export function policyMiddleware(llm: Policy, options: PolicyMiddlewareOptions =
   checkOptions(options);
   const { models: ofPolicy, warn = ignore } = (llm as Loose)[FALLBACK_MODELS] ?? {};
   const { fallbackModels = ofPolicy } = options;
-  const site = siteOption(llm, policyMiddleware);
+  const site = siteOption(siteAbove(llm, policyMiddleware));
 
   /** A language model is no stand-in for an embedding model, so one middleware can serve both. */
   function standInsFor(wrapped: Model): Model[] {

@@ -8,7 +8,7 @@ import {
   isCovered,
 } from "../fallback-models.js";
 import { PROTECTED } from "../health/address.js";
-import { SITE, siteOption } from "../log/site-key.js";
+import { siteAbove, siteOption } from "../log/site-key.js";
 import { type Policy, PREPARE, type Preparing } from "../policy.js";
 import { ADAPTER, type AdapterHooks } from "../run/adapter.js";
 import { runChecks } from "../run/options.js";
@@ -19,7 +19,6 @@ import type { Loose } from "../shape.js";
 import { isMarked } from "../wire/history.js";
 import { type Degrade, degraded } from "./fetch/degraded.js";
 import { responseOf } from "./fetch/ending.js";
-import { isStateless } from "./fetch/endpoint.js";
 import { failAsFetch } from "./fetch/error-responses.js";
 import { aFallback, type Fallback, fallbackTiers } from "./fetch/fallbacks.js";
 import { FollowedRun } from "./fetch/follow.js";
@@ -69,14 +68,14 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
   checkOptions(options);
   const { fetch: ownFetch, fallbackModels, degrade, ...runOptions } = options;
   const { settings, prepare } = (llm as Loose)[PREPARE] as Preparing;
-  const ownSite = siteOption(llm, protectedFetch);
+  const madeAt = siteAbove(llm, protectedFetch);
   const timeouts = mergeTimeouts(settings.timeout, options.timeout);
   const leftovers: Leftover[] = [];
 
   async function fallbacksOn(outgoing: Outgoing, send: Send): Promise<Tier[]> {
     const { given, traits } = outgoing;
     const listed = fallbackModels ?? (isCovered(given.init.signal) ? undefined : settings.fallbackModels);
-    if (!listed || !isStateless(given)) return [];
+    if (!listed || !outgoing.isPortable) return [];
     const list = fallbacksFor(
       listed,
       traits.address.model ?? "",
@@ -130,7 +129,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
   const guarded: typeof fetch = async (input, init) => {
     // SDKs probe their `fetch` with a data: URL.
     if (!urlOf(input).protocol.startsWith("http")) return (ownFetch ?? fetch)(input, init);
-    const calling = siteOption(llm, guarded);
+    const site = siteOption(madeAt, siteAbove(llm, guarded));
     const outgoing = await Outgoing.of(input, init);
     const { url, headers, body } = outgoing.given;
 
@@ -142,7 +141,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
       sdk.leave(0, { thrown: sdk.earlier.thrown });
       throw sdk.earlier.thrown.error;
     }
-    return answer(outgoing, sdk, calling[SITE] ? calling : ownSite);
+    return answer(outgoing, sdk, site);
   };
   return Object.assign(guarded, { [PROTECTED]: true });
 }

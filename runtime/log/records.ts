@@ -114,7 +114,11 @@ interface RunStamp extends Stamp {
   tags?: Tags;
   /** The caller. Present only while `RECOURSE_LOG_DIR` is set. */
   site?: Site;
+  /** Where the `protectedFetch` was made, if `site` is a line that has called through it. */
+  client?: Site;
 }
+
+export type Sites = Pick<RunStamp, "site" | "client">;
 
 export interface StartRecord extends RunStamp {
   type: "start";

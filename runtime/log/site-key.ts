@@ -1,12 +1,16 @@
-import type { Site } from "./records.js";
+import type { Site, Sites } from "./records.js";
 
 /**
- * An adapter's runs start deep inside an SDK, where the stack no longer shows the application. So it asks
+ * An adapter's runs start deep inside an SDK, where the stack may no longer show the application. So it asks
  * the policy, under this key, for the line that made it, and gives that back under the same key with each run.
  */
 export const SITE: unique symbol = Symbol.for("llm-recourse.site");
 
-export function siteOption(llm: object, entry: CallableFunction): { [SITE]: Site | undefined } {
-  const find = (llm as { [SITE]?: (entry: CallableFunction) => Site | undefined })[SITE];
-  return { [SITE]: find?.(entry) };
+/** The application's line that has called `entry`, if there is a log and the stack shows one. */
+export function siteAbove(llm: object, entry: CallableFunction): Site | undefined {
+  return (llm as { [SITE]?: (entry: CallableFunction) => Site | undefined })[SITE]?.(entry);
+}
+
+export function siteOption(madeAt: Site | undefined, calledAt?: Site): { [SITE]: Sites } {
+  return { [SITE]: calledAt ? { site: calledAt, client: madeAt } : { site: madeAt } };
 }

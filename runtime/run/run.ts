@@ -10,7 +10,7 @@ import {
   type LogRecord,
   type RunRecord,
   type RunStatus,
-  type Site,
+  type Sites,
   type Skip,
 } from "../log/records.js";
 import { countRun } from "../log/stats.js";
@@ -32,7 +32,7 @@ export interface RunParts {
   targets: Targets;
   tiers: KnownTier[];
   options: AnyOptions;
-  site: Site | undefined;
+  sites: Sites | undefined;
   /** For a stream: fires on the caller's abort, and also when the reader leaves. */
   readerSignal?: AbortSignal;
   isStream?: boolean;
@@ -78,9 +78,9 @@ export class Run {
   readonly #attemptMs: number;
   readonly #startedAt: number;
   /** What all of the run's records share. Absent when nobody listens. */
-  readonly #stamp: Pick<RunRecord, "runId" | "target" | "name" | "tags" | "site"> | undefined;
+  readonly #stamp: Pick<RunRecord, "runId" | "target" | "name" | "tags" | keyof Sites> | undefined;
 
-  constructor({ settings, targets, tiers, options, site, readerSignal, isStream }: RunParts) {
+  constructor({ settings, targets, tiers, options, sites, readerSignal, isStream }: RunParts) {
     this.settings = settings;
     this.targets = targets;
     this.tiers = tiers;
@@ -112,7 +112,8 @@ export class Run {
     this.#stamp = {
       runId: `${processId}-${++runCount}`,
       target: loggedTarget(tiers[0]!.identity),
-      site,
+      site: undefined,
+      ...sites,
       ...(options.name && { name: loggedLabel(options.name) }),
       ...(options.tags && { tags: loggedTags(options.tags) }),
     };

@@ -32,22 +32,23 @@ export const APIS: Record<"chat" | "responses" | "messages" | "gemini", Api> = {
     history: responsesHistory,
   },
   messages: {
-    // An assistant's thread has messages too.
-    path: /(?<!\/threads\/[^/]+)\/messages$/,
+    path: /\/messages$/,
     read: readMessages,
     answer: messagesAnswer,
     history: messagesHistory,
   },
   gemini: {
-    path: /:(streamG|g)enerateContent$/,
+    path: /\/models\/[^/:]+:(streamG|g)enerateContent$/,
     read: readGemini,
     answer: geminiAnswer,
     history: geminiHistory,
   },
 };
 
-export function apiAt(pathname: string): Api | undefined {
-  return Object.values(APIS).find(({ path }) => path.test(pathname));
+export function apiAt(pathname: string, body: Loose): Api | undefined {
+  const api = Object.values(APIS).find(({ path }) => path.test(pathname));
+  // Other things have messages too, such as an assistant's thread.
+  return api === APIS.messages && !Array.isArray(body.messages) ? undefined : api;
 }
 
 export interface Reading {

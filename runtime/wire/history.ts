@@ -22,7 +22,7 @@ export interface History {
   /** Makes a request fit for a vendor that did not make the ids and signatures which are `isForeign`. */
   leaveOut(request: Loose, isForeign: (idOrSignature: unknown) => boolean, ids: CallIds): void;
   /** Makes a fallback's answer, or one event of it, fit to go back to the first vendor. */
-  disown(answer: Loose, request: Loose, fitId: (id: unknown, index?: number) => string): void;
+  disown(answer: Loose, request: Loose, fitId: (id: unknown, place: unknown) => string): void;
 }
 
 /** A field that ought to be a list of objects. The vendor is the one to say if it is not. */

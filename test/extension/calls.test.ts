@@ -6,7 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { outline } from "../../eslint-plugin/standalone/index.js";
 import { findAgain } from "../../extension/calls/find-again.js";
 import { findFile } from "../../extension/calls/find-file.js";
-import { shortPath } from "../../extension/panel/labels.js";
+import { labelOf, shortPath } from "../../extension/panel/labels.js";
+import { toJsonLines } from "../../report/index.js";
 import { callIndex, modelOf } from "../support/editor.js";
 import { readRecords, scratch, scratchApp, writeFiles } from "../support/files.js";
 import { runRecords } from "../support/logs.js";
@@ -81,6 +82,19 @@ describe("a real run is tied to its call", () => {
       assert.deepEqual(await linesOf(callIndex([folder]), runs), [undefined, undefined, undefined]);
     });
   }
+
+  it("with calls through one client apart, but with one place and one advice", async () => {
+    const twice = `${APP}await send("http://127.0.0.1:9/");\n`;
+    const { folder, runs } = await runOnce("src/app.js", [], undefined, twice);
+    const index = callIndex([folder]);
+    const exported = toJsonLines(runs, []).trim().split("\n").map(JSON.parse);
+    for (const read of [runs, modelOf(exported).runs]) {
+      assert.deepEqual((await linesOf(index, read)).slice(2), [11, 11]);
+      const [one, other] = read.slice(2).map((run) => index.of(run));
+      assert.deepEqual([labelOf(one, [folder]).line, labelOf(other, [folder]).line], [14, 15]);
+      assert.deepEqual([one.id === other.id, one.adviceId === other.adviceId], [false, true]);
+    }
+  });
 
   it("in a file with a BOM and CRLF", async () => {
     const { folder, runs } = await runOnce(

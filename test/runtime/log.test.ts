@@ -158,17 +158,27 @@ describe("RECOURSE_LOG_DIR", () => {
     assert.deepEqual([site.file, site.line], [path.join(folder, "main.ts"), 7]);
   });
 
-  it("gives the line that made a protectedFetch", async () => {
+  it("gives the line that calls through a protectedFetch, or else the line that made that", async () => {
     const provider = await provide([answer()]);
     const folder = scratchApp({
       "main.js": `import OpenAI from "openai";
         import { policy, protectedFetch } from "llm-recourse";
-        const openai = new OpenAI({ baseURL: "${provider.url}", apiKey: "fake", maxRetries: 0, fetch: protectedFetch(policy()) });
-        await openai.chat.completions.create({ model: "m", messages: [] });`,
+        const openai = new OpenAI({ baseURL: "${provider.url}", apiKey: "fake", fetch: protectedFetch(policy()) });
+        await openai.chat.completions.create({ model: "m", messages: [] });
+        await openai.responses.create({ model: "m", input: "" });
+        openai.responses.create({ model: "m", input: "" });`,
     });
     await runNode(folder, "main.js", { RECOURSE_LOG_DIR: "logs" });
-    const [{ site }] = readRecords(path.join(folder, "logs"));
-    assert.deepEqual([site.file, site.line], [path.join(folder, "main.js"), 3]);
+    const starts = readRecords(path.join(folder, "logs")).filter(({ type }) => type === "start");
+    assert.equal(starts[0].site.file, path.join(folder, "main.js"));
+    assert.deepEqual(
+      starts.map(({ site, client }) => [site.line, client?.line]),
+      [
+        [4, 3],
+        [5, 3],
+        [3, undefined],
+      ],
+    );
   });
 
   it("warns once and fails no call when it cannot be written", async () => {

@@ -36,12 +36,12 @@ function withCode(text: string): Child[] {
   return text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
 }
 
-function adviceItem({ id, isSure }: CallLabel, { kind, evidence, remedy }: Advice): HTMLElement {
+function adviceItem({ id, isSure, hasClient }: CallLabel, { kind, evidence, remedy }: Advice): HTMLElement {
   return element(
     "div",
     {},
     element("span", {}, `${evidence} `, ...withCode(remedy)),
-    isSure && element("button", { "data-call": id, "data-fix": kind }, "Fix…"),
+    (isSure || hasClient) && element("button", { "data-call": id, "data-fix": kind }, "Fix…"),
   );
 }
 
@@ -61,7 +61,9 @@ function drawCall(body: HTMLElement, { call, summary, advice }: CallRow, span: S
   p95!.textContent = durationOrDash(summary.p95Ms);
   lost!.textContent = duration(summary.timeLostMs);
   redraw(trend!, [summary.trend, span], () => [chart(summary, span)]);
-  redraw(adviceCell!, [advice, call.isSure], () => advice.map((item) => adviceItem(call, item)));
+  redraw(adviceCell!, [advice, call.isSure, call.hasClient], () =>
+    advice.map((item) => adviceItem(call, item)),
+  );
   adviceCell!.parentElement!.hidden = !advice.length;
 }
 

@@ -8,10 +8,12 @@ import { familyOf } from "./vendor.js";
 /** Where a fallback's parts name their origin, in the metadata that the AI SDK sends back with them. */
 const ORIGIN = "recourseOrigin";
 
-/** Models of one origin can read each other's history. OpenAI's belongs to the account, and the others' to the model. */
-export function originOf(model: Model, { host, base, key }: Address): string {
-  const isShared = key !== undefined && familyOf(model) === "openai";
-  return fingerprint(JSON.stringify([host, base, key, isShared || model.modelId]));
+/** Models of one origin can read each other's history. It names the account, and after a dot the model. */
+export function originOf(model: Model, { host, base, key }: Address, isFallback: boolean): string {
+  // A model that hides its key may hide its host too.
+  const account = fingerprint(JSON.stringify([host, base, key ?? isFallback]));
+  // OpenAI's history belongs to the account alone.
+  return `${account}.${familyOf(model) === "openai" ? "" : fingerprint(model.modelId)}`;
 }
 
 /** For a part of a fallback's answer. A plain text needs none, and with metadata an empty one would be kept. */
@@ -62,8 +64,8 @@ export function withOwnHistory(
   origins: { own: string; wrapped: string },
 ): Loose {
   const { prompt } = params;
-  const isForeign = (part: Loose): boolean =>
-    (part.providerOptions?.[ORIGIN]?.id ?? origins.wrapped) !== origins.own;
+  const originIn = (part: Loose): string => String(part.providerOptions?.[ORIGIN]?.id ?? origins.wrapped);
+  const isForeign = (part: Loose): boolean => originIn(part) !== origins.own;
   const foreignIn = ({ role, content }: Loose): Loose[] =>
     role === "assistant" ? content.filter(isForeign) : [];
   if (!Array.isArray(prompt) || !prompt.some((message) => foreignIn(message).length)) return params;
@@ -80,9 +82,10 @@ export function withOwnHistory(
     if (role !== "assistant") return part;
     const isReasoning = part.type.startsWith("reasoning");
     if (!isForeign(part)) return isReasoning && isSharedTurn && index > turnStart ? [] : part;
-    // What a vendor's own tools did is known to it alone.
-    const isHosted = part.providerExecuted || part.type === "tool-result" || part.type === "custom";
-    return isReasoning || isHosted || part.text === "" ? [] : { ...part, providerOptions: undefined };
+    // What a vendor's own tools did is known to that account alone.
+    if (part.providerExecuted || part.type === "tool-result" || part.type === "custom")
+      return originIn(part).split(".")[0] === origins.own.split(".")[0] ? part : [];
+    return isReasoning || part.text === "" ? [] : { ...part, providerOptions: undefined };
   });
   return { ...(isSharedTurn ? withoutThinking(params) : params), prompt: own };
 }

@@ -146,7 +146,7 @@ export class StepRun {
     const { fallbacks, warn } = this.#context;
     const headers = isFallback && given ? headersFor(model, this.wrapped, given) : given;
     const address = await addressOf(model, headers, { isFallback, warn });
-    const own = originOf(model, address);
+    const own = originOf(model, address, isFallback);
     this.#origins.set(model, own);
 
     const limit = new OutputLimit(maxOutputTokens);

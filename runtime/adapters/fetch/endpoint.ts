@@ -18,12 +18,9 @@ export interface Endpoint {
   isSameAccount: boolean;
 }
 
-/**
- * The requests that leave nothing behind, so that any account may answer them: a root, Azure's deployment if there is
- * one, and the resource. An upload or a batch would be lost to the application at another account.
- */
-const STATELESS =
-  /^(.*?)(\/deployments\/[^/]+)?(\/(?:(?:chat\/)?completions|responses(?:\/input_tokens)?|(?<!\/threads\/[^/]+\/)messages(?:\/count_tokens)?|embeddings|moderations|images\/(?:generations|edits)|audio\/(?:speech|transcriptions|translations)|models\/[^/:]+:(?:\w*[gG]enerateContent(?<!batchGenerateContent)|embedContent|batchEmbedContents|countTokens)))$/;
+/** A root, Azure's deployment if there is one, and the resource. */
+const PATH =
+  /^(.*?)(\/deployments\/[^/]+)?(\/(?:(?:chat\/)?completions|embeddings|moderations|(?:responses|messages|images|audio|models)(?:\/[^/]+)?))$/;
 /** The part of a path that an SDK adds to its base URL, before the resource. */
 const API_ROOT = /(\/(v\d\w*|openai))*(\/(projects\/[^/]+\/locations\/[^/]+\/)?publishers\/[^/]+)?$/;
 const HAS_ROOT = /\/(v\d\w*|openai|(deployments|publishers)\/[^/]+)$/;
@@ -40,12 +37,8 @@ const API_HEADERS = [
 const API_PARAMETERS = ["api-version", "alt", "beta"];
 const ACCOUNT_HEADERS = [...KEY_HEADERS, "openai-organization", "openai-project", "x-goog-user-project"];
 
-export function isStateless({ method, url }: Arguments): boolean {
-  return method === "POST" && STATELESS.test(url.pathname);
-}
-
 function urlAt(baseURL: string, { url, headers }: Arguments): URL {
-  const [, root = "", deployment = "", resource] = STATELESS.exec(url.pathname)!;
+  const [, root = "", deployment = "", resource] = PATH.exec(url.pathname)!;
   const moved = new URL(baseURL);
   const base = moved.pathname.replace(/\/+$/, "");
   const addsNoRoot = HAS_ROOT.test(base) || headers.get("user-agent")?.startsWith("OpenAI/");
@@ -67,7 +60,7 @@ function keyHeader({ pathname, searchParams }: URL, apiKey: string): [string, st
     : ["authorization", `Bearer ${apiKey}`];
 }
 
-/** The request must be `isStateless`. */
+/** For a request that `isPortable`. */
 export function endpointOf(fallback: SameApiFallback, given: Arguments): Endpoint {
   const { model, baseURL, apiKey } = fallback;
   const own = new Headers(fallback.headers);

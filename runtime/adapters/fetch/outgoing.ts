@@ -23,6 +23,9 @@ export interface Arguments {
   body: BodyInit | undefined;
 }
 
+const OTHER_PORTABLE =
+  /\/((?<!chat\/)completions|embeddings|moderations|messages\/count_tokens|responses\/input_tokens|images\/(generations|edits)|audio\/(speech|transcriptions|translations)|models\/[^/:]+:(embedContent|batchEmbedContents|countTokens))$/;
+
 const requestIn = (input: unknown): Request | undefined =>
   isObject(input) && "clone" in input ? (input as Request) : undefined;
 
@@ -72,11 +75,17 @@ export class Outgoing {
       headers,
       body instanceof FormData ? { model: body.get("model") } : this.json,
     );
-    this.api = method === "POST" && this.json ? apiAt(url.pathname) : undefined;
+    this.api = method === "POST" && this.json ? apiAt(url.pathname, this.json) : undefined;
   }
 
   get request(): Request | undefined {
     return requestIn(this.given.input);
+  }
+
+  /** It leaves nothing behind, so any account may answer it. An upload or a batch would be lost at another. */
+  get isPortable(): boolean {
+    const { method, url } = this.given;
+    return this.api !== undefined || (method === "POST" && OTHER_PORTABLE.test(url.pathname));
   }
 
   /** Its body is a stream, which cannot be read again. */

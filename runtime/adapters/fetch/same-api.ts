@@ -1,3 +1,4 @@
+import { addressAt } from "../../health/address.js";
 import { OutputLimit } from "../../run/output-limit.js";
 import type { Tier } from "../../run/tiers.js";
 import type { Loose } from "../../shape.js";
@@ -14,9 +15,9 @@ const STORED =
   /(^|\.)(previous_response_id|conversation|prompt|background|item_reference|file_id|file_search|container\w*|thread|resumption|cachedContent|continuationToken|fileUri|fileSearch)$|^messages\.audio$/;
 
 /** Ids that the first vendor will take, when they come back in a history. */
-function idsFor({ reader }: Outgoing): (id: unknown, index?: number) => string {
+function idsFor({ reader }: Outgoing): (id: unknown, place: unknown) => string {
   const salt = Math.random();
-  return (id, index) => (isFitId(id, reader) ? (id as string) : callIdFrom(`${salt} ${index} ${id}`));
+  return (id, place) => (isFitId(id, reader) ? (id as string) : callIdFrom(`${salt} ${place} ${id}`));
 }
 
 /** A tier that sends the request itself to another model, key or host. */
@@ -39,7 +40,7 @@ export function sameApiTier(fallback: SameApiFallback, name: string, outgoing: O
   function body(): string | undefined {
     if (!api) return undefined;
     const request: Loose = JSON.parse(outgoing.bodyForItsVendor() ?? (given.body as string));
-    if ("model" in request && !isSameModel) request.model = model;
+    if (!addressAt(url).model || ("model" in request && !isSameModel)) request.model = model;
     if (limit.lowered) outputLimitIn(request)!.set(limit.lowered);
     foreign?.leaveOut(request, () => true, new CallIds(`${url.host} ${model}`));
     return JSON.stringify(request);

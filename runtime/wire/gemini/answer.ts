@@ -9,13 +9,11 @@ const REASONS: Record<Finish, string> = {
   "content-filter": "SAFETY",
 };
 
-/** A call that was cut short is left out, since the SDK would run it. */
+/** A call that was cut short is left out, since the SDK would run it. None has an id, which Vertex would refuse. */
 function partsOf(part: AnswerPart): object[] {
   if (part.type === "text") return [{ text: part.text }];
   const args = parseJson(part.text);
-  return args
-    ? [{ functionCall: { id: part.id, name: part.name, args }, thoughtSignature: NO_SIGNATURE }]
-    : [];
+  return args ? [{ functionCall: { name: part.name, args }, thoughtSignature: NO_SIGNATURE }] : [];
 }
 
 function usageOf({ usage: { input, cached, output, reasoning } }: Answer): object {

@@ -25,8 +25,9 @@ export const responsesHistory: History = {
     });
   },
 
-  disown(answer) {
+  disown(answer, _request, fitId) {
     for (const item of listIn(answer.item ?? (answer.response ?? answer).output)) {
+      if (item.type === "function_call") item.call_id = fitId(item.call_id, item.id);
       if (PREFIXES[item.type]) item.id = marked(PREFIXES[item.type], String(item.id));
       if (item.type === "reasoning" && item.encrypted_content) item.encrypted_content = item.id;
     }
