@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import plugin from "../../eslint-plugin/index.js";
 import { examplesIn } from "../support/docs.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
-import { scratchApp } from "../support/files.js";
+import { scratchApp, writeFiles } from "../support/files.js";
 import { rulesBroken } from "../support/lint.js";
 import { useProviders } from "../support/policies.js";
 import { runNode } from "../support/processes.js";
@@ -93,6 +93,40 @@ describe("the pages on the runtime, limits, targets, routes and the middleware",
     );
     const files = Object.fromEntries(examples.map((code, index) => [`${index}.ts`, PRELUDE + code]));
     assert.deepEqual([examples.length, typeErrors(scratchApp(files), Object.keys(files))], [12, []]);
+  });
+});
+
+describe("the page on fallback models", () => {
+  const provide = useProviders();
+  const { "One policy": shared, ...others } = examplesIn("fallbacks.md");
+  const files = Object.fromEntries(
+    Object.values(others).map((code, index) => [`${index}.ts`, shared + code]),
+  );
+  const folder = scratchApp(files);
+
+  it("has examples that compile under strict", function () {
+    this.timeout(120_000);
+    assert.deepEqual([Object.keys(files).length, typeErrors(folder, Object.keys(files))], [6, []]);
+  });
+
+  it("has examples that outlive their vendor", async () => {
+    const isFallback = ({ json, path }) => json.model === "claude-sonnet-4-5" || path.startsWith("/second");
+    const { url } = await provide((request) => (isFallback(request) ? hello : denied));
+    const keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "SECOND_KEY"];
+    const env = {
+      ...Object.fromEntries(keys.map((name) => [name, "fake"])),
+      OPENAI_BASE_URL: url,
+      ANTHROPIC_BASE_URL: url,
+      GOOGLE_GEMINI_BASE_URL: url,
+      SECOND_URL: `${url}/second`,
+    };
+    writeFiles(folder, {
+      "all.ts": Object.keys(files)
+        .map((file) => `await import("./${file}");`)
+        .join("\n"),
+    });
+    const { stdout } = await runNode(folder, "all.ts", env, ["--import=tsx"]);
+    assert.equal(stdout, `hello fallback\n${"hello\n".repeat(5)}`);
   });
 });
 
