@@ -28,6 +28,8 @@ export interface Cause extends Setback {
   isShareable?: boolean;
 }
 
+const HANGING: Cause = { reason: "hanging", kind: "timeout" };
+
 export interface Request {
   sentAt: number;
   isProbe: boolean;
@@ -83,7 +85,7 @@ export class Breaker implements Gate {
   /** Why a run that has another tier should try that first. */
   troubleAt(now: number): Cause | undefined {
     if (!this.cause && this.settings.breaker && this.inFlight.countOverdue(now) >= RUNS_TO_OPEN)
-      this.open({ reason: "hanging", kind: "timeout" }, OPEN_MS.hanging, now);
+      this.open(HANGING, OPEN_MS.hanging, now);
     return now < this.probeAt ? this.cause : undefined;
   }
 
@@ -115,9 +117,11 @@ export class Breaker implements Gate {
     if (!this.holdsEveryRun && reason !== this.cause?.reason) this.#count(request, cause, now);
   }
 
-  /** For a request that was withdrawn, and has since turned out to have timed out. */
+  /** For a request that was withdrawn because it was too slow: a hedge outran it, or the SDK's timeout ended it. */
   hung(demand: Demand, now: number): void {
-    this.failed({ demand, sentAt: now, isProbe: this.cause !== undefined }, { kind: "timeout" }, now);
+    if (!this.settings.breaker || this.holdsEveryRun) return;
+    if (this.cause) this.#openFor(HANGING, now);
+    else this.#count({ demand, sentAt: now, isProbe: false }, HANGING, now);
   }
 
   /** For a request whose end says nothing about the provider, such as an abort. */

@@ -23,10 +23,19 @@ export class InFlight {
 
   /** Of the requests that were sent since the last answer. Nothing can be told until there has been one. */
   countOverdue(now: number): number {
-    const sentBy = now - Math.max(OVERDUE.leastMs, OVERDUE.timesUsual * this.#usualMs);
+    const sentBy = now - this.#overdueMs;
     if (this.#answeredAt >= sentBy) return 0;
     return [...this.#requests].filter(([{ sentAt }, answers]) => answers === this.answers && sentAt < sentBy)
       .length;
+  }
+
+  /** Whether a request has been out for that long, with no answer to any other meanwhile. */
+  isOverdue(sentAt: number, now: number): boolean {
+    return now - sentAt >= this.#overdueMs && (!this.answers || this.#answeredAt <= sentAt);
+  }
+
+  get #overdueMs(): number {
+    return Math.max(OVERDUE.leastMs, OVERDUE.timesUsual * this.#usualMs);
   }
 
   sent(request: Request): void {

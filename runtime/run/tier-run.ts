@@ -127,6 +127,8 @@ export class TierRun<A> {
 
     const sentAt = clock.now();
     const failure = await this.#send(pass);
+    if (failure && this.#signal?.reason === OUTRUN && target.breaker.inFlight.isOverdue(sentAt, clock.now()))
+      target.breaker.hung(demand, clock.now());
     if (retry?.isExtra) target.noteBacklogResult(sentAt, failure);
     return failure && this.#planRetry(target, failure);
   }

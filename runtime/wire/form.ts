@@ -27,7 +27,10 @@ export interface CallPart {
 export type ToolOutput =
   | { type: "text" | "error-text"; value: string }
   | { type: "json"; value: unknown }
-  | { type: "content"; value: (TextPart | { type: "media"; data: string; mediaType: string })[] };
+  | {
+      type: "content";
+      value: (TextPart | { type: "media"; data: string; mediaType: string; filename?: string })[];
+    };
 
 export interface ResultPart {
   type: "tool-result";

@@ -100,8 +100,8 @@ export class Reader {
     if (isError) this.refuse(path, "is_error");
     const value = parts.flatMap((part): Extract<ToolOutput, { type: "content" }>["value"] => {
       if (part.type === "text") return part.text ? [part] : [];
-      const { data, mediaType } = part;
-      return typeof data === "string" ? [{ type: "media", data, mediaType }] : this.refuse(path, "url");
+      const { data } = part;
+      return typeof data === "string" ? [{ ...part, type: "media", data }] : this.refuse(path, "url");
     });
     return { type: "content", value };
   }

@@ -22,7 +22,8 @@ export class StopSequences implements TextFilter {
     const [first] = this.sequences
       .map((sequence) => ({ sequence, at: sequence ? text.indexOf(sequence) : -1 }))
       .filter(({ at }) => at >= 0)
-      .sort((a, b) => a.at - b.at);
+      // The first to be complete, so that the result does not depend on how the text is split.
+      .sort((a, b) => a.at + a.sequence.length - b.at - b.sequence.length || a.at - b.at);
     this.stoppedAt = first?.sequence;
     if (first) return text.slice(0, first.at);
 

@@ -93,7 +93,11 @@ async function play(makeClient, { everySeconds, seed, fault }) {
     const text = await ask(promptFor(answerMs)).catch(() => undefined);
     if (text === "ok") record.tookMs = Math.round(clock.now() - calledAt);
   }
-  steady(1 / everySeconds, TRAFFIC_UNTIL / 1000)({ clock, random: arrivalRandom, call });
+  async function oneAfterAnother() {
+    while (clock.now() - startedAt < TRAFFIC_UNTIL) await call();
+  }
+  if (everySeconds) steady(1 / everySeconds, TRAFFIC_UNTIL / 1000)({ clock, random: arrivalRandom, call });
+  else clock.setTimeout(oneAfterAnother, 0);
 
   // The SDK's own timeout and waits use the global timers.
   const globals = {
@@ -130,7 +134,7 @@ const worstOf = (rows) =>
 console.log(`Each figure is the worst of ${SEEDS.length} seeds.`);
 console.log(`The median leaves out the fault's first ${FIRST_FEW} calls.`);
 console.log(`A slow call takes over ${SLOW_MS / 1000} s longer than the fallback does.`);
-for (const everySeconds of [2, 30]) {
+for (const everySeconds of [2, 0, 30]) {
   const controls = [];
   for (const seed of SEEDS) {
     const alone = await play(fallbackAlone, { everySeconds, seed });
@@ -151,7 +155,7 @@ for (const everySeconds of [2, 30]) {
     rows[name] = worstOf(results);
   }
 
-  const traffic = `a call every ${everySeconds} s`;
+  const traffic = everySeconds ? `a call every ${everySeconds} s` : "one call after another";
   const ofEachSeed = (figure) => controls.map(({ alone }) => figure(alone)).join(", ");
   console.log(`\nWith ${traffic}, the fault meets ${ofEachSeed((calls) => inFault(calls).length)} calls.`);
   console.log(`The fallback's own median is ${ofEachSeed((calls) => seconds(settledMedian(calls)))} s.`);

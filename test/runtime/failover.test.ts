@@ -12,6 +12,30 @@ async function story({ llm, clock }, calls, options) {
   return attempts.map((attempt) => `${attempt.tier} at ${attempt.startedAt - startedAt}: ${attempt.reason}`);
 }
 
+describe("a tier that hangs while calls come one at a time", () => {
+  it("goes last once three hedges have outrun it, and is probed no more often than any other hang", async () => {
+    const { llm, clock } = onFakeClock({ hedgeAfterMs: 60_000 });
+    let isUp = false;
+    const waits = [];
+    async function call() {
+      const startedAt = clock.now();
+      const outcome = llm.track(() => (isUp ? "first" : never()), { fallbacks: [{ call: () => "spare" }] });
+      void outcome.then(() => waits.push(clock.now() - startedAt));
+      await clock.advance(0);
+      if (waits.length < ++calls) await clock.advance(60_000);
+      return (await outcome).value;
+    }
+    let calls = 0;
+    for (let count = 0; count < 5; count++) await call();
+    await clock.advance(30_000);
+    for (let count = 0; count < 3; count++) await call();
+    assert.deepEqual(waits, [60_000, 60_000, 60_000, 0, 0, 60_000, 0, 0]);
+    isUp = true;
+    await clock.advance(30_000);
+    assert.equal(await call(), "first");
+  });
+});
+
 describe("failoverAfterMs", () => {
   it("leaves at once for a hint that is longer", async () => {
     assert.deepEqual(await story(onFakeClock(), { a: scripted(throttled(20)), b: () => 1 }), [

@@ -9,7 +9,7 @@ const REQUEST = {
   dropped:
     "metadata thinking cache_control context_management diagnostics service_tier speed fallbacks " +
     "fallback_credit_token billing_policy server_timeout_minutes user_profile_id workspace_id",
-  usual: { inference_geo: "global", thread: { type: "create" } },
+  usual: { inference_geo: "global", thread: { type: "create" }, resumption: { type: "disabled" } },
 };
 const BLOCKS: Loose = {
   text: { carried: "type text", dropped: "cache_control citations parsed parsed_output" },
@@ -55,7 +55,7 @@ function contentOf(reader: Reader, block: Loose, path: string): Content[] {
 function partsOf(reader: Reader, block: Loose): Part[] {
   const { type } = block;
   const path = "messages.content";
-  if (type === "thinking" || type === "redacted_thinking") return [];
+  if (type === "thinking" || type === "redacted_thinking" || type === "fallback") return [];
   if (type !== "tool_use" && type !== "tool_result") return contentOf(reader, block, path);
   const { id, name, input, tool_use_id, content, is_error } = reader.fields(block, path, BLOCKS[type]);
   if (type === "tool_use") return [reader.call(id, name, input)];
