@@ -23,7 +23,7 @@ export interface Api {
   history: History;
 }
 
-export const APIS: Record<"chat" | "responses" | "messages" | "gemini", Api> = {
+export const APIS: Record<"chat" | "responses" | "messages" | "vertex" | "gemini", Api> = {
   chat: { path: /\/chat\/completions$/, read: readChat, answer: chatAnswer, history: chatHistory },
   responses: {
     path: /\/responses$/,
@@ -37,10 +37,17 @@ export const APIS: Record<"chat" | "responses" | "messages" | "gemini", Api> = {
     answer: messagesAnswer,
     history: messagesHistory,
   },
+  // It refuses a call's id in a history.
+  vertex: {
+    path: /\/publishers\/[^/]+\/models\/[^/:]+:(streamG|g)enerateContent$/,
+    read: readGemini,
+    answer: /* @__PURE__ */ geminiAnswer({ hasIds: false }),
+    history: geminiHistory,
+  },
   gemini: {
     path: /\/models\/[^/:]+:(streamG|g)enerateContent$/,
     read: readGemini,
-    answer: geminiAnswer,
+    answer: /* @__PURE__ */ geminiAnswer({ hasIds: true }),
     history: geminiHistory,
   },
 };

@@ -240,10 +240,10 @@ function fileBlocks(links) {
 const HOSTED_BLOCKS = `search_result server_tool_use web_search_tool_result web_fetch_tool_result advisor_tool_result
   code_execution_tool_result bash_code_execution_tool_result text_editor_code_execution_tool_result
   tool_search_tool_result mcp_tool_use mcp_tool_result mcp_tool_listing container_upload compaction tool_addition
-  tool_removal fallback`;
+  tool_removal`;
 const TURN_BLOCKS = {
   ...TEXT_BLOCKS,
-  dropped: "thinking redacted_thinking",
+  dropped: "thinking redacted_thinking fallback",
   tool_use: {
     carried: "id name input",
     dropped: "cache_control",
@@ -271,7 +271,7 @@ const MESSAGES = {
   dropped: `metadata thinking cache_control context_management diagnostics service_tier speed fallbacks
     fallback_credit_token billing_policy server_timeout_minutes`,
   refused: "container mcp_servers compaction resumption thread inference_geo",
-  usual: { inference_geo: "global", thread: { type: "create" } },
+  usual: { inference_geo: "global", thread: { type: "create" }, resumption: { type: "disabled" } },
   system: TEXT_BLOCKS,
   messages: {
     user: { content: { ...TURN_BLOCKS, refused: HOSTED_BLOCKS, ...fileBlocks({ url: { carried: "url" } }) } },

@@ -270,6 +270,24 @@ describe("what a fallback's provider cannot be asked", () => {
     );
   });
 
+  it("gives Vertex's calls no ids, and Gemini's stream as an array if it has no alt=sse", async () => {
+    const { url, fetch } = await through(
+      "anthropic",
+      () => ({ calls: [{ name: "a", input: {} }] }),
+      "google",
+    );
+    const body = JSON.stringify({
+      contents: { parts: { text: "Hi" } },
+      tools: [{ function_declarations: [{ name: "a" }] }],
+    });
+    const response = await fetch(`${url}/v1/publishers/google/models/m:streamGenerateContent`, {
+      method: "POST",
+      body,
+    });
+    const [{ candidates }] = await response.json();
+    assert.deepEqual(candidates[0].content.parts[0].functionCall, { name: "a", args: {} });
+  });
+
   it("moves a later system message to the start", async () => {
     const { url, fetch, second } = await through("google", says("ok"));
     const messages = [

@@ -9,11 +9,14 @@ const REASONS: Record<Finish, string> = {
   "content-filter": "SAFETY",
 };
 
-/** A call that was cut short is left out, since the SDK would run it. None has an id, which Vertex would refuse. */
-function partsOf(part: AnswerPart): object[] {
+type PartsOf = (part: AnswerPart) => object[];
+
+/** A call that was cut short is left out, since the SDK would run it. */
+function partsOf(part: AnswerPart, hasIds: boolean): object[] {
   if (part.type === "text") return [{ text: part.text }];
   const args = parseJson(part.text);
-  return args ? [{ functionCall: { name: part.name, args }, thoughtSignature: NO_SIGNATURE }] : [];
+  const functionCall = { ...(hasIds && { id: part.id }), name: part.name, args };
+  return args ? [{ functionCall, thoughtSignature: NO_SIGNATURE }] : [];
 }
 
 function usageOf({ usage: { input, cached, output, reasoning } }: Answer): object {
@@ -37,14 +40,17 @@ function chunkOf(answer: Answer, parts: object[]): object {
 }
 
 /** The calls come together in the last chunk, since the SDK keeps each chunk as a turn of its own. */
-function eventsOf(event: AnswerEvent, answer: Answer): Loose[] {
+function eventsOf(event: AnswerEvent, answer: Answer, write: PartsOf): Loose[] {
   if (event.type === "delta" && event.part.type === "text") return [chunkOf(answer, [{ text: event.text }])];
   if (event.type !== "finish") return [];
-  const calls = answer.parts.filter(({ type }) => type === "tool-call").flatMap(partsOf);
+  const calls = answer.parts.filter(({ type }) => type === "tool-call").flatMap(write);
   return [chunkOf(answer, calls.length ? calls : [{ text: "" }])];
 }
 
-export const geminiAnswer: AnswerWriter = {
-  whole: (answer) => chunkOf(answer, answer.parts.flatMap(partsOf)),
-  stream: (answer) => (event) => eventsOf(event, answer),
-};
+export function geminiAnswer({ hasIds }: { hasIds: boolean }): AnswerWriter {
+  const write: PartsOf = (part) => partsOf(part, hasIds);
+  return {
+    whole: (answer) => chunkOf(answer, answer.parts.flatMap(write)),
+    stream: (answer) => (event) => eventsOf(event, answer, write),
+  };
+}
