@@ -15,6 +15,12 @@ export function expecting(wanted: string, accepts: (value: unknown) => unknown):
   };
 }
 
+/** Its message leaves the value out, which may be a key. */
+export function expectingSecret(wanted: string, accepts: (value: unknown) => unknown): Check {
+  return (value, path) =>
+    accepts(value) || refuse(`${path} must be ${wanted}${value === undefined ? ", got undefined" : ""}`);
+}
+
 export function atLeast(least: number): Check {
   return expecting(`a number, ${least} or more`, (value) => typeof value === "number" && value >= least);
 }

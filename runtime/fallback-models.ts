@@ -1,4 +1,4 @@
-import { type Check, expecting, listOf } from "./check.js";
+import { type Check, expectingSecret, listOf } from "./check.js";
 import { isObject, type Loose } from "./shape.js";
 
 /** An AI SDK provider's language, embedding or image model. */
@@ -16,27 +16,46 @@ export type FallbackModels<E = Model> = readonly E[] | ((modelId: string) => rea
 /** Where a policy keeps its own, and its way to warn once. A symbol, since the middleware is bundled apart from the policy. */
 export const FALLBACK_MODELS: unique symbol = Symbol.for("llm-recourse.fallbackModels");
 
-export const aLanguageModel: Check = expecting(
+export const aLanguageModel: Check = expectingSecret(
   'a language model of a provider for AI SDK 5, 6 or 7, such as anthropic("claude-sonnet-4-5")',
   (model) =>
     isObject(model) && typeof model.doStream === "function" && /^v[234]$/.test(model.specificationVersion),
 );
+
+const notSameApi = expectingSecret(
+  "an AI SDK model. Another model, key or host of the same API goes in protectedFetch's fallbackModels",
+  (entry) =>
+    !isObject(entry) ||
+    !["model", "baseURL", "apiKey", "headers"].some((name) => name in entry) ||
+    "modelId" in entry,
+);
+
+export const aPolicyFallback: Check = (entry, path) => {
+  notSameApi(entry, path);
+  aLanguageModel(entry, path);
+};
 
 export function fallbacksOf(entry: Check): Check {
   const aList = listOf(entry);
   return (value, path) => typeof value === "function" || aList(value, path);
 }
 
-/** A function is asked for every request, so that a wrong entry shows before the outage does. */
+/** A function is asked for every request, so that a mistake shows before the outage. It costs no healthy call. */
 export function fallbacksFor<E>(
   given: FallbackModels<E> | undefined,
   modelId: string,
   entry: Check,
+  warn: (message: string) => void,
 ): readonly E[] {
   if (typeof given !== "function") return given ?? [];
-  const list = given(modelId) ?? [];
-  listOf(entry)(list, "the result of fallbackModels");
-  return list;
+  try {
+    const list = given(modelId) ?? [];
+    listOf(entry)(list, "its result");
+    return list;
+  } catch (error) {
+    warn(`there is no fallback, since the function given as fallbackModels has failed. ${error}`);
+    return [];
+  }
 }
 
 const COVERED = Symbol.for("llm-recourse.covered");

@@ -1,9 +1,11 @@
-export { protectedFetch } from "./adapters/fetch.js";
+export { protectedFetch, type ProtectedFetchOptions } from "./adapters/fetch.js";
+export type { SameApiFallback } from "./adapters/fetch/endpoint.js";
 export { backoffDelay, type BackoffOptions, withJitter } from "./backoff.js";
 export { classify, isPermanent, isRetryable } from "./classify/classify.js";
 export type { Failure, FailureKind, RunFailure } from "./classify/kinds.js";
 export type { Clock } from "./clock.js";
 export type { RecourseError } from "./errors.js";
+export type { FallbackModels } from "./fallback-models.js";
 export type { TierHealth } from "./health/report.js";
 export type { SharedHealth } from "./health/shared.js";
 export type { Attempt, LogRecord } from "./log/records.js";

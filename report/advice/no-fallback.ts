@@ -4,6 +4,13 @@ import type { Run } from "../runs/run.js";
 import { kindsInWords, partOf } from "../runs/words.js";
 import { type Advice, type Advisor, isFrequent } from "./advice.js";
 
+const MAX_FIELDS = 3;
+const REMEDIES = {
+  belowClient: "Give the policy or `protectedFetch` another provider's model in `fallbackModels`.",
+  other:
+    "Add another provider to `fallbacks`, or a second model to `models`. The middleware takes `fallbackModels`.",
+};
+
 /** Whether another model could have answered the same request. */
 function isProvidersFault(kind: FailureKind): boolean {
   return isTransient(kind) || ["auth", "quota", "not_found"].includes(kind);
@@ -12,12 +19,17 @@ function isProvidersFault(kind: FailureKind): boolean {
 function hasSeveralTiers({ attempts, end }: Run): boolean {
   const first = (attempts[0] ?? end!.skipped?.[0])?.tier;
   const isAnother = ({ tier }: { tier: string }): boolean => tier !== first;
-  return end!.status === "fallback" || attempts.some(isAnother) || Boolean(end!.skipped?.some(isAnother));
+  return (
+    end!.status === "fallback" ||
+    attempts.some(isAnother) ||
+    Boolean(end!.skipped?.some((skip) => isAnother(skip) && !skip.field))
+  );
 }
 
 /** A call that has one tier, and often fails for a reason that another would not share. */
 export class NoFallback implements Advisor {
   readonly #kinds = new Counts();
+  readonly #uncarried = new Counts();
   #failed = 0;
   #hasFallback = false;
   #isBelowClient = false;
@@ -27,18 +39,22 @@ export class NoFallback implements Advisor {
     this.#hasFallback ||= status === "degraded" || hasSeveralTiers(run);
     if (status !== "failed" || simulated || !kind || !isProvidersFault(kind)) return;
     const last = run.attempts.at(-1);
+    // The SDK then sends its whole thread again, which is another run.
+    if (run.end!.skipped?.some(({ field }) => field === "thread")) return;
     // A stream that has delivered content cannot fall back.
     if (last?.reason === "interrupted") return;
     this.#isBelowClient ||= last?.requestModel !== undefined;
     this.#kinds.add(kind);
+    for (const { field } of run.end!.skipped ?? []) if (field) this.#uncarried.add(field);
     this.#failed++;
   }
 
   advise(runs: number): Omit<Advice, "calls">[] {
     if (this.#hasFallback || !isFrequent(this.#failed, runs)) return [];
-    const remedy = this.#isBelowClient
-      ? "Give the policy or `protectedFetch` another provider's model in `fallbackModels`."
-      : "Add another provider to `fallbacks`, or a second model to `models`. The middleware takes `fallbackModels`.";
+    const fields = Object.keys(this.#uncarried.toObject()).slice(0, MAX_FIELDS).join(", ");
+    const remedy = fields
+      ? `Its fallback was passed over, since it could not take the request's ${fields}. Leave that out, or add a fallback of the same API.`
+      : REMEDIES[this.#isBelowClient ? "belowClient" : "other"];
     return [
       {
         kind: "no-fallback",

@@ -1,5 +1,11 @@
 import { aFunction, aName, atLeast, expecting, fields, withMethods } from "../check.js";
-import { aLanguageModel, FALLBACK_MODELS, fallbacksFor, fallbacksOf, isCovered } from "../fallback-models.js";
+import {
+  aPolicyFallback,
+  FALLBACK_MODELS,
+  fallbacksFor,
+  fallbacksOf,
+  isCovered,
+} from "../fallback-models.js";
 import { siteAbove, siteOption } from "../log/site-key.js";
 import type { Policy } from "../policy.js";
 import { runChecks } from "../run/options.js";
@@ -55,8 +61,8 @@ export function policyMiddleware(llm: Policy, options: PolicyMiddlewareOptions =
 
   /** A language model is no stand-in for an embedding model, so one middleware can serve both. */
   function standInsFor(wrapped: Model): Model[] {
-    const entry = options.fallbackModels ? aModel : aLanguageModel;
-    return fallbacksFor<Model>(fallbackModels, wrapped.modelId, entry).filter((fallback) => {
+    const entry = options.fallbackModels ? aModel : aPolicyFallback;
+    return fallbacksFor<Model>(fallbackModels, wrapped.modelId, entry, warn).filter((fallback) => {
       if (sortOf(fallback) !== sortOf(wrapped)) return false;
       if (sortOf(wrapped) !== "language" || canStandIn(fallback, wrapped)) return true;
       const versions = `v${specOf(fallback)}, and this AI SDK has v${specOf(wrapped)}`;

@@ -1,7 +1,7 @@
 import { aFunction, expecting, fields } from "../check.js";
 import type { RunFailure } from "../classify/kinds.js";
 import {
-  aLanguageModel,
+  aPolicyFallback,
   type FallbackModels,
   fallbacksFor,
   fallbacksOf,
@@ -27,6 +27,7 @@ import { guessOf } from "./fetch/request.js";
 import { type Leftover, SdkCall } from "./fetch/sdk-retries.js";
 import { type Send, senderOf } from "./fetch/send.js";
 import { isWorthReplaying, threadLost, threadOf, threadOptions } from "./fetch/threads.js";
+import { afterTimeout } from "./fetch/timed-out.js";
 
 export interface ProtectedFetchOptions extends Pick<RunOptions<Response>, (typeof RUN_OPTIONS)[number]> {
   /** AI SDK models, and other models, keys or hosts of the same API, to try in order. Default: the policy's. */
@@ -70,6 +71,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
   const { settings, prepare } = (llm as Loose)[PREPARE] as Preparing;
   const madeAt = siteAbove(llm, protectedFetch);
   const timeouts = mergeTimeouts(settings.timeout, options.timeout);
+  const warn = settings.warnOnce;
   const leftovers: Leftover[] = [];
 
   async function fallbacksOn(outgoing: Outgoing, send: Send): Promise<Tier[]> {
@@ -79,9 +81,10 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const list = fallbacksFor(
       listed,
       traits.address.model ?? "",
-      fallbackModels ? aFallback : aLanguageModel,
+      fallbackModels ? aFallback : aPolicyFallback,
+      warn,
     );
-    return fallbackTiers(list, outgoing, { send, warn: settings.warnOnce });
+    return fallbackTiers(list, outgoing, { send, warn });
   }
 
   async function answer(outgoing: Outgoing, sdk: SdkCall | undefined, site: object): Promise<Response> {
@@ -107,7 +110,8 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
       failWith: failAsFetch,
       sdk,
     };
-    const lastResort = degrade && api && ((failure: RunFailure) => degraded(degrade, failure, outgoing));
+    const lastResort =
+      degrade && api && ((failure: RunFailure) => degraded(degrade, failure, outgoing, warn));
     const ofRequest = thread
       ? threadOptions(timeouts, options.hedgeAfterMs ?? settings.hedgeAfterMs)
       : { degrade: lastResort };
@@ -119,7 +123,8 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
       ...{ [ADAPTER]: hooks },
       signal,
     });
-    const followed = new FollowedRun(parts, traits);
+    const timeout = sdk?.earlier?.timeout;
+    const followed = new FollowedRun(timeout ? afterTimeout(parts, timeout) : parts, traits, Boolean(thread));
     const outcome = await followed.outcome();
     return thread && isWorthReplaying(outcome, followed.run)
       ? threadLost()

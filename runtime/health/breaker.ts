@@ -114,14 +114,15 @@ export class Breaker implements Gate {
       if (this.#isExplicitFor(cause) === this.holdsEveryRun) return this.#openFor(cause, now);
       this.close(now);
     }
-    if (!this.holdsEveryRun && reason !== this.cause?.reason) this.#count(request, cause, now);
+    if (!this.holdsEveryRun && reason !== this.cause?.reason)
+      this.#count(this.#isExplicitFor(cause) ? request : request.demand, cause, now);
   }
 
-  /** For a request that was withdrawn because it was too slow: a hedge outran it, or the SDK's timeout ended it. */
-  hung(demand: Demand, now: number): void {
+  /** For a request that was withdrawn because it was too slow. */
+  hung(run: object, now: number): void {
     if (!this.settings.breaker || this.holdsEveryRun) return;
     if (this.cause) this.#openFor(HANGING, now);
-    else this.#count({ demand, sentAt: now, isProbe: false }, HANGING, now);
+    else this.#count(run, HANGING, now);
   }
 
   /** For a request whose end says nothing about the provider, such as an abort. */
@@ -144,9 +145,9 @@ export class Breaker implements Gate {
     this.cause = undefined;
   }
 
-  #count(request: Request, cause: Cause, now: number): void {
+  #count(counted: object, cause: Cause, now: number): void {
     const isExplicit = this.#isExplicitFor(cause);
-    this.#streak.set(isExplicit ? request : request.demand, cause);
+    this.#streak.set(counted, cause);
     const streak = [...this.#streak.values()].filter(({ reason }) => reason === cause.reason);
     const { threshold = EXPLICIT.threshold } = this.settings.breaker || {};
     // Answers are slower than failures, so each request in flight is presumed to succeed.

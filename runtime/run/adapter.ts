@@ -16,12 +16,7 @@ export interface AdapterHooks {
   /** Throws or returns a simulated failure in the form that a real one has on this route. */
   failWith?(error: RecourseError): unknown;
   /** An SDK above the run that has retries of its own. They are shared with the first tier alone. */
-  sdk?: {
-    attemptsMade: number;
-    /** The tiers that its timeout cut off, in its last try of this request. */
-    timedOut: readonly string[];
-    takesOverWait(ms: number, failure: RunFailure): boolean;
-  };
+  sdk?: { attemptsMade: number; takesOverWait(ms: number, failure: RunFailure): boolean };
   /** The request reads something that is stored. A job in its answer may have failed, but the request has not. */
   isLookup?: boolean;
   /** Puts a stream's chunks together. The result is then judged and cached like the answer of any other run. */

@@ -10,7 +10,7 @@ type AnyTier = TierRun<unknown>;
 /** The kinds of failure that stand in a tier's way, for `fallbackOn`. */
 function kindsAgainst(tier: AnyTier, now: number): FailureKind[] {
   if (tier.stopped === "disabled" || tier.stopped === "outrun") return [];
-  if (tier.setback) return [tier.setback.kind];
+  if (tier.lastFailed) return [tier.lastFailed.failure.kind];
   if (tier.stopped || !tier.run.options.fallbackOn) return [];
   const { breaker, queue } = tier.target;
   const cause = breaker.troubleAt(now);
@@ -39,7 +39,7 @@ export function objectionTo(tier: AnyTier, now: number): StopReason | undefined 
   if (targets.switches.isOff(tier.tier.identity.selectors)) return undefined;
   const reason = tier.target.breaker.troubleAt(now)?.reason;
   if (leaveAt === Infinity && reason !== "circuit_open") return undefined;
-  const hasTimedOut = tier.setback?.kind === "timeout";
+  const hasTimedOut = tier.lastFailed?.failure.kind === "timeout";
   const isLate = readyAt(tier, now) > now && (now >= leaveAt || readyAt(tier, now) > leaveAt);
   return reason ?? (hasTimedOut || isLate ? "failover" : undefined);
 }
@@ -49,13 +49,13 @@ function sharesOutage({ tier: { identity } }: AnyTier, earlier: AnyTier[]): bool
   return earlier.some((other) => {
     const { host, account } = other.tier.identity;
     if (!host || host !== identity.host || account === identity.account) return false;
-    const kind = other.setback?.kind ?? other.target.breaker.cause?.kind;
+    const kind = other.lastFailed?.failure.kind ?? other.target.breaker.cause?.kind;
     return kind !== undefined && isOutage(kind);
   });
 }
 
-function mayHang(tier: AnyTier, now: number): boolean {
-  const setback = tier.setback ?? tier.target.breaker.troubleAt(now);
+function mayHang({ lastFailed, target }: AnyTier, now: number): boolean {
+  const setback = lastFailed?.failure ?? target.breaker.troubleAt(now);
   return setback !== undefined && isHang(setback);
 }
 

@@ -1,5 +1,4 @@
 import type { RunFailure } from "../classify/kinds.js";
-import type { Setback } from "../health/breaker.js";
 import type { Pass, Target } from "../health/target.js";
 import type { Demand } from "../limits/demand.js";
 import type { Attempt, StopReason } from "../log/records.js";
@@ -49,7 +48,6 @@ export class TierRun<A> {
   readonly #retries: Retries;
   readonly #log: TierLog;
   readonly #signal: AbortSignal | undefined;
-  readonly #wasCutOff: boolean;
   #uncarried: string | undefined;
   #input: unknown;
   #isPrepared = true;
@@ -74,14 +72,6 @@ export class TierRun<A> {
     this.#retries = new Retries(run, tier.maxAttempts, this.#sdk?.attemptsMade ?? 0);
     this.#log = new TierLog(run, tier);
     this.#input = options.input;
-    // Only now is it known that the abort was the SDK's timeout, and not the caller's wish.
-    this.#wasCutOff = run.tiers.length > 1 && hooks.sdk?.timedOut.includes(tier.name) === true;
-    if (this.#wasCutOff) this.target.breaker.hung(this.demand, run.settings.clock.now());
-  }
-
-  /** How its last attempt failed, in this run or in the SDK's last try of the same request. */
-  get setback(): Setback | undefined {
-    return this.lastFailed?.failure ?? (this.#wasCutOff ? { kind: "timeout" } : undefined);
   }
 
   get #sdk(): AdapterHooks["sdk"] {
@@ -127,8 +117,6 @@ export class TierRun<A> {
 
     const sentAt = clock.now();
     const failure = await this.#send(pass);
-    if (failure && this.#signal?.reason === OUTRUN && target.breaker.inFlight.isOverdue(sentAt, clock.now()))
-      target.breaker.hung(demand, clock.now());
     if (retry?.isExtra) target.noteBacklogResult(sentAt, failure);
     return failure && this.#planRetry(target, failure);
   }
@@ -151,10 +139,19 @@ export class TierRun<A> {
       return undefined;
     }
     pass.end(attempt, end.finding);
+    if (end.failure.kind === "aborted" && end.finding === "unknown") this.#noteIfOverdue(attempt);
     this.#log.fail(attempt, end.failure);
     this.lastFailed = end;
     if (signal?.reason !== OUTRUN) run.lastFailure = end.failure;
     return end.failure;
+  }
+
+  /** A hedge or a caller's limit may end every hang before it fails, and the tier would then always go first. */
+  #noteIfOverdue({ durationMs }: Attempt): void {
+    const { breaker } = this.target;
+    const now = this.run.settings.clock.now();
+    if (this.run.tiers.length > 1 && breaker.inFlight.isOverdue(now - durationMs, now))
+      breaker.hung(this.demand, now);
   }
 
   /** Could another attempt help, and is there time for it? */

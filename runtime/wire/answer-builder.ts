@@ -1,8 +1,7 @@
-import { flawOfReason } from "../classify/finish-reasons.js";
+import { finishReasonOf, flawOfReason } from "../classify/finish-reasons.js";
 import { type FailureKind, isTransient } from "../classify/kinds.js";
 import { recourseError } from "../errors.js";
 import { isObject, type Loose, parseJson } from "../shape.js";
-import { readChunk } from "../stream/chunks.js";
 import { callIdFrom } from "./call-ids.js";
 import type { Answer, AnswerCall, AnswerEvent, AnswerPart, CallSettings, Finish } from "./form.js";
 import { StopSequences, type TextFilter } from "./text-filters.js";
@@ -17,6 +16,12 @@ const FINISHES: Partial<Record<FailureKind, Finish>> = {
 
 function unusable(kind: FailureKind, why: string): Error {
   return recourseError("INVALID_OUTPUT", kind, `the fallback's answer ${why}`);
+}
+
+/** Older providers end a stream that was cut with a finish that gives no reason. */
+function flawOfFinish(part: Loose): FailureKind | undefined {
+  const { unified, raw = part.rawFinishReason } = part.finishReason;
+  return unified === "other" && !raw ? "network" : flawOfReason(finishReasonOf(part));
 }
 
 /** Whether a text alone can answer the request. */
@@ -123,7 +128,7 @@ export class AnswerBuilder {
 
   *#finish(part: Loose): Events {
     const { answer, filter } = this;
-    const flaw = filter.stoppedAt ? undefined : flawOfReason(readChunk(part).finishReason);
+    const flaw = filter.stoppedAt ? undefined : flawOfFinish(part);
     if (flaw && !FINISHES[flaw]) throw unusable(flaw, isTransient(flaw) ? "broke off" : "is malformed");
     while (this.#callId !== undefined) yield* this.#endCall();
     yield* this.#addText(filter.flush());
@@ -145,7 +150,14 @@ export class AnswerBuilder {
 
   #checkedFinish(): Finish {
     const { parts } = this.answer;
-    const calls = parts.filter(({ type }) => type === "tool-call");
+    const calls = parts.filter((part) => part.type === "tool-call");
+    const { toolChoice: choice } = this.call;
+    if (
+      calls.some(
+        ({ name }) => choice?.type === "none" || (choice?.type === "tool" && choice.toolName !== name),
+      )
+    )
+      throw unusable("format", "calls a tool that was ruled out");
     if (!calls.every(({ text }) => isObject(parseJson(text))))
       throw unusable("format", "calls a tool with arguments that are not JSON");
     if (calls.length) return "tool-calls";

@@ -9,12 +9,13 @@ export function callIdFrom(seed: string): string {
   return fingerprint(seed).slice(0, 9);
 }
 
-/** `reader` is any text that names the host, the provider and the model which is to read the id. */
+/** `reader` is any text that names the host, the provider or the model which is to read a conversation. */
+export function isMistral(reader: string): boolean {
+  return /(mis|mix|mini|magi|code|dev|pix)s?tral/i.test(reader);
+}
+
 export function isFitId(id: unknown, reader: string): boolean {
-  return (
-    typeof id === "string" &&
-    (/(mis|mix|mini|magi|code|dev|pix)s?tral/i.test(reader) ? FITS_MISTRAL : FITS_MOST).test(id)
-  );
+  return typeof id === "string" && (isMistral(reader) ? FITS_MISTRAL : FITS_MOST).test(id);
 }
 
 /** Gives a conversation's tool calls, in order, ids that another vendor takes. Some issue odd, empty or repeated ones. */

@@ -3,6 +3,9 @@ import type { Loose } from "../shape.js";
 import type { CallSettings, JsonFormat, Tool } from "./form.js";
 import type { Reader } from "./reader.js";
 
+/** They take no stop sequences, and have another name for `max_tokens`. */
+export const OPENAI_REASONER = /^(gpt-[5-9]|o\d)/;
+
 export const SHARED_TUNING =
   "metadata user safety_identifier store service_tier prompt_cache_key prompt_cache_options prompt_cache_retention";
 
@@ -25,6 +28,8 @@ export function choiceOf(
   if (choice === undefined) return { tools };
   if (choice === "auto" || choice === "none" || choice === "required")
     return { tools, toolChoice: { type: choice } };
+  // Mistral's word for it.
+  if (choice === "any") return { tools, toolChoice: { type: "required" } };
   const { type = choice } = choice as Loose;
   const { name, mode, tools: allowed } = unnested(choice as Loose);
   if (type === "function") return { tools, toolChoice: { type: "tool", toolName: name } };

@@ -46,9 +46,10 @@ export class Reader {
   ): Loose {
     const kept: Loose = {};
     for (const [name, value] of Object.entries(object ?? {})) {
-      if (isAbsent(value) || dropped.split(" ").includes(name)) continue;
+      if (isAbsent(value)) continue;
       if (carried.split(" ").includes(name)) kept[name] = value;
-      else if (JSON.stringify(value) !== JSON.stringify(usual[name])) this.refuse(path, name);
+      else if (!dropped.split(" ").includes(name) && JSON.stringify(value) !== JSON.stringify(usual[name]))
+        this.refuse(path, name);
     }
     return kept;
   }

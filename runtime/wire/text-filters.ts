@@ -42,7 +42,12 @@ export class StopSequences implements TextFilter {
 }
 
 /** Most APIs want an object at the top of a schema, so any other is asked for as the `value` of one. */
-export function wrappedSchema({ $schema, $defs, definitions, ...value }: Loose): Loose {
+export function wrappedSchema(schema: Loose): Loose {
+  const text = JSON.stringify(schema).replace(
+    /"\$ref":"#(?="|\/(?!\$defs|definitions))/g,
+    "$&/properties/value",
+  );
+  const { $schema, $defs, definitions, ...value } = JSON.parse(text);
   const wrapper = { type: "object", properties: { value }, required: ["value"], additionalProperties: false };
   return { $schema, $defs, definitions, ...wrapper };
 }

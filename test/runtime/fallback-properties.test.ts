@@ -121,6 +121,8 @@ function conversationsWith({ userFiles, resultFiles }) {
       plain({
         ...settings,
         ...(tools.length && { tools, choice, isSerial, chosen: tools.slice(-2).map(({ name }) => name) }),
+        // OpenAI refuses JSON mode unless the prompt has the word.
+        ...(settings.format && !settings.format.schema && { system: [...settings.system, "Reply in json."] }),
         turns: [{ asks: first }, ...rounds.flatMap(turnsOf)],
       }),
     );
@@ -457,7 +459,7 @@ function chatMeaning({
   };
 }
 
-/** Also ignores `instructions` against a system message, "developer" against "system", items' ids and `detail: "auto"`. */
+/** Also ignores `instructions` against a system message, "developer" against "system", items' ids, `detail: "auto"` and `store`. */
 function responsesMeaning({
   instructions = "",
   input,
@@ -476,6 +478,7 @@ function responsesMeaning({
   });
   return {
     ...rest,
+    store: undefined,
     transcript: transcriptOf([["system", instructions], ...pairs]),
     tooling: openAiToolingOf(tools, tool_choice, parallel_tool_calls),
     format: text && { strict: false, ...text.format },
@@ -504,6 +507,8 @@ function messagesMeaning({ system, messages, tools, tool_choice = {}, ...rest })
   const { type, name, disable_parallel_tool_use: isSerial } = tool_choice;
   return {
     ...rest,
+    // With a call forced, there is no text for a format to shape.
+    ...((type === "any" || type === "tool") && { output_config: undefined }),
     transcript: transcriptOf(pairs),
     tooling: toolingOf(
       tools?.map(({ input_schema, ...tool }) => ({ ...tool, schema: input_schema })),

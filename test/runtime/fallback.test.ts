@@ -4,6 +4,7 @@ import { GoogleGenAI } from "@google/genai";
 import { generateText, wrapLanguageModel } from "ai";
 import assert from "node:assert/strict";
 import OpenAI, { AzureOpenAI } from "openai";
+import { ReportBuilder } from "../../report/index.js";
 import { skipInWords } from "../../report/runs/words.js";
 import { policyMiddleware } from "../../runtime/adapters/ai-sdk.js";
 import { policy, protectedFetch } from "../../runtime/index.js";
@@ -20,6 +21,13 @@ const claudeAt = (url, options = {}) =>
   createAnthropic({ baseURL: `${url}/v1`, apiKey: "fake-second-key", ...options })("claude");
 const overloadedEvent = { chunks: ([first]) => [first, 'data: {"error":{"code":"overloaded"}}\n\n'] };
 const textOf = ({ choices }) => choices[0].message.content;
+
+async function warningsOf(work) {
+  const [warnings, { warn }] = [[], console];
+  console.warn = (message) => warnings.push(message);
+  await work().finally(() => (console.warn = warn));
+  return warnings;
+}
 
 /** A `fetch` whose policy makes one attempt on each tier, with what it logs. */
 function logged(options, policyOptions = {}) {
@@ -62,8 +70,10 @@ describe("a fallback of the same API", () => {
     [gemini, "", "/v1beta/models/n:streamGenerateContent?alt=sse", "x-goog-api-key: second"],
     [chat, "/api/v1", "/api/v1/chat/completions", "authorization: Bearer second"],
     [chat, "", "/chat/completions", "authorization: Bearer second"],
-    [messages, "/anthropic", "/anthropic/v1/messages", "x-api-key: second"],
-    [messages, "/v1", "/v1/messages", "x-api-key: second"],
+    [messages, "/anthropic", "/anthropic/v1/messages", "authorization: Bearer second"],
+    [messages, "/v1", "/v1/messages", "authorization: Bearer second"],
+    [chat, "/models", "/models/chat/completions", "authorization: Bearer second"],
+    [azure, "/v1beta/openai/", "/v1beta/openai/chat/completions", "authorization: Bearer second"],
     [raw, "", "/v1/models/n:generateContent", "x-goog-api-key: second"],
   ];
   for (const [ask, base, path, key] of ROUTES) {
@@ -146,6 +156,14 @@ describe("a fallback of the same API", () => {
     ]);
   });
 
+  it("does not take the input's length for a ceiling", async () => {
+    const message = "input length and `max_tokens` exceed context limit: 1200 + 20000 > 20000";
+    const { url, requests } = await provide([failure(404), failure(400, { message })]);
+    const { fetch } = logged({ fallbackModels: [{ model: "small" }] });
+    await assert.rejects(anthropicAt(url, { fetch }).messages.create({ ...request, max_tokens: 20_000 }));
+    assert.equal(requests.length, 2);
+  });
+
   it("lowers an output limit to the ceiling that the fallback names, once", async () => {
     const tooHigh = failure(400, {
       message: "max_tokens: 20000 > 8192, which is the maximum for small-20241022",
@@ -198,6 +216,16 @@ describe("a request that cannot be carried over", () => {
       assert.doesNotMatch(JSON.stringify(records), /private/);
     });
   }
+
+  it("is named in the report's advice", async () => {
+    const { url } = await provide([failure(503)]);
+    const { fetch, records } = logged({ fallbackModels: [claudeAt(url)] });
+    const body = JSON.stringify({ ...request, n: 2 });
+    for (let count = 0; count < 20; count++) await fetch(`${url}/chat/completions`, { method: "POST", body });
+    const builder = new ReportBuilder();
+    for (const run of modelOf(records).runs) builder.add(run);
+    assert.match(builder.report().advice[0].remedy, /passed over, since it could not take the request's n\./);
+  });
 
   it("goes on to a model that can fetch its file, and downloads nothing", async () => {
     const [first, second] = [await provide([failure(503)]), await provide([answer()])];
@@ -320,6 +348,134 @@ describe("what a fallback's provider cannot be asked", () => {
   }
 });
 
+describe("the ways of other SDKs, hosts and provider versions", () => {
+  const provide = useProviders();
+  const start = useVendors();
+  const tools = ["a", "b"].map((name) => ({ type: "function", function: { name } }));
+  const calling = (name) => () => ({ calls: [{ name, input: { n: 1 } }] });
+  async function ask(provider, major, brain, fields, path = "chat/completions") {
+    const second = await start(PROVIDERS[provider].kind, { brain });
+    const { url } = await provide([failure(503)]);
+    const { fetch } = logged({ fallbackModels: [PROVIDERS[provider].modelAt(second, major)] });
+    const response = await fetch(`${url}/v1/${path}`, {
+      method: "POST",
+      body: JSON.stringify({ ...request, ...fields }),
+    });
+    return { status: response.status, text: await response.text(), sent: second.requests[0]?.json };
+  }
+  /** What the second of two requests holds, when a fallback of the same API is asked. */
+  async function resent(entry, path, body) {
+    const { url, requests } = await provide([failure(404), answer()]);
+    await logged({ fallbackModels: [entry] }).fetch(`${url}/v1/${path}`, {
+      method: "POST",
+      body: JSON.stringify(body),
+    });
+    return requests[1]?.json;
+  }
+
+  it("carries what OpenAI Agents, Mistral and Groq add to a request", async () => {
+    const said = { type: "text", text: "Hi", role: "assistant", refusal: null, annotations: [{}] };
+    const messages = [
+      ...request.messages,
+      { role: "assistant", content: [said], prefix: false },
+      ...request.messages,
+    ];
+    const fields = { messages, tools, tool_choice: "any", random_seed: 1, reasoning_format: "hidden" };
+    const { status, sent } = await ask("anthropic", 7, calling("a"), fields);
+    assert.deepEqual([status, sent.tool_choice], [200, { type: "any" }]);
+  });
+
+  it("streams a call to Mistral's SDK in one piece", async () => {
+    const { text } = await ask("anthropic", 7, calling("a"), { model: "mistral-large", tools, stream: true });
+    assert.deepEqual(text.match(/"function":{.*?}"}/g), [
+      '"function":{"name":"a","arguments":"{\\"n\\":1}"}',
+    ]);
+  });
+
+  it("signs foreign calls for Gemini's Chat Completions, in both directions", async () => {
+    const { text } = await ask("anthropic", 7, calling("a"), { model: "gemini-3-pro", tools });
+    const { message } = JSON.parse(text).choices[0];
+    const signed = { google: { thought_signature: "skip_thought_signature_validator" } };
+    assert.deepEqual(message.tool_calls[0].extra_content, signed);
+    const { url, requests } = await provide([answer()]);
+    const messages = [{ role: "assistant", tool_calls: [{ id: "1", function: { name: "a" } }] }];
+    await resent({ model: "gemini-3-pro", baseURL: url }, "chat/completions", { model: "m", messages });
+    assert.deepEqual(requests[0].json.messages[0].tool_calls[0].extra_content, signed);
+  });
+
+  it("holds the fallback to the tool that was named, or to none", async () => {
+    const forced = { tools, tool_choice: tools[0], response_format: { type: "json_object" } };
+    const { status, sent } = await ask("anthropic", 7, calling("b"), forced);
+    assert.deepEqual([status, sent.tool_choice], [503, { type: "tool", name: "a" }]);
+    assert.equal((await ask("google", 7, calling("a"), { tools, tool_choice: "none" })).status, 503);
+  });
+
+  it("tells an older provider's model that a tool has failed", async () => {
+    const messages = [
+      ...request.messages,
+      { role: "assistant", content: [{ type: "tool_use", id: "1", name: "a", input: {} }] },
+      { role: "user", content: [{ type: "tool_result", tool_use_id: "1", is_error: true, content: "/tmp" }] },
+    ];
+    const { sent } = await ask("openai.chat", 5, says("ok"), { messages }, "messages");
+    assert.equal(sent.messages.at(-1).content, '{"error":"/tmp"}');
+  });
+
+  it("leaves out what the fallback would refuse, and has it store nothing", async () => {
+    const sampled = await ask("anthropic", 5, says("ok"), { temperature: 0.5, top_p: 0.5 });
+    assert.deepEqual([sampled.status, sampled.sent.temperature], [200, 0.5]);
+    const { text, sent } = await ask("google", 7, says("one 6 two"), { stop: [..."123456"] });
+    assert.deepEqual([textOf(JSON.parse(text)), sent.generationConfig.stopSequences.length], ["one ", 4]);
+    const json = await ask("openai.responses", 7, says("{}"), { response_format: { type: "json_object" } });
+    assert.deepEqual([json.sent.store, /JSON/.test(JSON.stringify(json.sent.input))], [false, true]);
+  });
+
+  it("does not take a cut for the output limit", async () => {
+    const cut =
+      'data: {"candidates":[{"content":{"parts":[{"text":"half"}]}}],"usageMetadata":{"candidatesTokenCount":1}}\n\n';
+    const [first, second] = [
+      await provide([failure(503)]),
+      await provide([answer("", { chunks: () => [cut] })]),
+    ];
+    const { fetch } = logged({
+      fallbackModels: [PROVIDERS.google.modelAt({ url: second.url, key: "fake" }, 6)],
+    });
+    const stream = await openaiAt(first.url, { fetch }).chat.completions.create({ ...request, stream: true });
+    assert.equal((await drain(stream)).error?.code, "STREAM_INTERRUPTED");
+  });
+
+  it("keeps a thread for another model, and turns thinking off with what clears it", async () => {
+    const thread = { type: "continue", previous_message_id: "msg_1" };
+    assert.deepEqual((await resent({ model: "n" }, "messages", { ...request, thread })).thread, thread);
+    const messages = [...request.messages, { role: "assistant", content: [{ type: "tool_use", id: "1" }] }];
+    const context_management = { edits: [{ type: "clear_thinking_20251015" }] };
+    const body = { model: "m", messages, thinking: { type: "enabled" }, context_management };
+    assert.deepEqual(await resent({ model: "n" }, "messages", body), {
+      model: "n",
+      messages,
+      context_management: { edits: [] },
+    });
+  });
+
+  it("names the output limit as OpenAI's reasoning models want it", async () => {
+    const sent = await resent({ model: "gpt-5-mini" }, "chat/completions", { ...request, max_tokens: 9 });
+    assert.deepEqual([sent.max_tokens, sent.max_completion_tokens], [undefined, 9]);
+  });
+
+  it("passes another account over for a compacted conversation, on both routes", async () => {
+    const input = [{ type: "compaction", encrypted_content: "x" }];
+    assert.equal(await resent({ apiKey: "second" }, "responses", { model: "m", input }), undefined);
+    const [first, second] = [await provide([failure(503)]), await provide([answer()])];
+    const { llm, end } = logged({}, { fallbackModels: [claudeAt(second.url)] });
+    const model = wrapLanguageModel({ model: aiModelAt(first.url), middleware: policyMiddleware(llm) });
+    const messages = [
+      { role: "assistant", content: [{ type: "custom", kind: "openai.compaction" }] },
+      ...request.messages,
+    ];
+    await assert.rejects(generateText({ model, messages, maxRetries: 0 }), { statusCode: 503 });
+    assert.equal(end().skipped[0].field, "compaction");
+  });
+});
+
 describe("a run with fallbacks under protectedFetch", () => {
   const provide = useProviders();
   const start = useVendors();
@@ -381,11 +537,72 @@ describe("a run with fallbacks under protectedFetch", () => {
     assert.deepEqual(await Promise.all(first.requests.map(({ wasCancelled }) => wasCancelled)), [true, true]);
   });
 
-  it("gives the SDK's retry after its own timeout to the fallback, and soon the first try too", async () => {
-    const { ask, first } = await between([noAnswer], [answer("spare")], {}, { timeout: 400, maxRetries: 2 });
+  it("starts the fallback with the SDK's retry after its own timeout, and soon first", async () => {
+    const { ask, records } = await between(
+      [noAnswer],
+      [answer("spare")],
+      {},
+      { timeout: 1000, maxRetries: 2 },
+    );
     const answers = await Promise.all(["a", "b", "c"].map((user) => ask({ user })));
     assert.deepEqual([...answers, await ask()].map(textOf), Array(4).fill("spare"));
-    assert.equal(first.requests.length, 3);
+    assert.deepEqual(records.at(-1).skipped, [{ tier: "primary", reason: "hanging" }]);
+  });
+
+  it("leaves the first vendor all the SDK's tries while the fallback hangs", async () => {
+    const answersLast = ({ headers }) => (headers["x-stainless-retry-count"] === "2" ? answer() : noAnswer);
+    const { ask } = await between(answersLast, [noAnswer], {}, { timeout: 700, maxRetries: 2 });
+    assert.equal(textOf(await ask()), "hello");
+  });
+
+  it("adds no attempt when the first vendor cannot be reached and the fallback refuses", async () => {
+    const { ask, first, second } = await between([{ drops: true }], [failure(401)], {}, { maxRetries: 1 });
+    await assert.rejects(ask(), OpenAI.APIConnectionError);
+    assert.deepEqual([first.requests.length, second.requests.length], [1, 1]);
+  });
+
+  it("throws the first vendor's error after a fallback's 200 that holds no answer", async () => {
+    const page = { body: "<html>", headers: { "content-type": "text/html" } };
+    const { url } = await provide([answer("a", overloadedEvent), page]);
+    const { ask } = await between([failure(401)], [], { fallbackModels: [{ baseURL: url }] });
+    for (const stream of [true, true, false])
+      await assert.rejects(ask({ stream }), OpenAI.AuthenticationError);
+  });
+
+  it("keeps the health of a gateway's vendors apart", async () => {
+    const script = ({ headers }) => (headers["x-vendor"] ? answer() : failure(401));
+    const { ask, first } = await between(script, [], { fallbackModels: [{ headers: { "x-vendor": "b" } }] });
+    for (let count = 0; count < 5; count++) await ask();
+    assert.equal(first.requests.length, 3 + 5);
+  });
+
+  it("loses neither an answer nor the vendor's error to a callback that is wrong", async () => {
+    const options = { fallbackModels: () => ["sk-secret"], degrade: () => undefined };
+    const { ask, first } = await between([answer(), failure(400)], [], options, { maxRetries: 2 });
+    const warnings = await warningsOf(async () => {
+      assert.equal(textOf(await ask()), "hello");
+      await assert.rejects(ask(), OpenAI.BadRequestError);
+    });
+    assert.equal(first.requests.length, 2);
+    assert.match(warnings.join("\n"), /^[^\n]*fallbackModels has failed(?!.*secret).*\n.*degrade[^\n]*$/);
+  });
+
+  it("has Anthropic's SDK resend its thread after a stream that opens and then fails or stalls", async () => {
+    const failing = 'event: error\ndata: {"type":"error","error":{"type":"overloaded_error"}}\n\n';
+    for (const broken of [
+      { chunks: ([first]) => [first, failing] },
+      { chunks: ([first]) => [first], ending: "hang" },
+    ]) {
+      const [first, second] = [
+        await provide([answer(), answer("a", broken), failure(529)]),
+        await provide([answer("spare")]),
+      ];
+      const { fetch } = logged({ fallbackModels: [aiModelAt(second.url)], hedgeAfterMs: 1000 });
+      const thread = anthropicAt(first.url, { fetch }).beta.messages.thread({ model: "m", max_tokens: 9 });
+      await thread.stream("One").finalText();
+      assert.equal(await thread.stream("Two").finalText(), "spare");
+      assert.equal(second.requests[0].json.messages.length, 3);
+    }
   });
 
   for (const [name, api] of Object.entries(APPS)) {
@@ -462,15 +679,9 @@ describe("a policy's fallbackModels", () => {
 
   it("warn at the first request if one has no key", async () => {
     const { url } = await provide([answer()]);
-    const [warnings, { warn }] = [[], console];
-    console.warn = (message) => warnings.push(message);
-    try {
-      const { fetch } = logged({}, { fallbackModels: [claudeAt(url, { apiKey: undefined })] });
-      for (const times of [1, 2])
-        await openaiAt(url, { fetch }).chat.completions.create({ ...request, seed: times });
-    } finally {
-      console.warn = warn;
-    }
+    const { fetch } = logged({}, { fallbackModels: [claudeAt(url, { apiKey: undefined })] });
+    const ask = () => openaiAt(url, { fetch }).chat.completions.create(request);
+    const warnings = await warningsOf(() => ask().then(ask));
     assert.equal(warnings.length, 1);
     assert.match(warnings[0], /the fallback claude cannot answer.*ANTHROPIC_API_KEY/);
   });
@@ -478,19 +689,12 @@ describe("a policy's fallbackModels", () => {
   it("are refused at start-up if they are wrong, with no key in the message", () => {
     const provider = createOpenAI({ baseURL: "http://127.0.0.1:9", apiKey: "fake" });
     const ofSdk4 = { modelId: "m", specificationVersion: "v1", doStream() {} };
-    const never = [
-      "openai/gpt-5",
-      provider,
-      provider.embedding("e"),
-      ofSdk4,
-      undefined,
-      Promise.resolve(),
-      {},
-    ];
+    const never = ["sk-secret", provider, provider.embedding("e"), ofSdk4, undefined, Promise.resolve(), {}];
     const sameApi = [
       { apiKey: undefined },
       { model: "n", apiKey: "" },
       { apiKey: "sk-secret\nkey" },
+      { baseURL: "http://me:secret@127.0.0.1" },
       { baseUrl: "http://127.0.0.1" },
       { baseURL: "localhost:1/?key=secret" },
       { headers: { "x-key": undefined } },

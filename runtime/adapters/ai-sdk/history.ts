@@ -27,7 +27,10 @@ export function withOrigin(part: Loose, origin: string): Loose {
     : part;
 }
 
-function mapParts(prompt: Loose[], map: (part: Loose, message: Loose, index: number) => Loose | []): Loose[] {
+export function mapParts(
+  prompt: Loose[],
+  map: (part: Loose, message: Loose, index: number) => Loose | [],
+): Loose[] {
   return prompt.flatMap((message, index) => {
     if (!Array.isArray(message.content) || !message.content.length) return message;
     const content = message.content.flatMap((part: Loose) => map(part, message, index));
@@ -85,7 +88,10 @@ export function withOwnHistory(
     // What a vendor's own tools did is known to that account alone.
     if (part.providerExecuted || part.type === "tool-result" || part.type === "custom")
       return originIn(part).split(".")[0] === origins.own.split(".")[0] ? part : [];
-    return isReasoning || part.text === "" ? [] : { ...part, providerOptions: undefined };
+    const { cacheControl } = part.providerOptions?.anthropic ?? {};
+    return isReasoning || part.text === ""
+      ? []
+      : { ...part, providerOptions: cacheControl && { anthropic: { cacheControl } } };
   });
   return { ...(isSharedTurn ? withoutThinking(params) : params), prompt: own };
 }

@@ -29,8 +29,10 @@ export function headersFor(fallback: Model, wrapped: Model, headers: RequestHead
   return Object.fromEntries(Object.entries(headers).filter(([name]) => SHARED_HEADER.test(name)));
 }
 
-/** The option that refers to what the wrapped model's vendor has stored. An answer without that would mislead. */
-export function storedContextIn({ providerOptions = {} }: Loose): string | undefined {
+/** The option or the part that refers to what the wrapped model's vendor has stored. An answer without that would mislead. */
+export function storedContextIn({ providerOptions = {}, prompt }: Loose): string | undefined {
+  const parts = Array.isArray(prompt) ? prompt.flatMap(({ content }) => content) : [];
+  if (parts.some(({ type, kind }) => type === "custom" && /compaction/.test(kind))) return "compaction";
   return STORED_CONTEXT.find((name) =>
     Object.values<Loose>(providerOptions).some((options) => options?.[name]),
   );

@@ -1,3 +1,4 @@
+import { isTransient } from "../../classify/kinds.js";
 import { isRecourseError } from "../../errors.js";
 import type { Run } from "../../run/run.js";
 import type { Outcome } from "../../run/types.js";
@@ -11,10 +12,8 @@ export function responseOf(outcome: Outcome<unknown>, run: Run, sdk: SdkCall | u
   const attempts = outcome.attempts.filter(({ tier }) => tier === run.tiers[0]!.name);
   if (status === "aborted") {
     // If that was the SDK's timeout, it has cut short the last attempt or the wait after it. Only the first had its time.
-    const timedOut = outcome.attempts
-      .filter((attempt) => attempt.status === "aborted")
-      .map(({ tier }) => tier);
-    sdk?.leave(attempts[0]?.status === "aborted" ? 1 : Math.max(0, attempts.length - 1), { timedOut });
+    const timeout = { hasHung: attempts.at(-1)?.status === "aborted" };
+    sdk?.leave(attempts[0]?.status === "aborted" ? 1 : Math.max(0, attempts.length - 1), { timeout });
     const at = run.settings.clock.now();
     if (sdk?.earlier) run.settings.endedBySdk = { tookMs: at - sdk.earlier.firstTriedAt, at };
     throw error;
@@ -27,7 +26,7 @@ export function responseOf(outcome: Outcome<unknown>, run: Run, sdk: SdkCall | u
   const response = isOurs ? errorResponse(error, error.code, run.isSimulated) : refusal;
   if (sdk?.takenOverMs !== undefined) sdk.leave(attempts.length);
   else if (response) return withoutRetry(response);
-  else if (run.lastFailure?.retryable || run.isSimulated) {
+  else if (run.lastFailure?.retryable || isTransient(attempts.at(-1)?.kind ?? "unknown") || run.isSimulated) {
     spent(error);
     sdk?.leave(attempts.length, { thrown: { error } });
   }

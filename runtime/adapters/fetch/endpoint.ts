@@ -14,7 +14,7 @@ export interface SameApiFallback {
 export interface Endpoint {
   url: URL;
   headers: Headers;
-  isSameHost: boolean;
+  isSameVendor: boolean;
   isSameAccount: boolean;
 }
 
@@ -23,6 +23,7 @@ const PATH =
   /^(.*?)(\/deployments\/[^/]+)?(\/(?:(?:chat\/)?completions|embeddings|moderations|(?:responses|messages|images|audio|models)(?:\/[^/]+)?))$/;
 /** The part of a path that an SDK adds to its base URL, before the resource. */
 const API_ROOT = /(\/(v\d\w*|openai))*(\/(projects\/[^/]+\/locations\/[^/]+\/)?publishers\/[^/]+)?$/;
+const AZURE_ROOT = /(?<!\/v\d\w*)\/openai$/;
 const HAS_ROOT = /\/(v\d\w*|openai|(deployments|publishers)\/[^/]+)$/;
 
 /** What an API itself needs, which is all that another host gets. */
@@ -37,49 +38,53 @@ const API_HEADERS = [
 const API_PARAMETERS = ["api-version", "alt", "beta"];
 const ACCOUNT_HEADERS = [...KEY_HEADERS, "openai-organization", "openai-project", "x-goog-user-project"];
 
-function urlAt(baseURL: string, { url, headers }: Arguments): URL {
-  const [, root = "", deployment = "", resource] = PATH.exec(url.pathname)!;
-  const moved = new URL(baseURL);
+/** The fallback's URL, with the parameters of its own base URL alone. */
+function urlOf({ baseURL, model }: SameApiFallback, { url, headers }: Arguments): URL {
+  const withModel = (path: string): string =>
+    path.replace(/^\/(models|deployments)\/[^/:]+/, (own, folder) =>
+      model ? `/${folder}/${encodeURIComponent(model.replace(/^models\//, ""))}` : own,
+    );
+  const [, root = "", deployment = "", resource = ""] = PATH.exec(url.pathname)!;
+  const moved = new URL(baseURL ?? url.origin + root);
   const base = moved.pathname.replace(/\/+$/, "");
-  const addsNoRoot = HAS_ROOT.test(base) || headers.get("user-agent")?.startsWith("OpenAI/");
+  const addsNoRoot = !baseURL || HAS_ROOT.test(base) || headers.get("user-agent")?.startsWith("OpenAI/");
   const ownRoot = addsNoRoot ? base : base + API_ROOT.exec(root)![0];
   // Azure's `/openai/v1`, like every other host, has the model in the body.
-  const isAzure = /\/openai$/.test(ownRoot) || ownRoot.includes("/deployments/");
-  moved.pathname = ownRoot + (ownRoot.endsWith("/openai") ? deployment : "") + resource;
-  for (const [name, value] of url.searchParams)
-    if (API_PARAMETERS.includes(name) && !moved.searchParams.has(name) && (isAzure || name !== "api-version"))
-      moved.searchParams.set(name, value);
+  const ownDeployment = !baseURL || AZURE_ROOT.test(ownRoot) ? withModel(deployment) : "";
+  moved.pathname = ownRoot + ownDeployment + withModel(resource);
   return moved;
 }
 
-function keyHeader({ pathname, searchParams }: URL, apiKey: string): [string, string] {
-  if (searchParams.has("api-version") || pathname.includes("/deployments/")) return ["api-key", apiKey];
-  if (/\/messages(\/count_tokens)?$/.test(pathname)) return ["x-api-key", apiKey];
-  return /\/models\/[^/]+:/.test(pathname)
-    ? ["x-goog-api-key", apiKey]
+function keyHeader({ pathname, searchParams }: URL, given: Headers, apiKey: string): [string, string] {
+  if (searchParams.has("api-version")) return ["api-key", apiKey];
+  if (/\/models\/[^/]+:/.test(pathname)) return ["x-goog-api-key", apiKey];
+  // Anthropic's SDK has used both.
+  return pathname.includes("/messages") && given.has("x-api-key")
+    ? ["x-api-key", apiKey]
     : ["authorization", `Bearer ${apiKey}`];
 }
 
 /** For a request that `isPortable`. */
 export function endpointOf(fallback: SameApiFallback, given: Arguments): Endpoint {
-  const { model, baseURL, apiKey } = fallback;
+  const { apiKey, baseURL } = fallback;
   const own = new Headers(fallback.headers);
-  const url = baseURL ? urlAt(baseURL, given) : new URL(given.url);
-  if (model)
-    url.pathname = url.pathname.replace(
-      /\/(models|deployments)\/[^/:]+/,
-      (_, folder) => `/${folder}/${encodeURIComponent(model.replace(/^models\//, ""))}`,
-    );
-
+  const url = urlOf(fallback, given);
   // A gateway reaches another vendor by another path.
   const isSameHost = url.origin === given.url.origin && addressAt(url).base === addressAt(given.url).base;
   const hasOwnKey = Boolean(apiKey ?? keyIn(own));
+
+  const takesVersion = !baseURL || /\/deployments\/|\/openai\/responses$/.test(url.pathname);
+  for (const [name, value] of given.url.searchParams) {
+    const isKept = isSameHost ? !(hasOwnKey && name === "key") : API_PARAMETERS.includes(name);
+    if (isKept && !url.searchParams.has(name) && (takesVersion || name !== "api-version"))
+      url.searchParams.set(name, value);
+  }
   const isKept = (name: string): boolean =>
     isSameHost ? !(hasOwnKey && ACCOUNT_HEADERS.includes(name)) : API_HEADERS.includes(name);
   const headers = new Headers([...given.headers].filter(([name]) => isKept(name)));
-  if (isSameHost) url.search = given.url.search;
-  if (isSameHost && hasOwnKey) url.searchParams.delete("key");
-  if (apiKey) headers.set(...keyHeader(url, apiKey));
+  if (apiKey) headers.set(...keyHeader(url, given.headers, apiKey));
   own.forEach((value, name) => headers.set(name, value));
-  return { url, headers, isSameHost, isSameAccount: isSameHost && !hasOwnKey };
+  // A header may choose the vendor too.
+  const isSameVendor = isSameHost && !fallback.headers;
+  return { url, headers, isSameVendor, isSameAccount: isSameVendor && !hasOwnKey };
 }

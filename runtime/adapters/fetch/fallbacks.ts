@@ -1,4 +1,4 @@
-import { aName, type Check, expecting, fields } from "../../check.js";
+import { aName, type Check, expecting, expectingSecret, fields } from "../../check.js";
 import { aLanguageModel, type Model } from "../../fallback-models.js";
 import { type Address, isSameTarget } from "../../health/address.js";
 import type { Tier } from "../../run/tiers.js";
@@ -23,20 +23,19 @@ function isHeaders(headers: unknown): boolean {
   }
 }
 
-/** Its message leaves the value out, which may be a key. */
-function secret(wanted: string, accepts: (value: unknown) => unknown): Check {
-  return (value, path) =>
-    expecting(wanted, () => accepts(value))(typeof value === "string" ? {} : value, path);
+function isBaseUrl(text: unknown): boolean {
+  const url = typeof text === "string" && URL.canParse(text) && new URL(text);
+  return url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
 }
 
 const SAME_API: Record<keyof SameApiFallback, Check> = {
   model: aName,
-  baseURL: secret(
-    "an http or https URL",
-    (url) => /^https?:\/\//.test(String(url)) && URL.canParse(url as string),
+  baseURL: expectingSecret("an http or https URL with no user or password", isBaseUrl),
+  apiKey: expectingSecret(
+    "a key on one line",
+    (key) => typeof key === "string" && key.trim() && isHeaders({ key }),
   ),
-  apiKey: secret("a key on one line", (key) => typeof key === "string" && key.trim() && isHeaders({ key })),
-  headers: secret("an object of header names and strings", isHeaders),
+  headers: expectingSecret("an object of header names and strings", isHeaders),
 };
 
 export const aFallback: Check = (entry, path) => {
@@ -69,8 +68,7 @@ export async function fallbackTiers(
     const tier = isModel(entry)
       ? translatedTier(entry, await knownAddressOf(entry, warn), outgoing)
       : sameApiTier(entry, entry.model ?? `fallback ${index + 1}`, outgoing, send);
-    if ((!isModel(entry) && entry.headers) || !isSameTarget(tier.address!, outgoing.traits.address))
-      tiers.push(tier);
+    if (!isSameTarget(tier.address!, outgoing.traits.address)) tiers.push(tier);
   }
   return tiers;
 }

@@ -1,19 +1,22 @@
 // What the providers' packages leave to their callers: a call in the shared form, made fit for one model.
 import type { Model } from "../../fallback-models.js";
 import { isObject, type Loose } from "../../shape.js";
+import { textOf } from "../../text-size.js";
 import type { JsonFormat, Message, ModelCall, Part, Tool } from "../../wire/form.js";
+import { OPENAI_REASONER } from "../../wire/openai.js";
 import { wrappedSchema } from "../../wire/text-filters.js";
 import { supportedUrlsOf, takes } from "../ai-sdk/file-urls.js";
-import { withFitIds } from "../ai-sdk/history.js";
-import { promptIn, specOf } from "../ai-sdk/spec.js";
+import { mapParts, withFitIds } from "../ai-sdk/history.js";
+import { LATEST_SPEC, promptIn, specOf } from "../ai-sdk/spec.js";
 import { familyOf } from "../ai-sdk/vendor.js";
 
 const TOOL_NAME = /^[\w-]{1,64}$/;
 const COMBINERS = ["anyOf", "oneOf", "allOf"];
 const NOT_IN_STRICT = /^(oneOf|allOf|not|if|dependent\w+|patternProperties|uniqueItems|prefixItems)$/;
-/** OpenAI's models that take a system message anywhere, and those of them that refuse stop sequences. */
+/** OpenAI's models take a system message anywhere. */
 const OPENAI_MODEL = /^(gpt-|chatgpt|o\d)/;
-const OPENAI_REASONER = /^(gpt-[5-9]|o\d)/;
+/** The most that every API takes. We end the text at any of them. */
+const MOST_STOP_SEQUENCES = 4;
 
 const partsOf = (prompt: Message[]): Part[] =>
   prompt.flatMap((message) => (message.role === "system" ? [] : message.content));
@@ -91,7 +94,9 @@ export function wrapsSchema({ responseFormat }: ModelCall, model: Model): boolea
 }
 
 function formatFor(call: ModelCall, model: Model): JsonFormat | undefined {
-  const format = call.responseFormat;
+  const { responseFormat: format, toolChoice } = call;
+  // A provider that gets JSON through a tool would let that one be chosen.
+  if (familyOf(model) !== "openai" && /^(tool|required)$/.test(toolChoice?.type ?? "")) return undefined;
   if (wrapsSchema(call, model)) return { ...format!, schema: wrappedSchema(format!.schema!) };
   // Claude has no JSON mode, and is simply not told of one.
   if (format && !format.schema && familyOf(model) === "anthropic")
@@ -99,31 +104,57 @@ function formatFor(call: ModelCall, model: Model): JsonFormat | undefined {
   return format;
 }
 
-/** The options for the model's `doGenerate` or `doStream`. */
-export function paramsFor(call: ModelCall, model: Model): Loose {
-  const { prompt, tools, toolChoice, stopSequences, isSerial, ...settings } = call;
-  const spec = specOf(model);
-  const { strict, ...responseFormat }: Loose = formatFor(call, model) ?? { type: "text" };
-  const hasTools = Boolean(tools?.length);
+function promptFor({ prompt, responseFormat }: ModelCall, model: Model): Loose[] {
+  const family = familyOf(model);
+  // OpenAI's JSON mode wants the word in the prompt.
+  const needsWord =
+    family === "openai" && responseFormat && !responseFormat.schema && !/json/i.test(textOf(prompt));
+  const told: Message[] = needsWord ? [{ role: "system", content: "Answer in JSON." }, ...prompt] : prompt;
+  const fit = withFitIds(OPENAI_MODEL.test(model.modelId) ? told : withSystemFirst(told), model);
+  if (family === "anthropic" || specOf(model) >= LATEST_SPEC) return fit;
+  // Older providers send a tool's error as if it were a result.
+  return mapParts(fit, (part) =>
+    part.output?.type === "error-text"
+      ? { ...part, output: { type: "json", value: { error: part.output.value } } }
+      : part,
+  );
+}
+
+function providerOptionsFor(call: ModelCall, model: Model, format: JsonFormat | undefined): Loose {
+  const hasTools = Boolean(call.tools?.length);
+  const isSerial = hasTools && call.isSerial;
   const openai = {
     // In version 2 this holds for the tools too.
-    strictJsonSchema: Boolean(strict) && suitsStrictMode(responseFormat.schema) && (spec > 2 || !hasTools),
-    ...(hasTools && isSerial && { parallelToolCalls: false }),
+    strictJsonSchema:
+      format?.strict === true && suitsStrictMode(format.schema) && (specOf(model) > 2 || !hasTools),
+    ...(isSerial && { parallelToolCalls: false }),
+    // Nobody could ask for it again.
+    ...(model.provider.endsWith(".responses") && { store: false }),
   };
   const anthropic = {
-    ...(hasTools && isSerial && { disableParallelToolUse: true }),
+    ...(isSerial && { disableParallelToolUse: true }),
     // Its native mode would close the open object, and leave only `{}` to answer with.
-    ...(call.responseFormat && !call.responseFormat.schema && { structuredOutputMode: "jsonTool" }),
+    ...(format && !call.responseFormat!.schema && { structuredOutputMode: "jsonTool" }),
   };
-  const ordered = OPENAI_MODEL.test(model.modelId) ? prompt : withSystemFirst(prompt);
+  return { openai, azure: openai, anthropic };
+}
+
+/** The options for the model's `doGenerate` or `doStream`. */
+export function paramsFor(call: ModelCall, model: Model): Loose {
+  const { maxOutputTokens, temperature, topP, topK, frequencyPenalty, presencePenalty, tools, toolChoice } =
+    call;
+  const format = formatFor(call, model);
+  const stops = OPENAI_REASONER.test(model.modelId)
+    ? undefined
+    : call.stopSequences?.filter((text) => text.trim());
   return {
-    ...settings,
-    prompt: promptIn(spec, withFitIds(ordered, model)),
-    ...(hasTools && { tools: tools!.map((tool) => toolFor(model, tool)), toolChoice }),
-    responseFormat,
-    stopSequences: OPENAI_REASONER.test(model.modelId)
-      ? undefined
-      : stopSequences?.filter((text) => text.trim()),
-    providerOptions: { openai, azure: openai, anthropic },
+    ...{ maxOutputTokens, temperature, topK, frequencyPenalty, presencePenalty },
+    // Claude takes only one of the two.
+    topP: familyOf(model) === "anthropic" && temperature !== undefined ? undefined : topP,
+    stopSequences: stops?.slice(0, MOST_STOP_SEQUENCES),
+    prompt: promptIn(specOf(model), promptFor(call, model)),
+    ...(tools?.length && { tools: tools.map((tool) => toolFor(model, tool)), toolChoice }),
+    responseFormat: format ?? { type: "text" },
+    providerOptions: providerOptionsFor(call, model, format),
   };
 }

@@ -19,6 +19,9 @@ import type { RequestTraits } from "./request.js";
 import { spent } from "./sdk-retries.js";
 import { setStatus } from "./status.js";
 
+/** A fallback's stream that fails this soon has not been handed over, so the caller gets the first vendor's own error. */
+const FALLBACK_PROVES_MS = 1000;
+
 function isFollowable(value: unknown, { streamsJson, isLookup }: RequestTraits): value is Response {
   if (isLookup) return false;
   // node-fetch's bodies and React Native's `Response` have no web streams.
@@ -46,7 +49,12 @@ export class FollowedRun {
   /** The first tier's latest stream that failed with an error event. The caller gets it if no attempt does better. */
   #failedStream: unknown[] | undefined;
 
-  constructor(parts: RunParts, traits: RequestTraits) {
+  /** With `waitsForContent`, no stream is handed over before its content, so that the run may yet end in a status. */
+  constructor(
+    parts: RunParts,
+    traits: RequestTraits,
+    readonly waitsForContent: boolean,
+  ) {
     this.#traits = traits;
     this.#reader = new ReaderSignal(parts.options.signal ?? undefined);
     this.#reader.attach();
@@ -80,21 +88,29 @@ export class FollowedRun {
     }
     attempt.httpStatus = value.status;
     noteRequestId(attempt, value);
-    this.#hasOpened = true;
-    // The SDK has its response, and makes no further attempt.
-    run.hooks.sdk = undefined;
-    this.#onOpen(value);
     const source = new BodySource(value, attempt, request.signal);
+    const isFirstTier = attempt.tier === run.tiers[0]!.name;
+    if (!this.#traits.isHeldBack || (isFirstTier && !this.waitsForContent)) this.#open(value);
     if (!this.#traits.isHeldBack) return { answer: source, isArriving: true };
     source.onHeld = (sign) => {
       this.#signsOfLife.push(sign);
       this.#onSign();
     };
-    const verdict = await readToContent(run, source, request);
-    if (source.earlyFindings.reported && attempt.tier === run.tiers[0]!.name)
-      this.#failedStream = source.pending;
+    const stopTimer = isFirstTier
+      ? ignore
+      : run.settings.clock.startTimer(() => this.#open(value), FALLBACK_PROVES_MS);
+    const verdict = await readToContent(run, source, request).finally(stopTimer);
+    if ("answer" in verdict) this.#open(value);
+    if (source.earlyFindings.reported && isFirstTier) this.#failedStream = source.pending;
     return verdict;
   };
+
+  #open(response: Response): void {
+    this.#hasOpened = true;
+    // The SDK has its response, and makes no further attempt.
+    this.run.hooks.sdk = undefined;
+    this.#onOpen(response);
+  }
 
   async *#bytes(search: Promise<LiveAnswer<unknown> | Outcome<unknown>>): AsyncGenerator<unknown> {
     let result;
@@ -117,7 +133,7 @@ export class FollowedRun {
     this.#relayed!.headers.set("x-should-retry", "false");
     if (result.status === "failed" && this.#failedStream) return yield* this.#failedStream;
     if (!isResponse(result.error)) throw result.status === "failed" ? spent(result.error) : result.error;
-    const message = `the stream broke, and its retry was answered with a ${result.error.status}`;
+    const message = `the stream broke, and another attempt was answered with a ${result.error.status}`;
     throw recourseError("STREAM_INTERRUPTED", this.run.lastFailure!.kind, message, result.error);
   }
 }

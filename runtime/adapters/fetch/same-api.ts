@@ -1,8 +1,12 @@
-import { addressAt } from "../../health/address.js";
+import { headerOf } from "../../classify/evidence.js";
+import { recourseError } from "../../errors.js";
+import { type Address, fingerprint, isSameTarget } from "../../health/address.js";
 import { OutputLimit } from "../../run/output-limit.js";
 import type { Tier } from "../../run/tiers.js";
-import type { Loose } from "../../shape.js";
+import { detach, type Loose } from "../../shape.js";
+import { APIS } from "../../wire/apis.js";
 import { callIdFrom, CallIds, isFitId } from "../../wire/call-ids.js";
+import { OPENAI_REASONER } from "../../wire/openai.js";
 import { editedResponse } from "./edited-response.js";
 import { endpointOf, type SameApiFallback } from "./endpoint.js";
 import type { Outgoing } from "./outgoing.js";
@@ -12,7 +16,7 @@ import { withStatus } from "./status.js";
 
 /** The fields that refer to what an account has stored, or will store for a later request. */
 const STORED =
-  /(^|\.)(previous_response_id|conversation|prompt|background|item_reference|file_id|file_search|container\w*|thread|resumption|cachedContent|continuationToken|fileUri|fileSearch)$|^messages\.audio$/;
+  /(^|\.)(previous_response_id|conversation|prompt|background|item_reference|file_id|file_search|code_interpreter|compaction|container\w*|thread|resumption|cachedContent|continuationToken|fileUri|fileSearch)$|^messages\.audio$/;
 
 /** Ids that the first vendor will take, when they come back in a history. */
 function idsFor({ reader }: Outgoing): (id: unknown, place: unknown) => string {
@@ -20,13 +24,22 @@ function idsFor({ reader }: Outgoing): (id: unknown, place: unknown) => string {
   return (id, place) => (isFitId(id, reader) ? (id as string) : callIdFrom(`${salt} ${place} ${id}`));
 }
 
+/** A target is told by its host, key and model, but a gateway may go by a header or the rest of the URL. */
+function apart(address: Address, { given, traits }: Outgoing, route: unknown[]): Address {
+  const text = JSON.stringify(route);
+  if (!isSameTarget(address, traits.address) || text === JSON.stringify([given.url, undefined]))
+    return address;
+  const hash = ` #${fingerprint(text)}`;
+  return { ...address, base: address.base + hash, storedName: address.storedName + hash };
+}
+
 /** A tier that sends the request itself to another model, key or host. */
 export function sameApiTier(fallback: SameApiFallback, name: string, outgoing: Outgoing, send: Send): Tier {
   const { api, json, given, traits } = outgoing;
-  const { url, headers, isSameHost, isSameAccount } = endpointOf(fallback, given);
+  const { url, headers, isSameVendor, isSameAccount } = endpointOf(fallback, given);
   const { model = traits.address.model } = fallback;
   const isSameModel = model === traits.address.model;
-  const isSame = { host: isSameHost, account: isSameAccount, model: isSameAccount && isSameModel };
+  const isSame = { host: isSameVendor, account: isSameAccount, model: isSameAccount && isSameModel };
   const foreign = api && !isSame[api.history.belongsTo] ? api.history : undefined;
   const limit = new OutputLimit(outputLimitIn(json)?.tokens);
 
@@ -40,8 +53,11 @@ export function sameApiTier(fallback: SameApiFallback, name: string, outgoing: O
   function body(): string | undefined {
     if (!api) return undefined;
     const request: Loose = JSON.parse(outgoing.bodyForItsVendor() ?? (given.body as string));
-    if (!addressAt(url).model || ("model" in request && !isSameModel)) request.model = model;
+    const hasModelInPath = /\/deployments\/|\/models\/[^/]+:/.test(url.pathname);
+    if (request.model || !hasModelInPath) request.model = fallback.model ?? request.model ?? model;
     if (limit.lowered) outputLimitIn(request)!.set(limit.lowered);
+    if (OPENAI_REASONER.test(fallback.model ?? "") && api === APIS.chat && request.max_tokens)
+      [request.max_completion_tokens, request.max_tokens] = [request.max_tokens, undefined];
     foreign?.leaveOut(request, () => true, new CallIds(`${url.host} ${model}`));
     return JSON.stringify(request);
   }
@@ -49,10 +65,24 @@ export function sameApiTier(fallback: SameApiFallback, name: string, outgoing: O
   async function call({ signal }: { signal: AbortSignal }): Promise<Response> {
     const response = await send({ url, headers, body: body() }, signal);
     if (!response.ok) return response;
+    if (headerOf(response.headers, "content-type")?.startsWith("text/html")) {
+      detach(() => response.body?.cancel());
+      throw recourseError(
+        "INVALID_OUTPUT",
+        "format",
+        "the fallback answered with a web page. Check its baseURL",
+      );
+    }
     const fitId = idsFor(outgoing);
     const fit = foreign && (await editedResponse(response, (answer) => foreign.disown(answer, json!, fitId)));
     return withStatus(fit ?? response, "fallback");
   }
 
-  return { name, call, address: addressOf(url, headers, model), uncarried, mend: limit.mend };
+  return {
+    name,
+    call,
+    address: apart(addressOf(url, headers, model), outgoing, [url, fallback.headers]),
+    uncarried,
+    mend: limit.mend,
+  };
 }

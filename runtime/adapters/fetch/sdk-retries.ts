@@ -18,8 +18,8 @@ export interface Leftover {
   firstTriedAt: number;
   /** On the request's own tier. */
   attemptsMade: number;
-  /** The tiers that the SDK's timeout has cut off, by name. */
-  timedOut: string[];
+  /** The SDK's timeout has ended the run, and `hasHung` if that was during an attempt on the request's own tier. */
+  timeout?: { hasHung: boolean };
   /** The run has failed for good with this, and the retry is to send nothing. */
   thrown?: { error: unknown };
 }
@@ -70,10 +70,6 @@ export class SdkCall {
     return this.earlier?.attemptsMade ?? 0;
   }
 
-  get timedOut(): string[] {
-    return this.earlier?.timedOut ?? [];
-  }
-
   /**
    * Its retries may be off, so it gets a wait only if its timeout would end that anyway, or once it has shown that it
    * retries. It then gives the next attempt the whole of its timeout.
@@ -85,7 +81,7 @@ export class SdkCall {
     return this.takenOverMs !== undefined;
   }
 
-  leave(attempts: number, { thrown, timedOut = [] }: Partial<Leftover> = {}): void {
+  leave(attempts: number, { thrown, timeout }: Partial<Leftover> = {}): void {
     const { leftovers } = this;
     const now = this.clock.now();
     const expired = leftovers.findIndex(({ expiresAt }) => expiresAt > now);
@@ -95,7 +91,7 @@ export class SdkCall {
       expiresAt: now + (this.takenOverMs ?? 0) + RETRY_COMES_WITHIN_MS,
       firstTriedAt: this.earlier?.firstTriedAt ?? this.#startedAt,
       attemptsMade: this.attemptsMade + attempts,
-      timedOut,
+      timeout,
       thrown,
     });
   }

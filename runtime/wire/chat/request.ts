@@ -3,17 +3,20 @@ import type { CallSettings, Content, Part, Tool } from "../form.js";
 import { choiceOf, formatOf, SHARED_TUNING } from "../openai.js";
 import { partsIn, type Reader, textPart, toolOf } from "../reader.js";
 
+const OTHER_HOSTS_TUNING =
+  "random_seed top_k min_p repetition_penalty reasoning reasoning_format include_reasoning thinking enable_thinking";
 const REQUEST = {
   carried:
     "model stream stream_options messages tools tool_choice parallel_tool_calls response_format stop " +
     "max_tokens max_completion_tokens temperature top_p frequency_penalty presence_penalty",
-  dropped: `${SHARED_TUNING} seed prediction reasoning_effort verbosity`,
-  usual: { n: 1, logprobs: false, top_logprobs: 0, logit_bias: {}, modalities: ["text"] },
+  dropped: `${SHARED_TUNING} seed prediction reasoning_effort verbosity ${OTHER_HOSTS_TUNING}`,
+  usual: { n: 1, logprobs: false, top_logprobs: 0, logit_bias: {}, modalities: ["text"], safe_prompt: false },
 };
 const MESSAGE = {
   carried: "role content name refusal tool_calls tool_call_id",
   // What SDKs and other vendors add to an answer, and so comes back in the history.
   dropped: "parsed annotations reasoning reasoning_content reasoning_details extra_content cache_control",
+  usual: { prefix: false },
 };
 const CACHE_MARKERS = "prompt_cache_breakpoint cache_control";
 
@@ -21,7 +24,9 @@ function contentOf(reader: Reader, part: Loose): Content[] {
   const { type } = part;
   const path = "messages.content";
   if (!["text", "refusal", "image_url", "file"].includes(type)) return reader.refuse(path, type);
-  const value = reader.fields(part, path, { carried: `type ${type}`, dropped: CACHE_MARKERS })[type];
+  // OpenAI Agents copies an answer's fields into its text.
+  const dropped = `${CACHE_MARKERS} role refusal tool_calls ${MESSAGE.dropped}`;
+  const value = reader.fields(part, path, { carried: `type ${type}`, dropped })[type];
   if (type === "image_url") {
     const image = typeof value === "string" ? { url: value } : value;
     const { url } = reader.fields(image, `${path}.image_url`, { carried: "url", dropped: "detail" });

@@ -5,6 +5,13 @@ const isThinking = ({ type }: Loose): boolean => type === "thinking" || type ===
 const holds = ({ content }: Loose, wanted: (block: Loose) => boolean): boolean =>
   listIn(content).some(wanted);
 
+function stopThinking(request: Loose): void {
+  const { thinking, context_management: management } = request;
+  if (thinking?.type !== "disabled") delete request.thinking;
+  if (management?.edits)
+    management.edits = listIn(management.edits).filter(({ type }) => !/thinking/.test(type));
+}
+
 export const messagesHistory: History = {
   belongsTo: "model",
 
@@ -17,8 +24,8 @@ export const messagesHistory: History = {
     const isSharedTurn = messages
       .slice(turnStart + 1)
       .some((message) => holds(message, ({ type, id }) => type === "tool_use" && isForeign(id)));
-    if (isSharedTurn && request.thinking?.type !== "disabled") delete request.thinking;
-    if (isForeign(request.thread)) delete request.thread;
+    if (isSharedTurn) stopThinking(request);
+    if (request.thread?.type === "create" && isForeign(request.thread)) delete request.thread;
 
     request.messages = messages.filter((message, index) => {
       if (!Array.isArray(message.content) || !message.content.length) return true;

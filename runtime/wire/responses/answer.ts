@@ -1,4 +1,4 @@
-import type { Loose } from "../../shape.js";
+import { type Loose, parseJson } from "../../shape.js";
 import type { Answer, AnswerEvent, AnswerPart, AnswerWriter, Finish } from "../form.js";
 import { marked } from "../history.js";
 
@@ -60,7 +60,9 @@ function eventsOf(event: AnswerEvent, answer: Answer, request: Loose): [string, 
     return types.map((type) => [type, { response }]);
   }
   const { part, index: output_index } = event;
-  const item = itemOf(answer, part, output_index, event.type === "close" ? "completed" : "in_progress");
+  const isCut = event.type === "close" && part.type === "tool-call" && !parseJson(part.text);
+  const status = event.type === "close" ? "completed" : "in_progress";
+  const item = itemOf(answer, part, output_index, isCut ? "incomplete" : status);
   const inCall = { item_id: item.id, output_index };
   const inText = { ...inCall, content_index: 0 };
   const { text } = part;
