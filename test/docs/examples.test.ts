@@ -5,7 +5,7 @@ import { answer, failure, noAnswer } from "../support/fake-provider.js";
 import { scratchApp, writeFiles } from "../support/files.js";
 import { rulesBroken } from "../support/lint.js";
 import { useProviders } from "../support/policies.js";
-import { runNode } from "../support/processes.js";
+import { runTypeScript } from "../support/processes.js";
 import { typeErrors } from "../support/type-check.js";
 
 const CLIENTS = `import OpenAI from "openai";
@@ -76,9 +76,7 @@ describe("the recipes in the docs", () => {
     it(title, async () => {
       const [replies, printed, requests] = EXPECTED[title];
       const provider = await provide(replies);
-      const { stdout } = await runNode(folder, `recipe-${index}.ts`, { PROVIDER_URL: provider.url }, [
-        "--import=tsx",
-      ]);
+      const { stdout } = await runTypeScript(folder, `recipe-${index}.ts`, { PROVIDER_URL: provider.url });
       assert.equal(stdout.trim(), printed);
       if (requests !== undefined) assert.equal(provider.requests.length, requests);
     });

@@ -8,7 +8,7 @@ import { answer, failure } from "../support/fake-provider.js";
 import { ROOT, scratchApp } from "../support/files.js";
 import { LOOPBACK_ONLY } from "../support/loopback-only.mjs";
 import { useProviders } from "../support/policies.js";
-import { runNode } from "../support/processes.js";
+import { runTypeScript } from "../support/processes.js";
 import { typeErrors } from "../support/type-check.js";
 
 const page = fs.readFileSync(path.join(ROOT, "docs", "operations.md"), "utf8");
@@ -40,7 +40,7 @@ describe("the page on operations", function () {
   async function printedBy(main, replies) {
     const { url } = await provide(replies);
     const folder = scratchApp({ ...FILES, "main.ts": main });
-    return JSON.parse((await runNode(folder, "main.ts", { PROVIDER_URL: url }, ["--import=tsx"])).stdout);
+    return JSON.parse((await runTypeScript(folder, "main.ts", { PROVIDER_URL: url })).stdout);
   }
 
   async function passedBy(program, folder, ...args) {

@@ -1,3 +1,4 @@
+import { build } from "esbuild";
 import { execFile } from "node:child_process";
 import path from "node:path";
 import { promisify } from "node:util";
@@ -10,4 +11,20 @@ export function runNode(folder, script, env = {}, flags = []) {
     env: { ...process.env, ...env },
     timeout: 25_000,
   });
+}
+
+/** As `runNode`, for TypeScript. It is compiled first, since a loader makes the SDKs three times as slow to load. */
+export async function runTypeScript(folder, script, env = {}) {
+  const outfile = script.replace(/\.ts$/, ".built.mjs");
+  await build({
+    absWorkingDir: folder,
+    entryPoints: [script],
+    outfile,
+    bundle: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+    target: `node${process.versions.node}`,
+  });
+  return runNode(folder, outfile, env);
 }
