@@ -10,10 +10,12 @@ export function findChromium(): string | undefined {
   );
 }
 
+export const findCodeServer = (): string | undefined => fromCondaForge(CODE_SERVER);
+
 /** Gets an editor, and gives the environment variables that tell the editor suites where it is. */
 export async function findEditor(): Promise<Record<string, string>> {
   if (process.env.VSCODE_EXECUTABLE) return {};
-  const prefix = fromCondaForge(CODE_SERVER);
+  const prefix = findCodeServer();
   if (!prefix) {
     console.log("There is no micromamba here, so @vscode/test-electron gets desktop VS Code.");
     return {

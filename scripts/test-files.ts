@@ -20,6 +20,32 @@ const START_TEST = "test/package/start.test.ts";
 const SLOW =
   "test/runtime/**/{*redis*,earlier-releases,fallback-fields,fallback-history,fallback-matrix,middleware,release,routes,under-sdk,vendors}.test.ts";
 
+/** It waits in real time for minutes and hardly computes, so a full run gives it a process beside the two jobs. */
+export const REDIS_TEST = "test/runtime/redis.test.ts";
+
+/**
+ * The files that take longest, in falling order for each suite. Those of the editor are too alike to gain by it.
+ * Those of the runtime race real timers, so they stay last, when the SDKs are loaded and the Redis tests are over.
+ */
+export const LONGEST: string[] = [
+  "cli/check",
+  "cli/fix",
+  "docs/examples",
+  "eslint-plugin/fixes/differential",
+  "eslint-plugin/frameworks/edits",
+  "report/advice",
+  "package/next-chat",
+  "package/install",
+  "package/managers",
+  "package/workerd",
+].map((name) => `test/${name}.test.ts`);
+
+/** The suite with its longest files first, so that its two jobs end together. */
+export function longestFirst(suite: Suite): Suite {
+  const longest = LONGEST.filter((file) => suite.files.includes(file));
+  return { ...suite, files: [...new Set([...longest, ...suite.files])] };
+}
+
 export function allSuites(): Suite[] {
   return [
     {

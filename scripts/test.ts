@@ -2,10 +2,18 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { findChromium, findEditor } from "./editor-host.js";
-import { allSuites, fastSuite, needsBuild, type Suite, suitesMatching } from "./test-files.js";
-import { ensurePackages, ROOT, run } from "./tools.js";
+import {
+  allSuites,
+  fastSuite,
+  longestFirst,
+  needsBuild,
+  REDIS_TEST,
+  type Suite,
+  suitesMatching,
+} from "./test-files.js";
+import { ensurePackages, node, ROOT } from "./tools.js";
 
-const node = (...args: string[]): void => run(process.execPath, args);
+const MOCHA = "node_modules/mocha/bin/mocha.js";
 
 function step(title: string, perform: () => void): void {
   console.log(`\n== ${title}`);
@@ -19,12 +27,9 @@ function cannotRun(error: unknown): undefined {
   return undefined;
 }
 
-/** The downloads wait on the network, so the build and the static checks go on beside them. */
-async function installForTests(): Promise<boolean> {
-  const child = spawn(process.execPath, ["--import=tsx", "scripts/install-for-tests.ts"], {
-    cwd: ROOT,
-    stdio: "inherit",
-  });
+/** Starts Node beside the steps that follow, and says in the end whether it succeeded. */
+async function inBackground(...args: string[]): Promise<boolean> {
+  const child = spawn(process.execPath, args, { cwd: ROOT, stdio: "inherit" });
   const [exitCode] = await once(child, "exit");
   return exitCode === 0;
 }
@@ -33,7 +38,7 @@ function mocha({ title, files, isParallel, flags = [] }: Suite, given: string[] 
   const jobs = isParallel && files.length > 1 ? ["--parallel", "--jobs=2"] : [];
   step(title, () => {
     try {
-      node("node_modules/mocha/bin/mocha.js", ...files, ...jobs, ...flags, ...given);
+      node(MOCHA, ...files, ...jobs, ...flags, ...given);
     } catch (error) {
       // Its own message would list every file.
       throw new Error(`${title} failed.`, { cause: error });
@@ -51,18 +56,25 @@ async function hasEditor(): Promise<boolean> {
 }
 
 async function runAll({ isEditorOnly }: { isEditorOnly: boolean }): Promise<void> {
-  const installed = installForTests();
+  // The downloads wait on the network, so the build goes on beside them.
+  const installed = inBackground("--import=tsx", "scripts/install-for-tests.ts");
   pack();
-  if (!isEditorOnly) {
-    step("Format", () => node("node_modules/prettier/bin/prettier.cjs", "--check", "."));
-    step("Rule table", () => node("--import=tsx", "scripts/rule-table.ts", "--check"));
-    step("Lint", () => node("node_modules/eslint/bin/eslint.js", "--max-warnings=0", "."));
-    step("Types", () => node("node_modules/typescript/bin/tsc"));
-  }
+  const checked = isEditorOnly || inBackground("--import=tsx", "scripts/static-checks.ts");
   if (!(await installed)) throw new Error("What the tests need could not be installed.");
   process.env.CHROMIUM_PATH = findChromium() ?? "";
-  const suites = allSuites();
-  if (!isEditorOnly) for (const suite of suites) if (!needsEditor(suite)) mocha(suite);
+  const suites = allSuites().map(longestFirst);
+  if (!isEditorOnly) {
+    const redisPassed = inBackground(MOCHA, REDIS_TEST);
+    for (const suite of suites.filter(({ needs }) => !needs))
+      mocha({ ...suite, files: suite.files.filter((file) => file !== REDIS_TEST) });
+    if (!(await redisPassed)) throw new Error(`${REDIS_TEST} failed. Its output is above.`);
+    // Before the package's suites, which build inside the folders that are being checked.
+    if (!(await checked)) throw new Error("A static check failed. Its output is above.");
+    // Not sooner, as the Redis tests may need micromamba too. If it fails, `hasEditor` tries again and says why.
+    const editorInstalled = inBackground("--import=tsx", "scripts/install-editor.ts");
+    for (const suite of suites.filter(({ needs }) => needs === "package")) mocha(suite);
+    await editorInstalled;
+  }
   if (!(await hasEditor())) return;
   step("Editor: API", () => node("--import=tsx", "test/editor/run-api.ts"));
   for (const suite of suites.filter(needsEditor)) mocha(suite);

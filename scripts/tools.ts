@@ -14,6 +14,8 @@ export function run(command: string, args: string[], options: SpawnSyncOptions =
     throw new Error(`${command} ${args.join(" ")} failed: ${error?.message ?? `exit code ${status}`}`);
 }
 
+export const node = (...args: string[]): void => run(process.execPath, args);
+
 export function onPath(...names: string[]): string | undefined {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   return names

@@ -1,5 +1,12 @@
 import assert from "node:assert/strict";
-import { fastSuite, needsBuild, suitesMatching } from "../../scripts/test-files.js";
+import {
+  allSuites,
+  fastSuite,
+  LONGEST,
+  longestFirst,
+  needsBuild,
+  suitesMatching,
+} from "../../scripts/test-files.js";
 
 describe("the choice of test files", () => {
   it("takes each file that matches a filter, with what its suite needs", () => {
@@ -14,6 +21,21 @@ describe("the choice of test files", () => {
 
   it("refuses a filter that matches nothing, even beside one that matches", () => {
     assert.throws(() => suitesMatching(["require-jitter", "jiter"]), /No Mocha test file has "jiter"/);
+  });
+
+  it("starts with the longest files, which all exist, and still runs each file once", () => {
+    const ordered = allSuites().flatMap((suite) => longestFirst(suite).files);
+    assert.deepEqual(
+      ordered.toSorted(),
+      allSuites()
+        .flatMap(({ files }) => files)
+        .sort(),
+    );
+    assert.deepEqual(
+      ordered.filter((file) => LONGEST.includes(file)),
+      LONGEST,
+    );
+    assert.equal(ordered[0], LONGEST[0]);
   });
 
   it("knows that a file needs the build, by itself or through a helper", () => {
