@@ -17,7 +17,8 @@ var openai = new OpenAI(), claude = new Anthropic(), llm = policy();
 `;
 
 const read = (file) => fs.readFileSync(path.join(ROOT, file), "utf8");
-const filesLike = (...patterns) => globbySync(patterns, { cwd: ROOT, gitignore: true });
+const filesLike = (...patterns) =>
+  globbySync(patterns, { cwd: ROOT, gitignore: true, ignore: ["**/node_modules/**"] });
 const findingsIn = (file, code, options) =>
   lint(code, { rules, ...options }).map(({ line, message }) => `${file}:${line}: ${message}`);
 
