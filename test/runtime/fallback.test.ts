@@ -599,8 +599,8 @@ describe("a run with fallbacks under protectedFetch", () => {
       ];
       const { fetch } = logged({ fallbackModels: [aiModelAt(second.url)], hedgeAfterMs: 1000 });
       const thread = anthropicAt(first.url, { fetch }).beta.messages.thread({ model: "m", max_tokens: 9 });
-      await thread.stream("One").finalText();
-      assert.equal(await thread.stream("Two").finalText(), "spare");
+      await thread.stream(request.messages).finalText();
+      assert.equal(await thread.stream(request.messages).finalText(), "spare");
       assert.equal(second.requests[0].json.messages.length, 3);
     }
   });
