@@ -26,7 +26,7 @@ import { Outgoing, urlOf } from "./fetch/outgoing.js";
 import { guessOf } from "./fetch/request.js";
 import { type Leftover, SdkCall } from "./fetch/sdk-retries.js";
 import { type Send, senderOf } from "./fetch/send.js";
-import { isWorthReplaying, threadLost, threadOf, threadOptions } from "./fetch/threads.js";
+import { isWorthReplaying, threadHoldMs, threadLost, threadOf, threadOptions } from "./fetch/threads.js";
 import { afterTimeout } from "./fetch/timed-out.js";
 
 export interface ProtectedFetchOptions extends Pick<RunOptions<Response>, (typeof RUN_OPTIONS)[number]> {
@@ -92,7 +92,9 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const send = senderOf(outgoing, ownFetch, timeouts);
     const fallbacks = await fallbacksOn(outgoing, send);
     const thread = fallbacks.length ? threadOf(outgoing) : undefined;
-    if (isMarked(thread)) return threadLost();
+    const timeout = sdk?.earlier?.timeout;
+    if (thread && (isMarked(thread) || timeout)) return threadLost();
+    const holdMs = thread ? threadHoldMs(sdk) : 0;
 
     const body = outgoing.bodyForItsVendor();
     const primary: Tier = {
@@ -113,7 +115,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const lastResort =
       degrade && api && ((failure: RunFailure) => degraded(degrade, failure, outgoing, warn));
     const ofRequest = thread
-      ? threadOptions(timeouts, options.hedgeAfterMs ?? settings.hedgeAfterMs)
+      ? threadOptions(timeouts, holdMs, options.hedgeAfterMs ?? settings.hedgeAfterMs)
       : { degrade: lastResort };
     const { signal } = given.init;
     const parts = prepare(primary.call, {
@@ -123,8 +125,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
       ...{ [ADAPTER]: hooks },
       signal,
     });
-    const timeout = sdk?.earlier?.timeout;
-    const followed = new FollowedRun(timeout ? afterTimeout(parts, timeout) : parts, traits, Boolean(thread));
+    const followed = new FollowedRun(timeout ? afterTimeout(parts, timeout) : parts, traits, holdMs);
     const outcome = await followed.outcome();
     return thread && isWorthReplaying(outcome, followed.run)
       ? threadLost()

@@ -13,10 +13,15 @@ export function answerIn(result: Loose): Loose {
       : result;
 }
 
+/** It is in a known shape, and the model has said nothing in it. */
+export function isBlank(answer: Loose): boolean {
+  const content = contentOf(answer);
+  return content !== undefined && !holdsContent(content);
+}
+
 function isEmpty(answer: Loose, finishReason: unknown): boolean {
   if (answer.object === "chat.completion" && answer.choices?.length === 0) return true;
-  const content = endsTurn(finishReason) ? contentOf(answer) : undefined;
-  return content !== undefined && !holdsContent(content);
+  return endsTurn(finishReason) && isBlank(answer);
 }
 
 /** What is wrong with an answer that arrived as a 200: cut short, refused, malformed or empty. */

@@ -119,8 +119,8 @@ export class Breaker implements Gate {
   }
 
   /** For a request that was withdrawn because it was too slow. */
-  hung(run: object, now: number): void {
-    if (!this.settings.breaker || this.holdsEveryRun) return;
+  hung(run: object, sentAt: number, now: number): void {
+    if (!this.settings.breaker || this.holdsEveryRun || this.inFlight.hasAnsweredSince(sentAt)) return;
     if (this.cause) this.#openFor(HANGING, now);
     else this.#count(run, HANGING, now);
   }

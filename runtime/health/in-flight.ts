@@ -29,9 +29,13 @@ export class InFlight {
       .length;
   }
 
-  /** Whether a request has been out for that long, with no answer to any other meanwhile. */
-  isOverdue(sentAt: number, now: number): boolean {
-    return now - sentAt >= this.#overdueMs && (!this.answers || this.#answeredAt <= sentAt);
+  /** Whether a request that was withdrawn after so long may have hung. A caller may give up on a healthy one. */
+  wasOverdue(durationMs: number, wasOutrun: boolean): boolean {
+    return wasOutrun ? durationMs >= OVERDUE.leastMs : this.answers > 0 && durationMs >= this.#overdueMs;
+  }
+
+  hasAnsweredSince(time: number): boolean {
+    return this.answers > 0 && this.#answeredAt > time;
   }
 
   get #overdueMs(): number {

@@ -1,4 +1,4 @@
-import { answerIn, flawOf, isErrorBody } from "../classify/answer.js";
+import { answerIn, flawOf, isBlank, isErrorBody } from "../classify/answer.js";
 import { failureOf } from "../classify/classify.js";
 import { isJob } from "../classify/finish-reasons.js";
 import { type FailureKind, isTransient, type RunFailure } from "../classify/kinds.js";
@@ -28,23 +28,27 @@ function rejected(kind: FailureKind, value: unknown, error: unknown): RunFailure
   return { ...failureOf(kind), value, error: error ?? invalidOutput(kind, "validate") };
 }
 
-/** A flawed 200 is a failure only if the run asked for that. Otherwise it is noted and let through. */
+/**
+ * A flawed 200 is a failure only if the run asked for that, or if it is empty and would cancel a slower tier.
+ * Otherwise it is noted and let through.
+ */
 export function judgeFlaw(
   { options }: Run,
   attempt: Attempt,
   flaw: FailureKind,
   value: unknown,
+  isEmpty: boolean,
 ): RunFailure | undefined {
   if (isTransient(flaw) && value) return returned(failureOf(flaw), value);
   const option = options.reject?.includes(flaw) ? "reject" : remedyFor(options, flaw) && "adapt";
-  if (option || isTransient(flaw))
+  if (option || isTransient(flaw) || (isEmpty && attempt.hedged))
     return rejected(flaw, value, invalidOutput(flaw, option ?? "its provider"));
   attempt.kind = flaw;
   return undefined;
 }
 
 function judgeBody(run: Run, attempt: Attempt, body: unknown, value: unknown): RunFailure | undefined {
-  if (body === "") return judgeFlaw(run, attempt, "incomplete_output", value);
+  if (body === "") return judgeFlaw(run, attempt, "incomplete_output", value, true);
   // The fields of a `streamText` result are promises, and reading one consumes the stream.
   if (!isObject(body) || "textStream" in body) return undefined;
   try {
@@ -52,7 +56,7 @@ function judgeBody(run: Run, attempt: Attempt, body: unknown, value: unknown): R
     noteUsage(attempt, answer);
     if (isErrorBody(answer)) return returned(run.classify(answer, { isReported: true }), value);
     const flaw = flawOf(answer) ?? run.hooks.flawOf?.(answer);
-    return flaw && judgeFlaw(run, attempt, flaw, value);
+    return flaw && judgeFlaw(run, attempt, flaw, value, isBlank(answer));
   } catch {
     // Some SDK results have getters that throw. They are no reason to lose the answer.
     return undefined;

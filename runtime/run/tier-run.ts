@@ -150,8 +150,8 @@ export class TierRun<A> {
   #noteIfOverdue({ durationMs }: Attempt): void {
     const { breaker } = this.target;
     const now = this.run.settings.clock.now();
-    if (this.run.tiers.length > 1 && breaker.inFlight.isOverdue(now - durationMs, now))
-      breaker.hung(this.demand, now);
+    if (this.run.tiers.length > 1 && breaker.inFlight.wasOverdue(durationMs, this.#signal?.reason === OUTRUN))
+      breaker.hung(this.demand, now - durationMs, now);
   }
 
   /** Could another attempt help, and is there time for it? */

@@ -26,7 +26,7 @@ async function earlyFailureOf(run: Run, source: Source): Promise<RunFailure | un
     };
   const { wholeOf } = run.hooks;
   if (wholeOf && source.isDone) return findFailure(run, attempt, wholeOf(source.pending));
-  return earlyFindings.flaw && judgeFlaw(run, attempt, earlyFindings.flaw, undefined);
+  return earlyFindings.flaw && judgeFlaw(run, attempt, earlyFindings.flaw, undefined, !source.hasContent);
 }
 
 /** A stream's attempt lasts until its first content. Up to there nothing has been delivered, so it can be retried. */

@@ -123,7 +123,7 @@ describe("the page on fallback models", () => {
         .map((file) => `await import("./${file}");`)
         .join("\n"),
     });
-    const { stdout } = await runNode(folder, "all.ts", env, ["--import=tsx"]);
+    const { stdout } = await runTypeScript(folder, "all.ts", env);
     assert.equal(stdout, `hello fallback\n${"hello\n".repeat(5)}`);
   });
 });

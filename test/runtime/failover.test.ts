@@ -34,6 +34,38 @@ describe("a tier that hangs while calls come one at a time", () => {
     await clock.advance(30_000);
     assert.equal(await call(), "first");
   });
+
+  const fallbacks = [{ call: () => "spare" }];
+  async function hangThrice({ llm, clock }, endAfterMs, options = () => ({})) {
+    for (let count = 0; count < 3; count++) {
+      const outcome = llm.track(never, { fallbacks, ...options() });
+      await clock.advance(endAfterMs);
+      await outcome;
+    }
+    return llm.run(() => "first", { fallbacks });
+  }
+  async function answerIn({ llm, clock }, ms) {
+    const answered = llm.run(() => new Promise((resolve) => clock.setTimeout(resolve, ms)), { fallbacks });
+    await clock.advance(ms);
+    await answered;
+  }
+
+  it("goes last also if it is usually slow, but not for hedges that come early", async () => {
+    const [late, early] = [60_000, 2000].map((hedgeAfterMs) => onFakeClock({ hedgeAfterMs }));
+    await answerIn(late, 15_000);
+    assert.deepEqual([await hangThrice(late, 60_000), await hangThrice(early, 2000)], ["spare", "first"]);
+  });
+
+  it("goes last after its callers give up, only once its usual time is known", async () => {
+    const setup = onFakeClock();
+    const givingUp = () => {
+      const controller = new AbortController();
+      setup.clock.setTimeout(() => controller.abort(), 20_000);
+      return { signal: controller.signal };
+    };
+    assert.equal(await hangThrice(setup, 20_000, givingUp), "first");
+    assert.equal(await hangThrice(setup, 20_000, givingUp), "spare");
+  });
 });
 
 describe("failoverAfterMs", () => {

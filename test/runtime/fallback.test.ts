@@ -14,6 +14,7 @@ import { modelOf } from "../support/editor.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
 import { PROVIDERS } from "../support/fallback-models.js";
 import { drain, quick, useProviders } from "../support/policies.js";
+import { until } from "../support/until.js";
 import { says } from "../support/vendors/brains.js";
 import { useVendors } from "../support/vendors/index.js";
 
@@ -63,6 +64,8 @@ describe("a fallback of the same API", () => {
   const messages = (url, fetch) => anthropicAt(url, { fetch }).messages.create({ ...request, max_tokens: 9 });
   const raw = (url, fetch) =>
     fetch(`${url}/v1/models/m:generateContent?key=first`, { method: "POST", body: "{}" });
+  const renamed = (url, fetch) =>
+    openaiAt(url, { fetch, defaultHeaders: { "user-agent": "mine" } }).chat.completions.create(request);
   const ROUTES = [
     [azure, "", "/openai/deployments/n/chat/completions?api-version=1", "api-key: second"],
     [azure, "/openai", "/openai/deployments/n/chat/completions?api-version=1", "api-key: second"],
@@ -74,6 +77,7 @@ describe("a fallback of the same API", () => {
     [messages, "/v1", "/v1/messages", "authorization: Bearer second"],
     [chat, "/models", "/models/chat/completions", "authorization: Bearer second"],
     [azure, "/v1beta/openai/", "/v1beta/openai/chat/completions", "authorization: Bearer second"],
+    [renamed, "/gateway", "/gateway/chat/completions", "authorization: Bearer second"],
     [raw, "", "/v1/models/n:generateContent", "x-goog-api-key: second"],
   ];
   for (const [ask, base, path, key] of ROUTES) {
@@ -131,6 +135,7 @@ describe("a fallback of the same API", () => {
       "batches",
       "threads/t/messages",
       "messages/batches",
+      "agents/completions",
       "models/m:batchGenerateContent",
     ])
       assert.equal(
@@ -154,6 +159,15 @@ describe("a fallback of the same API", () => {
     assert.deepEqual(end().skipped, [
       { tier: "fallback 1", reason: "not_carried", field: "previous_response_id" },
     ]);
+  });
+
+  it("reads Groq's ceiling, although that speaks of the context", async () => {
+    const message =
+      "`max_tokens` must be less than or equal to `8192`, which is less than the `context_window`";
+    const { url, requests } = await provide([failure(404), failure(400, { message }), answer()]);
+    const { fetch } = logged({ fallbackModels: [{ model: "small" }] });
+    await openaiAt(url, { fetch }).chat.completions.create({ ...request, max_tokens: 20_000 });
+    assert.equal(requests[2].json.max_tokens, 8192);
   });
 
   it("does not take the input's length for a ceiling", async () => {
@@ -549,6 +563,45 @@ describe("a run with fallbacks under protectedFetch", () => {
     assert.deepEqual(records.at(-1).skipped, [{ tier: "primary", reason: "hanging" }]);
   });
 
+  it("takes no vendor for hanging that answers other calls meanwhile", async () => {
+    const script = ({ json }) => (json.user ? noAnswer : answer());
+    const { ask, first } = await between(script, [answer("spare")], {}, { timeout: 1500, maxRetries: 1 });
+    const slow = Promise.all(["a", "b", "c"].map((user) => ask({ user })));
+    await until("three requests", () => first.requests.length >= 3);
+    await ask();
+    await slow;
+    assert.equal(textOf(await ask()), "hello");
+  });
+
+  it("lets no empty answer of a hedge's beat the first vendor", async () => {
+    const slow = answer("hello", { delayMs: 400 });
+    const { ask, streamed, second } = await between([slow], [answer("")], { hedgeAfterMs: 0 });
+    assert.deepEqual(
+      [textOf(await ask()), await streamed(), second.requests.length],
+      ["hello", ["hello", null], 2],
+    );
+  });
+
+  it("leaves a thread's slow stream to the SDK's timeout, and has one that hangs resent", async () => {
+    const slow = answer("slow", {
+      chunks: (all) => [all[0], ...Array(5).fill(": wait\n\n"), ...all.slice(1)],
+      gapMs: 220,
+    });
+    const [first, second] = [
+      await provide([answer(), slow, noAnswer, failure(529)]),
+      await provide([answer("spare")]),
+    ];
+    const { fetch } = logged({ fallbackModels: [aiModelAt(second.url)] });
+    const client = anthropicAt(first.url, { fetch, timeout: 1000, maxRetries: 1 });
+    const thread = client.beta.messages.thread({ model: "m", max_tokens: 9 });
+    const ask = () => thread.stream(request.messages).finalText();
+    assert.deepEqual([await ask(), await ask(), await ask()], ["hello", "slow", "spare"]);
+    assert.deepEqual(
+      first.requests.map(({ json }) => json.thread.type),
+      ["create", "continue", "continue", "create"],
+    );
+  });
+
   it("leaves the first vendor all the SDK's tries while the fallback hangs", async () => {
     const answersLast = ({ headers }) => (headers["x-stainless-retry-count"] === "2" ? answer() : noAnswer);
     const { ask } = await between(answersLast, [noAnswer], {}, { timeout: 700, maxRetries: 2 });
@@ -563,10 +616,24 @@ describe("a run with fallbacks under protectedFetch", () => {
 
   it("throws the first vendor's error after a fallback's 200 that holds no answer", async () => {
     const page = { body: "<html>", headers: { "content-type": "text/html" } };
-    const { url } = await provide([answer("a", overloadedEvent), page]);
-    const { ask } = await between([failure(401)], [], { fallbackModels: [{ baseURL: url }] });
-    for (const stream of [true, true, false])
+    const noAnswers = [
+      page,
+      { body: { error: "Unexpected endpoint" } },
+      { body: "OK", headers: { "content-type": "text/plain" } },
+    ];
+    const cases = [
+      [answer("a", overloadedEvent), true],
+      ...noAnswers.flatMap((reply) => [
+        [reply, true],
+        [reply, false],
+      ]),
+    ];
+    for (const [reply, stream] of cases) {
+      const { url } = await provide([reply]);
+      const { ask, end } = await between([failure(401)], [], { fallbackModels: [{ baseURL: url }] });
       await assert.rejects(ask({ stream }), OpenAI.AuthenticationError);
+      assert.equal(end().status, "failed");
+    }
   });
 
   it("keeps the health of a gateway's vendors apart", async () => {

@@ -1,7 +1,7 @@
 import { isJson, responseLike } from "../../run/response-body.js";
 import { isObject, type Loose, parseJson } from "../../shape.js";
 
-type Edit = (answer: Loose) => void;
+export type Edit = (answer: Loose) => void;
 
 /** What `edit` does not change stays as it came, byte for byte. */
 function edited(text: string, edit: Edit): string {

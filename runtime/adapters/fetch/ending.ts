@@ -12,9 +12,10 @@ export function responseOf(outcome: Outcome<unknown>, run: Run, sdk: SdkCall | u
   const attempts = outcome.attempts.filter(({ tier }) => tier === run.tiers[0]!.name);
   if (status === "aborted") {
     // If that was the SDK's timeout, it has cut short the last attempt or the wait after it. Only the first had its time.
-    const timeout = { hasHung: attempts.at(-1)?.status === "aborted" };
-    sdk?.leave(attempts[0]?.status === "aborted" ? 1 : Math.max(0, attempts.length - 1), { timeout });
     const at = run.settings.clock.now();
+    const last = attempts.at(-1);
+    const timeout = { hungAt: last?.status === "aborted" ? at - last.durationMs : undefined };
+    sdk?.leave(attempts[0]?.status === "aborted" ? 1 : Math.max(0, attempts.length - 1), { timeout });
     if (sdk?.earlier) run.settings.endedBySdk = { tookMs: at - sdk.earlier.firstTriedAt, at };
     throw error;
   }

@@ -47,7 +47,10 @@ function urlOf({ baseURL, model }: SameApiFallback, { url, headers }: Arguments)
   const [, root = "", deployment = "", resource = ""] = PATH.exec(url.pathname)!;
   const moved = new URL(baseURL ?? url.origin + root);
   const base = moved.pathname.replace(/\/+$/, "");
-  const addsNoRoot = !baseURL || HAS_ROOT.test(base) || headers.get("user-agent")?.startsWith("OpenAI/");
+  // The base URL of OpenAI's APIs has its version in it, unless it is a bare host for another SDK.
+  const isWhole =
+    !/^\/(messages|models)/.test(resource) && (base || headers.get("user-agent")?.startsWith("OpenAI/"));
+  const addsNoRoot = !baseURL || HAS_ROOT.test(base) || isWhole;
   const ownRoot = addsNoRoot ? base : base + API_ROOT.exec(root)![0];
   // Azure's `/openai/v1`, like every other host, has the model in the body.
   const ownDeployment = !baseURL || AZURE_ROOT.test(ownRoot) ? withModel(deployment) : "";

@@ -49,11 +49,11 @@ export class FollowedRun {
   /** The first tier's latest stream that failed with an error event. The caller gets it if no attempt does better. */
   #failedStream: unknown[] | undefined;
 
-  /** With `waitsForContent`, no stream is handed over before its content, so that the run may yet end in a status. */
+  /** The first tier's stream waits up to `holdMs` for its content. Until it is handed over, the run may end in a status. */
   constructor(
     parts: RunParts,
     traits: RequestTraits,
-    readonly waitsForContent: boolean,
+    readonly holdMs: number,
   ) {
     this.#traits = traits;
     this.#reader = new ReaderSignal(parts.options.signal ?? undefined);
@@ -90,15 +90,14 @@ export class FollowedRun {
     noteRequestId(attempt, value);
     const source = new BodySource(value, attempt, request.signal);
     const isFirstTier = attempt.tier === run.tiers[0]!.name;
-    if (!this.#traits.isHeldBack || (isFirstTier && !this.waitsForContent)) this.#open(value);
+    const holdMs = isFirstTier ? this.holdMs : FALLBACK_PROVES_MS;
+    if (!this.#traits.isHeldBack || !holdMs) this.#open(value);
     if (!this.#traits.isHeldBack) return { answer: source, isArriving: true };
     source.onHeld = (sign) => {
       this.#signsOfLife.push(sign);
       this.#onSign();
     };
-    const stopTimer = isFirstTier
-      ? ignore
-      : run.settings.clock.startTimer(() => this.#open(value), FALLBACK_PROVES_MS);
+    const stopTimer = holdMs ? run.settings.clock.startTimer(() => this.#open(value), holdMs) : ignore;
     const verdict = await readToContent(run, source, request).finally(stopTimer);
     if ("answer" in verdict) this.#open(value);
     if (source.earlyFindings.reported && isFirstTier) this.#failedStream = source.pending;

@@ -24,7 +24,7 @@ export interface Arguments {
 }
 
 const OTHER_PORTABLE =
-  /\/((?<!chat\/)completions|embeddings|moderations|messages\/count_tokens|responses\/input_tokens|images\/(generations|edits)|audio\/(speech|transcriptions|translations)|models\/[^/:]+:(embedContent|batchEmbedContents|countTokens))$/;
+  /\/((?<!(chat|fim|agents)\/)completions|embeddings|moderations|messages\/count_tokens|responses\/input_tokens|images\/(generations|edits)|audio\/(speech|transcriptions|translations)|models\/[^/:]+:(embedContent|batchEmbedContents|countTokens))$/;
 
 const requestIn = (input: unknown): Request | undefined =>
   isObject(input) && "clone" in input ? (input as Request) : undefined;

@@ -1,13 +1,11 @@
-import { headerOf } from "../../classify/evidence.js";
-import { recourseError } from "../../errors.js";
 import { type Address, fingerprint, isSameTarget } from "../../health/address.js";
 import { OutputLimit } from "../../run/output-limit.js";
 import type { Tier } from "../../run/tiers.js";
-import { detach, type Loose } from "../../shape.js";
+import type { Loose } from "../../shape.js";
 import { APIS } from "../../wire/apis.js";
 import { callIdFrom, CallIds, isFitId } from "../../wire/call-ids.js";
 import { OPENAI_REASONER } from "../../wire/openai.js";
-import { editedResponse } from "./edited-response.js";
+import { checkedAnswer } from "./checked-answer.js";
 import { endpointOf, type SameApiFallback } from "./endpoint.js";
 import type { Outgoing } from "./outgoing.js";
 import { addressOf, outputLimitIn } from "./request.js";
@@ -65,17 +63,11 @@ export function sameApiTier(fallback: SameApiFallback, name: string, outgoing: O
   async function call({ signal }: { signal: AbortSignal }): Promise<Response> {
     const response = await send({ url, headers, body: body() }, signal);
     if (!response.ok) return response;
-    if (headerOf(response.headers, "content-type")?.startsWith("text/html")) {
-      detach(() => response.body?.cancel());
-      throw recourseError(
-        "INVALID_OUTPUT",
-        "format",
-        "the fallback answered with a web page. Check its baseURL",
-      );
-    }
     const fitId = idsFor(outgoing);
-    const fit = foreign && (await editedResponse(response, (answer) => foreign.disown(answer, json!, fitId)));
-    return withStatus(fit ?? response, "fallback");
+    const fit = api
+      ? await checkedAnswer(response, outgoing, foreign && ((answer) => foreign.disown(answer, json!, fitId)))
+      : response;
+    return withStatus(fit, "fallback");
   }
 
   return {

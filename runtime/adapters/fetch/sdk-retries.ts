@@ -18,8 +18,8 @@ export interface Leftover {
   firstTriedAt: number;
   /** On the request's own tier. */
   attemptsMade: number;
-  /** The SDK's timeout has ended the run, and `hasHung` if that was during an attempt on the request's own tier. */
-  timeout?: { hasHung: boolean };
+  /** The SDK's timeout has ended the run. `hungAt` is when the attempt began that it cut off on the request's own tier. */
+  timeout?: { hungAt: number | undefined };
   /** The run has failed for good with this, and the retry is to send nothing. */
   thrown?: { error: unknown };
 }
@@ -47,6 +47,8 @@ export class SdkCall {
   readonly earlier: Leftover | undefined;
   /** The SDK is to make the wait before the next attempt, and that attempt. */
   takenOverMs: number | undefined;
+  /** Rounded down to whole seconds. openai does not send a timeout that is set on the client. */
+  readonly leastTimeoutMs: number;
   readonly #retryCount: number;
   readonly #timesOutAt: number;
   readonly #startedAt: number;
@@ -59,8 +61,8 @@ export class SdkCall {
     const { headers } = request;
     this.#retryCount = Number(headers.get("x-stainless-retry-count"));
     this.#startedAt = clock.now();
-    // In seconds, rounded down. openai does not send a timeout that is set on the client.
-    this.#timesOutAt = clock.now() + 1000 * (Number(headers.get("x-stainless-timeout") ?? Infinity) + 1);
+    this.leastTimeoutMs = 1000 * Number(headers.get("x-stainless-timeout") ?? Infinity);
+    this.#timesOutAt = clock.now() + this.leastTimeoutMs + 1000;
     const key = this.#retryCount > 0 && this.#keyFor(this.#retryCount);
     const index = key ? leftovers.findIndex((leftover) => leftover.key === key) : -1;
     if (index >= 0) [this.earlier] = leftovers.splice(index, 1);

@@ -5,6 +5,7 @@ import type { Run } from "../../run/run.js";
 import type { Outcome } from "../../run/types.js";
 import type { TimeoutOptions } from "../../settings.js";
 import type { Outgoing } from "./outgoing.js";
+import type { SdkCall } from "./sdk-retries.js";
 
 /** The id of the answer that the request goes on from, if the SDK could send all that came before. */
 export function threadOf({ json, given }: Outgoing): string | undefined {
@@ -12,13 +13,19 @@ export function threadOf({ json, given }: Outgoing): string | undefined {
   return isHelper ? json?.thread?.previous_message_id : undefined;
 }
 
+/** The SDK can be told only until it has the stream, so that waits for its content, but not until the SDK times out. */
+export function threadHoldMs(sdk: SdkCall | undefined): number {
+  return 0.9 * (sdk?.leastTimeoutMs ?? Infinity);
+}
+
 /** No fallback can start beside a slow request of a thread, so that is ended when one would have. */
 export function threadOptions(
   timeouts: TimeoutOptions,
-  hedgeAfterMs: number | undefined,
+  holdMs: number,
+  hedgeAfterMs = Infinity,
 ): { timeout: TimeoutOptions } {
-  const attemptMs = Math.min(timeouts.attemptMs ?? Infinity, hedgeAfterMs || Infinity);
-  return { timeout: attemptMs < Infinity ? { ...timeouts, attemptMs } : timeouts };
+  const isEnded = hedgeAfterMs > 0 && hedgeAfterMs < Math.min(holdMs, timeouts.attemptMs ?? Infinity);
+  return { timeout: isEnded ? { ...timeouts, attemptMs: hedgeAfterMs } : timeouts };
 }
 
 export function isWorthReplaying({ status }: Outcome<unknown>, { options, lastFailure }: Run): boolean {
