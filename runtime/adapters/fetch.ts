@@ -20,7 +20,7 @@ import { isMarked } from "../wire/history.js";
 import { type Degrade, degraded } from "./fetch/degraded.js";
 import { responseOf } from "./fetch/ending.js";
 import { failAsFetch } from "./fetch/error-responses.js";
-import { aFallback, type Fallback, fallbackTiers } from "./fetch/fallbacks.js";
+import { aFallback, type Fallback, FallbackTiers } from "./fetch/fallbacks.js";
 import { FollowedRun } from "./fetch/follow.js";
 import { Outgoing, urlOf } from "./fetch/outgoing.js";
 import { guessOf } from "./fetch/request.js";
@@ -72,6 +72,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
   const madeAt = siteAbove(llm, protectedFetch);
   const timeouts = mergeTimeouts(settings.timeout, options.timeout);
   const warn = settings.warnOnce;
+  const fallbackTiers = new FallbackTiers(settings);
   const leftovers: Leftover[] = [];
 
   async function fallbacksOn(outgoing: Outgoing, send: Send): Promise<Tier[]> {
@@ -84,7 +85,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
       fallbackModels ? aFallback : aPolicyFallback,
       warn,
     );
-    return fallbackTiers(list, outgoing, { send, warn });
+    return fallbackTiers.of(list, outgoing, send);
   }
 
   async function answer(outgoing: Outgoing, sdk: SdkCall | undefined, site: object): Promise<Response> {
@@ -133,11 +134,12 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
   }
 
   const guarded: typeof fetch = async (input, init) => {
+    const url = urlOf(input);
     // SDKs probe their `fetch` with a data: URL.
-    if (!urlOf(input).protocol.startsWith("http")) return (ownFetch ?? fetch)(input, init);
+    if (!url.protocol.startsWith("http")) return (ownFetch ?? fetch)(input, init);
     const site = siteOption(madeAt, siteAbove(llm, guarded));
-    const outgoing = await Outgoing.of(input, init);
-    const { url, headers, body } = outgoing.given;
+    const outgoing = await Outgoing.of(input, url, init);
+    const { headers, body } = outgoing.given;
 
     const text = (): string =>
       `${url} ${outgoing.traits.address.key} ${typeof body === "string" ? body : ""}`;

@@ -55,10 +55,9 @@ export function keyIn(headers: Loose | undefined): string | undefined {
 
 /** Without a key on show, two addresses may differ in what cannot be seen. */
 export function isSameTarget(one: Address, other: Address): boolean {
-  const [text, otherText] = [one, other].map(({ host, base, model, key }) =>
-    JSON.stringify([host, base, model, key?.replace(/^Bearer /i, "")]),
-  );
-  return one.key !== undefined && text === otherText;
+  const bare = (key: string | undefined): string | undefined => key?.replace(/^Bearer /i, "");
+  const isSamePlace = one.host === other.host && one.base === other.base && one.model === other.model;
+  return isSamePlace && one.key !== undefined && bare(one.key) === bare(other.key);
 }
 
 /** An AI SDK model's URL is not part of its interface, but the official providers keep it in `config`. */

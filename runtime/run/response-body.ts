@@ -91,7 +91,9 @@ export async function readJson(response: Response): Promise<unknown> {
   if (startsWithEvent(chunks) || !(await readUpTo(MAX_JSON_BYTES, reader, chunks)))
     return void reader.cancel().catch(ignore);
   wholeResponses.add(response);
-  const text = (await new Blob(chunks).text()).trim();
+  // A `Blob` would be slower.
+  const decoder = new TextDecoder();
+  const text = chunks.reduce((read, chunk) => read + decoder.decode(chunk, { stream: true }), "").trim();
   const json = text && parseJson(text);
   if (json !== undefined) return json;
   // Servers give this type to JSON lines too.

@@ -47,7 +47,6 @@ export class TierRun<A> {
   isHedge: boolean | undefined;
   readonly #retries: Retries;
   readonly #log: TierLog;
-  readonly #signal: AbortSignal | undefined;
   #uncarried: string | undefined;
   #input: unknown;
   #isPrepared = true;
@@ -67,11 +66,15 @@ export class TierRun<A> {
       isWork: false,
     };
     if (run.hedgeAfterMs < Infinity && !run.signal?.aborted) this.controller = new AbortController();
-    this.#signal = this.controller?.signal ?? run.signal;
-    this.waits = new Waits(run, tier, this.demand, this.#signal);
+    this.waits = new Waits(run, tier, this.demand, () => this.#signal);
     this.#retries = new Retries(run, tier.maxAttempts, this.#sdk?.attemptsMade ?? 0);
     this.#log = new TierLog(run, tier);
     this.#input = options.input;
+  }
+
+  /** Not made before it is needed, since that is slow and most fallbacks never start. */
+  get #signal(): AbortSignal | undefined {
+    return this.controller?.signal ?? this.run.signal;
   }
 
   get #sdk(): AdapterHooks["sdk"] {

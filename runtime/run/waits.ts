@@ -32,13 +32,13 @@ export class Waits {
     readonly run: Run,
     readonly tier: KnownTier,
     readonly demand: Demand,
-    readonly signal: AbortSignal | undefined,
+    readonly signal: () => AbortSignal | undefined,
   ) {}
 
   /** Why the tier is to send nothing more, if there is a reason. */
   refusal({ limiter, breaker, queue }: Target, now: number): StopReason | undefined {
     const { run, demand } = this;
-    if (this.signal?.aborted) return "aborted";
+    if (this.signal()?.aborted) return "aborted";
     if (run.targets.switches.isOff(this.tier.identity.selectors)) return "disabled";
     if (limiter?.canEverFit(demand) === false) return "too_large";
     if (now >= run.deadline) return "deadline";
@@ -140,7 +140,7 @@ export class Waits {
     const { sleepers } = targets.switches;
     const startedAt = settings.clock.now();
     let wakeMe = ignore;
-    const cause = await sleep(settings.clock, ms, this.signal, (wake) => {
+    const cause = await sleep(settings.clock, ms, this.signal(), (wake) => {
       sleepers.add((wakeMe = wake));
       onStart(wake);
     });

@@ -1,7 +1,9 @@
 import { aName, type Check, expecting, expectingSecret, fields } from "../../check.js";
 import { aLanguageModel, type Model } from "../../fallback-models.js";
-import { type Address, isSameTarget } from "../../health/address.js";
+import { isSameTarget } from "../../health/address.js";
+import { identify } from "../../health/identity.js";
 import type { Tier } from "../../run/tiers.js";
+import type { Settings } from "../../settings.js";
 import { isObject, type Loose } from "../../shape.js";
 import { addressOf } from "../ai-sdk/vendor.js";
 import type { SameApiFallback } from "./endpoint.js";
@@ -49,26 +51,33 @@ export const aFallback: Check = (entry, path) => {
   );
 };
 
-const addresses = new WeakMap<Model, Address>();
+type Known = Pick<Required<Tier>, "address" | "identity">;
 
-async function knownAddressOf(model: Model, warn: (message: string) => void): Promise<Address> {
-  const address = addresses.get(model) ?? (await addressOf(model, undefined, { isFallback: true, warn }));
-  if (address.key) addresses.set(model, address);
-  return address;
-}
+/** Makes the tiers after a request's own. */
+export class FallbackTiers {
+  readonly #known = new WeakMap<Model, Known>();
 
-/** The tiers after the request's own. A model that is the request's own target would only repeat its attempts. */
-export async function fallbackTiers(
-  fallbacks: readonly Fallback[],
-  outgoing: Outgoing,
-  { send, warn }: { send: Send; warn: (message: string) => void },
-): Promise<Tier[]> {
-  const tiers: Tier[] = [];
-  for (const [index, entry] of fallbacks.entries()) {
-    const tier = isModel(entry)
-      ? translatedTier(entry, await knownAddressOf(entry, warn), outgoing)
-      : sameApiTier(entry, entry.model ?? `fallback ${index + 1}`, outgoing, send);
-    if (!isSameTarget(tier.address!, outgoing.traits.address)) tiers.push(tier);
+  constructor(readonly settings: Settings) {}
+
+  /** One that is the request's own target would only repeat its attempts, and is left out. */
+  async of(fallbacks: readonly Fallback[], outgoing: Outgoing, send: Send): Promise<Tier[]> {
+    const tiers: Tier[] = [];
+    for (const [index, entry] of fallbacks.entries()) {
+      const tier = isModel(entry)
+        ? { ...translatedTier(entry, outgoing), ...(this.#known.get(entry) ?? (await this.#learn(entry))) }
+        : sameApiTier(entry, entry.model ?? `fallback ${index + 1}`, outgoing, send);
+      if (!isSameTarget(tier.address!, outgoing.traits.address)) tiers.push(tier);
+    }
+    return tiers;
   }
-  return tiers;
+
+  async #learn(model: Model): Promise<Known> {
+    const { warnOnce: warn, rateLimit } = this.settings;
+    const address = await addressOf(model, undefined, { isFallback: true, warn });
+    const destination = { name: model.modelId, model: model.modelId, address };
+    const known = { address, identity: identify(destination, { models: [], isFirst: false, rateLimit }) };
+    // Its key may yet be loaded.
+    if (address.key) this.#known.set(model, known);
+    return known;
+  }
 }

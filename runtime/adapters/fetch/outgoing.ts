@@ -33,9 +33,8 @@ export function urlOf(input: RequestInfo | URL): URL {
   return new URL(requestIn(input)?.url ?? String(input), globalThis.location?.href);
 }
 
-function argumentsOf(input: RequestInfo | URL, given: RequestInit | undefined): Arguments {
+function argumentsOf(input: RequestInfo | URL, url: URL, given: RequestInit | undefined): Arguments {
   const request = requestIn(input);
-  const url = urlOf(input);
   const headers = new Headers(given?.headers ?? request?.headers);
   const init = { ...given, signal: given?.signal ?? request?.signal };
   if (init.headers) init.headers = Symbol.iterator in init.headers ? headers : { ...init.headers };
@@ -58,8 +57,8 @@ export class Outgoing {
   readonly api: Api | undefined;
   #reading: Reading | undefined;
 
-  static async of(input: RequestInfo | URL, init: RequestInit | undefined): Promise<Outgoing> {
-    const given = argumentsOf(input, init);
+  static async of(input: RequestInfo | URL, url: URL, init: RequestInit | undefined): Promise<Outgoing> {
+    const given = argumentsOf(input, url, init);
     if (given.headers.get("content-type")?.includes("json"))
       given.body ??= await requestIn(input)?.clone().text();
     return new Outgoing(given);

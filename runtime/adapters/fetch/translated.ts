@@ -1,5 +1,4 @@
 import { covered, type Model } from "../../fallback-models.js";
-import type { Address } from "../../health/address.js";
 import { OutputLimit } from "../../run/output-limit.js";
 import type { Tier } from "../../run/tiers.js";
 import type { Loose } from "../../shape.js";
@@ -43,7 +42,7 @@ function refusalOf(error: unknown): Response {
 }
 
 /** A tier that asks an AI SDK model, and gives its answer in the shape of the request's API. */
-export function translatedTier(model: Model, address: Address, outgoing: Outgoing): Tier {
+export function translatedTier(model: Model, outgoing: Outgoing): Tier {
   const limit = new OutputLimit(outputLimitIn(outgoing.json)?.tokens);
 
   async function uncarried(): Promise<string | undefined> {
@@ -78,5 +77,5 @@ export function translatedTier(model: Model, address: Address, outgoing: Outgoin
   }
 
   const call: Tier["call"] = ({ signal }) => ask(signal).catch(refusalOf);
-  return { name: model.modelId, model: model.modelId, call, address, uncarried, mend: limit.mend };
+  return { name: model.modelId, model: model.modelId, call, uncarried, mend: limit.mend };
 }
