@@ -527,6 +527,17 @@ describe("a run with fallbacks under protectedFetch", () => {
     assert.deepEqual([(await streamed())[1], end().status], ["STREAM_INTERRUPTED", "failed"]);
   });
 
+  it("throws a fallback's error event that comes after its content", async () => {
+    const failing =
+      'event: error\ndata: {"type":"error","error":{"type":"overloaded_error","message":"Busy"}}\n\n';
+    const { ask, end } = await between(
+      [failure(503)],
+      [answer("half", { chunks: (all) => [...all.slice(0, 3), failing], gapMs: 20 })],
+    );
+    const { error } = await drain(await ask({ stream: true }));
+    assert.deepEqual([error.cause.message, end().status, end().kind], ["Busy", "failed", "overloaded"]);
+  });
+
   it("cancels the fallback's request when the reader leaves", async () => {
     const endless = answer("more", { chunks: (all) => all.slice(0, 3), ending: "hang" });
     const { ask, second } = await between([failure(503)], [endless]);
