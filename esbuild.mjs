@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
+import path from "node:path";
 import { build } from "esbuild";
 
 process.chdir(import.meta.dirname);
@@ -39,9 +40,21 @@ function copyLicence(name) {
   if (licence) fs.copyFileSync(`node_modules/${name}/${licence}`, `dist/LICENSE-${name.replace("/", "-")}`);
 }
 
+/** `tsc` declares every file that it reads, and most of those are of no public type. */
+function removeUnusedTypes(folder) {
+  const entries = ["runtime/index.ts", "eslint-plugin/plugin.ts", ...Object.values(adapters)];
+  const used = new Set(entries.map((file) => path.join(folder, file.replace(/\.ts$/, ".d.ts"))));
+  for (const file of used)
+    for (const [, name] of fs.readFileSync(file, "utf8").matchAll(/"(\.[^"]+)\.js"/g))
+      used.add(path.join(file, "..", `${name}.d.ts`));
+  for (const name of fs.readdirSync(folder, { recursive: true }))
+    if (name.endsWith(".d.ts") && !used.has(path.join(folder, name))) fs.rmSync(path.join(folder, name));
+}
+
 function buildTypes() {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json"], { stdio: "inherit" });
+  removeUnusedTypes("dist/esm/types");
   // The same declarations read as CommonJS below dist/cjs, whose package.json says so.
   fs.cpSync("dist/esm/types", "dist/cjs/types", { recursive: true });
   const plugin = [
