@@ -35,7 +35,7 @@ export const aPolicyFallback: Check = (entry, path) => {
   aLanguageModel(entry, path);
 };
 
-export function fallbacksOf(entry: Check): Check {
+export function listOrFunctionOf(entry: Check): Check {
   const aList = listOf(entry);
   return (value, path) => typeof value === "function" || aList(value, path);
 }

@@ -15,7 +15,7 @@ import {
 import { type Failure, type FailureKind, KINDS } from "./classify/kinds.js";
 import { LONGEST_HINT_MS } from "./classify/retry-after.js";
 import { type Clock, SteadyClock, systemClock } from "./clock.js";
-import { aPolicyFallback, type FallbackModels, fallbacksOf } from "./fallback-models.js";
+import { aPolicyFallback, type FallbackModels, listOrFunctionOf } from "./fallback-models.js";
 import type { BreakerOptions, HealthSettings } from "./health/health-settings.js";
 import type { SharedHealth } from "./health/shared.js";
 import type { HostLog } from "./host/host.js";
@@ -112,7 +112,7 @@ const checkOptions = fields({
   backoff: fields(backoffChecks),
   maxRetryAfterMs: atLeast(0),
   timeout: checkTimeout,
-  fallbackModels: fallbacksOf(aPolicyFallback),
+  fallbackModels: listOrFunctionOf(aPolicyFallback),
   failoverAfterMs: atLeast(0),
   breaker: (value, path) => value === false || checkBreaker(value, path),
   health: withMethods("join"),

@@ -1,4 +1,4 @@
-import { callOf, type Run } from "../../report/index.js";
+import { callOf, type Run, siteKey } from "../../report/index.js";
 import type { Site } from "../../runtime/log/records.js";
 import { findFile } from "./find-file.js";
 import { type Group, groupKeyOf, groupsOf } from "./groups.js";
@@ -66,8 +66,7 @@ function keyInLog(run: Run): string {
 }
 
 function callerKey(run: Run): string {
-  const caller = callerOf(run);
-  return caller ? `${caller.file}:${caller.line}` : "";
+  return callerOf(run) ? siteKey(run) : "";
 }
 
 /** Ties runs to the calls in today's text. */

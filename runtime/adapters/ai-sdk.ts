@@ -3,7 +3,7 @@ import {
   aPolicyFallback,
   FALLBACK_MODELS,
   fallbacksFor,
-  fallbacksOf,
+  listOrFunctionOf,
   isCovered,
 } from "../fallback-models.js";
 import { siteAbove, siteOption } from "../log/site-key.js";
@@ -45,7 +45,7 @@ function checkOptions(options: PolicyMiddlewareOptions): void {
     target: aName,
     onWait,
   };
-  fields({ fallbackModels: fallbacksOf(aModel), ...checks })(options, "policyMiddleware");
+  fields({ fallbackModels: listOrFunctionOf(aModel), ...checks })(options, "policyMiddleware");
 }
 
 /**

@@ -4,7 +4,7 @@ import {
   aPolicyFallback,
   type FallbackModels,
   fallbacksFor,
-  fallbacksOf,
+  listOrFunctionOf,
   isCovered,
 } from "../fallback-models.js";
 import { PROTECTED } from "../health/address.js";
@@ -56,7 +56,7 @@ const RUN_OPTIONS = [
 
 function checkOptions(options: ProtectedFetchOptions): void {
   const ofRun = Object.fromEntries(RUN_OPTIONS.map((name) => [name, runChecks[name]]));
-  const own = { fallbackModels: fallbacksOf(aFallback), degrade: aFunction, fetch: aFunction };
+  const own = { fallbackModels: listOrFunctionOf(aFallback), degrade: aFunction, fetch: aFunction };
   fields({ ...ofRun, ...own })(options, "protectedFetch");
 }
 

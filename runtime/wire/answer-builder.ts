@@ -24,10 +24,14 @@ function flawOfFinish(part: Loose): FailureKind | undefined {
   return unified === "other" && !raw ? "network" : flawOfReason(finishReasonOf(part));
 }
 
+export function forcesTool({ toolChoice }: Loose): boolean {
+  return toolChoice?.type === "required" || toolChoice?.type === "tool";
+}
+
 /** Whether a text alone can answer the request. */
-export function fitsRequest(text: string, { toolChoice, responseFormat }: Loose): boolean {
-  if (toolChoice?.type === "required" || toolChoice?.type === "tool") return false;
-  return responseFormat?.type !== "json" || parseJson(text) !== undefined;
+export function fitsRequest(text: string, request: Loose): boolean {
+  if (forcesTool(request)) return false;
+  return request.responseFormat?.type !== "json" || parseJson(text) !== undefined;
 }
 
 /**
@@ -75,7 +79,7 @@ export class AnswerBuilder {
     const text = this.#blank + more;
     this.#blank = this.#open || more.trim() ? "" : text;
     if (!text || this.#blank) return;
-    if (!this.#open) yield* this.#begin({ type: "text", text: "" });
+    if (!this.#open) yield* this.#openPart({ type: "text", text: "" });
     yield* this.#append(text);
   }
 
@@ -86,7 +90,7 @@ export class AnswerBuilder {
       yield* this.#addText(this.filter.flush());
       yield* this.#close();
       this.#callId = id;
-      yield* this.#begin({
+      yield* this.#openPart({
         type: "tool-call",
         id: callIdFrom(answerId + parts.length),
         name: toolName,
@@ -107,11 +111,16 @@ export class AnswerBuilder {
     for (const part of this.#held.splice(0)) yield* this.add(part);
   }
 
-  *#begin(part?: AnswerPart): Events {
+  *#begin(): Events {
     if (!this.#hasBegun) yield { type: "begin" };
     this.#hasBegun = true;
+  }
+
+  *#openPart(part: AnswerPart): Events {
+    yield* this.#begin();
     this.#open = part;
-    if (part) yield { type: "open", part, index: this.answer.parts.push(part) - 1 };
+    this.answer.parts.push(part);
+    yield { type: "open", part, index: this.answer.parts.length - 1 };
   }
 
   *#append(text: string | undefined): Events {
@@ -152,12 +161,9 @@ export class AnswerBuilder {
     const { parts } = this.answer;
     const calls = parts.filter((part) => part.type === "tool-call");
     const { toolChoice: choice } = this.call;
-    if (
-      calls.some(
-        ({ name }) => choice?.type === "none" || (choice?.type === "tool" && choice.toolName !== name),
-      )
-    )
-      throw unusable("format", "calls a tool that was ruled out");
+    const isRuledOut = ({ name }: AnswerCall): boolean =>
+      choice?.type === "none" || (choice?.type === "tool" && choice.toolName !== name);
+    if (calls.some(isRuledOut)) throw unusable("format", "calls a tool that was ruled out");
     if (!calls.every(({ text }) => isObject(parseJson(text))))
       throw unusable("format", "calls a tool with arguments that are not JSON");
     if (calls.length) return "tool-calls";

@@ -9,13 +9,13 @@ export function callIdFrom(seed: string): string {
   return fingerprint(seed).slice(0, 9);
 }
 
-/** `reader` is any text that names the host, the provider or the model which is to read a conversation. */
-export function isMistral(reader: string): boolean {
-  return /(mis|mix|mini|magi|code|dev|pix)s?tral/i.test(reader);
+/** `recipient` is any text that names the host, the provider or the model which is to read a conversation. */
+export function isMistral(recipient: string): boolean {
+  return /(mis|mix|mini|magi|code|dev|pix)s?tral/i.test(recipient);
 }
 
-export function isFitId(id: unknown, reader: string): boolean {
-  return typeof id === "string" && (isMistral(reader) ? FITS_MISTRAL : FITS_MOST).test(id);
+export function isFitId(id: unknown, recipient: string): boolean {
+  return typeof id === "string" && (isMistral(recipient) ? FITS_MISTRAL : FITS_MOST).test(id);
 }
 
 /** Gives a conversation's tool calls, in order, ids that another vendor takes. Some issue odd, empty or repeated ones. */
@@ -23,11 +23,11 @@ export class CallIds {
   readonly #used = new Set<string>();
   readonly #unanswered = new Map<string, string[]>();
 
-  constructor(readonly reader: string) {}
+  constructor(readonly recipient: string) {}
 
   /** A vendor's own id is kept, whatever it is like. */
   ofCall(id: string, isForeign = true): string {
-    const isKept = !isForeign || (isFitId(id, this.reader) && !this.#used.has(id));
+    const isKept = !isForeign || (isFitId(id, this.recipient) && !this.#used.has(id));
     const fit = isKept ? id : callIdFrom(`${this.#used.size} ${id}`);
     this.#used.add(fit);
     this.#unanswered.set(id, [...(this.#unanswered.get(id) ?? []), fit]);

@@ -1,7 +1,7 @@
 // Signed reasoning and the ids of stored items mean something only to whoever made them. An application sends them
 // back with its next request, perhaps from another process, so a fallback's are marked in the answer itself.
 import { fingerprint } from "../health/address.js";
-import type { Loose } from "../shape.js";
+import { isObject, type Loose } from "../shape.js";
 import type { CallIds } from "./call-ids.js";
 
 const MARK = "_recourse_";
@@ -11,7 +11,7 @@ export function marked(prefix: string, seed: string): string {
   return prefix + MARK + fingerprint(seed);
 }
 
-/** It also says whether a whole request is worth a closer look. */
+/** For an id, a signature or a request's whole body. */
 export function isMarked(text: unknown): boolean {
   return typeof text === "string" && text.includes(MARK);
 }
@@ -27,5 +27,5 @@ export interface History {
 
 /** A field that ought to be a list of objects. The vendor is the one to say if it is not. */
 export function listIn(value: unknown): Loose[] {
-  return [value].flat().filter((item) => typeof item === "object" && item !== null);
+  return [value].flat().filter(isObject);
 }

@@ -1,7 +1,7 @@
 import { isObject, type Loose, parseJson } from "../shape.js";
 import type { CallPart, Content, Message, Part, ResultPart, Tool, ToolOutput } from "./form.js";
 
-/** What is to become of an object's fields. Any other is refused. */
+/** What is to become of an object's fields, named with spaces between. Any other is refused. */
 export interface Classes {
   carried?: string;
   dropped?: string;
@@ -44,11 +44,12 @@ export class Reader {
     path: string,
     { carried = "", dropped = "", usual = {} }: Classes,
   ): Loose {
+    const [carriedNames, droppedNames] = [carried.split(" "), dropped.split(" ")];
     const kept: Loose = {};
     for (const [name, value] of Object.entries(object ?? {})) {
       if (isAbsent(value)) continue;
-      if (carried.split(" ").includes(name)) kept[name] = value;
-      else if (!dropped.split(" ").includes(name) && JSON.stringify(value) !== JSON.stringify(usual[name]))
+      if (carriedNames.includes(name)) kept[name] = value;
+      else if (!droppedNames.includes(name) && JSON.stringify(value) !== JSON.stringify(usual[name]))
         this.refuse(path, name);
     }
     return kept;

@@ -43,6 +43,7 @@ export class StopSequences implements TextFilter {
 
 /** Most APIs want an object at the top of a schema, so any other is asked for as the `value` of one. */
 export function wrappedSchema(schema: Loose): Loose {
+  // References follow the schema down, but for those to definitions, which stay at the top.
   const text = JSON.stringify(schema).replace(
     /"\$ref":"#(?="|\/(?!\$defs|definitions))/g,
     "$&/properties/value",

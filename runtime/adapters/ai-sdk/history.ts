@@ -60,6 +60,19 @@ function withoutThinking({ providerOptions, ...params }: Loose): Loose {
   return { ...params, reasoning: undefined, providerOptions: { ...providerOptions, ...changed } };
 }
 
+const accountOf = (origin: string): string | undefined => origin.split(".")[0];
+const isReasoning = ({ type }: Loose): boolean => type.startsWith("reasoning");
+
+/** What a model may see of a part that another has made. An empty list leaves it out. */
+function portablePart(part: Loose, isSameAccount: boolean): Loose | [] {
+  // What a vendor's own tools did is known to that account alone.
+  if (part.providerExecuted || part.type === "tool-result" || part.type === "custom")
+    return isSameAccount ? part : [];
+  if (isReasoning(part) || part.text === "") return [];
+  const { cacheControl } = part.providerOptions?.anthropic ?? {};
+  return { ...part, providerOptions: cacheControl && { anthropic: { cacheControl } } };
+}
+
 /** A step's options, without what other origins than the model's have left in its prompt. */
 export function withOwnHistory(
   params: Loose,
@@ -83,15 +96,8 @@ export function withOwnHistory(
 
   const own = mapParts(withFitIds(prompt, model, isForeign), (part, { role }, index) => {
     if (role !== "assistant") return part;
-    const isReasoning = part.type.startsWith("reasoning");
-    if (!isForeign(part)) return isReasoning && isSharedTurn && index > turnStart ? [] : part;
-    // What a vendor's own tools did is known to that account alone.
-    if (part.providerExecuted || part.type === "tool-result" || part.type === "custom")
-      return originIn(part).split(".")[0] === origins.own.split(".")[0] ? part : [];
-    const { cacheControl } = part.providerOptions?.anthropic ?? {};
-    return isReasoning || part.text === ""
-      ? []
-      : { ...part, providerOptions: cacheControl && { anthropic: { cacheControl } } };
+    if (isForeign(part)) return portablePart(part, accountOf(originIn(part)) === accountOf(origins.own));
+    return isReasoning(part) && isSharedTurn && index > turnStart ? [] : part;
   });
   return { ...(isSharedTurn ? withoutThinking(params) : params), prompt: own };
 }

@@ -13,12 +13,12 @@ export interface PartStream extends AsyncIterable<Loose> {
   headers: Loose | undefined;
 }
 
-/** The parts come in version `spec`, and then through `finish`, which is told of their stream. */
+/** Opens a stream whose parts are converted to version `spec`, and then passed through `mapPart`. */
 export async function openParts(
   spec: number,
   model: Model,
   params: Loose,
-  finish: (part: Loose, stream: PartStream) => Loose = (part) => part,
+  mapPart: (part: Loose, stream: PartStream) => Loose = (part) => part,
 ): Promise<PartStream> {
   // A v2 provider says "unknown" both for a reason that is new to it and for a cut. Its raw chunks tell them apart,
   // as they tell a cut from a chat server that gives no reason.
@@ -49,7 +49,7 @@ export async function openParts(
       const read = await source.next();
       if (read.done) return read;
       const part = adapted(read.value);
-      if (part) return { value: finish(part, stream) };
+      if (part) return { value: mapPart(part, stream) };
     }
   }
   const stream: PartStream = {

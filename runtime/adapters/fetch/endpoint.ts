@@ -76,15 +76,17 @@ export function endpointOf(fallback: SameApiFallback, given: Arguments): Endpoin
   const isSameHost = url.origin === given.url.origin && addressAt(url).base === addressAt(given.url).base;
   const hasOwnKey = Boolean(apiKey ?? keyIn(own));
 
-  const takesVersion = !baseURL || /\/deployments\/|\/openai\/responses$/.test(url.pathname);
-  for (const [name, value] of given.url.searchParams) {
-    const isKept = isSameHost ? !(hasOwnKey && name === "key") : API_PARAMETERS.includes(name);
-    if (isKept && !url.searchParams.has(name) && (takesVersion || name !== "api-version"))
-      url.searchParams.set(name, value);
-  }
-  const isKept = (name: string): boolean =>
+  const keepsParameter = (name: string): boolean =>
+    isSameHost ? !(hasOwnKey && name === "key") : API_PARAMETERS.includes(name);
+  const keepsHeader = (name: string): boolean =>
     isSameHost ? !(hasOwnKey && ACCOUNT_HEADERS.includes(name)) : API_HEADERS.includes(name);
-  const headers = new Headers([...given.headers].filter(([name]) => isKept(name)));
+
+  // Only Azure's own paths take its `api-version`.
+  const takesVersion = !baseURL || /\/deployments\/|\/openai\/responses$/.test(url.pathname);
+  for (const [name, value] of given.url.searchParams)
+    if (keepsParameter(name) && !url.searchParams.has(name) && (takesVersion || name !== "api-version"))
+      url.searchParams.set(name, value);
+  const headers = new Headers([...given.headers].filter(([name]) => keepsHeader(name)));
   if (apiKey) headers.set(...keyHeader(url, given.headers, apiKey));
   own.forEach((value, name) => headers.set(name, value));
   // A header may choose the vendor too.

@@ -4,7 +4,7 @@ import { isSameTarget } from "../../health/address.js";
 import { identify } from "../../health/identity.js";
 import type { Tier } from "../../run/tiers.js";
 import type { Settings } from "../../settings.js";
-import { isObject, type Loose } from "../../shape.js";
+import { isObject } from "../../shape.js";
 import { addressOf } from "../ai-sdk/vendor.js";
 import type { SameApiFallback } from "./endpoint.js";
 import type { Outgoing } from "./outgoing.js";
@@ -14,7 +14,7 @@ import { translatedTier } from "./translated.js";
 
 export type Fallback = Model | SameApiFallback;
 
-const isModel = (entry: unknown): entry is Model => !isObject(entry) || "modelId" in entry;
+const isSameApi = (entry: unknown): entry is SameApiFallback => isObject(entry) && !("modelId" in entry);
 
 function isHeaders(headers: unknown): boolean {
   try {
@@ -41,8 +41,8 @@ const SAME_API: Record<keyof SameApiFallback, Check> = {
 };
 
 export const aFallback: Check = (entry, path) => {
-  if (isModel(entry)) return aLanguageModel(entry, path);
-  const given = Object.keys(entry as Loose);
+  if (!isSameApi(entry)) return aLanguageModel(entry, path);
+  const given = Object.keys(entry);
   // A field that is `undefined` is most likely a variable that is not set.
   fields(SAME_API, ...given)(entry, path);
   expecting("a model, or an object with some of model, baseURL, apiKey, headers", () => given.length)(
@@ -63,9 +63,9 @@ export class FallbackTiers {
   async of(fallbacks: readonly Fallback[], outgoing: Outgoing, send: Send): Promise<Tier[]> {
     const tiers: Tier[] = [];
     for (const [index, entry] of fallbacks.entries()) {
-      const tier = isModel(entry)
-        ? { ...translatedTier(entry, outgoing), ...(this.#known.get(entry) ?? (await this.#learn(entry))) }
-        : sameApiTier(entry, entry.model ?? `fallback ${index + 1}`, outgoing, send);
+      const tier = isSameApi(entry)
+        ? sameApiTier(entry, entry.model ?? `fallback ${index + 1}`, outgoing, send)
+        : { ...translatedTier(entry, outgoing), ...(this.#known.get(entry) ?? (await this.#learn(entry))) };
       if (!isSameTarget(tier.address!, outgoing.traits.address)) tiers.push(tier);
     }
     return tiers;

@@ -2,6 +2,7 @@
 import type { Model } from "../../fallback-models.js";
 import { isObject, type Loose } from "../../shape.js";
 import { textOf } from "../../text-size.js";
+import { forcesTool } from "../../wire/answer-builder.js";
 import type { JsonFormat, Message, ModelCall, Part, Tool } from "../../wire/form.js";
 import { OPENAI_REASONER } from "../../wire/openai.js";
 import { wrappedSchema } from "../../wire/text-filters.js";
@@ -94,9 +95,9 @@ export function wrapsSchema({ responseFormat }: ModelCall, model: Model): boolea
 }
 
 function formatFor(call: ModelCall, model: Model): JsonFormat | undefined {
-  const { responseFormat: format, toolChoice } = call;
+  const format = call.responseFormat;
   // A provider that gets JSON through a tool would let that one be chosen.
-  if (familyOf(model) !== "openai" && /^(tool|required)$/.test(toolChoice?.type ?? "")) return undefined;
+  if (familyOf(model) !== "openai" && forcesTool(call)) return undefined;
   if (wrapsSchema(call, model)) return { ...format!, schema: wrappedSchema(format!.schema!) };
   // Claude has no JSON mode, and is simply not told of one.
   if (format && !format.schema && familyOf(model) === "anthropic")
@@ -128,7 +129,7 @@ function providerOptionsFor(call: ModelCall, model: Model, format: JsonFormat | 
     strictJsonSchema:
       format?.strict === true && suitsStrictMode(format.schema) && (specOf(model) > 2 || !hasTools),
     ...(isSerial && { parallelToolCalls: false }),
-    // Nobody could ask for it again.
+    // The application never gets the id, so there is no reason to leave its prompt at the vendor.
     ...(model.provider.endsWith(".responses") && { store: false }),
   };
   const anthropic = {

@@ -17,7 +17,7 @@ import type { Source } from "../../stream/source.js";
 import { withBody } from "./relay.js";
 import type { RequestTraits } from "./request.js";
 import { spent } from "./sdk-retries.js";
-import { setStatus } from "./status.js";
+import { withStatus } from "./status.js";
 
 /** A fallback's stream that fails this soon has not been handed over, so the caller gets the first vendor's own error. */
 const FALLBACK_PROVES_MS = 1000;
@@ -118,7 +118,7 @@ export class FollowedRun {
       result = await Promise.race([search, new Promise<void>((resolve) => (this.#onSign = resolve))]);
     } while (!result || this.#signsOfLife.length);
     // The headers are those of the first stream that opened, which may not be the one that answers.
-    setStatus(this.#relayed!, result.status);
+    withStatus(this.#relayed!, result.status);
     try {
       if ("answer" in result)
         return yield* new Delivery(this.run, result as LiveAnswer<Source>, this.#reader).chunks();

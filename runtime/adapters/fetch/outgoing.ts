@@ -104,7 +104,7 @@ export class Outgoing {
   }
 
   /** Says who is to read its history, for `isFitId`. */
-  get reader(): string {
+  get recipient(): string {
     return `${this.given.url.host} ${this.traits.address.model}`;
   }
 
@@ -113,7 +113,7 @@ export class Outgoing {
     const { body } = this.given;
     if (!this.api || !isMarked(body)) return undefined;
     const json = JSON.parse(body as string);
-    this.api.history.leaveOut(json, isMarked, new CallIds(this.reader));
+    this.api.history.leaveOut(json, isMarked, new CallIds(this.recipient));
     const text = JSON.stringify(json);
     return text === JSON.stringify(this.json) ? undefined : text;
   }

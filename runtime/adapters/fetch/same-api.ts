@@ -1,5 +1,6 @@
 import { type Address, fingerprint, isSameTarget } from "../../health/address.js";
 import { OutputLimit } from "../../run/output-limit.js";
+import { withOwnHeaders } from "../../run/response-body.js";
 import type { Tier } from "../../run/tiers.js";
 import type { Loose } from "../../shape.js";
 import { APIS } from "../../wire/apis.js";
@@ -17,9 +18,9 @@ const STORED =
   /(^|\.)(previous_response_id|conversation|prompt|background|item_reference|file_id|file_search|code_interpreter|compaction|container\w*|thread|resumption|cachedContent|continuationToken|fileUri|fileSearch)$|^messages\.audio$/;
 
 /** Ids that the first vendor will take, when they come back in a history. */
-function idsFor({ reader }: Outgoing): (id: unknown, place: unknown) => string {
+function idsFor({ recipient }: Outgoing): (id: unknown, place: unknown) => string {
   const salt = Math.random();
-  return (id, place) => (isFitId(id, reader) ? (id as string) : callIdFrom(`${salt} ${place} ${id}`));
+  return (id, place) => (isFitId(id, recipient) ? (id as string) : callIdFrom(`${salt} ${place} ${id}`));
 }
 
 /** A target is told by its host, key and model, but a gateway may go by a header or the rest of the URL. */
@@ -67,7 +68,7 @@ export function sameApiTier(fallback: SameApiFallback, name: string, outgoing: O
     const fit = api
       ? await checkedAnswer(response, outgoing, foreign && ((answer) => foreign.disown(answer, json!, fitId)))
       : response;
-    return withStatus(fit, "fallback");
+    return withStatus(withOwnHeaders(fit), "fallback");
   }
 
   return {

@@ -13,7 +13,10 @@ export function threadOf({ json, given }: Outgoing): string | undefined {
   return isHelper ? json?.thread?.previous_message_id : undefined;
 }
 
-/** The SDK can be told only until it has the stream, so that waits for its content, but not until the SDK times out. */
+/**
+ * How long a thread's stream may wait for its first content. Once the SDK has the stream, it is too late to answer
+ * that the thread is lost. But the SDK's timeout runs until then, so the wait ends a little before that.
+ */
 export function threadHoldMs(sdk: SdkCall | undefined): number {
   return 0.9 * (sdk?.leastTimeoutMs ?? Infinity);
 }

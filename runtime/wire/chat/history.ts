@@ -2,8 +2,8 @@ import { NO_SIGNATURE } from "../gemini/history.js";
 import { type History, listIn } from "../history.js";
 
 /** Gemini wants a signature on each call through this API too. */
-export function signatureFor(reader: string): object | undefined {
-  return /gemini/i.test(reader) ? { google: { thought_signature: NO_SIGNATURE } } : undefined;
+export function signatureFor(recipient: string): object | undefined {
+  return /gemini/i.test(recipient) ? { google: { thought_signature: NO_SIGNATURE } } : undefined;
 }
 
 export const chatHistory: History = {
@@ -12,7 +12,7 @@ export const chatHistory: History = {
   leaveOut({ messages }, isForeign, ids) {
     for (const message of listIn(messages)) {
       for (const call of listIn(message.tool_calls)) {
-        if (isForeign(call.id)) call.extra_content = signatureFor(ids.reader);
+        if (isForeign(call.id)) call.extra_content = signatureFor(ids.recipient);
         call.id = ids.ofCall(call.id, isForeign(call.id));
       }
       if (message.role === "tool") message.tool_call_id = ids.ofResult(message.tool_call_id);

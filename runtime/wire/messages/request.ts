@@ -73,7 +73,8 @@ function choiceOf(reader: Reader, { type, name }: Loose): ToolChoice | undefined
   if (type === "tool") return { type, toolName: name };
   if (type === "any") return { type: "required" };
   if (type === "auto" || type === "none") return { type };
-  return type && reader.refuse("tool_choice", type).at(0);
+  if (type) reader.refuse("tool_choice", type);
+  return undefined;
 }
 
 export function readMessages(body: Loose, reader: Reader): CallSettings {
