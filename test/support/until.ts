@@ -11,5 +11,6 @@ export async function until(what, check, timeoutMs = 25_000) {
     }
     await new Promise((resolve) => setTimeout(resolve, 25));
   } while (Date.now() < deadline);
-  throw new Error(`Gave up waiting for ${what}`, { cause });
+  // In the message, since Mocha's parallel mode loses a `cause`.
+  throw new Error(`Gave up waiting for ${what}${cause ? `: ${cause}` : ""}`, { cause });
 }

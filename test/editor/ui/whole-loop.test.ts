@@ -58,9 +58,7 @@ describe("find, fix, watch, on the packaged extension", () => {
     const { workbench } = session;
     const editor = await workbench.openFile("app.js");
     await editor.locator(".squiggly-error").waitFor();
-    await workbench.openQuickFix(editor, "completions", "Wrap the call in a retry policy");
-    await workbench.screenshot("quick-fix");
-    await workbench.page.keyboard.press("Enter");
+    await workbench.chooseAction(editor, "completions", "Wrap the call in a retry policy");
     await editor.locator(".view-line", { hasText: /maxRetries:\s0/ }).waitFor();
     await editor.locator(".squiggly-error").first().waitFor({ state: "detached" });
     await workbench.page.keyboard.press("ControlOrMeta+s");

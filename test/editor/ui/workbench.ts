@@ -38,60 +38,51 @@ export class Workbench {
     return this.editor(name);
   }
 
-  /** Repeats a gesture that the editor may swallow while it is busy, until its effect shows. */
-  async #insist(what, gesture, effect) {
-    await until(
-      what,
-      async () => {
-        await gesture();
-        await effect.waitFor({ timeout: 4000 });
-        return true;
-      },
-      60_000,
-    );
-  }
-
   async pick(label) {
     await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
   }
 
   async command(title) {
     const row = this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first();
-    await this.#insist(
+    // A busy editor may swallow the key.
+    await until(
       `the command ${title}`,
       async () => {
         await this.page.keyboard.press("F1");
         await this.page.locator(".quick-input-box input").fill(`>${title}`, { timeout: 4000 });
+        await row.waitFor({ timeout: 4000 });
+        return true;
       },
-      row,
+      60_000,
     );
     await row.click();
   }
 
   /** Clicks a word, presses Ctrl+. and waits for the menu to offer `title`. */
   async openQuickFix(editor, word, title) {
-    const row = this.page.locator(".action-widget .monaco-list-row", { hasText: title });
-    await this.#insist(
-      `the action ${title}`,
-      async () => {
-        await this.page.keyboard.press("Escape");
-        await editor.locator(".view-line").getByText(word).first().click({ timeout: 4000 });
-        await this.page.keyboard.press("ControlOrMeta+.");
-      },
-      row,
-    );
-    return row;
+    await this.page.keyboard.press("Escape");
+    await editor.locator(".view-line").getByText(word).first().click({ timeout: 4000 });
+    await this.page.keyboard.press("ControlOrMeta+.");
+    const row = this.page.locator(".action-widget .monaco-list-row", { hasText: title }).first();
+    return row.elementHandle({ timeout: 4000 });
   }
 
+  /**
+   * Any change of layout, such as a late banner, closes the menu. A key would then go into the file, but a click on a
+   * row that has gone fails at once, so all of it can be repeated.
+   */
   async chooseAction(editor, word, title) {
-    await this.openQuickFix(editor, word, title);
-    const focused = this.page.locator(".action-widget .monaco-list-row.focused");
     await until(
-      `the focus to reach ${title}`,
-      async () =>
-        (await focused.innerText()).includes(title) || void (await this.page.keyboard.press("ArrowDown")),
+      `the action ${title}`,
+      async () => {
+        const row = await this.openQuickFix(editor, word, title);
+        // The menu takes no click until the mouse has moved.
+        await row.hover({ force: true });
+        await row.click();
+        return true;
+      },
+      60_000,
     );
-    await this.page.keyboard.press("Enter");
   }
 
   notification(text) {
