@@ -18,7 +18,7 @@ const START_TEST = "test/package/start.test.ts";
 
 /** The files that take seconds each: they wait in real time, start Redis or git, or simulate hours of traffic. */
 const SLOW =
-  "test/runtime/**/{*redis*,earlier-releases,fallback-fields,fallback-history,fallback-matrix,middleware,release,routes,under-sdk,vendors}.test.ts";
+  "test/runtime/**/{*redis*,earlier-releases,fallback-fields,fallback-history,fallback-matrix,fallback-threads,middleware,release,routes,under-sdk,vendors}.test.ts";
 
 /** It waits in real time for minutes and hardly computes, so a full run gives it a process beside the two jobs. */
 export const REDIS_TEST = "test/runtime/redis.test.ts";

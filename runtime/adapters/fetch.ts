@@ -16,7 +16,7 @@ import type { Tier } from "../run/tiers.js";
 import type { RunOptions } from "../run/types.js";
 import { mergeTimeouts, perKind } from "../settings.js";
 import type { Loose } from "../shape.js";
-import { isMarked } from "../wire/history.js";
+import { APIS } from "../wire/apis.js";
 import { type Degrade, degraded } from "./fetch/degraded.js";
 import { responseOf } from "./fetch/ending.js";
 import { failAsFetch } from "./fetch/error-responses.js";
@@ -26,7 +26,7 @@ import { Outgoing, urlOf } from "./fetch/outgoing.js";
 import { guessOf } from "./fetch/request.js";
 import { type Leftover, SdkCall } from "./fetch/sdk-retries.js";
 import { type Send, senderOf } from "./fetch/send.js";
-import { isWorthReplaying, threadHoldMs, threadLost, threadOf, threadOptions } from "./fetch/threads.js";
+import { threadLost, ThreadTurn } from "./fetch/threads.js";
 import { afterTimeout } from "./fetch/timed-out.js";
 
 export interface ProtectedFetchOptions extends Pick<RunOptions<Response>, (typeof RUN_OPTIONS)[number]> {
@@ -92,10 +92,9 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     const { given, traits, json, api } = outgoing;
     const send = senderOf(outgoing, ownFetch, timeouts);
     const fallbacks = await fallbacksOn(outgoing, send);
-    const thread = fallbacks.length ? threadOf(outgoing) : undefined;
-    const timeout = sdk?.earlier?.timeout;
-    if (thread && (isMarked(thread) || timeout)) return threadLost();
-    const holdMs = thread ? threadHoldMs(sdk) : 0;
+    const thread =
+      api === APIS.messages && json!.thread ? new ThreadTurn(outgoing, sdk, fallbacks) : undefined;
+    if (thread?.isLost) return threadLost();
 
     const body = outgoing.bodyForItsVendor();
     const primary: Tier = {
@@ -103,34 +102,28 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
       call: ({ signal }) => send(body ? { body } : undefined, signal),
       target: runOptions.target,
       address: traits.address,
-      maxAttempts: outgoing.isOneShot || thread ? SEND_ONCE : undefined,
+      maxAttempts: outgoing.isOneShot ? SEND_ONCE : undefined,
     };
     const hooks: AdapterHooks = {
-      tiers: [primary, ...fallbacks],
+      tiers: [primary, ...(thread?.tiers ?? fallbacks)],
       // Only a `rateLimit` needs the size, which takes a while to work out.
       guess: settings.rateLimit.length ? guessOf(traits, json) : undefined,
       isLookup: traits.isLookup,
       failWith: failAsFetch,
       sdk,
     };
-    const lastResort =
-      degrade && api && ((failure: RunFailure) => degraded(degrade, failure, outgoing, warn));
-    const ofRequest = thread
-      ? threadOptions(timeouts, holdMs, options.hedgeAfterMs ?? settings.hedgeAfterMs)
-      : { degrade: lastResort };
-    const { signal } = given.init;
     const parts = prepare(primary.call, {
       ...runOptions,
       ...site,
-      ...ofRequest,
       ...{ [ADAPTER]: hooks },
-      signal,
+      degrade: degrade && api && ((failure: RunFailure) => degraded(degrade, failure, outgoing, warn)),
+      signal: given.init.signal,
     });
+    const timeout = sdk?.earlier?.timeout;
+    const holdMs = thread?.holdMs(options.hedgeAfterMs ?? settings.hedgeAfterMs) ?? 0;
     const followed = new FollowedRun(timeout ? afterTimeout(parts, timeout) : parts, traits, holdMs);
-    const outcome = await followed.outcome();
-    return thread && isWorthReplaying(outcome, followed.run)
-      ? threadLost()
-      : responseOf(outcome, followed.run, sdk);
+    const outcome = await (thread ? thread.outcomeOf(followed) : followed.outcome());
+    return outcome ? responseOf(outcome, followed.run, sdk) : threadLost();
   }
 
   const guarded: typeof fetch = async (input, init) => {

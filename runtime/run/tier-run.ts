@@ -105,7 +105,7 @@ export class TierRun<A> {
   async #waitAndSend(target: Target, detour: Detour): Promise<StopReason | undefined> {
     const { waits, demand, retry } = this;
     const { clock } = this.run.settings;
-    if (this.tier.uncarried && !retry) this.#uncarried = await this.tier.uncarried();
+    if (this.tier.uncarried && !retry) this.#uncarried = await this.tier.uncarried(this.run.lastFailure);
     if (this.#uncarried) return "not_carried";
     const stop =
       waits.refusal(target, clock.now()) ??

@@ -11,7 +11,7 @@ export interface Tier extends Destination {
   /** Worked out for each run, unless an adapter has kept it from the last. */
   identity?: Identity;
   /** The field of the request that cannot be carried over to it, if there is one. */
-  uncarried?(): Awaitable<string | undefined>;
+  uncarried?(lastFailure: RunFailure | undefined): Awaitable<string | undefined>;
   /** Whether it has changed its request so that the failure will not recur. That costs it no attempt. */
   mend?(failure: RunFailure): boolean;
 }

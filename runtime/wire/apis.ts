@@ -20,21 +20,33 @@ export interface Api {
   path: RegExp;
   read(body: Loose, reader: Reader): CallSettings;
   answer: AnswerWriter;
+  /** Whether a body has the shape of a whole answer. */
+  isAnswer(body: Loose): boolean;
   history: History;
 }
 
+const isGeminis = ({ candidates, promptFeedback }: Loose): boolean => Boolean(candidates ?? promptFeedback);
+
 export const APIS: Record<"chat" | "responses" | "messages" | "vertex" | "gemini", Api> = {
-  chat: { path: /\/chat\/completions$/, read: readChat, answer: chatAnswer, history: chatHistory },
+  chat: {
+    path: /\/chat\/completions$/,
+    read: readChat,
+    answer: chatAnswer,
+    isAnswer: ({ choices }) => Array.isArray(choices),
+    history: chatHistory,
+  },
   responses: {
     path: /\/responses$/,
     read: readResponses,
     answer: responsesAnswer,
+    isAnswer: ({ output }) => Array.isArray(output),
     history: responsesHistory,
   },
   messages: {
     path: /\/messages$/,
     read: readMessages,
     answer: messagesAnswer,
+    isAnswer: ({ content }) => Array.isArray(content),
     history: messagesHistory,
   },
   // It refuses a call's id in a history.
@@ -42,12 +54,14 @@ export const APIS: Record<"chat" | "responses" | "messages" | "vertex" | "gemini
     path: /\/publishers\/[^/]+\/models\/[^/:]+:(streamG|g)enerateContent$/,
     read: readGemini,
     answer: /* @__PURE__ */ geminiAnswer({ hasIds: false }),
+    isAnswer: isGeminis,
     history: geminiHistory,
   },
   gemini: {
     path: /\/models\/[^/:]+:(streamG|g)enerateContent$/,
     read: readGemini,
     answer: /* @__PURE__ */ geminiAnswer({ hasIds: true }),
+    isAnswer: isGeminis,
     history: geminiHistory,
   },
 };

@@ -1,7 +1,9 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
 import { GoogleGenAI } from "@google/genai";
+import { HTTPClient, Mistral } from "@mistralai/mistralai";
 import { generateText, wrapLanguageModel } from "ai";
+import Groq from "groq-sdk";
 import assert from "node:assert/strict";
 import OpenAI, { AzureOpenAI } from "openai";
 import { ReportBuilder } from "../../report/index.js";
@@ -13,7 +15,7 @@ import { aiModelAt, anthropicAt, openaiAt, PROMPT, request } from "../support/cl
 import { modelOf } from "../support/editor.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
 import { PROVIDERS } from "../support/fallback-models.js";
-import { drain, quick, useProviders } from "../support/policies.js";
+import { drain, logged, quick, useProviders } from "../support/policies.js";
 import { until } from "../support/until.js";
 import { says } from "../support/vendors/brains.js";
 import { useVendors } from "../support/vendors/index.js";
@@ -28,15 +30,6 @@ async function warningsOf(work) {
   console.warn = (message) => warnings.push(message);
   await work().finally(() => (console.warn = warn));
   return warnings;
-}
-
-/** A `fetch` whose policy makes one attempt on each tier, with what it logs. */
-function logged(options, policyOptions = {}) {
-  const records = [];
-  const llm = quick({ maxAttempts: 1, onEvent: (record) => records.push(record), ...policyOptions });
-  const steps = () =>
-    records.filter(({ type }) => type === "attempt").map(({ tier, reason }) => `${tier} ${reason}`);
-  return { llm, fetch: protectedFetch(llm, options), records, steps, end: () => records.at(-1) };
 }
 
 describe("a fallback of the same API", () => {
@@ -66,6 +59,12 @@ describe("a fallback of the same API", () => {
     fetch(`${url}/v1/models/m:generateContent?key=first`, { method: "POST", body: "{}" });
   const renamed = (url, fetch) =>
     openaiAt(url, { fetch, defaultHeaders: { "user-agent": "mine" } }).chat.completions.create(request);
+  const groq = (baseURL, fetch) =>
+    new Groq({ baseURL, apiKey: "first", fetch }).chat.completions.create(request);
+  const mistral = (serverURL, fetcher) =>
+    new Mistral({ serverURL, apiKey: "first", httpClient: new HTTPClient({ fetcher }) }).chat.complete(
+      request,
+    );
   const ROUTES = [
     [azure, "", "/openai/deployments/n/chat/completions?api-version=1", "api-key: second"],
     [azure, "/openai", "/openai/deployments/n/chat/completions?api-version=1", "api-key: second"],
@@ -78,6 +77,9 @@ describe("a fallback of the same API", () => {
     [chat, "/models", "/models/chat/completions", "authorization: Bearer second"],
     [azure, "/v1beta/openai/", "/v1beta/openai/chat/completions", "authorization: Bearer second"],
     [renamed, "/gateway", "/gateway/chat/completions", "authorization: Bearer second"],
+    [groq, "/groq", "/groq/openai/v1/chat/completions", "authorization: Bearer second"],
+    [groq, "/api/v1", "/api/v1/chat/completions", "authorization: Bearer second"],
+    [mistral, "/mistral", "/mistral/v1/chat/completions", "authorization: Bearer second"],
     [raw, "", "/v1/models/n:generateContent", "x-goog-api-key: second"],
   ];
   for (const [ask, base, path, key] of ROUTES) {
@@ -100,6 +102,16 @@ describe("a fallback of the same API", () => {
     assert.deepEqual(
       [requests[1].headers.authorization, requests[1].headers["openai-organization"], requests[3].path],
       ["Bearer second", undefined, "/v1/models/m:generateContent"],
+    );
+  });
+
+  it("gives a second key of Anthropic's no workspace of the first's", async () => {
+    const { url, requests } = await provide([failure(401), answer()]);
+    const { fetch } = logged({ fallbackModels: [{ apiKey: "second" }] });
+    await anthropicAt(url, { fetch }).messages.create({ ...request, max_tokens: 9, workspace_id: "w" });
+    assert.deepEqual(
+      requests.map(({ headers }) => headers["anthropic-workspace-id"]),
+      ["w", undefined],
     );
   });
 
@@ -457,9 +469,7 @@ describe("the ways of other SDKs, hosts and provider versions", () => {
     assert.equal((await drain(stream)).error?.code, "STREAM_INTERRUPTED");
   });
 
-  it("keeps a thread for another model, and turns thinking off with what clears it", async () => {
-    const thread = { type: "continue", previous_message_id: "msg_1" };
-    assert.deepEqual((await resent({ model: "n" }, "messages", { ...request, thread })).thread, thread);
+  it("turns thinking off for another model, with what clears it", async () => {
     const messages = [...request.messages, { role: "assistant", content: [{ type: "tool_use", id: "1" }] }];
     const context_management = { edits: [{ type: "clear_thinking_20251015" }] };
     const body = { model: "m", messages, thinking: { type: "enabled" }, context_management };
@@ -593,26 +603,6 @@ describe("a run with fallbacks under protectedFetch", () => {
     );
   });
 
-  it("leaves a thread's slow stream to the SDK's timeout, and has one that hangs resent", async () => {
-    const slow = answer("slow", {
-      chunks: (all) => [all[0], ...Array(5).fill(": wait\n\n"), ...all.slice(1)],
-      gapMs: 220,
-    });
-    const [first, second] = [
-      await provide([answer(), slow, noAnswer, failure(529)]),
-      await provide([answer("spare")]),
-    ];
-    const { fetch } = logged({ fallbackModels: [aiModelAt(second.url)] });
-    const client = anthropicAt(first.url, { fetch, timeout: 1000, maxRetries: 1 });
-    const thread = client.beta.messages.thread({ model: "m", max_tokens: 9 });
-    const ask = () => thread.stream(request.messages).finalText();
-    assert.deepEqual([await ask(), await ask(), await ask()], ["hello", "slow", "spare"]);
-    assert.deepEqual(
-      first.requests.map(({ json }) => json.thread.type),
-      ["create", "continue", "continue", "create"],
-    );
-  });
-
   it("leaves the first vendor all the SDK's tries while the fallback hangs", async () => {
     const answersLast = ({ headers }) => (headers["x-stainless-retry-count"] === "2" ? answer() : noAnswer);
     const { ask } = await between(answersLast, [noAnswer], {}, { timeout: 700, maxRetries: 2 });
@@ -631,6 +621,13 @@ describe("a run with fallbacks under protectedFetch", () => {
       page,
       { body: { error: "Unexpected endpoint" } },
       { body: "OK", headers: { "content-type": "text/plain" } },
+      ...["", "null", '"OK"', "[]"].map((body) => ({
+        body,
+        headers: { "content-type": "application/json" },
+      })),
+      { body: { choices: null, base_resp: { status_msg: "insufficient balance" } } },
+      { body: { choices: [], error: { message: "It failed.", code: 500 } } },
+      { body: { type: "message", content: [{ type: "text", text: "Another API's" }] } },
     ];
     const cases = [
       [answer("a", overloadedEvent), true],
@@ -645,6 +642,24 @@ describe("a run with fallbacks under protectedFetch", () => {
       await assert.rejects(ask({ stream }), OpenAI.AuthenticationError);
       assert.equal(end().status, "failed");
     }
+  });
+
+  it("takes neither a page nor an error for a fallback's embeddings", async () => {
+    const page = { body: "<html>", headers: { "content-type": "text/html" } };
+    for (const reply of [page, { body: { error: "Unexpected endpoint" } }]) {
+      const [first, second] = [await provide([failure(401)]), await provide([reply])];
+      const { fetch } = logged({ fallbackModels: [{ baseURL: second.url }] });
+      const { embeddings } = openaiAt(first.url, { fetch });
+      await assert.rejects(embeddings.create({ model: "m", input: "a" }), OpenAI.AuthenticationError);
+    }
+  });
+
+  it("passes a fallback's speech on as it comes", async () => {
+    const speech = { body: "sound", headers: { "content-type": "audio/mpeg" } };
+    const [first, second] = [await provide([failure(401)]), await provide([speech])];
+    const { fetch } = logged({ fallbackModels: [{ baseURL: second.url }] });
+    const { audio } = openaiAt(first.url, { fetch });
+    assert.equal(await (await audio.speech.create({ model: "m", voice: "v", input: "a" })).text(), "sound");
   });
 
   it("keeps the health of a gateway's vendors apart", async () => {
@@ -663,24 +678,6 @@ describe("a run with fallbacks under protectedFetch", () => {
     });
     assert.equal(first.requests.length, 2);
     assert.match(warnings.join("\n"), /^[^\n]*fallbackModels has failed(?!.*secret).*\n.*degrade[^\n]*$/);
-  });
-
-  it("has Anthropic's SDK resend its thread after a stream that opens and then fails or stalls", async () => {
-    const failing = 'event: error\ndata: {"type":"error","error":{"type":"overloaded_error"}}\n\n';
-    for (const broken of [
-      { chunks: ([first]) => [first, failing] },
-      { chunks: ([first]) => [first], ending: "hang" },
-    ]) {
-      const [first, second] = [
-        await provide([answer(), answer("a", broken), failure(529)]),
-        await provide([answer("spare")]),
-      ];
-      const { fetch } = logged({ fallbackModels: [aiModelAt(second.url)], hedgeAfterMs: 1000 });
-      const thread = anthropicAt(first.url, { fetch }).beta.messages.thread({ model: "m", max_tokens: 9 });
-      await thread.stream(request.messages).finalText();
-      assert.equal(await thread.stream(request.messages).finalText(), "spare");
-      assert.equal(second.requests[0].json.messages.length, 3);
-    }
   });
 
   for (const [name, api] of Object.entries(APPS)) {

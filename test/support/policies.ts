@@ -1,4 +1,4 @@
-import { policy } from "../../runtime/index.js";
+import { policy, protectedFetch } from "../../runtime/index.js";
 import { FakeClock } from "./fake-clock.js";
 import { startProvider } from "./fake-provider.js";
 
@@ -16,6 +16,15 @@ export function onFakeClock(options = {}) {
 /** A policy on the real clock that hardly waits. */
 export function quick(options = {}) {
   return policy({ backoff: { baseMs: 2 }, ...options });
+}
+
+/** A `fetch` whose policy makes one attempt on each tier, with what it logs. */
+export function logged(options, policyOptions = {}) {
+  const records = [];
+  const llm = quick({ maxAttempts: 1, onEvent: (record) => records.push(record), ...policyOptions });
+  const steps = () =>
+    records.filter(({ type }) => type === "attempt").map(({ tier, reason }) => `${tier} ${reason}`);
+  return { llm, fetch: protectedFetch(llm, options), records, steps, end: () => records.at(-1) };
 }
 
 export function httpError(status, headers = {}, fields = {}) {

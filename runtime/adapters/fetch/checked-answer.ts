@@ -1,12 +1,12 @@
 import { isErrorBody } from "../../classify/answer.js";
 import { headerOf } from "../../classify/evidence.js";
 import { recourseError } from "../../errors.js";
-import { detach } from "../../shape.js";
+import { isJson, responseLike } from "../../run/response-body.js";
+import { detach, parseJson } from "../../shape.js";
+import type { Api } from "../../wire/apis.js";
 import { listIn } from "../../wire/history.js";
-import { type Edit, editedResponse } from "./edited-response.js";
+import { type Edit, edited, editingEvents, withoutEncoding } from "./edited-response.js";
 import type { Outgoing } from "./outgoing.js";
-
-const ANSWER_FIELDS = ["choices", "output", "content", "candidates", "promptFeedback"];
 
 function noAnswer(): Error {
   return recourseError(
@@ -16,21 +16,36 @@ function noAnswer(): Error {
   );
 }
 
+function hasItsType({ headers }: Response, outgoing: Outgoing): boolean {
+  const type = headerOf(headers, "content-type") ?? "";
+  // Embeddings, speech and transcripts come in many types, but none as a page.
+  if (!outgoing.api) return !type.includes("html");
+  return type.includes(outgoing.asked.framing === "events" ? "event-stream" : "json");
+}
+
+/** A vendor's usual error is let through, for the run to tell its kind. */
+function isAnswer(json: unknown, api: Api | undefined): boolean {
+  return listIn(json).some((body) => isErrorBody(body) || (!body.error && (api?.isAnswer(body) ?? true)));
+}
+
 /** A same-API fallback's response, after `edit`. A wrong address may show only now, and must not pass for an answer. */
 export async function checkedAnswer(
   response: Response,
   outgoing: Outgoing,
   edit: Edit | undefined,
 ): Promise<Response> {
-  const hasEvents = outgoing.asked.framing === "events";
-  if (!headerOf(response.headers, "content-type")?.includes(hasEvents ? "event-stream" : "json")) {
+  if (!hasItsType(response, outgoing)) {
     detach(() => response.body?.cancel());
     throw noAnswer();
   }
-  if (hasEvents) return edit ? editedResponse(response, edit) : response;
-  return editedResponse(response, (json) => {
-    const [answer = {}] = listIn(json);
-    if (!ANSWER_FIELDS.some((field) => field in answer) && !isErrorBody(answer)) throw noAnswer();
-    edit?.(json);
-  });
+  const withBody = (body: Blob | ReadableStream): Response => withoutEncoding(responseLike(response, body));
+  if (isJson(response)) {
+    const text = await response.text();
+    if (!isAnswer(parseJson(text), outgoing.api)) throw noAnswer();
+    return withBody(new Blob([edit ? edited(text, edit) : text]));
+  }
+  if (!edit) return response;
+  // node-fetch's bodies are no web streams.
+  const events = response.body?.getReader ? response.body : new Blob([await response.text()]).stream();
+  return withBody(events.pipeThrough(editingEvents(edit)));
 }

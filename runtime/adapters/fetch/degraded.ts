@@ -4,6 +4,7 @@ import { AnswerBuilder, fitsRequest } from "../../wire/answer-builder.js";
 import { responseWith } from "../../wire/write.js";
 import type { Outgoing } from "./outgoing.js";
 import { withStatus } from "./status.js";
+import { refusesThread } from "./threads.js";
 
 export type Degrade = (failure: RunFailure<Response>) => Awaitable<string>;
 
@@ -17,6 +18,7 @@ export async function degraded(
   outgoing: Outgoing,
   warn: (message: string) => void,
 ): Promise<Response> {
+  if (await refusesThread(failure)) throw failure.error;
   try {
     const text = await degrade(failure as RunFailure<Response>);
     if (typeof text !== "string") throw new TypeError();

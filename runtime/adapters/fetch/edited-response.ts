@@ -1,10 +1,9 @@
-import { isJson, responseLike } from "../../run/response-body.js";
 import { isObject, type Loose, parseJson } from "../../shape.js";
 
 export type Edit = (answer: Loose) => void;
 
 /** What `edit` does not change stays as it came, byte for byte. */
-function edited(text: string, edit: Edit): string {
+export function edited(text: string, edit: Edit): string {
   const json = parseJson(text);
   if (!isObject(json)) return text;
   const before = JSON.stringify(json);
@@ -13,7 +12,7 @@ function edited(text: string, edit: Edit): string {
   return after === before ? text : after;
 }
 
-function editingEvents(edit: Edit): TransformStream<Uint8Array, Uint8Array> {
+export function editingEvents(edit: Edit): TransformStream<Uint8Array, Uint8Array> {
   const [decoder, encoder] = [new TextDecoder(), new TextEncoder()];
   let unfinished = "";
   const send = (lines: string, controller: TransformStreamDefaultController<Uint8Array>): void => {
@@ -29,15 +28,6 @@ function editingEvents(edit: Edit): TransformStream<Uint8Array, Uint8Array> {
     },
     flush: (controller) => send(unfinished + decoder.decode(), controller),
   });
-}
-
-/** A response whose JSON, or each of whose events, has been through `edit`. */
-export async function editedResponse(response: Response, edit: Edit): Promise<Response> {
-  const body =
-    isJson(response) || !response.body?.pipeThrough
-      ? new Blob([edited(await response.text(), edit)])
-      : response.body.pipeThrough(editingEvents(edit));
-  return withoutEncoding(responseLike(response, body));
 }
 
 /** `fetch` has decoded the body, and these would mislead whoever the response is passed on to. */

@@ -36,7 +36,21 @@ const API_HEADERS = [
   "openai-beta",
 ];
 const API_PARAMETERS = ["api-version", "alt", "beta"];
-const ACCOUNT_HEADERS = [...KEY_HEADERS, "openai-organization", "openai-project", "x-goog-user-project"];
+const ACCOUNT_HEADERS = [
+  ...KEY_HEADERS,
+  "openai-organization",
+  "openai-project",
+  "anthropic-workspace-id",
+  "x-goog-user-project",
+];
+
+/** Whether the SDK would put the API's root after this path of a base URL. */
+function addsRoot(headers: Headers, base: string, resource: string): boolean {
+  const sdk = headers.get("user-agent") ?? "";
+  if (/^\/(messages|models)/.test(resource) || /^(Groq|Cerebras)\/|^mistral-client/.test(sdk)) return true;
+  // Other clients of OpenAI's APIs have the version in their base URL, which a bare host cannot be.
+  return !base && !sdk.startsWith("OpenAI/");
+}
 
 /** The fallback's URL, with the parameters of its own base URL alone. */
 function urlOf({ baseURL, model }: SameApiFallback, { url, headers }: Arguments): URL {
@@ -47,11 +61,8 @@ function urlOf({ baseURL, model }: SameApiFallback, { url, headers }: Arguments)
   const [, root = "", deployment = "", resource = ""] = PATH.exec(url.pathname)!;
   const moved = new URL(baseURL ?? url.origin + root);
   const base = moved.pathname.replace(/\/+$/, "");
-  // The base URL of OpenAI's APIs has its version in it, unless it is a bare host for another SDK.
-  const isWhole =
-    !/^\/(messages|models)/.test(resource) && (base || headers.get("user-agent")?.startsWith("OpenAI/"));
-  const addsNoRoot = !baseURL || HAS_ROOT.test(base) || isWhole;
-  const ownRoot = addsNoRoot ? base : base + API_ROOT.exec(root)![0];
+  const isWhole = !baseURL || HAS_ROOT.test(base) || !addsRoot(headers, base, resource);
+  const ownRoot = isWhole ? base : base + API_ROOT.exec(root)![0];
   // Azure's `/openai/v1`, like every other host, has the model in the body.
   const ownDeployment = !baseURL || AZURE_ROOT.test(ownRoot) ? withModel(deployment) : "";
   moved.pathname = ownRoot + ownDeployment + withModel(resource);

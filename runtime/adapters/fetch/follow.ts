@@ -61,6 +61,8 @@ export class FollowedRun {
     this.run = new Run({ ...parts, readerSignal: this.#reader.signal, isStream: traits.asksForStream });
   }
 
+  readonly cancel = (): void => this.#reader.close();
+
   async outcome(): Promise<Outcome<unknown>> {
     const run = this.run;
     const callerSignal = run.options.signal ?? undefined;
@@ -68,8 +70,11 @@ export class FollowedRun {
     const search = seekAnswer(run, this.#judge);
     const first = await Promise.race([opened, search]);
     if (isResponse(first)) {
-      const cancel = (): void => this.#reader.close();
-      const value = withBody(first, { chunks: this.#bytes(search), cancel, signal: callerSignal });
+      const value = withBody(first, {
+        chunks: this.#bytes(search),
+        cancel: this.cancel,
+        signal: callerSignal,
+      });
       this.#relayed = value;
       return { status: "success", value, attempts: run.attempts };
     }

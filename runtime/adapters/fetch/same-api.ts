@@ -7,6 +7,7 @@ import { APIS } from "../../wire/apis.js";
 import { callIdFrom, CallIds, isFitId } from "../../wire/call-ids.js";
 import { OPENAI_REASONER } from "../../wire/openai.js";
 import { checkedAnswer } from "./checked-answer.js";
+import type { Edit } from "./edited-response.js";
 import { endpointOf, type SameApiFallback } from "./endpoint.js";
 import type { Outgoing } from "./outgoing.js";
 import { addressOf, outputLimitIn } from "./request.js";
@@ -15,7 +16,7 @@ import { withStatus } from "./status.js";
 
 /** The fields that refer to what an account has stored, or will store for a later request. */
 const STORED =
-  /(^|\.)(previous_response_id|conversation|prompt|background|item_reference|file_id|file_search|code_interpreter|compaction|container\w*|thread|resumption|cachedContent|continuationToken|fileUri|fileSearch)$|^messages\.audio$/;
+  /(^|\.)(previous_response_id|conversation|prompt|background|item_reference|file_id|file_search|code_interpreter|compaction|container\w*|resumption|cachedContent|continuationToken|fileUri|fileSearch)$|^messages\.audio$/;
 
 /** Ids that the first vendor will take, when they come back in a history. */
 function idsFor({ recipient }: Outgoing): (id: unknown, place: unknown) => string {
@@ -65,10 +66,8 @@ export function sameApiTier(fallback: SameApiFallback, name: string, outgoing: O
     const response = await send({ url, headers, body: body() }, signal);
     if (!response.ok) return response;
     const fitId = idsFor(outgoing);
-    const fit = api
-      ? await checkedAnswer(response, outgoing, foreign && ((answer) => foreign.disown(answer, json!, fitId)))
-      : response;
-    return withStatus(withOwnHeaders(fit), "fallback");
+    const disown: Edit | undefined = foreign && ((answer) => foreign.disown(answer, json!, fitId));
+    return withStatus(withOwnHeaders(await checkedAnswer(response, outgoing, disown)), "fallback");
   }
 
   return {
