@@ -117,11 +117,11 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
       ...site,
       ...{ [ADAPTER]: hooks },
       degrade: degrade && api && ((failure: RunFailure) => degraded(degrade, failure, outgoing, warn)),
+      hedgeAfterMs: thread?.takesHedge === false ? Infinity : options.hedgeAfterMs,
       signal: given.init.signal,
     });
     const timeout = sdk?.earlier?.timeout;
-    const holdMs = thread?.holdMs(options.hedgeAfterMs ?? settings.hedgeAfterMs) ?? 0;
-    const followed = new FollowedRun(timeout ? afterTimeout(parts, timeout) : parts, traits, holdMs);
+    const followed = new FollowedRun(timeout ? afterTimeout(parts, timeout) : parts, traits);
     const outcome = await (thread ? thread.outcomeOf(followed) : followed.outcome());
     return outcome ? responseOf(outcome, followed.run, sdk) : threadLost();
   }

@@ -21,6 +21,8 @@ export const SPECIFIC_CODES: Rules = [
     "quota",
     /insufficient_(quota|credit|balance)|credit_balance|(spend|usage|hard)_limit|billing_|PerDay|QuotaExceededEx|usage-exhausted|budget_exceeded/,
   ],
+  // Anthropic's, about a stored conversation.
+  ["bad_request", / thread_(not_found|unsupported_request) /],
   // The Responses API's. They go first, since an image that is too large is no matter of tokens.
   [
     "bad_request",

@@ -105,10 +105,11 @@ export class TierRun<A> {
   async #waitAndSend(target: Target, detour: Detour): Promise<StopReason | undefined> {
     const { waits, demand, retry } = this;
     const { clock } = this.run.settings;
+    const refusal = waits.refusal(target, clock.now());
+    if (refusal) return refusal;
     if (this.tier.uncarried && !retry) this.#uncarried = await this.tier.uncarried(this.run.lastFailure);
     if (this.#uncarried) return "not_carried";
     const stop =
-      waits.refusal(target, clock.now()) ??
       (this.#isPrepared ? undefined : await this.#prepareRetry(target, retry!)) ??
       (retry?.isExtra ? await waits.inBacklog(target, detour) : undefined);
     if (stop) return stop;

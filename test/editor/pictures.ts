@@ -4,6 +4,7 @@ import path from "node:path";
 import { findChromium, findEditor } from "../../scripts/editor-host.js";
 import { answer, failure, startProvider } from "../support/fake-provider.js";
 import { ROOT, scratch } from "../support/files.js";
+import { until } from "../support/until.js";
 
 process.env.CHROMIUM_PATH = findChromium() ?? "";
 Object.assign(process.env, await findEditor());
@@ -86,7 +87,9 @@ await page.setViewportSize({ width: 1280, height: 830 });
 const summary = await workbench.openFile("summary.js");
 await workbench.command("View: Toggle Primary Side Bar Visibility");
 await summary.locator(".squiggly-error").waitFor();
-await workbench.openQuickFix(summary, "completions", "Wrap the call in a retry policy");
+await until("the menu", () =>
+  workbench.openQuickFix(summary, "completions", "Wrap the call in a retry policy"),
+);
 await take("quick-fix", 440);
 await page.keyboard.press("Escape");
 

@@ -17,7 +17,7 @@ describe("a conversation in a thread at Anthropic", () => {
     const [first, second] = [await provide(script), await provide([answer("spare")])];
     const run = logged({ fallbackModels: [aiModelAt(second.url)], ...options });
     const { messages } = anthropicAt(first.url, { fetch: run.fetch, ...clientOptions }).beta;
-    const begin = () => messages.thread({ model: "m", max_tokens: 9 });
+    const begin = (more) => messages.thread({ model: "m", max_tokens: 9, ...more });
     const thread = begin();
     const ask = async () => textOf(await thread.send(request.messages));
     const streamed = () => thread.stream(request.messages).finalText();
@@ -79,10 +79,43 @@ describe("a conversation in a thread at Anthropic", () => {
     assert.deepEqual(sentTo(first), ["m create", "m continue", "m create", "m continue", "m create"]);
   });
 
+  it("takes no vendor for failing because threads have expired", async () => {
+    const script = ({ json }) =>
+      json.thread.previous_message_id ? refusal(404, "thread_not_found") : answer();
+    const { begin, records } = await between(script);
+    const thread = begin();
+    await thread.send(request.messages);
+    await thread.send(request.messages);
+    assert.deepEqual(
+      records.filter(({ type }) => type === "attempt").map(({ kind }) => kind),
+      [undefined, "bad_request", undefined],
+    );
+  });
+
+  it("is not ended by a hedge while the vendor runs its tools, or for a fallback that is off", async () => {
+    const script = ({ json }) => answer("hello", { delayMs: json.thread.previous_message_id ? 600 : 0 });
+    const mcp_servers = [{ type: "url", name: "shop", url: "http://127.0.0.1:9" }];
+    for (const hosted of [{ mcp_servers }, { container: "container_1" }, undefined]) {
+      const { begin, first, llm } = await between(script, { hedgeAfterMs: 200 });
+      if (!hosted) llm.disable("openai");
+      const thread = begin(hosted);
+      await thread.send(request.messages);
+      await thread.send(request.messages);
+      assert.deepEqual(sentTo(first), ["m create", "m continue"]);
+    }
+  });
+
+  it("hands over a slow stream within the SDK's timeout, however late its headers came", async () => {
+    const chunks = (all) => [all[0], ...Array(10).fill(": wait\n\n"), ...all.slice(1)];
+    const slow = answer("slow", { chunks, delayMs: 400, gapMs: 200 });
+    const { streamed } = await between([answer(), slow], {}, { timeout: 2000 });
+    assert.deepEqual([await streamed(), await streamed()], ["hello", "slow"]);
+  });
+
   it("takes no vendor for hanging because a short hedge has ended its steps", async () => {
     const script = ({ json }) => (json.messages.at(-1).content === "slow" ? noAnswer : answer());
     const { begin, ask } = await between(script, { hedgeAfterMs: 1000 });
-    const threads = many(3, begin);
+    const threads = many(3, () => begin());
     for (const thread of threads) await thread.send(request.messages);
     await Promise.all(threads.map((thread) => thread.send({ role: "user", content: "slow" })));
     assert.equal(await ask(), "hello");

@@ -23,6 +23,7 @@ import { useVendors } from "../support/vendors/index.js";
 const claudeAt = (url, options = {}) =>
   createAnthropic({ baseURL: `${url}/v1`, apiKey: "fake-second-key", ...options })("claude");
 const overloadedEvent = { chunks: ([first]) => [first, 'data: {"error":{"code":"overloaded"}}\n\n'] };
+const page = { body: "<html>", headers: { "content-type": "text/html" } };
 const textOf = ({ choices }) => choices[0].message.content;
 
 async function warningsOf(work) {
@@ -616,7 +617,6 @@ describe("a run with fallbacks under protectedFetch", () => {
   });
 
   it("throws the first vendor's error after a fallback's 200 that holds no answer", async () => {
-    const page = { body: "<html>", headers: { "content-type": "text/html" } };
     const noAnswers = [
       page,
       { body: { error: "Unexpected endpoint" } },
@@ -644,22 +644,27 @@ describe("a run with fallbacks under protectedFetch", () => {
     }
   });
 
-  it("takes neither a page nor an error for a fallback's embeddings", async () => {
-    const page = { body: "<html>", headers: { "content-type": "text/html" } };
-    for (const reply of [page, { body: { error: "Unexpected endpoint" } }]) {
-      const [first, second] = [await provide([failure(401)]), await provide([reply])];
-      const { fetch } = logged({ fallbackModels: [{ baseURL: second.url }] });
-      const { embeddings } = openaiAt(first.url, { fetch });
-      await assert.rejects(embeddings.create({ model: "m", input: "a" }), OpenAI.AuthenticationError);
-    }
+  const speak = async ({ audio }) =>
+    (await audio.speech.create({ model: "m", voice: "v", input: "a" })).text();
+  async function askedOf(reply, ask) {
+    const [first, second] = [await provide([failure(401)]), await provide([reply])];
+    const { fetch } = logged({ fallbackModels: [{ baseURL: second.url }] });
+    return ask(openaiAt(first.url, { fetch }));
+  }
+
+  it("takes no page, error or greeting for a fallback's embeddings, moderation or speech", async () => {
+    const input = { model: "m", input: "a" };
+    const asks = [(it) => it.embeddings.create(input), (it) => it.moderations.create(input), speak];
+    for (const reply of [page, { body: { error: "Unexpected endpoint" } }, { body: { message: "Welcome" } }])
+      for (const ask of asks) await assert.rejects(askedOf(reply, ask), OpenAI.AuthenticationError);
   });
 
-  it("passes a fallback's speech on as it comes", async () => {
-    const speech = { body: "sound", headers: { "content-type": "audio/mpeg" } };
-    const [first, second] = [await provide([failure(401)]), await provide([speech])];
-    const { fetch } = logged({ fallbackModels: [{ baseURL: second.url }] });
-    const { audio } = openaiAt(first.url, { fetch });
-    assert.equal(await (await audio.speech.create({ model: "m", voice: "v", input: "a" })).text(), "sound");
+  it("passes on a fallback's speech, and a transcript of any type", async () => {
+    assert.equal(await askedOf({ body: "sound", headers: { "content-type": "audio/mpeg" } }, speak), "sound");
+    const transcribe = ({ audio }) =>
+      audio.transcriptions.create({ model: "m", file: new File(["a"], "a.mp3"), response_format: "text" });
+    for (const reply of [{ body: '"hello"' }, { ...page, body: "hello" }])
+      assert.equal(await askedOf(reply, transcribe), "hello");
   });
 
   it("keeps the health of a gateway's vendors apart", async () => {

@@ -2,7 +2,7 @@ import { isErrorBody } from "../../classify/answer.js";
 import { headerOf } from "../../classify/evidence.js";
 import { recourseError } from "../../errors.js";
 import { isJson, responseLike } from "../../run/response-body.js";
-import { detach, parseJson } from "../../shape.js";
+import { detach, type Loose, parseJson } from "../../shape.js";
 import type { Api } from "../../wire/apis.js";
 import { listIn } from "../../wire/history.js";
 import { type Edit, edited, editingEvents, withoutEncoding } from "./edited-response.js";
@@ -16,16 +16,19 @@ function noAnswer(): Error {
   );
 }
 
-function hasItsType({ headers }: Response, outgoing: Outgoing): boolean {
-  const type = headerOf(headers, "content-type") ?? "";
-  // Embeddings, speech and transcripts come in many types, but none as a page.
-  if (!outgoing.api) return !type.includes("html");
-  return type.includes(outgoing.asked.framing === "events" ? "event-stream" : "json");
+/** Where embeddings, moderation, images, completions and token counts have their result. */
+const RESULT_FIELDS = "data embedding embeddings results choices input_tokens totalTokens".split(" ");
+
+/** The content types that an answer may have. */
+function typeOf({ given, traits }: Outgoing): RegExp {
+  if (given.url.pathname.endsWith("/audio/speech")) return /^(?!.*(json|html))/;
+  return traits.asksForStream && !traits.streamsJson ? /event-stream/ : /json/;
 }
 
 /** A vendor's usual error is let through, for the run to tell its kind. */
 function isAnswer(json: unknown, api: Api | undefined): boolean {
-  return listIn(json).some((body) => isErrorBody(body) || (!body.error && (api?.isAnswer(body) ?? true)));
+  const hasResult = api?.isAnswer ?? ((body: Loose) => RESULT_FIELDS.some((field) => body[field] != null));
+  return listIn(json).some((body) => isErrorBody(body) || (!body.error && hasResult(body)));
 }
 
 /** A same-API fallback's response, after `edit`. A wrong address may show only now, and must not pass for an answer. */
@@ -34,7 +37,9 @@ export async function checkedAnswer(
   outgoing: Outgoing,
   edit: Edit | undefined,
 ): Promise<Response> {
-  if (!hasItsType(response, outgoing)) {
+  // A transcript may be any text, and servers give it any type.
+  if (/\/audio\/trans\w+$/.test(outgoing.given.url.pathname)) return response;
+  if (!typeOf(outgoing).test(headerOf(response.headers, "content-type") ?? "")) {
     detach(() => response.body?.cancel());
     throw noAnswer();
   }

@@ -48,13 +48,9 @@ export class FollowedRun {
   #onSign: () => void = ignore;
   /** The first tier's latest stream that failed with an error event. The caller gets it if no attempt does better. */
   #failedStream: unknown[] | undefined;
+  #holdUntil = 0;
 
-  /** The first tier's stream waits up to `holdMs` for its content. Until it is handed over, the run may end in a status. */
-  constructor(
-    parts: RunParts,
-    traits: RequestTraits,
-    readonly holdMs: number,
-  ) {
+  constructor(parts: RunParts, traits: RequestTraits) {
     this.#traits = traits;
     this.#reader = new ReaderSignal(parts.options.signal ?? undefined);
     this.#reader.attach();
@@ -63,8 +59,10 @@ export class FollowedRun {
 
   readonly cancel = (): void => this.#reader.close();
 
-  async outcome(): Promise<Outcome<unknown>> {
+  /** For `holdMs` from now, the first tier's stream waits for its content, so that the run may yet end in a status. */
+  async outcome(holdMs = 0): Promise<Outcome<unknown>> {
     const run = this.run;
+    this.#holdUntil = run.settings.clock.now() + holdMs;
     const callerSignal = run.options.signal ?? undefined;
     const opened = new Promise<Response>((resolve) => (this.#onOpen = resolve));
     const search = seekAnswer(run, this.#judge);
@@ -95,7 +93,7 @@ export class FollowedRun {
     noteRequestId(attempt, value);
     const source = new BodySource(value, attempt, request.signal);
     const isFirstTier = attempt.tier === run.tiers[0]!.name;
-    const holdMs = isFirstTier ? this.holdMs : FALLBACK_PROVES_MS;
+    const holdMs = isFirstTier ? Math.max(0, this.#holdUntil - run.settings.clock.now()) : FALLBACK_PROVES_MS;
     if (!this.#traits.isHeldBack || !holdMs) this.#open(value);
     if (!this.#traits.isHeldBack) return { answer: source, isArriving: true };
     source.onHeld = (sign) => {

@@ -27,6 +27,7 @@ export function threadLost(): Response {
 export class ThreadTurn {
   /** The answer that it goes on from. */
   readonly #previousId: unknown;
+  readonly #hasHostedTools: boolean;
   readonly #canBeResent: boolean;
   /** Set while the SDK waits for its response. */
   #awaited: FollowedRun | undefined;
@@ -38,6 +39,7 @@ export class ThreadTurn {
     readonly fallbacks: Tier[],
   ) {
     this.#previousId = json!.thread.previous_message_id;
+    this.#hasHostedTools = Boolean(json!.mcp_servers?.length || json!.container);
     const isSdksThread = given.headers.get("x-stainless-helper")?.includes("message-thread");
     this.#canBeResent = Boolean(this.#previousId && isSdksThread && fallbacks.length);
   }
@@ -47,12 +49,16 @@ export class ThreadTurn {
     return isMarked(this.#previousId) || (this.#canBeResent && this.sdk?.earlier?.timeout !== undefined);
   }
 
+  /** A hedge ends the request, and its copy would run the tools at the vendor once more. */
+  get takesHedge(): boolean {
+    return !(this.#previousId && this.#hasHostedTools);
+  }
+
   /**
-   * How long its stream may wait for its first content. Once the SDK has the stream, it is too late to answer that the
-   * thread is lost. But the SDK's timeout runs until then, so the wait ends before that, unless the hedge does.
+   * How long after the request its stream may wait for content. Once the SDK has the stream, it is too late to answer
+   * that the thread is lost. But the SDK's timeout runs until then, so the wait ends before that, unless a hedge does.
    */
-  holdMs(hedgeAfterMs = Infinity): number {
-    if (!this.#canBeResent) return 0;
+  #holdMs(hedgeAfterMs: number): number {
     const timeoutMs = this.sdk?.leastTimeoutMs ?? Infinity;
     return hedgeAfterMs < timeoutMs ? Infinity : 0.9 * timeoutMs;
   }
@@ -70,9 +76,10 @@ export class ThreadTurn {
   }
 
   /** Gives nothing if the run was given up, for the SDK to send the whole conversation. */
-  async outcomeOf(run: FollowedRun): Promise<Outcome<unknown> | undefined> {
-    if (this.#canBeResent) this.#awaited = run;
-    const outcome = await run.outcome();
+  async outcomeOf(followed: FollowedRun): Promise<Outcome<unknown> | undefined> {
+    if (!this.#canBeResent) return followed.outcome();
+    this.#awaited = followed;
+    const outcome = await followed.outcome(this.#holdMs(followed.run.hedgeAfterMs));
     this.#awaited = undefined;
     return this.#isGivenUp ? undefined : outcome;
   }
