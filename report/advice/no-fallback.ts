@@ -39,7 +39,7 @@ export class NoFallback implements Advisor {
     this.#hasFallback ||= status === "degraded" || hasSeveralTiers(run);
     if (status !== "failed" || simulated || !kind || !isProvidersFault(kind)) return;
     const last = run.attempts.at(-1);
-    // The SDK then sends its whole thread again, which is another run.
+    // No fallback can continue a thread, so neither remedy would help.
     if (run.end!.skipped?.some(({ field }) => field === "thread")) return;
     // A stream that has delivered content cannot fall back.
     if (last?.reason === "interrupted") return;

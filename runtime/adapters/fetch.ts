@@ -72,7 +72,7 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
   const madeAt = siteAbove(llm, protectedFetch);
   const timeouts = mergeTimeouts(settings.timeout, options.timeout);
   const warn = settings.warnOnce;
-  const fallbackTiers = new FallbackTiers(settings);
+  const fallbackTiers = new FallbackTiers(warn);
   const leftovers: Leftover[] = [];
 
   async function fallbacksOn(outgoing: Outgoing, send: Send): Promise<Tier[]> {

@@ -8,8 +8,6 @@ import type { AnyCall, AnyOptions, Awaitable } from "./types.js";
 export interface Tier extends Destination {
   call: AnyCall;
   maxAttempts?: MaxAttempts;
-  /** Worked out for each run, unless an adapter has kept it from the last. */
-  identity?: Identity;
   /** The field of the request that cannot be carried over to it, if there is one. */
   uncarried?(lastFailure: RunFailure | undefined): Awaitable<string | undefined>;
   /** Whether it has changed its request so that the failure will not recur. That costs it no attempt. */
@@ -38,6 +36,6 @@ export function tiersOf(call: AnyCall, options: AnyOptions, { rateLimit }: Setti
   const { models = [] } = options;
   return (hooksOf(options).tiers ?? tiersIn(call, options)).map((tier, index) => ({
     ...tier,
-    identity: tier.identity ?? identify(tier, { models, isFirst: index === 0, rateLimit }),
+    identity: identify(tier, { models, isFirst: index === 0, rateLimit }),
   }));
 }

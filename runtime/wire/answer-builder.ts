@@ -14,7 +14,7 @@ const FINISHES: Partial<Record<FailureKind, Finish>> = {
   content_policy: "content-filter",
 };
 
-function unusable(kind: FailureKind, why: string): Error {
+export function unusable(kind: FailureKind, why: string): Error {
   return recourseError("INVALID_OUTPUT", kind, `the fallback's answer ${why}`);
 }
 

@@ -1,7 +1,6 @@
 // An AI SDK model's parts, as the response that an API's own server would send.
-import { recourseError } from "../errors.js";
 import type { Loose } from "../shape.js";
-import type { AnswerBuilder } from "./answer-builder.js";
+import { type AnswerBuilder, unusable } from "./answer-builder.js";
 import type { AnswerWriter } from "./form.js";
 
 /** How a request wants its answer. Gemini without `alt=sse` streams one JSON array. */
@@ -33,7 +32,7 @@ function bodyOf(
     let text = "";
     while (!text) {
       const { done, value } = await parts.next();
-      if (done) throw recourseError("INVALID_OUTPUT", "network", "the fallback's answer broke off");
+      if (done) throw unusable("network", "broke off");
       for (const step of builder.add(value))
         for (const event of eventsOf(step)) text += framed(event, framing, count++ === 0);
     }

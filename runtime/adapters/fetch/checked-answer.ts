@@ -19,10 +19,11 @@ function noAnswer(): Error {
 /** Where embeddings, moderation, images, completions and token counts have their result. */
 const RESULT_FIELDS = "data embedding embeddings results choices input_tokens totalTokens".split(" ");
 
-/** The content types that an answer may have. */
-function typeOf({ given, traits }: Outgoing): RegExp {
-  if (given.url.pathname.endsWith("/audio/speech")) return /^(?!.*(json|html))/;
-  return traits.asksForStream && !traits.streamsJson ? /event-stream/ : /json/;
+function hasAnswersType({ headers }: Response, { given, traits }: Outgoing): boolean {
+  const type = headerOf(headers, "content-type") ?? "";
+  // Speech comes in many types.
+  if (given.url.pathname.endsWith("/audio/speech")) return !/json|html/.test(type);
+  return type.includes(traits.asksForStream && !traits.streamsJson ? "event-stream" : "json");
 }
 
 /** A vendor's usual error is let through, for the run to tell its kind. */
@@ -39,7 +40,7 @@ export async function checkedAnswer(
 ): Promise<Response> {
   // A transcript may be any text, and servers give it any type.
   if (/\/audio\/trans\w+$/.test(outgoing.given.url.pathname)) return response;
-  if (!typeOf(outgoing).test(headerOf(response.headers, "content-type") ?? "")) {
+  if (!hasAnswersType(response, outgoing)) {
     detach(() => response.body?.cancel());
     throw noAnswer();
   }

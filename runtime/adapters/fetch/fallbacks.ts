@@ -1,9 +1,7 @@
 import { aName, type Check, expecting, expectingSecret, fields } from "../../check.js";
 import { aLanguageModel, type Model } from "../../fallback-models.js";
-import { isSameTarget } from "../../health/address.js";
-import { identify } from "../../health/identity.js";
+import { type Address, isSameTarget } from "../../health/address.js";
 import type { Tier } from "../../run/tiers.js";
-import type { Settings } from "../../settings.js";
 import { isObject } from "../../shape.js";
 import { addressOf } from "../ai-sdk/vendor.js";
 import type { SameApiFallback } from "./endpoint.js";
@@ -51,13 +49,11 @@ export const aFallback: Check = (entry, path) => {
   );
 };
 
-type Known = Pick<Required<Tier>, "address" | "identity">;
-
 /** Makes the tiers after a request's own. */
 export class FallbackTiers {
-  readonly #known = new WeakMap<Model, Known>();
+  readonly #addresses = new WeakMap<Model, Address>();
 
-  constructor(readonly settings: Settings) {}
+  constructor(readonly warn: (message: string) => void) {}
 
   /** One that is the request's own target would only repeat its attempts, and is left out. */
   async of(fallbacks: readonly Fallback[], outgoing: Outgoing, send: Send): Promise<Tier[]> {
@@ -65,19 +61,19 @@ export class FallbackTiers {
     for (const [index, entry] of fallbacks.entries()) {
       const tier = isSameApi(entry)
         ? sameApiTier(entry, entry.model ?? `fallback ${index + 1}`, outgoing, send)
-        : { ...translatedTier(entry, outgoing), ...(this.#known.get(entry) ?? (await this.#learn(entry))) };
+        : {
+            ...translatedTier(entry, outgoing),
+            address: this.#addresses.get(entry) ?? (await this.#learn(entry)),
+          };
       if (!isSameTarget(tier.address!, outgoing.traits.address)) tiers.push(tier);
     }
     return tiers;
   }
 
-  async #learn(model: Model): Promise<Known> {
-    const { warnOnce: warn, rateLimit } = this.settings;
-    const address = await addressOf(model, undefined, { isFallback: true, warn });
-    const destination = { name: model.modelId, model: model.modelId, address };
-    const known = { address, identity: identify(destination, { models: [], isFirst: false, rateLimit }) };
+  async #learn(model: Model): Promise<Address> {
+    const address = await addressOf(model, undefined, { isFallback: true, warn: this.warn });
     // Its key may yet be loaded.
-    if (address.key) this.#known.set(model, known);
-    return known;
+    if (address.key) this.#addresses.set(model, address);
+    return address;
   }
 }

@@ -25,11 +25,15 @@ function idsFor({ recipient }: Outgoing): (id: unknown, place: unknown) => strin
 }
 
 /** A target is told by its host, key and model, but a gateway may go by a header or the rest of the URL. */
-function apart(address: Address, { given, traits }: Outgoing, route: unknown[]): Address {
-  const text = JSON.stringify(route);
-  if (!isSameTarget(address, traits.address) || text === JSON.stringify([given.url, undefined]))
-    return address;
-  const hash = ` #${fingerprint(text)}`;
+function apart(
+  address: Address,
+  { given, traits }: Outgoing,
+  url: URL,
+  { headers }: SameApiFallback,
+): Address {
+  const isSameRoute = url.href === given.url.href && !headers;
+  if (isSameRoute || !isSameTarget(address, traits.address)) return address;
+  const hash = ` #${fingerprint(JSON.stringify([url, headers]))}`;
   return { ...address, base: address.base + hash, storedName: address.storedName + hash };
 }
 
@@ -73,7 +77,7 @@ export function sameApiTier(fallback: SameApiFallback, name: string, outgoing: O
   return {
     name,
     call,
-    address: apart(addressOf(url, headers, model), outgoing, [url, fallback.headers]),
+    address: apart(addressOf(url, headers, model), outgoing, url, fallback),
     uncarried,
     mend: limit.mend,
   };
