@@ -36,6 +36,11 @@ export async function run(args: string[]): Promise<number> {
     .command("fix")
     .description("make the edits that are known to be safe, and list what is left")
     .argument("[paths...]", "files and folders", ["."])
+    .option(
+      "--fallback <provider>:<model>",
+      "answer from this model when a call's own fails: openai, anthropic or google",
+    )
+    .option("--suggestions", "also make the edits that need a look")
     .option("--dry-run", "print a diff, and write nothing")
     .action(async (paths, options) => {
       exitCode = await (await import("./fix/command.js")).fix(paths, options);

@@ -1,4 +1,4 @@
-import { isAutomatic } from "../../eslint-plugin/standalone/index.js";
+import { isFixable } from "../../eslint-plugin/standalone/index.js";
 import { plural } from "../../report/index.js";
 import type { Faulty, Scan } from "../project/scan.js";
 
@@ -17,16 +17,16 @@ export interface Finding {
 }
 
 export function findingsIn({ request: { file }, problems }: Faulty): Finding[] {
-  return problems.map(({ start, end, rule, severity, message, offers }) => ({
+  return problems.map((problem) => ({
     file,
-    line: start.line + 1,
-    column: start.character + 1,
-    endLine: end.line + 1,
-    endColumn: end.character + 1,
-    rule,
-    severity: severity === "error" ? "error" : "warning",
-    message,
-    fixable: isAutomatic(offers[0]),
+    line: problem.start.line + 1,
+    column: problem.start.character + 1,
+    endLine: problem.end.line + 1,
+    endColumn: problem.end.character + 1,
+    rule: problem.rule,
+    severity: problem.severity === "error" ? "error" : "warning",
+    message: problem.message,
+    fixable: isFixable(problem),
   }));
 }
 

@@ -1,5 +1,6 @@
 import path from "node:path";
 import {
+  type Change,
   importsRuntime,
   type InstallPlan,
   manifestIn,
@@ -11,7 +12,6 @@ import {
 import { isObject } from "../../runtime/shape.js";
 import { relativePath, shortPath } from "../paths.js";
 import { UsageError } from "../usage-error.js";
-import type { Change } from "./plan.js";
 
 // What the edits need in a package.json, which `fix` does not write to.
 
@@ -52,7 +52,7 @@ function installFor({ file, cwd }: Change): InstallPlan {
 
 export function stepsToInstall(changes: Change[]): string[] {
   const plans = changes
-    .filter(({ after }) => importsRuntime(after))
+    .filter(({ text }) => importsRuntime(text))
     .map(installFor)
     .filter(({ isListed }) => !isListed);
   return [...new Map(plans.map((plan) => [plan.root, plan])).values()].flatMap(installLines);

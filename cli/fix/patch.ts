@@ -1,8 +1,8 @@
 import path from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import type { Change } from "../../eslint-plugin/standalone/index.js";
 import { isInside, relativePath } from "../paths.js";
 import { printable, warn, withoutControls } from "../terminal.js";
-import type { Change } from "./plan.js";
 
 /** The nearest folder from `folder` up that holds every change, since `git apply` refuses a path with `..`. */
 function folderOfAll(changes: Change[], folder: string): string {
@@ -12,11 +12,11 @@ function folderOfAll(changes: Change[], folder: string): string {
     : folderOfAll(changes, parent);
 }
 
-function patchOf({ file, before, after }: Change, folder: string): string {
+function patchOf({ file, before, text }: Change, folder: string): string {
   const name = relativePath(folder, file);
   const from = before === undefined ? "/dev/null" : `a/${name}`;
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
-  return createTwoFilesPatch(from, `b/${name}`, before ?? "", after, undefined, undefined, options);
+  return createTwoFilesPatch(from, `b/${name}`, before ?? "", text, undefined, undefined, options);
 }
 
 /** Into a pipe or a file it goes byte for byte, so that `git apply` takes it. */

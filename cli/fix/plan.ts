@@ -1,101 +1,48 @@
 import { isUtf8 } from "node:buffer";
-import {
-  applyEdits,
-  format,
-  isAutomatic,
-  type Problem,
-  protect,
-  sharedPoliciesFor,
-  type SharedPolicy,
-  whyLeft,
-  withSharedPolicy,
-  wouldDeclarePolicy,
-} from "../../eslint-plugin/standalone/index.js";
-import { partOf } from "../../report/index.js";
+import fs from "node:fs";
+import path from "node:path";
+import { type Change, POLICY_FILE, protect, type Protection } from "../../eslint-plugin/standalone/index.js";
+import { shortPath } from "../paths.js";
 import { type Faulty, NOT_UTF8 } from "../project/scan.js";
+import type { Target } from "../project/targets.js";
 import { withProgress } from "../terminal.js";
 import { whyUnwritable } from "./write.js";
 
 const BOM = "\uFEFF";
 
-/** A file's whole text, with its byte order mark. A new file has no `before`. */
-export interface Change {
-  file: string;
-  cwd: string;
-  before?: string;
-  after: string;
-  /** The title of each edit. */
-  applied: string[];
-  formatError?: string;
-}
-
-/** A finding that stays, at its place after the edits. */
-export interface Left {
-  file: string;
-  problem: Problem;
-  reason: string;
-}
-
-export interface Plan {
-  /** New policies come first, so that no file ever imports one that is not there. */
-  changes: Change[];
-  left: Left[];
-}
-
-function leftAlone({ request: { file }, problems }: Faulty, obstacle?: string): Left[] {
-  return problems.map((problem) => ({
-    file,
-    problem,
-    reason: obstacle && isAutomatic(problem.offers[0]) ? obstacle : whyLeft(problem),
-  }));
-}
-
 /** Writing such a file back would change its other characters, or pass over its permissions. */
-function obstacleTo({ bytes, request }: Faulty): string | undefined {
-  return isUtf8(bytes) ? whyUnwritable(request.file) : NOT_UTF8;
+function obstacleTo(file: string, isGiven: boolean): string | undefined {
+  if (!isGiven && path.parse(file).name !== POLICY_FILE)
+    return `its edit belongs in ${shortPath(file)}, which is not among the files to fix`;
+  return isUtf8(fs.readFileSync(file)) ? whyUnwritable(file) : NOT_UTF8;
 }
 
-async function planFile(faulty: Faulty, policies: SharedPolicy[]): Promise<Plan> {
-  const { request, bytes } = faulty;
-  const { file, cwd, text } = request;
-  const { edits, applied, left, formatError } = await protect({
-    ...withSharedPolicy(request, policies),
-    isTrusted: true,
-    allRules: true,
-  });
-  const before = bytes.toString();
-  const after = (before.startsWith(BOM) ? BOM : "") + applyEdits(text, edits);
-  return {
-    changes: edits.length ? [{ file, cwd, before, after, applied, formatError }] : [],
-    left: left.map((problem) => ({ file, problem, reason: whyLeft(problem) })),
-  };
+function withItsBom(change: Change): Change {
+  const { file, before, text } = change;
+  const hasBom = before !== undefined && fs.readFileSync(file, "utf8").startsWith(BOM);
+  return hasBom ? { ...change, before: BOM + before, text: BOM + text } : change;
 }
 
 /** Works out every edit, and writes nothing. */
-export async function planFixes(faulty: Faulty[]): Promise<Plan> {
-  const obstacles = new Map(faulty.map((found) => [found, obstacleTo(found)]));
-  const declaring = faulty.filter((found) => !obstacles.get(found) && wouldDeclarePolicy(found.problems));
-  const policies = sharedPoliciesFor(declaring.map(({ request }) => request));
-
-  const plans: Plan[] = [];
-  await withProgress(async (show) => {
-    for (const [index, found] of faulty.entries()) {
-      show(() => `Worked out the edits for ${partOf(index, faulty.length, "file")}`);
-      const obstacle = obstacles.get(found);
-      const unchanged = (reason?: string): Plan => ({ changes: [], left: leftAlone(found, reason) });
-      if (obstacle || !found.problems.some(({ offers }) => isAutomatic(offers[0])))
-        plans.push(unchanged(obstacle));
-      else plans.push(await planFile(found, policies).catch((error: Error) => unchanged(error.message)));
-    }
-  });
-  const changes = plans.flatMap((plan) => plan.changes);
-
-  const created: Change[] = [];
-  for (const policy of policies) {
-    const user = changes.find(({ file }) => policy.users.includes(file));
-    if (!user) continue;
-    const { text, formatError } = await format(policy);
-    created.push({ file: policy.file, cwd: user.cwd, after: text, applied: [], formatError });
-  }
-  return { changes: [...created, ...changes], left: plans.flatMap((plan) => plan.left) };
+export async function planFixes(
+  targets: Target[],
+  faulty: Faulty[],
+  suggestions: boolean,
+): Promise<Protection> {
+  const given = new Map(targets.map((target) => [target.file, target]));
+  const files = faulty.map(({ request, problems, reach }) => ({
+    ...request,
+    result: { problems, reach, spots: [] },
+    isNamed: given.get(request.file)!.isNamed,
+  }));
+  const plan = await withProgress((show) =>
+    protect(
+      { files, allRules: true, suggestions, isTrusted: true },
+      {
+        obstacleTo: (file) => obstacleTo(file, given.has(file)),
+        onFile: (file) => show(() => `Working out the edits for ${shortPath(file)}`),
+      },
+    ),
+  );
+  return { ...plan, changes: plan.changes.map(withItsBom) };
 }

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { Change } from "../../eslint-plugin/standalone/index.js";
 import { plural } from "../../report/index.js";
 import { shortPath } from "../paths.js";
 import { UsageError } from "../usage-error.js";
-import type { Change } from "./plan.js";
 
 const READ_ONLY = "the file or its folder is read-only";
 const WRITE_BITS = 0o222;
@@ -47,9 +47,9 @@ export function writeChanges(changes: Change[]): void {
     throw new UsageError(
       `${shortPath(stale.file)} changed while the edits were worked out. Nothing was written. Run the command again.`,
     );
-  for (const [index, { file, after }] of changes.entries()) {
+  for (const [index, { file, text }] of changes.entries()) {
     try {
-      replaceFile(file, after);
+      replaceFile(file, text);
     } catch (error) {
       const written = changes.slice(0, index).map((change) => shortPath(change.file));
       const done = index

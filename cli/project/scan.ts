@@ -15,12 +15,11 @@ import type { Target } from "./targets.js";
 
 export const NOT_UTF8 = "it is not saved as UTF-8";
 
-/** A file that has findings. */
+/** A file that has findings, or calls for a fallback to reach. */
 export interface Faulty {
   request: LintRequest;
-  /** As it was read. The request's text has no byte order mark. */
-  bytes: Buffer;
   problems: Problem[];
+  reach?: Problem[];
 }
 
 export interface Skipped {
@@ -38,13 +37,13 @@ export interface Scan {
 }
 
 /** Absent for a clean file. It throws the reason why one cannot be linted. */
-async function scanFile({ file, cwd }: Target): Promise<Faulty | undefined> {
+async function scanFile({ file, cwd, fallback }: Target): Promise<Faulty | undefined> {
   const bytes = await fs.readFile(file);
-  const request = withProjectSettings({ file, cwd, text: new TextDecoder().decode(bytes) });
+  const request = withProjectSettings({ file, cwd, fallback, text: new TextDecoder().decode(bytes) });
   if (!mayHaveFindings(request)) return undefined;
-  const { problems, skipped } = lint(request);
+  const { problems, reach, skipped } = lint(request);
   if (skipped) throw new Error(isUtf8(bytes) ? skipped : NOT_UTF8);
-  return problems.length ? { request, bytes, problems } : undefined;
+  return problems.length || reach?.length ? { request, problems, reach } : undefined;
 }
 
 /** Checks those of a command's targets that are wanted. */

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import {
+  type Fallback,
   isSourceFile,
   manifestIn,
   projectFoldersAbove,
@@ -17,6 +18,7 @@ export interface Target {
   /** Its project's folder. */
   cwd: string;
   isNamed: boolean;
+  fallback?: Fallback;
 }
 
 /** The current folder if it holds `folder`, and that folder's package if it is only a part of one. */

@@ -21,10 +21,15 @@ import type { Retry } from "./retries/retry.js";
 
 export type RuleContext = Readonly<TSESLint.RuleContext<string, readonly unknown[]>>;
 
+/** The key of `Analysis.open` among ESLint's settings. */
+export const OPEN = "llm-recourse/open";
+
 /** What has been found in one file. All rules share it, and each part is worked out on first use. */
 export class Analysis {
   readonly project: Project;
   readonly sourceCode: Readonly<TSESLint.SourceCode>;
+  /** Analyses another file, for an edit to it. ESLint can edit only the linted one, and gives no such function. */
+  readonly open: ((file: string) => Analysis | undefined) | undefined;
   #llmCalls: LlmCall[] | undefined;
   #retries: Retry[] | undefined;
 
@@ -40,6 +45,7 @@ export class Analysis {
       cwd,
     );
     this.sourceCode = sourceCode;
+    this.open = settings[OPEN] as Analysis["open"];
   }
 
   get llmCalls(): LlmCall[] {

@@ -25,13 +25,12 @@ export class Project {
 
   /** A view for searches of callers. It parses files of its own, so that it cannot use up what the rules may read. */
   get searcher(): Project {
-    return (this.#searcher ??= new Project(
-      this.file,
-      this.settings,
-      this.imports?.forSearch(),
-      this.cwd,
-      this.budget,
-    ));
+    return (this.#searcher ??= this.about(this.file, this.imports?.forSearch()));
+  }
+
+  /** The view that a lint of another of its files would have. */
+  about(file: SourceFile, imports: Imports | undefined = this.imports): Project {
+    return new Project(file, this.settings, imports, this.cwd, this.budget);
   }
 
   /** The linted file, and the project's other files whose text passes `test`. */

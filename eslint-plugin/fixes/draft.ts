@@ -69,9 +69,9 @@ export class Draft {
     return headerOf(this.analysis, this.block);
   }
 
-  /** Makes the offer a suggestion that is never applied unattended. `text` completes "Check that ...". */
-  check(text: string): void {
-    this.#checks.add(text);
+  /** Makes the offer a suggestion that is never applied unattended. Each text completes "Check that ...". */
+  check(...texts: string[]): void {
+    for (const text of texts) this.#checks.add(text);
   }
 
   text(node: Node): string {
@@ -272,7 +272,8 @@ export class Draft {
 
   offer(title: string): Offer {
     const edits = inOrder([...this.#headerEdits(), ...this.edits]);
-    if (this.#imports.has(PACKAGE) && this.header.isDeno) this.check(`${PACKAGE} is in Deno's import map`);
+    if ([...this.#imports.keys()].some((module) => module.startsWith(PACKAGE)) && this.header.isDeno)
+      this.check(`${PACKAGE} is in Deno's import map`);
     if (this.#imports.size && this.block.mayBeInline) this.check("the script is not `is:inline`");
     const check = [...this.#checks].join(", and that ") || undefined;
     return { title, edits, check, declaresPolicy: this.declaresPolicy };

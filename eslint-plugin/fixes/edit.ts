@@ -8,6 +8,18 @@ export interface Edit {
   text: string;
 }
 
+/** Edits to another file than the linted one, and the text that they fit. */
+export interface FileEdits extends Pick<Offer, "edits" | "declaresPolicy"> {
+  file: string;
+  text: string;
+}
+
+/** Some code in one of the project's files. */
+export interface Place {
+  file: string;
+  range: readonly [number, number];
+}
+
 /** One complete way to fix a finding, imports included. */
 export interface Offer {
   title: string;
@@ -19,6 +31,9 @@ export interface Offer {
   check?: string;
   /** It declares a policy in the file, having found none to use. */
   declaresPolicy?: boolean;
+  elsewhere?: FileEdits[];
+  /** Present if the retry goes below the SDK, where a policy's fallback reaches: the calls that it then covers. */
+  covers?: Place[];
 }
 
 /** Thrown while building an edit that cannot be shown safe. It completes "No edit is offered, because ...". */
@@ -40,7 +55,7 @@ export function labelOf({ title, check }: Offer): string {
   return check ? `${title} (check that ${check})` : title;
 }
 
-export function attempt(build: () => Outcome): Outcome {
+export function attempt<Built = Outcome>(build: () => Built): Built | Unsafe {
   try {
     return build();
   } catch (error) {

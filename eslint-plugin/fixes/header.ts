@@ -2,6 +2,7 @@ import { isCall, lastName, memoize, type Node, type NodeOf, unwrap } from "../an
 import { isInModulePackage } from "../analysis/files/manifests.js";
 import type { Analysis } from "../analysis/index.js";
 import { type Edit, insert, Unsafe } from "./edit.js";
+import { denoFolderOf } from "./policy-file.js";
 import type { ScriptBlock } from "./script-block.js";
 import { indentOf, styleOf } from "./style.js";
 
@@ -45,9 +46,10 @@ function isImport(statement: Node): boolean {
   return statement.type === "ImportDeclaration" || statement.type === "TSImportEqualsDeclaration";
 }
 
-function isForDeno({ sourceCode }: Analysis, names: Set<string>): boolean {
+function isForDeno({ sourceCode, project }: Analysis, names: Set<string>): boolean {
   return (
     names.has("Deno") ||
+    denoFolderOf(project.absolutePath) !== undefined ||
     sourceCode.ast.body.some(
       (node) => node.type === "ImportDeclaration" && /^(npm|jsr|https?):/.test(node.source.value),
     )

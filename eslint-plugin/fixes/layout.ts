@@ -35,29 +35,6 @@ export function reindent(draft: Draft, node: Node, edits: readonly Edit[], line:
   return movedText(draft, node, edits, line.replace(/\r?\n/, ""), indentOf(draft.sourceCode, node));
 }
 
-/** An object to stand where `place` is, after `lead` more characters. `properties` takes their extra indent. */
-export function layOutObject(
-  draft: Draft,
-  place: Node,
-  lead: number,
-  properties: (indent: string) => string[],
-): string {
-  const { indent, newline, trailingComma } = draft.style;
-  const oneLine = draft.braces(properties(""));
-  const ownsLine = /^\s*[\w: ]*$/.test(
-    draft.sourceCode.lines[place.loc.start.line - 1]!.slice(0, place.loc.start.column),
-  );
-  if (
-    !ownsLine ||
-    (!oneLine.includes("\n") && place.loc.start.column + lead + oneLine.length + 3 < LINE_WIDTH)
-  )
-    return oneLine;
-  const line = newline + indentOf(draft.sourceCode, place);
-  return `{${properties(indent)
-    .map((text) => line + indent + text)
-    .join(",")}${trailingComma}${line}}`;
-}
-
 /** A run's options, to start a line that is indented by `base`. */
 export function layOutOptions(draft: Draft, options: string[], base: string): string {
   const { indent, newline, trailingComma } = draft.style;

@@ -2,11 +2,19 @@ import fs from "node:fs";
 import path from "node:path";
 import { isComponent, isInTypeScript } from "../analysis/files/file-types.js";
 import { foldersAbove, isInModulePackage } from "../analysis/files/manifests.js";
+import { entriesOf, isInside } from "../analysis/files/paths.js";
+import { textOf } from "../analysis/files/snapshot.js";
 
 // A package's shared policy is `llm`, exported by a file called `llm-policy`. Edits find it with no setting.
 
 export const POLICY_FILE = "llm-policy";
 export const POLICY_EXPORT = "llm";
+
+/** What a new policy file says until it has a fallback. */
+export const FALLBACK_HINT: readonly string[] = [
+  "// To outlive an outage it needs another vendor's model, as in policy({ fallbackModels: [model] }).",
+  "// This adds one: npx llm-recourse fix --fallback <provider>:<model>",
+];
 
 export type ModuleFormat = "ts" | "esm" | "cjs";
 
@@ -14,6 +22,9 @@ const EXPORTS_POLICY = new RegExp(`(export const |exports\\.)${POLICY_EXPORT}\\b
 
 /** Folders of an app's own code, where a policy file may be that other folders import too. */
 export const SOURCE_FOLDERS: readonly string[] = ["src", "lib"];
+
+/** These import from the app, and not the other way round. */
+export const SIDE_FOLDERS: readonly string[] = ["scripts", "bin", "examples", "test", "tests"];
 
 export function formatOf(file: string, text: string): ModuleFormat {
   if (isInTypeScript(file, text)) return "ts";
@@ -35,21 +46,38 @@ export function packageFolderOf(file: string): string | undefined {
   );
 }
 
-/** The policy file that `user` can import: in a folder above it in its package, or in one of its source folders. */
-export function findPolicyFile(user: string, format: ModuleFormat): string | undefined {
+/** The folder above `file` whose code runs on Deno. Beside a package.json, Deno's config may be only a formatter's. */
+export function denoFolderOf(file: string): string | undefined {
+  const has = (folder: string, name: string): boolean => fs.existsSync(path.join(folder, name));
+  return foldersAbove(file).find(
+    (folder) =>
+      /(supabase.functions|netlify.edge-functions)$/.test(folder) ||
+      ((has(folder, "deno.json") || has(folder, "deno.jsonc")) && !has(folder, "package.json")),
+  );
+}
+
+/** The folder whose files share a policy with `file`. `cwd` is its workspace folder. */
+export function policyRootOf(file: string, cwd: string): string {
+  const folder = [packageFolderOf(file), denoFolderOf(file)].sort((a, b) => b!.length - a!.length)[0];
+  return folder ?? (isInside(cwd, file) ? cwd : path.dirname(file));
+}
+
+/** The policy file that `user` can import: in a folder above it in its package, or in one of the app's folders. */
+export function findPolicyFile(user: string, format: ModuleFormat, cwd: string): string | undefined {
   if (!canShare(user)) return undefined;
-  const root = packageFolderOf(user);
+  const root = policyRootOf(user, cwd);
   const above = foldersAbove(user);
-  const folders = root
-    ? [...above.slice(0, above.indexOf(root) + 1), ...SOURCE_FOLDERS.map((name) => path.join(root, name))]
-    : above.slice(0, 2);
-  return folders
+  const isAtSide = SIDE_FOLDERS.includes(path.relative(root, user).split(path.sep)[0]!);
+  const others = isAtSide ? (entriesOf(root) ?? []).map(({ name }) => name) : [];
+  return [
+    ...above.slice(0, above.indexOf(root) + 1),
+    ...[...SOURCE_FOLDERS, ...others].map((name) => path.join(root, name)),
+  ]
     .flatMap((folder) =>
       [".ts", ".js", ".mjs", ".cjs"].map((ending) => path.join(folder, POLICY_FILE + ending)),
     )
-    .filter((file) => fs.statSync(file, { throwIfNoEntry: false })?.isFile())
     .find((file) => {
-      const text = fs.readFileSync(file, "utf8");
-      return EXPORTS_POLICY.test(text) && formatOf(file, text) === format;
+      const text = textOf(file) ?? "";
+      return EXPORTS_POLICY.test(text) && formatOf(file, text) === format && policyRootOf(file, cwd) === root;
     });
 }

@@ -1,8 +1,4 @@
-import path from "node:path";
 import { callOf, contains, isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
-import { isComponent } from "../analysis/files/file-types.js";
-import { compilerOptionsFor } from "../analysis/files/locate.js";
-import { relativePath } from "../analysis/files/paths.js";
 import {
   isImported,
   lookUp,
@@ -11,14 +7,14 @@ import {
   type Variable,
   writesOf,
 } from "../analysis/files/source-file.js";
-import type { Analysis } from "../analysis/index.js";
 import { policyOf } from "../analysis/retries/policies.js";
 import { originOf } from "../analysis/values/origin.js";
 import type { PluginSettings } from "../settings.js";
 import { objectText, type Settings } from "./call-options.js";
 import type { Draft } from "./draft.js";
-import { findPolicyFile, POLICY_EXPORT } from "./policy-file.js";
+import { denoFolderOf, findPolicyFile, POLICY_EXPORT } from "./policy-file.js";
 import { findBlock, hoistedCodeAround } from "./script-block.js";
+import { specifierFor } from "./specifier.js";
 
 const POLICY_NAME = /^(llm|recourse|retry|resilience|(\w*P|p)olicy)$/;
 
@@ -75,45 +71,17 @@ function policyInScope(draft: Draft, place: Node): string | undefined {
   return undefined;
 }
 
-/** How a file names another that is in TypeScript: as its own imports do, or else as its tsconfig demands. */
-function endingForTypeScript({ project }: Analysis, file: string): string {
-  const local = project.file.statements.flatMap((node) =>
-    node.type === "ImportDeclaration" &&
-    /^\.(?!.*\.(json|s?css|svg|png)$)/.test(node.source.value) &&
-    !isComponent(node.source.value)
-      ? node.source.value
-      : [],
-  );
-  if (local.length) {
-    const language = /\.[cm]?([jt]s)x?$/.exec(local[0]!)?.[1];
-    return language ? `.${language}` : "";
-  }
-  const { module = "", allowImportingTsExtensions } = compilerOptionsFor(file);
-  if (!/^node(1|2|next)/i.test(module)) return "";
-  return allowImportingTsExtensions ? ".ts" : ".js";
-}
-
-/** The setting's `from` as this file has to spell it. Absent in the shared file itself. */
-function specifierFor({ analysis }: Draft, from: string): string | undefined {
-  if (!from.startsWith(".") && !path.isAbsolute(from)) return from;
-  const target = path.resolve(analysis.project.cwd, from);
-  const file = analysis.project.absolutePath;
-  const bare = (name: string): string => name.replace(/\.[cm]?[jt]sx?$/, "");
-  if (bare(target) === bare(file)) return undefined;
-  const relative = relativePath(path.dirname(file), target);
-  const specifier = relative.startsWith("../") ? relative : `./${relative}`;
-  return /\.tsx?$/.test(from) ? bare(specifier) + endingForTypeScript(analysis, file) : specifier;
-}
-
 /** The policy that the setting names, or else the one in the package's policy file. */
 function sharedPolicy({ analysis: { project }, isTypeScript, header }: Draft): PluginSettings["policy"] {
   if (project.settings.policy) return project.settings.policy;
   const scriptFormat = header.isCommonJs ? "cjs" : "esm";
   const format = isTypeScript ? "ts" : scriptFormat;
   const file = project.once(findPolicyFile, format, undefined, undefined, () =>
-    findPolicyFile(project.absolutePath, format),
+    findPolicyFile(project.absolutePath, format, project.cwd),
   );
-  return file ? { name: POLICY_EXPORT, from: file } : undefined;
+  // A function for Deno is deployed without the Node app round it.
+  const isForNode = file && header.isDeno && !denoFolderOf(file);
+  return file && !isForNode ? { name: POLICY_EXPORT, from: file } : undefined;
 }
 
 /** The policy for an edit at `place`: the one in scope, else the shared one, else one declared in the file. */
@@ -121,7 +89,7 @@ export function policyName(draft: Draft, place: Node): string {
   const inScope = policyInScope(draft, place);
   if (inScope) return inScope;
   const shared = sharedPolicy(draft);
-  const specifier = shared && specifierFor(draft, shared.from);
+  const specifier = shared && specifierFor(draft.analysis, shared.from);
   if (specifier) return draft.use(shared.name, place, specifier);
   draft.declaresPolicy = true;
   return draft.declare(`${draft.use("policy", draft.block.statements.at(-1)!)}()`, "llm", "llmPolicy");

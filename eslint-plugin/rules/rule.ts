@@ -26,6 +26,7 @@ export interface Finding {
 /** What was reported, with its edits still in pieces: ESLint joins them into one that spans the file. */
 export interface Report {
   rule: string;
+  node: Node;
   loc: TSESTree.SourceLocation;
   /** The automatic ones come first. */
   offers: Offer[];
@@ -50,7 +51,7 @@ export function reportsOf(ast: object): Report[] {
 }
 
 /** The loop's keyword or the callee: short, and inside the construct. */
-function placeOf({ sourceCode }: Analysis, node: Node): TSESTree.SourceLocation {
+export function placeOf({ sourceCode }: Analysis, node: Node): TSESTree.SourceLocation {
   if (isLoop(node)) return sourceCode.getFirstToken(node)!.loc;
   if (!isCall(node)) return node.loc;
   const callee = unwrap(node.callee);
@@ -105,16 +106,18 @@ export function defineRule({ name, description, messages, judge }: RuleDefinitio
           const refusal = offers.length
             ? undefined
             : outcomes.find((outcome) => outcome instanceof Unsafe)?.message;
-          made.push({ rule: name, loc, offers, refusal });
+          made.push({ rule: name, node, loc, offers, refusal });
           const fixOf =
             ({ edits }: Offer) =>
             (): TSESLint.RuleFix[] => [...edits];
+          // ESLint edits one file.
+          const here = offers.filter(({ elsewhere }) => !elsewhere);
           context.report({
             loc,
             messageId,
             data: { ...data, caveat: caveatOf(offers, refusal) },
-            fix: context.options[0]?.autofix && isAutomatic(offers[0]) ? fixOf(offers[0]) : null,
-            suggest: offers.map((offer) => ({
+            fix: context.options[0]?.autofix && isAutomatic(here[0]) ? fixOf(here[0]) : null,
+            suggest: here.map((offer) => ({
               messageId: "edit",
               data: { title: labelOf(offer) },
               fix: fixOf(offer),

@@ -5,34 +5,46 @@ export interface ClientAbilities {
   client: RegExp;
   /** Which argument holds its settings, if not the first. */
   argument?: number;
-  /** The constructor's option for a `fetch`, and the first release whose types and uploads suit the global one. */
-  fetch?: { option: string; since: string };
+  /**
+   * The constructor's option for a `fetch`, and the first release that works with `protectedFetch`. Releases before
+   * `nativeSince` are built on node-fetch.
+   */
+  fetch?: { option: string; since: string; nativeSince?: string };
   /** For LangChain: the first release known to obey `maxRetries` in a call's options. */
   perCallRetriesSince?: string;
 }
 
 export const CLIENT_ABILITIES: readonly ClientAbilities[] = [
-  { package: "openai", client: /^(?!OpenAIApi)/, fetch: { option: "fetch", since: "5" } },
-  { package: "@anthropic-ai/sdk", client: /^/, fetch: { option: "fetch", since: "0.50" } },
-  { package: "groq-sdk", client: /^/, fetch: { option: "fetch", since: "1" } },
+  {
+    package: "openai",
+    client: /^(?!OpenAIApi)/,
+    fetch: { option: "fetch", since: "4.63", nativeSince: "5" },
+  },
+  {
+    package: "@anthropic-ai/sdk",
+    client: /^/,
+    fetch: { option: "fetch", since: "0.28", nativeSince: "0.50" },
+  },
+  { package: "groq-sdk", client: /^/, fetch: { option: "fetch", since: "0.8", nativeSince: "1" } },
+  { package: "together-ai", client: /^/, fetch: { option: "fetch", since: "0.7", nativeSince: "0.22" } },
   { package: "ollama", client: /^/, fetch: { option: "fetch", since: "0.5" } },
-  { package: "cohere-ai", client: /^/, fetch: { option: "fetch", since: "8" } },
-  { package: "@google/genai", client: /^/, fetch: { option: "httpOptions.fetch", since: "3.6.1" } },
+  { package: "cohere-ai", client: /^/, fetch: { option: "fetch", since: "7.20" } },
+  { package: "@google/genai", client: /^/, fetch: { option: "httpOptions.fetch", since: "2.23" } },
   {
     package: "@langchain/openai",
     client: /^(Azure)?ChatOpenAI\(/,
-    fetch: { option: "configuration.fetch", since: "1" },
+    fetch: { option: "configuration.fetch", since: "0.3", nativeSince: "1" },
     perCallRetriesSince: "1.8.5",
   },
   {
     package: "@langchain/openai",
     client: /^OpenAIEmbeddings\(/,
-    fetch: { option: "configuration.fetch", since: "1" },
+    fetch: { option: "configuration.fetch", since: "0.3", nativeSince: "1" },
   },
   {
     package: "@langchain/anthropic",
     client: /^ChatAnthropic\(/,
-    fetch: { option: "clientOptions.fetch", since: "1" },
+    fetch: { option: "clientOptions.fetch", since: "0.3", nativeSince: "1" },
     perCallRetriesSince: "1.6.6",
   },
   { package: "langchain", client: /^initChatModel\(/, argument: 1 },
@@ -56,6 +68,10 @@ export const CLIENT_ABILITIES: readonly ClientAbilities[] = [
   },
   { package: "@azure-rest/ai-inference", client: /^/, argument: 2 },
 ];
+
+/** What works with node-fetch alone: an agent, an upload, and a response that is read as a stream of Node's. */
+export const NEEDS_NODE_FETCH: RegExp =
+  /httpAgent|\.(asResponse|fileBatches|uploads\s*\.create|audio\s*\.\w+\s*\.create|files\s*\.(create|content|upload\w*)|images\s*\.(edit|createVariation))\b/;
 
 /** The options in which a client, a model or a call may be given something that retries or falls back. */
 export const GUARD_OPTIONS: readonly string[] = [

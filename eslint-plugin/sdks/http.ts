@@ -1,6 +1,6 @@
 import { NO_RETRY, type Sdk } from "./sdk.js";
 
-const fetchApi: Sdk = {
+export const fetchApi: Sdk = {
   name: "fetch",
   modules: /^(<global>|node-fetch|cross-fetch|undici|isomorphic-(un)?fetch)$/,
   client: /^$/,

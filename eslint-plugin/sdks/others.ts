@@ -1,17 +1,18 @@
 import { openai } from "./openai.js";
-import { methods, type Sdk, UNMEASURED } from "./sdk.js";
+import { methods, type Sdk, STAINLESS, UNMEASURED } from "./sdk.js";
 
 function unmeasured(name: string, modules: RegExp, client: RegExp, paths: Sdk["methods"]): Sdk {
   return { ...UNMEASURED, name, modules, client, methods: paths };
 }
 
+function stainless(name: string, modules: RegExp, client: RegExp): Sdk {
+  return { ...STAINLESS, name, modules, client, methods: openai.methods, defaultTimeoutMs: 60_000 };
+}
+
 export const others: readonly Sdk[] = [
-  unmeasured(
-    "This OpenAI-compatible SDK",
-    /^(together-ai|@cerebras\/cerebras_cloud_sdk|portkey-ai)$/,
-    /^(Together|Cerebras|Portkey)?\(\)$/,
-    openai.methods,
-  ),
+  stainless("The Together SDK", /^together-ai$/, /^(Together)?\(\)$/),
+  stainless("The Cerebras SDK", /^@cerebras\/cerebras_cloud_sdk$/, /^(Cerebras)?\(\)$/),
+  unmeasured("The Portkey SDK", /^portkey-ai$/, /^(Portkey)?\(\)$/, openai.methods),
   unmeasured(
     "The Azure OpenAI SDK",
     /^@azure\/openai$/,

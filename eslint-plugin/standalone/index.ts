@@ -3,7 +3,7 @@
 
 // These load ESLint and TypeScript. In the extension, only the worker may use them.
 export { lint } from "./lint.js";
-export { format, protect } from "./protect.js";
+export { protect } from "./protect.js";
 export { adviceEdits, type AdviceEdits, type AdviceRequest } from "./advice-edits.js";
 export { disableEdit } from "./disable.js";
 export { outline, type ProtectedCall } from "./outline.js";
@@ -20,16 +20,14 @@ export { isSourceFile, LINE_END, SOURCE_ENDINGS } from "../analysis/files/file-t
 export { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
 export { withSnapshot } from "../analysis/files/snapshot.js";
 export { applyEdits, type Edit, isAutomatic, labelOf, type Offer, TAB_STOP } from "../fixes/edit.js";
-export { packageFolderOf } from "../fixes/policy-file.js";
+export { type Fallback, parseFallback, PROVIDER_KEYS } from "../fixes/fallback/providers.js";
+export { editsBetween } from "./text-diff.js";
+export { packageFolderOf, POLICY_FILE } from "../fixes/policy-file.js";
 export { PACKAGE } from "../settings.js";
 export type * from "./requests.js";
-export { CALL_RULE, whyLeft } from "./requests.js";
+export { CALL_RULE, isFixable, whyLeft } from "./requests.js";
+export { fallbackSteps, reachInWords } from "./fallback-summary.js";
 export { listRules } from "./rule-list.js";
 export { importsRuntime, type InstallPlan, planInstall } from "./runtime-install.js";
-export {
-  sharedPoliciesFor,
-  type SharedPolicy,
-  withSharedPolicy,
-  wouldDeclarePolicy,
-} from "./shared-policy.js";
+export { sharedPoliciesFor, type SharedPolicy, declaringFiles } from "./shared-policy.js";
 export { matcherFor, projectFoldersAbove, sourceFiles } from "./source-files.js";

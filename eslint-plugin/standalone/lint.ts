@@ -1,10 +1,16 @@
+import type { Call } from "../analysis/ast.js";
 import type { Analysis } from "../analysis/index.js";
 import { isRun } from "../analysis/retries/policies.js";
+import { isProbe, isTestFile, retriesModel } from "../fixes/bystanders.js";
+import { isOffer, Unsafe } from "../fixes/edit.js";
+import { reachOf } from "../fixes/fallback/reach.js";
 import plugin from "../index.js";
-import { reportsOf } from "../rules/rule.js";
+import { isDisabled } from "../rules/disable-comments.js";
+import { placeOf, type Report, reportsOf } from "../rules/rule.js";
 import { PACKAGE } from "../settings.js";
 import { setUp } from "./linter.js";
 import {
+  CALL_RULE,
   type LintRequest,
   type LintResult,
   MAX_FILE_CHARACTERS,
@@ -17,8 +23,22 @@ function spotsOf({ project, llmCalls }: Analysis): Spot[] {
   return [...runs, ...llmCalls.map(({ node }) => node)].map(({ range }) => range);
 }
 
+function bystanderOf({ project, retries }: Analysis, { node, rule }: Report): Problem["bystander"] {
+  if (isTestFile(project)) return "test";
+  if (rule === CALL_RULE || rule === "fallback") return isProbe(project, node as Call) ? "probe" : undefined;
+  const retry = retries.find((one) => one.node === node);
+  return retry && !retry.llmCalls().length && !retriesModel(project, retry) ? "no model" : undefined;
+}
+
+function problemOf(analysis: Analysis, report: Report): Problem {
+  const { rule, loc, offers, refusal } = report;
+  const [start, end] = [loc.start, loc.end].map((at) => ({ line: at.line - 1, character: at.column }));
+  const bystander = bystanderOf(analysis, report);
+  return { rule, severity: "warn", message: "", start: start!, end: end!, offers, refusal, bystander };
+}
+
 export function lint(request: LintRequest): LintResult {
-  const { text, file, severities = {} } = request;
+  const { text, file, severities = {}, fallback } = request;
   if (text.length > MAX_FILE_CHARACTERS)
     return { problems: [], spots: [], skipped: "it is longer than 2,000,000 characters" };
   const chosen = Object.entries(severities)
@@ -46,20 +66,30 @@ export function lint(request: LintRequest): LintResult {
     // Anything else is about other plugins' rules, named in the file's comments.
     const report = reports.get(`${ruleId} ${line}:${column}`);
     if (!report) return [];
-    const { rule, loc, offers, refusal } = report;
-    const [start, end] = [loc.start, loc.end].map((at) => ({ line: at.line - 1, character: at.column }));
-    return [
-      {
-        rule,
-        severity: severity === 2 ? "error" : "warn",
-        message,
-        start: start!,
-        end: end!,
-        offers,
-        refusal,
-      },
-    ];
+    return [{ ...problemOf(analysis, report), severity: severity === 2 ? "error" : "warn", message }];
   });
   const rulesOff = Object.keys(plugin.rules).filter((rule) => severities[rule] === "off");
-  return { problems, spots: spotsOf(analysis), rulesOff };
+  const result = { problems, spots: spotsOf(analysis), rulesOff };
+  if (!fallback) return result;
+  const isSilenced = (line: number): boolean =>
+    isDisabled(analysis, CALL_RULE, line) ||
+    (setup.linter as unknown as { getSuppressedMessages(): { line: number }[] }).getSuppressedMessages().some((message) => message.line === line);
+  const reach = reachOf(analysis, fallback).map(({ call: { node }, outcome }) => {
+    const loc = placeOf(analysis, node);
+    // A call that the author has accepted as it is stays so.
+    const isAccepted = isOffer(outcome) && outcome.covers && isSilenced(loc.start.line);
+    const refusal = isAccepted
+      ? "a comment turns the rule off for it"
+      : outcome instanceof Unsafe
+        ? outcome.message
+        : undefined;
+    return problemOf(analysis, {
+      rule: "fallback",
+      node,
+      loc,
+      offers: isOffer(outcome) && !refusal ? [outcome] : [],
+      refusal,
+    });
+  });
+  return { ...result, reach };
 }

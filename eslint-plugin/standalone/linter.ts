@@ -3,10 +3,13 @@ import type { Linter as LinterType } from "eslint";
 import { Linter } from "eslint/universal";
 import { SOURCE_ENDINGS } from "../analysis/files/file-types.js";
 import { isInside } from "../analysis/files/paths.js";
-import { analyse, type Analysis, type RuleContext } from "../analysis/index.js";
+import { fromSources, textOf } from "../analysis/files/snapshot.js";
+import { analyse, type Analysis, OPEN, type RuleContext } from "../analysis/index.js";
+import { packageFolderOf } from "../fixes/policy-file.js";
 import plugin from "../index.js";
 import { PACKAGE } from "../settings.js";
 import * as parser from "./parser.js";
+import { withProjectSettings } from "./project-settings.js";
 import { type LintRequest, MAX_FILE_CHARACTERS } from "./requests.js";
 
 export interface Setup {
@@ -24,8 +27,17 @@ export function analyseText(request: LintRequest): Analysis | undefined {
   return analysis();
 }
 
+/** The request for another file that an edit for `request` goes into. */
+export function requestBeside(request: LintRequest, file: string, text: string): LintRequest {
+  const isNear = packageFolderOf(file) === packageFolderOf(request.file);
+  return withProjectSettings({ ...(isNear && request), file, text, cwd: request.cwd });
+}
+
 /** The bundled ESLint with the given rules. No config, plugin or module of the workspace is loaded. */
-export function setUp({ file, cwd, settings = {} }: LintRequest, rules: LinterType.Config["rules"]): Setup {
+export function setUp(request: LintRequest, rules: LinterType.Config["rules"]): Setup {
+  const { file, cwd, settings = {} } = request;
+  const open: Analysis["open"] = (other) =>
+    fromSources(`analysis ${other}`, () => analyseText(requestBeside(request, other, textOf(other) ?? "")));
   let analysis: Analysis | undefined;
   const keepAnalysis = {
     create: (context: unknown) => ({
@@ -37,7 +49,7 @@ export function setUp({ file, cwd, settings = {} }: LintRequest, rules: LinterTy
     plugins: { [PACKAGE]: plugin, editor: { rules: { keepAnalysis } } },
     languageOptions: { parser, parserOptions: { tsconfigRootDir: cwd, jsDocParsingMode: "none", lib: [] } },
     linterOptions: { reportUnusedDisableDirectives: "off" },
-    settings: { [PACKAGE]: settings },
+    settings: { [PACKAGE]: settings, [OPEN]: open },
     rules: { ...rules, "editor/keepAnalysis": "warn" },
   } satisfies LinterType.Config;
   return {

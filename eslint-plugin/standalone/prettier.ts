@@ -4,6 +4,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
 import { applyEdits, type Edit } from "../fixes/edit.js";
+import type { Formatted, NewText } from "./requests.js";
 import { byWords, editsBetween } from "./text-diff.js";
 
 const TIMEOUT_MS = 20_000;
@@ -42,7 +43,7 @@ function touches({ range: [start, end] }: Edit, changed: Edit[]): boolean {
 }
 
 /** `after`, with the lines in which it differs from `before` formatted. Without Prettier it is as it was. */
-export async function formatChanges(file: string, before: string, after: string): Promise<string> {
+async function formatChanges(file: string, before: string, after: string): Promise<string> {
   const format = before === after ? undefined : formatterFor(file);
   if (!format) return after;
   const [formattedBefore, formatted] = await Promise.all([before && format(before), format(after)]);
@@ -63,4 +64,14 @@ export async function formatChanges(file: string, before: string, after: string)
     () => false,
   );
   return isSameProgram ? partly : after;
+}
+
+/** A Prettier that fails costs the layout, and not the edits. */
+export async function format({ file, text, before = "" }: NewText): Promise<Formatted> {
+  try {
+    return { text: await formatChanges(file, before, text) };
+  } catch (error) {
+    const { stderr, message } = error as Error & { stderr?: string };
+    return { text, formatError: (stderr || message).trim().split("\n")[0] };
+  }
 }

@@ -1,129 +1,216 @@
-import { applyEdits, type Edit, inOrder, isAutomatic } from "../fixes/edit.js";
-import { lint } from "./lint.js";
-import { formatChanges } from "./prettier.js";
+import { addTo } from "../analysis/ast.js";
+import { withSnapshot } from "../analysis/files/snapshot.js";
+import { type FileEdits, isAutomatic, labelOf, type Offer, type Place } from "../fixes/edit.js";
+import { removeUnused, unwrapEdits } from "../fixes/fallback/plain-wraps.js";
+import { analyseText, requestBeside } from "./linter.js";
+import { PlannedFile } from "./planned-file.js";
 import {
   CALL_RULE,
-  type Formatted,
-  type LintRequest,
-  type NewText,
+  type Left,
   type Problem,
   type ProtectRequest,
   type Protection,
+  whyLeft,
 } from "./requests.js";
-import { editsBetween, offsetAfter, offsetsIn } from "./text-diff.js";
+import { declaringFiles, lacksFallback, sharedPoliciesFor } from "./shared-policy.js";
 
 /** Each pass makes at least one edit. Edits that share an import or a loop take a pass each. */
 const MAX_PASSES = 30;
 
-/** A Prettier that fails costs the layout, and not the edits. */
-export async function format({ file, text, before = "" }: NewText): Promise<Formatted> {
-  try {
-    return { text: await formatChanges(file, before, text) };
-  } catch (error) {
-    const { stderr, message } = error as Error & { stderr?: string };
-    return { text, formatError: (stderr || message).trim().split("\n")[0] };
+export interface Host {
+  /** Why a file may not be edited, if it may not. */
+  obstacleTo?(file: string): string | undefined;
+  onFile?(file: string): void;
+}
+
+/** An offer that is to be taken, and the file whose finding it mends. */
+interface Choice {
+  from: PlannedFile;
+  offer: Offer;
+}
+
+function partsOf(from: PlannedFile, offer: Offer): FileEdits[] {
+  const { file, text } = from.request;
+  return [{ file, text, edits: offer.edits }, ...(offer.elsewhere ?? [])].filter(({ edits }) => edits.length);
+}
+
+/** The edits to a project. All are made in memory, where each lint sees those before it. */
+class Plan {
+  readonly #files = new Map<string, PlannedFile>();
+
+  constructor(
+    readonly request: ProtectRequest,
+    readonly host: Host,
+  ) {
+    for (const file of request.files) this.#files.set(file.file, new PlannedFile(file, host.onFile));
   }
-}
 
-function problemsIn(request: LintRequest, isWanted: (problem: Problem) => boolean): Problem[] {
-  const { problems, skipped } = lint(request);
-  if (skipped) throw new Error(`${request.file} could not be protected: ${skipped}`);
-  return problems.filter(isWanted);
-}
+  get #all(): PlannedFile[] {
+    return [...this.#files.values()];
+  }
 
-/** The automatic offers that can be made together. As in ESLint, none may reach into the span of another. */
-function compatibleOffers(problems: Problem[]): { title: string; edits: Edit[] }[] {
-  const offers = problems
-    .flatMap(({ offers: [offer] }) =>
-      isAutomatic(offer) ? { title: offer.title, edits: inOrder(offer.edits) } : [],
-    )
-    .sort((a, b) => a.edits[0]!.range[0] - b.edits[0]!.range[0]);
-  let end = -1;
-  return offers.filter(({ edits }) => {
-    if (edits[0]!.range[0] <= end) return false;
-    end = edits.at(-1)!.range[1];
-    return true;
-  });
-}
+  get #changed(): PlannedFile[] {
+    const edited = this.#all.filter((file) => !file.isNew && file.request.text !== file.before);
+    return [...this.#all.filter((file) => file.isNew), ...edited];
+  }
 
-/** The text between two passes, its findings, and the offsets of those that are to stay. */
-interface State {
-  code: string;
-  left: Problem[];
-  spared: number[];
-}
-
-/** The titles of the offers that one pass took, and the state that it left. */
-interface Pass {
-  titles: string[];
-  state: State;
-}
-
-function keepsSpared({ code, left, spared }: State): boolean {
-  const starts = left.map(({ start }) => start).map(offsetsIn(code));
-  return spared.every((offset) => starts.includes(offset));
-}
-
-/** Makes the edits that can be made together, if any are left, and leaves the spared findings as they are. */
-function nextPass(state: State, after: (state: State, edits: readonly Edit[]) => State): Pass | undefined {
-  const passOver = (problems: Problem[]): Pass | undefined => {
-    const offers = compatibleOffers(problems);
-    if (!offers.length) return undefined;
-    const edits = offers.flatMap((offer) => offer.edits);
-    return { titles: offers.map(({ title }) => title), state: after(state, edits) };
-  };
-  const offsetOf = offsetsIn(state.code);
-  const wanted = state.left.filter(
-    ({ start, offers }) => isAutomatic(offers[0]) && !state.spared.includes(offsetOf(start)),
-  );
-  const pass = passOver(wanted);
-  if (!pass || keepsSpared(pass.state)) return pass;
-  // A wanted call shares a client or an expression with a spared one, so each offer is tried alone.
-  return passOver(
-    wanted.flatMap((problem) => {
-      const offer = problem.offers.find(
-        (other) => isAutomatic(other) && keepsSpared(after(state, other.edits)),
+  #open(beside: PlannedFile, file: string, text: string): PlannedFile {
+    if (!this.#files.has(file)) {
+      const { cwd, settings, severities, fallback } = beside.request;
+      const request = requestBeside(
+        { file: beside.request.file, text, cwd, settings, severities },
+        file,
+        text,
       );
-      return offer ? { ...problem, offers: [offer] } : [];
-    }),
-  );
+      this.#files.set(file, new PlannedFile({ ...request, fallback }, this.host.onFile, true));
+    }
+    return this.#files.get(file)!;
+  }
+
+  #obstacleTo(from: PlannedFile, offer: Offer): string | undefined {
+    const touches = ({ file, range: [start, end] }: Place): boolean =>
+      Boolean(this.#files.get(file)?.spared.some((offset) => start <= offset && offset < end));
+    const parts = partsOf(from, offer);
+    const places = [
+      ...(offer.covers ?? []),
+      ...parts.flatMap(({ file, edits }) => edits.map(({ range }) => ({ file, range }))),
+    ];
+    if (places.some(touches)) return "it was unticked, or its edit would change a call that was";
+    return (
+      parts.map(({ file }) => !this.#files.get(file)?.isNew && this.host.obstacleTo?.(file)).find(Boolean) ||
+      undefined
+    );
+  }
+
+  /** The offers that may be taken for a finding, the best first. */
+  #allowed({ request }: PlannedFile, { bystander, offers }: Problem): Offer[] {
+    if (!this.request.suggestions) return bystander ? [] : offers.filter(isAutomatic);
+    return !bystander || bystander === "no model" || request.isNamed ? offers : [];
+  }
+
+  #wanted(from: PlannedFile): Problem[] {
+    return from.problems.filter(({ rule }) => this.request.allRules || rule === CALL_RULE);
+  }
+
+  #choices(): Choice[] {
+    return this.#all.flatMap((from) =>
+      [...this.#wanted(from), ...from.reach].flatMap((problem) => {
+        if (from.spares(problem)) return [];
+        const offer = this.#allowed(from, problem).find((one) => !this.#obstacleTo(from, one));
+        return offer ? { from, offer } : [];
+      }),
+    );
+  }
+
+  /** Gives whether it has made any, after which the offers have to be built again. */
+  #sharePolicies(choices: Choice[]): boolean {
+    const declaring = choices.flatMap(({ from, offer }) => declaringFiles(from.request, offer));
+    const policies = this.request.declaresPolicies ? [] : sharedPoliciesFor(declaring);
+    for (const { file, text } of policies) this.#open(choices[0]!.from, file, text).isNew = true;
+    return policies.length > 0;
+  }
+
+  /** Takes the offers that can be made together. As in ESLint, none may reach into the span of another. */
+  #take(choices: Choice[]): void {
+    const taken = new Map<PlannedFile, FileEdits[]>();
+    const overlap = ({ edits: a }: FileEdits, { edits: b }: FileEdits): boolean =>
+      a[0]!.range[0] <= b.at(-1)!.range[1] && b[0]!.range[0] <= a.at(-1)!.range[1];
+    for (const { from, offer } of choices) {
+      const parts = partsOf(from, offer).map(
+        (part) => [this.#open(from, part.file, part.text), part] as const,
+      );
+      if (parts.some(([file, part]) => taken.get(file)?.some((other) => overlap(part, other)))) continue;
+      for (const [file, part] of parts) {
+        addTo(taken, file, part);
+        file.applied.push(labelOf(offer));
+      }
+    }
+    for (const [file, parts] of taken) file.edit(parts.flatMap(({ edits }) => edits));
+  }
+
+  /** Takes away the plain wraps whose calls can then be protected below the SDK, which only a trial shows. */
+  #unwrap(): PlannedFile[] {
+    const wraps = this.#all
+      .filter(({ request, reach }) => reach.length && !this.host.obstacleTo?.(request.file))
+      .map((file) => ({ file, text: file.request.text, edits: unwrapEdits(analyseText(file.request)!) }))
+      .filter(({ edits }) => edits.size);
+    if (!wraps.length) return [];
+    for (const { file, edits } of wraps) file.edit([...edits.values()].flat());
+    const moving = wraps.map(({ file, edits }) =>
+      [...edits].filter(([index]) => {
+        const call = file.reach[index]!;
+        const isFree = (offer: Offer): boolean => isAutomatic(offer) && !this.#obstacleTo(file, offer);
+        return !call.refusal && !call.bystander && call.offers.every(isFree);
+      }),
+    );
+    for (const file of this.#all) file.forget();
+    return wraps.flatMap(({ file, text }, at) => {
+      file.edit(
+        moving[at]!.flatMap(([, edits]) => edits),
+        text,
+      );
+      file.applied.push(...moving[at]!.map(() => "Move the policy from round the call to below the SDK"));
+      return moving[at]!.length ? file : [];
+    });
+  }
+
+  run(): void {
+    const unwrapped = this.#unwrap();
+    for (let passes = 0, choices; passes < MAX_PASSES && (choices = this.#choices()).length; passes++) {
+      if (!this.#sharePolicies(choices)) this.#take(choices);
+      // A finding in one file may have been settled by an edit to another.
+      const covered = new Set(choices.flatMap(({ offer }) => offer.covers ?? []));
+      for (const { file } of covered) this.#files.get(file)?.forget();
+      for (const { from } of choices) from.forget();
+    }
+    for (const file of unwrapped)
+      for (let edit; (edit = removeUnused(analyseText(file.request)!));) file.edit([edit]);
+  }
+
+  async format(): Promise<void> {
+    for (const file of this.#changed) await file.format();
+  }
+
+  result(): Protection {
+    const leftIn = (from: PlannedFile, problems: Problem[]): Left[] =>
+      problems.map((problem) => {
+        const [offer] = this.#allowed(from, problem);
+        const reason = from.spares(problem) ? "it was unticked" : offer && this.#obstacleTo(from, offer);
+        return { file: from.request.file, problem, reason: reason ?? whyLeft(problem) };
+      });
+    const reach = this.#all.flatMap((from) =>
+      leftIn(
+        from,
+        from.reach.filter(({ bystander }) => bystander !== "test"),
+      ),
+    );
+    const unreached = reach.filter(({ problem }) => problem.refusal ?? problem.offers.length);
+    const changes = this.#changed.map(
+      ({ request: { file, cwd, text }, isNew, before, applied, formatError }) => ({
+        file,
+        cwd,
+        text,
+        applied,
+        formatError,
+        before: isNew ? undefined : before,
+      }),
+    );
+    return {
+      changes,
+      lacksFallback: changes.some(lacksFallback),
+      left: this.#all.flatMap((from) => leftIn(from, this.#wanted(from))),
+      reached: reach.length - unreached.length,
+      unreached,
+    };
+  }
 }
 
-/** Does to a text what `eslint --fix` does with `autofix: true`, and says what it did and what is left. */
-export async function protect({
-  isTrusted,
-  allRules,
-  except = [],
-  ...request
-}: ProtectRequest): Promise<Protection> {
-  const { file, text: before } = request;
-  const isWanted = ({ rule }: Problem): boolean => allRules === true || rule === CALL_RULE;
-  const applied: string[] = [];
-  // ESLint's ranges start after a byte order mark.
-  const bom = before.startsWith("\uFEFF") ? "\uFEFF" : "";
-  const stateOf = (code: string, spared: number[]): State => ({
-    code,
-    spared,
-    left: problemsIn({ ...request, text: bom + code }, isWanted),
+/** Works out the edits that mend some files' findings, and what is left. It writes nothing. */
+export function protect(request: ProtectRequest, host: Host = {}): Promise<Protection> {
+  return withSnapshot(async () => {
+    const plan = new Plan(request, host);
+    plan.run();
+    if (request.isTrusted) await plan.format();
+    return plan.result();
   });
-  const after = ({ code, spared }: State, edits: readonly Edit[]): State =>
-    stateOf(
-      applyEdits(code, edits),
-      spared.map((offset) => offsetAfter(edits, offset)),
-    );
-
-  const original = before.slice(bom.length);
-  let state = stateOf(original, except.map(offsetsIn(original)));
-  for (let passes = 0; passes < MAX_PASSES; passes++) {
-    const pass = nextPass(state, after);
-    if (!pass) break;
-    applied.push(...pass.titles);
-    state = pass.state;
-  }
-  const fixed = bom + state.code;
-  const { text, formatError }: Formatted = isTrusted
-    ? await format({ file, text: fixed, before })
-    : { text: fixed };
-  const left = text === fixed ? state.left : problemsIn({ ...request, text }, isWanted);
-  return { edits: editsBetween(before, text), applied, left, formatError };
 }

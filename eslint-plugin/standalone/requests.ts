@@ -1,4 +1,5 @@
-import type { Edit, Offer } from "../fixes/edit.js";
+import { type Edit, isAutomatic, type Offer } from "../fixes/edit.js";
+import type { Fallback } from "../fixes/fallback/providers.js";
 import type { PluginSettings } from "../settings.js";
 
 export const CALL_RULE = "no-unprotected-call";
@@ -15,6 +16,8 @@ export interface LintRequest {
   cwd: string;
   severities?: Record<string, Severity>;
   settings?: Partial<PluginSettings>;
+  /** Asks how far this model is from each call. */
+  fallback?: Fallback;
 }
 
 export interface Position {
@@ -32,10 +35,24 @@ export interface Problem {
   offers: Offer[];
   /** Why there is no offer. */
   refusal?: string;
+  /** What it is in, if a bulk fix leaves that alone. */
+  bystander?: keyof typeof BYSTANDERS;
+}
+
+const BYSTANDERS = {
+  test: "it is in a test, an eval or a benchmark",
+  probe: "it is a probe, whose failures a policy would hide",
+  "no model": "it retries no call to a model",
+};
+
+/** Whether a bulk fix mends the finding with no more said. */
+export function isFixable({ bystander, offers }: Problem): boolean {
+  return !bystander && isAutomatic(offers[0]);
 }
 
 /** Why a finding was not fixed in bulk. */
-export function whyLeft({ refusal, offers: [offer] }: Problem): string {
+export function whyLeft({ refusal, bystander, offers: [offer] }: Problem): string {
+  if (bystander) return BYSTANDERS[bystander];
   if (!offer) return refusal ?? "no edit is known for it";
   return offer.check
     ? `the edit "${offer.title}" is not automatic: check that ${offer.check}`
@@ -50,13 +67,25 @@ export interface Refactoring {
   edits: readonly Edit[];
 }
 
-export interface ProtectRequest extends LintRequest {
+export interface FileToProtect extends LintRequest {
+  /** The starts of findings that are to stay as they are. */
+  except?: Position[];
+  /** The user has named it, so that suggestions are taken in its tests and probes too. */
+  isNamed?: boolean;
+  /** What `lint` gives for it, if that is known. */
+  result?: LintResult;
+}
+
+export interface ProtectRequest {
+  files: FileToProtect[];
   /** Whether the project's own Prettier may be run. It loads the project's config and plugins. */
   isTrusted: boolean;
   /** Whether retries and runs are mended too, and not only bare calls. */
   allRules?: boolean;
-  /** The starts of findings that are to stay as they are. */
-  except?: Position[];
+  /** Whether the edits that need a look are made too. */
+  suggestions?: boolean;
+  /** Whether a policy is declared in each file that needs one, in place of one for each package. */
+  declaresPolicies?: boolean;
 }
 
 export interface NewText {
@@ -72,17 +101,36 @@ export interface Formatted {
   formatError?: string;
 }
 
-export interface Protection extends Pick<Formatted, "formatError"> {
-  edits: Edit[];
+/** A file's text, with no byte order mark. A new file has no `before`. */
+export interface Change extends NewText, Formatted {
+  cwd: string;
   /** The title of each offer that was taken. */
   applied: string[];
-  /** The findings that remain, at their places after the edits. */
-  left: Problem[];
+}
+
+/** A finding that stays, at its place after the edits. */
+export interface Left {
+  file: string;
+  problem: Problem;
+  reason: string;
+}
+
+export interface Protection {
+  /** New policies come first, so that no file ever imports one that is not there. */
+  changes: Change[];
+  left: Left[];
+  /** An edit uses a policy that has no fallback. */
+  lacksFallback: boolean;
+  /** For a fallback: how many calls it reaches, and those that it does not. */
+  reached: number;
+  unreached: Left[];
 }
 
 export interface LintResult {
   problems: Problem[];
   spots: Spot[];
+  /** For a request's fallback: each call, with the next edit towards it or a refusal, or neither if it is reached. */
+  reach?: Problem[];
   /** Why the file was not linted: a syntax error, or its size. */
   skipped?: string;
   /** The rules that the settings turn off. */

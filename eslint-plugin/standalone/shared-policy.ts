@@ -2,19 +2,22 @@ import fs from "node:fs";
 import path from "node:path";
 import { addTo } from "../analysis/ast.js";
 import { manifestIn } from "../analysis/files/manifests.js";
-import { isInside } from "../analysis/files/paths.js";
-import { isAutomatic } from "../fixes/edit.js";
+import { isPlanned, textOf } from "../analysis/files/snapshot.js";
+import type { Offer } from "../fixes/edit.js";
 import {
   canShare,
+  findPolicyFile,
   formatOf,
   type ModuleFormat,
-  packageFolderOf,
+  FALLBACK_HINT,
   POLICY_EXPORT,
   POLICY_FILE,
+  policyRootOf,
+  SIDE_FOLDERS,
   SOURCE_FOLDERS,
 } from "../fixes/policy-file.js";
 import { PACKAGE } from "../settings.js";
-import { CALL_RULE, type LintRequest, type Problem } from "./requests.js";
+import type { Change, LintRequest } from "./requests.js";
 
 export interface SourceText {
   file: string;
@@ -28,16 +31,19 @@ export interface SharedPolicy extends SourceText {
 
 /** Frameworks turn each file in these folders into a route. */
 const ROUTE_FOLDERS = ["pages", "api", "routes", "functions"];
-/** These import from the app, and not the other way round. */
-const SIDE_FOLDERS = ["scripts", "bin", "examples", "test", "tests"];
-const COMMENT =
-  "// One policy for the package, so that all its calls learn of an outage or a rate limit together.";
+const COMMENT = [
+  "// One policy for the package, so that all its calls learn of an outage or a rate limit together.",
+  ...FALLBACK_HINT,
+].join("\n");
 
-/** Whether a file's automatic edits would declare a policy in it, for want of a shared one. */
-export function wouldDeclarePolicy(problems: Problem[]): boolean {
-  return problems.some(
-    ({ rule, offers: [offer] }) => rule === CALL_RULE && isAutomatic(offer) && offer.declaresPolicy,
-  );
+/** The files in which an offer for `request` would declare a policy, for want of a shared one. */
+export function declaringFiles(
+  { file, text, cwd }: LintRequest,
+  offer: Offer,
+): (SourceText & { cwd: string })[] {
+  return [{ ...offer, file, text }, ...(offer.elsewhere ?? [])]
+    .filter(({ declaresPolicy }) => declaresPolicy)
+    .map(({ file, text }) => ({ file, text, cwd }));
 }
 
 function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
@@ -72,29 +78,26 @@ function policyForPackage(root: string, files: SourceText[]): SharedPolicy[] {
       ? `const { policy } = require("${PACKAGE}");\n\n${COMMENT}\nexports.${POLICY_EXPORT} = policy();\n`
       : `import { policy } from "${PACKAGE}";\n\n${COMMENT}\nexport const ${POLICY_EXPORT} = policy();\n`;
   const newline = users.every((user) => user.text.includes("\r\n")) ? "\r\n" : "\n";
-  return fs.existsSync(file)
+  return fs.existsSync(file) || isPlanned(file)
     ? []
     : [{ file, text: text.replaceAll("\n", newline), users: users.map((user) => user.file) }];
 }
 
 /** One policy file for each package that has any of `files`. `cwd` is a file's workspace folder. */
 export function sharedPoliciesFor(files: (SourceText & { cwd: string })[]): SharedPolicy[] {
-  const rootOf = ({ file, cwd }: (typeof files)[number]): string => {
-    const folder = packageFolderOf(file);
-    return folder && isInside(cwd, folder) ? folder : cwd;
-  };
+  const distinct = [...new Map(files.map((one) => [one.file, one])).values()];
   return [
     ...groupBy(
-      files.filter(({ file }) => canShare(file)),
-      rootOf,
+      distinct.filter(({ file }) => canShare(file)),
+      ({ file, cwd }) => policyRootOf(file, cwd),
     ),
   ].flatMap(([root, inPackage]) => policyForPackage(root, inPackage));
 }
 
-/** `request`, with the setting that makes its edits import a policy file that does not exist yet. */
-export function withSharedPolicy(request: LintRequest, policies: SharedPolicy[]): LintRequest {
-  const shared = policies.find(({ users }) => users.includes(request.file));
-  return shared
-    ? { ...request, settings: { ...request.settings, policy: { name: POLICY_EXPORT, from: shared.file } } }
-    : request;
+/** Whether a change has brought in a policy, and neither the file nor its package's policy names a fallback. */
+export function lacksFallback({ file, cwd, text, before = "" }: Change): boolean {
+  const uses = (code: string): number =>
+    code.split(/\b(?:protectedFetch|policyMiddleware|llm\.run)\(/).length;
+  const shared = textOf(findPolicyFile(file, formatOf(file, text), cwd) ?? file);
+  return uses(text) > uses(before) && !/^[^/\n]*\bfallbackModels\b/m.test(`${text}\n${shared}`);
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { type Edit, TAB_STOP } from "../../eslint-plugin/standalone/index.js";
+import { type Edit, type Offer, TAB_STOP } from "../../eslint-plugin/standalone/index.js";
 import { offerRuntime } from "../install/install.js";
 
 const APPLY = "llmRecourse.applyFix";
@@ -9,6 +9,7 @@ export interface Fix {
   uri: vscode.Uri;
   text: string;
   edits: readonly Edit[];
+  elsewhere?: Offer["elsewhere"];
 }
 
 export function rangeOfEdit(document: vscode.TextDocument, { range }: Edit): vscode.Range {
@@ -30,21 +31,30 @@ function toEditorEdit(document: vscode.TextDocument, edit: Edit): vscode.TextEdi
   return Object.assign(vscode.SnippetTextEdit.replace(range, snippetOf(edit.text)), { keepWhitespace: true });
 }
 
-/** Makes the edits as one step, if the text is still the one that they were built for. */
-export async function applyFix({ uri, text, edits }: Fix): Promise<boolean> {
-  const document = await vscode.workspace.openTextDocument(uri);
-  if (vscode.window.activeTextEditor?.document !== document) await vscode.window.showTextDocument(document);
-  if (document.getText() !== text) {
-    void vscode.window.showInformationMessage(
-      "The file has changed since this fix was offered. Ask for it again.",
-    );
-    return false;
-  }
+function partsOf({ elsewhere = [], ...here }: Fix): Fix[] {
+  const others = elsewhere.map((part) => ({ ...part, uri: vscode.Uri.file(part.file) }));
+  return [here, ...others].filter(({ edits }) => edits.length);
+}
+
+/** Makes the edits as one step, if each text is still the one that they were built for. */
+export async function applyFix(fix: Fix): Promise<boolean> {
   const edit = new vscode.WorkspaceEdit();
-  edit.set(
-    uri,
-    edits.map((part) => toEditorEdit(document, part)),
-  );
+  for (const { uri, text, edits } of partsOf(fix)) {
+    const document = await vscode.workspace.openTextDocument(uri);
+    if (vscode.window.activeTextEditor?.document !== document) await vscode.window.showTextDocument(document);
+    if (document.getText() !== text) {
+      void vscode.window.showInformationMessage(
+        uri === fix.uri
+          ? "The file has changed since this fix was offered. Ask for it again."
+          : "This fix was made for the saved file. Save it, and ask for the fix again.",
+      );
+      return false;
+    }
+    edit.set(
+      uri,
+      edits.map((part) => toEditorEdit(document, part)),
+    );
+  }
   return vscode.workspace.applyEdit(edit);
 }
 
@@ -59,7 +69,8 @@ export function registerApplyCommand(context: vscode.ExtensionContext): vscode.D
   return vscode.commands.registerCommand(APPLY, async (fix: Fix) => {
     if (!(await applyFix(fix))) return false;
     void vscode.commands.executeCommand("setContext", "llmRecourse.hasFixed", true);
-    void offerRuntime(context, await vscode.workspace.openTextDocument(fix.uri));
+    for (const { uri } of partsOf(fix))
+      void offerRuntime(context, await vscode.workspace.openTextDocument(uri));
     return true;
   });
 }

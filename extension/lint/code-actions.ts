@@ -19,10 +19,18 @@ export function registerCodeActions(diagnostics: Diagnostics): vscode.Disposable
     const actions = new Map<string, vscode.CodeAction>();
     for (const problem of problems) {
       problem.offers.forEach((offer, index) => {
-        const { edits } = offer;
+        const { edits, elsewhere } = offer;
         // Several findings on one loop offer the same replacement.
-        const key = JSON.stringify(edits);
-        const action = actions.get(key) ?? actionFor(labelOf(offer), QuickFix, { uri, text, edits });
+        const key = JSON.stringify([edits, elsewhere?.map((part) => part.edits)]);
+        const where = elsewhere ? `, in ${vscode.workspace.asRelativePath(elsewhere[0]!.file)}` : "";
+        const action =
+          actions.get(key) ??
+          actionFor(labelOf({ ...offer, title: offer.title + where }), QuickFix, {
+            uri,
+            text,
+            edits,
+            elsewhere,
+          });
         action.isPreferred ||= index === 0 && isAutomatic(offer);
         action.diagnostics = [...(action.diagnostics ?? []), diagnostics.toDiagnostic(problem)];
         actions.set(key, action);

@@ -2,16 +2,13 @@ import type {
   AdviceEdits,
   AdviceRequest,
   Edit,
-  Formatted,
   LintRequest,
   LintResult,
-  NewText,
   Position,
   ProtectedCall,
   Protection,
   ProtectRequest,
   Refactoring,
-  SharedPolicy,
 } from "../../eslint-plugin/standalone/index.js";
 
 /** What the worker can be asked. */
@@ -21,9 +18,7 @@ export interface LintService {
   adviceEdits(request: AdviceRequest): AdviceEdits[];
   disableEdit(request: LintRequest & { rule: string; start: Position }): Edit | undefined;
   outline(request: LintRequest): ProtectedCall[] | undefined;
-  /** The edits import `policies`, which need not exist yet. */
-  protect(request: ProtectRequest & { policies: SharedPolicy[] }): Promise<Protection>;
-  format(request: NewText): Promise<Formatted>;
+  protect(request: ProtectRequest): Promise<Protection>;
   sourceFiles(request: { folder: string; exclude: string[] }): string[];
 }
 

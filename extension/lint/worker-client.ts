@@ -20,14 +20,17 @@ export class WorkerClient {
     readonly timeoutMs: number = DEFAULT_TIMEOUT_MS,
   ) {}
 
-  /** `prepare` runs when the request's turn comes, and may return nothing to drop one that is out of date. */
+  /** `prepare` runs when the request's turn comes, and may return nothing to drop one that is out of date. It has the time for so many `files`. */
   ask<M extends Method>(
     method: M,
     prepare: () => Parameters<LintService[M]>[0] | undefined,
+    files: number = 1,
   ): Promise<Result<M> | undefined> {
     const answer = this.#queue.then(() => {
       const argument = this.#isDisposed ? undefined : prepare();
-      return argument === undefined ? undefined : (this.#send({ method, argument }) as Promise<Result<M>>);
+      return argument === undefined
+        ? undefined
+        : (this.#send({ method, argument }, files * this.timeoutMs) as Promise<Result<M>>);
     });
     this.#queue = answer.catch(() => {});
     return answer;
@@ -51,7 +54,7 @@ export class WorkerClient {
     return worker.on("error", forget).on("exit", forget);
   }
 
-  #send(message: ToWorker): Promise<unknown> {
+  #send(message: ToWorker, timeoutMs: number): Promise<unknown> {
     const worker = (this.#worker ??= this.#start());
     return new Promise((resolve, reject) => {
       const settle = (reply: FromWorker): void => {
@@ -65,8 +68,8 @@ export class WorkerClient {
         settle({ error: `The lint worker stopped (${String(cause)}). It restarts with the next lint.` });
       const timer = setTimeout(() => {
         this.#stop();
-        onCrash(`no answer in ${this.timeoutMs} ms`);
-      }, this.timeoutMs);
+        onCrash(`no answer in ${timeoutMs} ms`);
+      }, timeoutMs);
       worker.on("message", settle).on("error", onCrash).on("exit", onCrash).postMessage(message);
     });
   }

@@ -3,7 +3,6 @@ import {
   adviceEdits,
   checkEditorSettings,
   disableEdit,
-  format,
   lint,
   type LintRequest,
   outline,
@@ -13,7 +12,6 @@ import {
   sourceFiles,
   withoutMissingPolicy,
   withProjectSettings,
-  withSharedPolicy,
 } from "../../eslint-plugin/standalone/index.js";
 import type { FromWorker, LintService, ToWorker } from "./protocol.js";
 
@@ -26,11 +24,9 @@ const service: LintService = {
   lint: (request) => lint(withSettings(request)),
   refactorings: (request) => refactorings(withSettings(request)),
   adviceEdits: (request) => adviceEdits(withSettings(request)),
-  protect: ({ policies, ...request }) =>
-    protect({ ...request, ...withSharedPolicy(withSettings(request), policies) }),
+  protect: (request) => protect({ ...request, files: request.files.map(withSettings) }),
   disableEdit,
   outline,
-  format,
   sourceFiles,
 };
 

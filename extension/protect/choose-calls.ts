@@ -1,13 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import {
-  applyEdits,
-  isAutomatic,
-  type Problem,
-  type SharedPolicy,
-} from "../../eslint-plugin/standalone/index.js";
+import { isFixable, type Problem } from "../../eslint-plugin/standalone/index.js";
 import type { WorkerClient } from "../lint/worker-client.js";
-import { planFor, type Target } from "./plan.js";
+import { type Choices, planFor, type Target } from "./plan.js";
 
 // The editor's own refactor preview ticks single edits, so a call could go in without its import, or an import
 // without the policy's file. Here a tick stands for a whole call, and all that it needs goes with it.
@@ -24,17 +19,15 @@ interface Item extends vscode.QuickPickItem {
 }
 
 function itemsOf(target: Target): Item[] {
-  return target.calls
-    .filter(({ offers: [offer] }) => isAutomatic(offer))
-    .map((call) => ({
-      label: `${vscode.workspace.asRelativePath(target.document.uri)}:${call.start.line + 1}`,
-      description: call.offers[0]!.title,
-      // A `$(` in the code would be drawn as an icon.
-      detail: target.document.lineAt(call.start.line).text.trim().slice(0, 200).replaceAll("$(", "\\$("),
-      buttons: [PREVIEW],
-      target,
-      call,
-    }));
+  return target.calls.filter(isFixable).map((call) => ({
+    label: `${vscode.workspace.asRelativePath(target.document.uri)}:${call.start.line + 1}`,
+    description: call.offers[0]!.title,
+    // A `$(` in the code would be drawn as an icon.
+    detail: target.document.lineAt(call.start.line).text.trim().slice(0, 200).replaceAll("$(", "\\$("),
+    buttons: [PREVIEW],
+    target,
+    call,
+  }));
 }
 
 async function closePreviews(): Promise<void> {
@@ -48,7 +41,7 @@ async function closePreviews(): Promise<void> {
 export async function chooseCalls(
   worker: WorkerClient,
   targets: Target[],
-  policies: SharedPolicy[],
+  choices: Choices,
 ): Promise<Set<Problem> | undefined> {
   const items = targets.flatMap(itemsOf);
   if (!items.length) return new Set();
@@ -67,12 +60,19 @@ export async function chooseCalls(
   };
 
   const previews = new Map<string, string>();
-  async function preview(target: Target): Promise<void> {
-    const { edits } = await planFor(worker, target, policies, unticked());
-    const { uri } = target.document;
+  /** Shows the file in which the call's edit is made, which may be its client's. */
+  async function preview({ target, call }: Item): Promise<void> {
+    const plan = await planFor(worker, targets, { ...choices, unticked: unticked() });
+    const isChanged = (name: string | undefined): boolean =>
+      Boolean(plan?.changes.some(({ file }) => file === name));
+    const file = [call.offers[0]!.elsewhere?.[0]!.file].find(isChanged) ?? target.request.file;
+    const uri = file === target.request.file ? target.document.uri : vscode.Uri.file(file);
     const after = uri.with({ scheme: SCHEME, query: `${Date.now()}` });
-    previews.set(after.query, applyEdits(target.text, edits));
-    const title = `${path.basename(uri.fsPath)}, protected`;
+    previews.set(
+      after.query,
+      plan?.changes.find((change) => change.file === file)?.text ?? target.request.text,
+    );
+    const title = `${path.basename(file)}, protected`;
     await vscode.commands.executeCommand("vscode.diff", uri, after, title, { preserveFocus: true });
   }
 
@@ -81,7 +81,7 @@ export async function chooseCalls(
   });
   try {
     return await new Promise((resolve, reject) => {
-      pick.onDidTriggerItemButton(({ item }) => preview(item.target).catch(reject));
+      pick.onDidTriggerItemButton(({ item }) => preview(item).catch(reject));
       pick.onDidAccept(() => resolve(unticked()));
       pick.onDidHide(() => resolve(undefined));
       pick.show();

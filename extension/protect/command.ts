@@ -1,17 +1,17 @@
-import path from "node:path";
 import * as vscode from "vscode";
-import type { Problem, SharedPolicy } from "../../eslint-plugin/standalone/index.js";
+import { type Change, editsBetween, type Protection } from "../../eslint-plugin/standalone/index.js";
 import { offerRuntime } from "../install/install.js";
 import { rangeOfEdit } from "../lint/apply.js";
 import type { Diagnostics } from "../lint/diagnostics.js";
-import { isLintable } from "../lint/requests.js";
+import { isLintable, requestOf } from "../lint/requests.js";
 import type { WorkerClient } from "../lint/worker-client.js";
 import type { DiskChanges } from "../workspace/disk-changes.js";
 import { workspaceFiles } from "../workspace/files.js";
-import { type Job, lintFile, scan, type Scanned, withCancellableProgress } from "../workspace/scan.js";
+import { lintFile, scan, type Scanned, withCancellableProgress } from "../workspace/scan.js";
 import { chooseCalls } from "./choose-calls.js";
-import { bareCallsIn, planFor, type Planned, type Target } from "./plan.js";
-import { choosePolicies, formatted } from "./policies.js";
+import { chooseFallback, reportFallback } from "./fallback.js";
+import { bareCallsIn, type Choices, planFor, type Target } from "./plan.js";
+import { choosePolicies } from "./policies.js";
 import { reportResult } from "./result.js";
 import { saveOnUndo } from "./undo.js";
 
@@ -19,40 +19,29 @@ const TITLE = "Protecting LLM calls";
 
 async function targetOf(worker: WorkerClient, file: Scanned): Promise<Target> {
   const document = await vscode.workspace.openTextDocument(file.uri);
-  const text = document.getText();
-  return { document, text, calls: bareCallsIn(text === file.text ? file : await lintFile(worker, file.uri)) };
-}
-
-/** Absent if cancelled. */
-async function planAll(
-  worker: WorkerClient,
-  targets: Target[],
-  policies: SharedPolicy[],
-  unticked: ReadonlySet<Problem>,
-  { progress, token }: Job,
-): Promise<Planned[] | undefined> {
-  const planned: Planned[] = [];
-  for (const target of targets) {
-    progress.report({ message: path.basename(target.document.uri.fsPath), increment: 100 / targets.length });
-    planned.push(await planFor(worker, target, policies, unticked));
-    if (token.isCancellationRequested) return undefined;
-  }
-  return planned;
+  const request = requestOf(document);
+  const now = request.text === file.text ? file : await lintFile(worker, file.uri);
+  return { document, request, calls: bareCallsIn(now) };
 }
 
 /** The new files and the edits are one change, which one Undo takes back. */
-async function applyTogether(changed: Planned[], newFiles: SharedPolicy[]): Promise<void> {
+async function applyTogether(changes: Change[], uriOf: (file: string) => vscode.Uri): Promise<void> {
   const edit = new vscode.WorkspaceEdit();
-  for (const { file, text } of newFiles)
-    edit.createFile(vscode.Uri.file(file), { contents: Buffer.from(text) });
-  for (const { document: planned, text, edits } of changed) {
+  for (const { file, before, text } of changes) {
+    if (before === undefined) {
+      edit.createFile(uriOf(file), { contents: Buffer.from(text) });
+      continue;
+    }
     // The editor lets go of a document that has no tab after a while.
-    const document = await vscode.workspace.openTextDocument(planned.uri);
-    if (document.getText() !== text)
-      throw new Error("A file changed while the edits were being made. Run the command again.");
-    for (const part of edits) edit.replace(document.uri, rangeOfEdit(document, part), part.text);
+    const document = await vscode.workspace.openTextDocument(uriOf(file));
+    if (document.getText() !== before)
+      throw new Error(
+        `${vscode.workspace.asRelativePath(file)} has changed. Save it, and run the command again.`,
+      );
+    for (const part of editsBetween(before, text))
+      edit.replace(document.uri, rangeOfEdit(document, part), part.text);
   }
-  if (!(await vscode.workspace.applyEdit(edit, { isRefactoring: true })))
+  if (changes.length && !(await vscode.workspace.applyEdit(edit, { isRefactoring: true })))
     throw new Error("The editor refused the edits. Check that the files can be written to.");
 }
 
@@ -67,7 +56,26 @@ export function registerProtectCommands(
   diagnostics: Diagnostics,
   disk: DiskChanges,
 ): vscode.Disposable {
-  const { worker } = diagnostics;
+  const { worker, output } = diagnostics;
+
+  /** Absent if cancelled. */
+  async function carryOut(targets: Target[], choices: Choices): Promise<Protection | undefined> {
+    const plan = await withCancellableProgress(TITLE, ({ token }) =>
+      Promise.race([
+        planFor(worker, targets, choices),
+        new Promise<undefined>((resolve) => token.onCancellationRequested(() => resolve(undefined))),
+      ]),
+    );
+    if (!plan) return undefined;
+    // An untitled document has no file of its own.
+    const uriOf = (file: string): vscode.Uri =>
+      targets.find(({ request }) => request.file === file)?.document.uri ?? vscode.Uri.file(file);
+    await applyTogether(plan.changes, uriOf);
+    context.subscriptions.push(saveOnUndo(disk, plan.changes));
+    for (const { file } of plan.changes)
+      void offerRuntime(context, await vscode.workspace.openTextDocument(uriOf(file)));
+    return plan;
+  }
 
   async function protectAll(listFiles: () => Promise<vscode.Uri[]>): Promise<void> {
     const files = await withCancellableProgress(TITLE, async (job) => scan(worker, await listFiles(), job));
@@ -75,36 +83,25 @@ export function registerProtectCommands(
     const targets = await Promise.all(
       files.filter((file) => bareCallsIn(file).length).map((file) => targetOf(worker, file)),
     );
-    const policies = await choosePolicies(
-      files,
-      targets.map(({ document }) => document),
-    );
-    const unticked = policies && (await chooseCalls(worker, targets, policies));
-    if (!unticked) return;
-    const planned = await withCancellableProgress(TITLE, (job) =>
-      planAll(worker, targets, policies, unticked, job),
-    );
-    if (!planned) return;
+    const choices = await choosePolicies(targets);
+    const unticked = choices && (await chooseCalls(worker, targets, choices));
+    const plan = unticked && (await carryOut(targets, { ...choices, unticked }));
+    if (plan) reportResult(output, files, plan);
+  }
 
-    const changed = planned.filter(({ edits }) => edits.length);
-    const isImported = ({ file, users }: SharedPolicy): boolean =>
-      changed.some(
-        ({ document, edits }) =>
-          users.includes(document.uri.fsPath) &&
-          edits.some(({ text }) => text.includes(path.parse(file).name)),
-      );
-    const newFiles = await formatted(worker, policies.filter(isImported));
-    if (changed.length) await applyTogether(changed, newFiles);
-    if (newFiles.length) context.subscriptions.push(saveOnUndo(disk, newFiles, changed));
-    await reportResult(diagnostics, files, planned, unticked);
-    const uris = [
-      ...newFiles.map(({ file }) => vscode.Uri.file(file)),
-      ...changed.map(({ document }) => document.uri),
-    ];
-    for (const uri of uris) void offerRuntime(context, await vscode.workspace.openTextDocument(uri));
+  async function addFallback(): Promise<void> {
+    const fallback = await chooseFallback();
+    if (!fallback) return;
+    const files = await withCancellableProgress(TITLE, async (job) =>
+      scan(worker, await workspaceFiles(worker), job, fallback),
+    );
+    const targets = files?.filter(({ reach }) => reach?.length).map((file) => targetOf(worker, file));
+    const plan = targets && (await carryOut(await Promise.all(targets), { fallback }));
+    if (plan) reportFallback(output, plan, fallback);
   }
 
   return vscode.Disposable.from(
+    vscode.commands.registerCommand("llmRecourse.addFallback", addFallback),
     vscode.commands.registerCommand("llmRecourse.protectFile", () => protectAll(activeFile)),
     vscode.commands.registerCommand("llmRecourse.protectWorkspace", () =>
       protectAll(() => workspaceFiles(worker)),

@@ -1,27 +1,17 @@
 import * as vscode from "vscode";
-import {
-  sharedPoliciesFor,
-  type SharedPolicy,
-  wouldDeclarePolicy,
-} from "../../eslint-plugin/standalone/index.js";
-import { requestOf } from "../lint/requests.js";
-import type { WorkerClient } from "../lint/worker-client.js";
-import type { Scanned } from "../workspace/scan.js";
+import { declaringFiles, isFixable, sharedPoliciesFor } from "../../eslint-plugin/standalone/index.js";
+import type { Choices, Target } from "./plan.js";
 
 /** Asks whether to create shared policies, where the edits would declare one in each file. Absent if cancelled. */
-export async function choosePolicies(
-  files: Scanned[],
-  documents: vscode.TextDocument[],
-): Promise<SharedPolicy[] | undefined> {
-  const declaring = new Set(
-    files.filter(({ problems }) => wouldDeclarePolicy(problems)).map(({ uri }) => uri.fsPath),
-  );
+export async function choosePolicies(targets: Target[]): Promise<Choices | undefined> {
   const policies = sharedPoliciesFor(
-    documents
-      .filter(({ uri }) => declaring.has(uri.fsPath) && vscode.workspace.getWorkspaceFolder(uri))
-      .map(requestOf),
+    targets
+      .filter(({ document }) => vscode.workspace.getWorkspaceFolder(document.uri))
+      .flatMap(({ request, calls }) =>
+        calls.filter(isFixable).flatMap(({ offers: [offer] }) => declaringFiles(request, offer!)),
+      ),
   );
-  if (!policies.length) return [];
+  if (!policies.length) return { declaresPolicies: true };
   const names = policies.map(({ file }) => vscode.workspace.asRelativePath(file));
   const choices = [
     {
@@ -35,15 +25,5 @@ export async function choosePolicies(
     { label: "Declare a policy in each file" },
   ];
   const choice = await vscode.window.showQuickPick(choices, { title: "Where should the retry policy live?" });
-  return choice && (choice === choices[0] ? policies : []);
-}
-
-export async function formatted(worker: WorkerClient, policies: SharedPolicy[]): Promise<SharedPolicy[]> {
-  if (!vscode.workspace.isTrusted) return policies;
-  return Promise.all(
-    policies.map(async (policy) => ({
-      ...policy,
-      text: (await worker.ask("format", () => policy))?.text ?? policy.text,
-    })),
-  );
+  return choice && { declaresPolicies: choice !== choices[0] };
 }

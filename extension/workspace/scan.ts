@@ -1,6 +1,6 @@
 import fs from "node:fs/promises";
 import * as vscode from "vscode";
-import type { LintResult } from "../../eslint-plugin/standalone/index.js";
+import type { Fallback, LintResult } from "../../eslint-plugin/standalone/index.js";
 import { plural } from "../../report/index.js";
 import { openDocumentAt, requestFor } from "../lint/requests.js";
 import { BadSettings, type WorkerClient } from "../lint/worker-client.js";
@@ -24,11 +24,11 @@ export function withCancellableProgress<T>(title: string, work: (job: Job) => Pr
 }
 
 /** As the editor has the file, or else as the disk does. It throws only for settings that cannot be used. */
-export async function lintFile(worker: WorkerClient, uri: vscode.Uri): Promise<Scanned> {
+export async function lintFile(worker: WorkerClient, uri: vscode.Uri, fallback?: Fallback): Promise<Scanned> {
   const open = openDocumentAt(uri);
   try {
     const text = open?.getText() ?? new TextDecoder().decode(await fs.readFile(uri.fsPath));
-    const result = await worker.ask("lint", () => requestFor(uri, text, open?.languageId));
+    const result = await worker.ask("lint", () => ({ ...requestFor(uri, text, open?.languageId), fallback }));
     return { problems: [], ...result, spots: [], uri, text: result?.problems.length ? text : undefined };
   } catch (error) {
     if (error instanceof BadSettings) throw error;
@@ -41,6 +41,7 @@ export async function scan(
   worker: WorkerClient,
   files: vscode.Uri[],
   { progress, token }: Job,
+  fallback?: Fallback,
 ): Promise<Scanned[] | undefined> {
   const scanned: Scanned[] = [];
   for (const [index, uri] of files.entries()) {
@@ -49,7 +50,7 @@ export async function scan(
       message: `${index + 1} of ${plural(files.length, "file")}`,
       increment: 100 / files.length,
     });
-    scanned.push(await lintFile(worker, uri));
+    scanned.push(await lintFile(worker, uri, fallback));
   }
   return token.isCancellationRequested ? undefined : scanned;
 }

@@ -17,6 +17,7 @@ import { canStandIn, specOf } from "./ai-sdk/spec.js";
 import { StepRun } from "./ai-sdk/step-run.js";
 import { streamStep } from "./ai-sdk/stream.js";
 import type { Model, PolicyMiddleware, PolicyMiddlewareOptions, Step } from "./ai-sdk/types.js";
+import { wrapModel } from "./ai-sdk/wrap.js";
 
 export type { PolicyMiddleware, PolicyMiddlewareOptions };
 
@@ -50,7 +51,7 @@ function checkOptions(options: PolicyMiddlewareOptions): void {
 
 /**
  * AI SDK middleware that runs each model step under a policy, so tools never run twice and `streamText` is
- * covered. Use it with `maxRetries: 0`.
+ * covered. Give a model to its `wrap`, or give it to `wrapLanguageModel` and the call `maxRetries: 0`.
  */
 export function policyMiddleware(llm: Policy, options: PolicyMiddlewareOptions = {}): PolicyMiddleware {
   withMethods("run", "track", "stream")(llm, "the policy given to policyMiddleware");
@@ -78,19 +79,22 @@ export function policyMiddleware(llm: Policy, options: PolicyMiddlewareOptions =
 
   const middleware: PolicyMiddleware = {
     specificationVersion: "v3" as never,
+    wrap(model, ids) {
+      const wrapped = wrapModel(middleware, model, ids);
+      if (!wrapped) warn(`the model ${model} has no policy. For an id, write wrap(id, gateway)`);
+      return (wrapped ?? model) as typeof model;
+    },
     wrapGenerate: async <R>(step: Step) =>
       (sortOf(step.model) === "language" ? generateStep : imageStep)(llm, runOf(step)) as Promise<R>,
     wrapStream: async <R>(step: Step) => streamStep(llm, runOf(step)) as Promise<R>,
     wrapEmbed: async <R>(step: Step) => embedStep(llm, runOf(step)) as Promise<R>,
   };
-  if (!fallbackModels) return middleware;
-  return {
-    ...middleware,
-    overrideSupportedUrls({ model }) {
+  if (fallbackModels)
+    middleware.overrideSupportedUrls = ({ model }) => {
       const urls = commonUrls(model, standInsFor(model));
       // The AI SDK asks when the model is wrapped, and looks at the answer only once it is called.
       urls.catch(ignore);
       return urls;
-    },
-  };
+    };
+  return middleware;
 }

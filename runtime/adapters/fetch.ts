@@ -63,8 +63,12 @@ function checkOptions(options: ProtectedFetchOptions): void {
 /**
  * A `fetch` to hand an SDK client. When no attempt succeeds, the first vendor's last response is returned, so that the
  * SDK throws its own error. The retries of openai, Anthropic and Groq may stay on. Turn those of any other SDK off.
+ * It takes its type from where it is put, since older SDKs describe a `fetch` in node-fetch's terms.
  */
-export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {}): typeof fetch {
+export function protectedFetch<Fetch extends (...args: never[]) => Promise<unknown> = typeof fetch>(
+  llm: Policy,
+  options: ProtectedFetchOptions = {},
+): Fetch {
   aPolicy(llm, "the policy given to protectedFetch");
   checkOptions(options);
   const { fetch: ownFetch, fallbackModels, degrade, ...runOptions } = options;
@@ -144,5 +148,5 @@ export function protectedFetch(llm: Policy, options: ProtectedFetchOptions = {})
     }
     return answer(outgoing, sdk, site);
   };
-  return Object.assign(guarded, { [PROTECTED]: true });
+  return Object.assign(guarded, { [PROTECTED]: true }) as never;
 }

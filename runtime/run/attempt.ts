@@ -119,9 +119,7 @@ function noteFailure(attempt: Attempt, { kind, httpStatus, retryAfterMs, error }
 /** What a failure says about the provider's health. */
 function findingOf(run: Run, failure: RunFailure, { simulated, durationMs }: Attempt): Finding {
   const { kind, httpStatus, retryAfterMs, isAboutRequest } = failure;
-  // A caller's time limit, such as the AI SDK's `stepMs`, ends a hang as an abort.
-  if (kind === "aborted")
-    return (run.signal?.reason as Loose)?.name === "TimeoutError" ? { kind: "timeout" } : "unknown";
+  if (kind === "aborted") return run.hasTimedOut ? { kind: "timeout" } : "unknown";
   const wasCutShort = run.settings.clock.now() >= run.deadline && durationMs < run.fairAttemptMs;
   if (kind === "unknown" || wasCutShort || (run.hooks.isLookup && kind === "not_found")) return "unknown";
   return isAboutRequest ? "up" : { kind, httpStatus, retryAfterMs, isSimulated: simulated };

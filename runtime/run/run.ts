@@ -15,7 +15,7 @@ import {
 } from "../log/records.js";
 import { countRun } from "../log/stats.js";
 import { BACKSTOP_MS, mergeTimeouts, type Settings, type Timeouts } from "../settings.js";
-import { detach, isResponse } from "../shape.js";
+import { detach, isResponse, type Loose } from "../shape.js";
 import { type AdapterHooks, hooksOf } from "./adapter.js";
 import { CacheSlot } from "./cache.js";
 import type { KnownTier } from "./tiers.js";
@@ -172,7 +172,7 @@ export class Run {
 
   logAttempt(attempt: Attempt, failure?: RunFailure): void {
     const { onError } = this.settings;
-    this.#log("attempt", attempt);
+    this.#log("attempt", this.#asLogged(attempt));
     if (!onError || attempt.status !== "failed") return;
     const { error } = failure ?? {};
     // The caller may yet be handed that response, and a body can be read only once.
@@ -187,8 +187,15 @@ export class Run {
     const { attempts } = this;
     const durationMs = this.settings.clock.now() - this.#startedAt;
     const skipped = this.skipped.size ? [...this.skipped] : undefined;
-    const summary = { status, attempts: attempts.length, durationMs, kind, skipped, cacheAgeMs };
-    countRun(this.settings.stats, status, attempts, this.waitedMs);
+    const summary = this.#asLogged({
+      status,
+      attempts: attempts.length,
+      durationMs,
+      kind,
+      skipped,
+      cacheAgeMs,
+    });
+    countRun(this.settings.stats, summary.status, attempts, this.waitedMs);
     this.#log(
       "run",
       (this.isSimulated ? { ...summary, simulated: true } : summary) satisfies Partial<RunRecord>,
@@ -197,6 +204,15 @@ export class Run {
     if (status !== "failed" && status !== "aborted") return { status, value, attempts };
     if (Object(error) === error) attemptsByError().set(error as object, attempts);
     return value === undefined ? { status, error, attempts } : { status, value, error, attempts };
+  }
+
+  /** The caller's own time limit, such as `AbortSignal.timeout` or the AI SDK's `stepMs`, ends a hang as an abort. */
+  get hasTimedOut(): boolean {
+    return (this.signal?.reason as Loose)?.name === "TimeoutError";
+  }
+
+  #asLogged<End extends { status: string }>(end: End): End {
+    return end.status === "aborted" && this.hasTimedOut ? { ...end, status: "failed", kind: "timeout" } : end;
   }
 
   #log(type: LogRecord["type"], fields: object): void {

@@ -68,7 +68,7 @@ function fieldNodes(values: Value[], name: string): Node[] {
   );
 }
 
-function urlsOf(project: Project, call: LlmCall): string[] {
+export function urlsOf(project: Project, call: LlmCall): string[] {
   const [first] = call.node.arguments;
   const options = optionsOf(call);
   const baseOptions = call.sdk.http!.base ?? [];

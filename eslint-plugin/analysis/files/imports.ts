@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import type { TSESLint, TSESTree } from "@typescript-eslint/utils";
 import { analyze } from "eslint-scope";
 import { KEYS } from "eslint-visitor-keys";
@@ -7,12 +6,11 @@ import { codeIn } from "./components.js";
 import { locate } from "./locate.js";
 import type { Parser } from "./script-parser.js";
 import { sourceFilesAround } from "./search.js";
-import { fromDisk } from "./snapshot.js";
+import { textOf } from "./snapshot.js";
 import { SourceFile } from "./source-file.js";
 
-/** One lint parses at most this many other files, each of at most this size. */
+/** One lint parses at most this many other files. */
 const MAX_IMPORTED_FILES = 100;
-const MAX_IMPORTED_BYTES = 1_000_000;
 /** A search for a function's callers may parse this many more. */
 const MAX_SEARCHED_FILES = 200;
 const MAX_CACHED_FILES = MAX_IMPORTED_FILES + MAX_SEARCHED_FILES;
@@ -35,7 +33,7 @@ function linkParents(ast: Node, keys: Readonly<Record<string, readonly string[] 
 }
 
 function parse(file: string, text: string, parser: Parser): SourceFile | undefined {
-  const { code, filePath } = codeIn(file, text);
+  const { code, filePath } = codeIn(file, text.replace(/^#!/, "//"));
   const options = {
     filePath,
     range: true,
@@ -68,22 +66,8 @@ function parse(file: string, text: string, parser: Parser): SourceFile | undefin
   }
 }
 
-function readNow(file: string): string | undefined {
-  try {
-    return fs.statSync(file).size > MAX_IMPORTED_BYTES
-      ? undefined
-      : new TextDecoder().decode(fs.readFileSync(file)).replace(/^#!/, "//");
-  } catch {
-    return undefined;
-  }
-}
-
-function read(file: string): string | undefined {
-  return fromDisk(`text ${file}`, () => readNow(file));
-}
-
 function load(file: string, parser: Parser): SourceFile | undefined {
-  const text = read(file);
+  const text = textOf(file);
   if (text === undefined) return undefined;
   let entry = parsed.get(file);
   if (entry?.text !== text || entry.parser !== parser)
@@ -114,8 +98,13 @@ export class Imports {
     return new Imports(this.#linted, this.#parser, MAX_SEARCHED_FILES);
   }
 
+  /** Whether the limit may have kept a file from being read. */
+  get isSpent(): boolean {
+    return this.#files.size > this.#maxFiles;
+  }
+
   #open(file: string): SourceFile | undefined {
-    if (this.#parser && !this.#files.has(file) && this.#files.size <= this.#maxFiles)
+    if (this.#parser && !this.#files.has(file) && !this.isSpent)
       this.#files.set(file, load(file, this.#parser));
     return this.#files.get(file);
   }
@@ -127,14 +116,14 @@ export class Imports {
 
   /** The files of the project round `linted` whose text passes `test`. Only those are parsed. */
   filesWhere(test: (text: string) => boolean, linted: string, cwd: string): SourceFile[] {
-    this.#texts ??= new Map(sourceFilesAround(linted, cwd).map((file) => [file, read(file)]));
+    this.#texts ??= new Map(sourceFilesAround(linted, cwd).map((file) => [file, textOf(file)]));
     return [...this.#texts].flatMap(([file, text]) => (text && test(text) && this.#open(file)) || []);
   }
 
   /** A test by text alone, which saves parsing every file behind a list of `export *`. */
   cannotExport(specifier: string, from: SourceFile, name: string): boolean {
     const file = locate(specifier, from.path);
-    const text = file && !this.#files.has(file) ? read(file) : undefined;
+    const text = file && !this.#files.has(file) ? textOf(file) : undefined;
     return text !== undefined && !text.includes(name) && !/export\s*(type\s*)?\*|exports/.test(text);
   }
 }

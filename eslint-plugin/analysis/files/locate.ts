@@ -5,6 +5,9 @@ import resolver from "enhanced-resolve";
 import type { TsConfigResult } from "get-tsconfig";
 import { type Aliases, aliasesIn, type ConfigCache, configFor } from "./aliases.js";
 import { isSourceFile } from "./file-types.js";
+import { isPlanned } from "./snapshot.js";
+
+const A_FILE = { isFile: () => true, isDirectory: () => false };
 
 const RESOLUTION = {
   extensions: [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs"],
@@ -16,7 +19,10 @@ const RESOLUTION = {
   },
   conditionNames: ["source", "import", "require", "node"],
   // The library's own file system caches for seconds, which would hide a file that has just been saved.
-  fileSystem: fs as unknown as resolver.FileSystem,
+  fileSystem: {
+    ...fs,
+    statSync: (file: string, options?: object) => (isPlanned(file) ? A_FILE : fs.statSync(file, options)),
+  } as unknown as resolver.FileSystem,
 };
 const resolvePath = resolver.create.sync({
   ...RESOLUTION,

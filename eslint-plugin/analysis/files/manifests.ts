@@ -20,25 +20,34 @@ export function manifestIn(folder: string): Loose | undefined {
   );
 }
 
-/** The manifests in or below the folders above the linted file. */
-function manifestsAbove(project: Project, below = ""): Loose[] {
-  return foldersAbove(project.absolutePath).flatMap((folder) => manifestIn(path.join(folder, below)) ?? []);
+/** The manifests in or below the folders above a file. */
+function manifestsAbove(file: string, below = ""): Loose[] {
+  return foldersAbove(file).flatMap((folder) => manifestIn(path.join(folder, below)) ?? []);
 }
 
 export function isInModulePackage(file: string): boolean {
   return foldersAbove(file).map(manifestIn).find(Boolean)?.type === "module";
 }
 
-function findVersion(project: Project, name: string): string | undefined {
-  const declared = manifestsAbove(project)
+export function dependenciesOf(file: string): string[] {
+  return manifestsAbove(file).flatMap((manifest) =>
+    Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }),
+  );
+}
+
+/** The release of a package that `file` gets: installed, or else declared. */
+export function findVersion(file: string, name: string): string | undefined {
+  const declared = manifestsAbove(file)
     .map(({ dependencies, devDependencies }) => dependencies?.[name] ?? devDependencies?.[name])
     .find(Boolean);
-  const installed = manifestsAbove(project, `node_modules/${name}`)[0]?.version;
+  const installed = manifestsAbove(file, `node_modules/${name}`)[0]?.version;
   return /(?<![\w#/])\d+(\.\d+)*/.exec(installed ?? declared ?? "")?.[0];
 }
 
 /** Whether the project's release of a package, installed or else declared, is `least` or later, if known. */
 export function hasRelease(project: Project, name: string, least: string): boolean | undefined {
-  const version = project.once(findVersion, name, undefined, undefined, () => findVersion(project, name));
+  const version = project.once(findVersion, name, undefined, undefined, () =>
+    findVersion(project.absolutePath, name),
+  );
   return version === undefined ? undefined : version.localeCompare(least, "en", { numeric: true }) >= 0;
 }

@@ -11,6 +11,7 @@ import {
   type Node,
 } from "../ast.js";
 import { settingsOf } from "../calls/abilities.js";
+import { handedClients } from "../calls/client-uses.js";
 import type { LlmCall } from "../calls/llm-call.js";
 import { argumentsBehind, isSwitchedOn } from "../calls/settings.js";
 import { fileOf } from "../files/source-file.js";
@@ -99,5 +100,7 @@ export function clientGuardOf(project: Project, call: LlmCall): Value | true | u
   const isChosen = (path: string): boolean =>
     argumentsBehind(call).some((options) => isSwitchedOn(project, options, path));
   if (sdk.protectedBy?.some(isChosen) || asksGateway(project, call)) return true;
+  const handed = handedClients(project.searcher, call).map((made) => guardAmong(project.searcher, [made], 0));
+  if (handed.length && handed.every(Boolean)) return handed[0];
   return guardAmong(project, sdk.hasNoClient || sdk.assembly ? [node, ...origins, ...agents] : origins, 0);
 }

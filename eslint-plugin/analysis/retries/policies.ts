@@ -165,6 +165,8 @@ export function innerPolicyRetry(
   guard: External | undefined,
 ): Retry | undefined {
   if (guard?.module.split("/")[0] !== PACKAGE || call.sdk.takesFetch) return undefined;
+  // The middleware's own `wrap` keeps the AI SDK from retrying.
+  if (guard.path.endsWith(".wrap()") && call.sdk.modules.test("ai")) return undefined;
   return onlyStacking(
     call.node,
     "The policy inside this model",

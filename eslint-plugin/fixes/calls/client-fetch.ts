@@ -1,96 +1,134 @@
+import { NEEDS_NODE_FETCH } from "../../sdks/clients.js";
 import { type CallLike, dottedName } from "../../analysis/ast.js";
 import { abilitiesOf, settingsIndexOf, settingsOf } from "../../analysis/calls/abilities.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
-import { lookUp } from "../../analysis/files/source-file.js";
+import { sourceFilesAround } from "../../analysis/files/search.js";
+import { fromSources, textOf } from "../../analysis/files/snapshot.js";
+import { fileOf, lookUp } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
-import { isProtected } from "../../analysis/protection/is-protected.js";
+import type { Project } from "../../analysis/project.js";
 import { isGuess, isSet, optionOf } from "../../analysis/values/options.js";
-import { setOptions } from "../call-options.js";
+import { setOptions, type Settings } from "../call-options.js";
 import { Draft } from "../draft.js";
-import { type Offer, replace, Unsafe } from "../edit.js";
+import { attempt, type Offer, type Place, replace, Unsafe } from "../edit.js";
+import { offerAt, placeOf } from "../elsewhere.js";
 import { adapterArguments } from "../policy-name.js";
 import { nameForCall, nameForClient } from "../run-names/index.js";
-import { checkCallers } from "./callers.js";
-import type { Client } from "./clients.js";
-import { checkJob } from "./hazards.js";
-import { checkReplacedRetries, offPerClient, patienceOf } from "./retry-switch.js";
+import { type Client, makersOf, wholeClient } from "./clients.js";
+import { offPerClient } from "./retry-switch.js";
+import { type Takeover, takeoverOf } from "./takeover.js";
 
 // `protectedFetch` retries below the SDK, where the request is already bytes and no tool runs.
 
-/** Grades the edit by what the SDK does for each of its own attempts, and would now do once. */
-function checkPerAttempt(draft: Draft, origins: CallLike[], calls: LlmCall[]): void {
-  const { project } = draft.analysis;
-  const onClient = (path: string): boolean =>
-    origins.some((origin) => isSet(project, settingsOf(project, origin), path));
-  // An SDK whose retries stay on tries again after its timeout.
-  const sentOnce = calls.filter(
-    (call) => !call.sdk.yieldsToFetch || sdkRetriesOf(project, call).state === "off",
-  );
-  const hasTimeout = sentOnce.some(({ sdk: { options }, node }) => {
-    const path = options?.timeout ?? "timeout";
-    return (
-      onClient(path.replace(/^config\./, "")) || isSet(project, node.arguments[options?.argument ?? 1], path)
-    );
-  });
-  const defaultTimeout = sentOnce[0]?.sdk.defaultTimeout;
-  if (hasTimeout) draft.check("its timeout is long enough for all attempts together");
-  else if (defaultTimeout)
-    draft.check(`its timeout of ${defaultTimeout} is long enough for all attempts together`);
-  if (calls.some(({ retriesBadOutput }) => retriesBadOutput))
-    draft.check("an answer that fails its schema need not be asked for again");
+/** What a client's edit depends on. It holds no node, and so serves each file that has one of the calls. */
+interface ClientPlan extends Takeover {
+  origins: Place[];
+  off: Settings;
 }
 
-/** Protects every request of a client, for an SDK that takes a `fetch`. */
-export function protectClient(analysis: Analysis, client: Client): Offer | undefined {
-  const { origins, calls, isShared } = client;
-  const { project } = analysis;
-  const draft = new Draft(analysis, origins[0]!);
-  const patience = patienceOf(analysis, calls[0]!);
-  const { attempts, yieldsToFetch } = calls[0]!.sdk;
-  const off = attempts === 1 || yieldsToFetch ? [] : offPerClient(calls[0]!);
-  for (const origin of origins) {
-    const abilities = abilitiesOf(project, origin);
-    if (!abilities?.fetch) return undefined;
-    const { option, since } = abilities.fetch;
-    if (hasRelease(project, abilities.package, since) === false)
-      throw new Unsafe(`\`protectedFetch\` needs release ${since} or later of ${abilities.package}`);
-    const own = optionOf(project, settingsOf(project, origin), option);
-    if (own.length)
-      throw new Unsafe(`its client ${isGuess(own, "fetch") ? "may have" : "has"} a \`fetch\` of its own`);
-    const given = adapterArguments(draft, origin, [...nameForClient(draft, client), ...patience]);
-    const fetch = `${draft.use("protectedFetch", origin)}(${given})`;
-    draft.edits.push(
-      ...setOptions(draft, origin, settingsIndexOf(project, origin), [[option, fetch], ...off]),
+function mentions({ absolutePath, cwd, file }: Project, pattern: RegExp): string | undefined {
+  const files = [file.path, ...sourceFilesAround(absolutePath, cwd)];
+  return files.map((name) => pattern.exec(textOf(name) ?? "")?.[0]).find(Boolean);
+}
+
+/** Throws unless the client that `origin` makes can be given `protectedFetch`. */
+function checkTakesFetch(project: Project, origin: CallLike): void {
+  const { fetch, package: name = "" } = abilitiesOf(project, origin) ?? {};
+  if (!fetch) throw new Unsafe("its client takes no `fetch`");
+  const isBefore = (release: string | undefined): boolean =>
+    release !== undefined && hasRelease(project.about(fileOf(origin)), name, release) === false;
+  if (isBefore(fetch.since))
+    throw new Unsafe(`\`protectedFetch\` needs release ${fetch.since} or later of ${name}`);
+  const use = isBefore(fetch.nativeSince) && mentions(project, NEEDS_NODE_FETCH);
+  if (use)
+    throw new Unsafe(
+      `with \`${use}\`, \`protectedFetch\` needs release ${fetch.nativeSince} or later of ${name}`,
     );
-  }
-  if (calls.some((call) => isProtected(project, call)))
-    throw new Unsafe("other calls of its client are protected already, and would be retried twice over");
-  if (isShared) draft.check("no other user of the client retries its calls");
-  checkReplacedRetries(draft, calls[0]!);
-  checkPerAttempt(draft, origins, calls);
-  for (const call of calls) {
-    checkJob(draft, call);
-    checkCallers(draft, call);
-  }
-  return draft.offer("Protect every call of this client with protectedFetch");
+  const own = optionOf(project, settingsOf(project, origin), fetch.option);
+  if (own.length)
+    throw new Unsafe(`its client ${isGuess(own, "fetch") ? "may have" : "has"} a \`fetch\` of its own`);
+}
+
+/** What has to be checked where the SDK's retries go off: what it did for each attempt, it then does once. */
+function perAttemptChecks(project: Project, { origins, calls }: Client): string[] {
+  const { options, defaultTimeout } = calls[0]!.sdk;
+  const path = options?.timeout ?? "timeout";
+  const hasTimeout = [
+    ...origins.map((origin) => settingsOf(project, origin)),
+    ...calls.map(({ node }) => node.arguments[options?.argument ?? 1]),
+  ].some((given) => isSet(project, given, path));
+  return [
+    hasTimeout && "its timeout is long enough for all attempts together",
+    !hasTimeout &&
+      defaultTimeout &&
+      `its timeout of ${defaultTimeout} is long enough for all attempts together`,
+    calls.some(({ retriesBadOutput }) => retriesBadOutput) &&
+      "an answer that fails its schema need not be asked for again",
+  ].filter((check) => typeof check === "string");
+}
+
+function planFor({ searcher }: Project, call: LlmCall): ClientPlan {
+  for (const origin of makersOf(searcher, call)) checkTakesFetch(searcher, origin);
+  // A view with a limit of its own, since a client may have calls in many files.
+  const project = searcher.searcher;
+  const client = wholeClient(project, call);
+  for (const origin of client.origins) checkTakesFetch(project, origin);
+  const keepsRetries = call.sdk.yieldsToFetch || sdkRetriesOf(project, call).attempts === 1;
+  const { checks, ...takeover } = takeoverOf(project, client.calls);
+  if (!keepsRetries) checks.push(...perAttemptChecks(project, client));
+  if (client.isShared && (project.imports?.isSpent ?? true))
+    checks.push("no other user of the client retries its calls");
+  const off = keepsRetries ? [] : offPerClient(call);
+  return { ...takeover, checks, off, origins: client.origins.map(placeOf) };
+}
+
+function buildOffer(analysis: Analysis, call: LlmCall, key: string): Offer {
+  const plan = fromSources(key, () => attempt(() => planFor(analysis.project, call)));
+  if (plan instanceof Unsafe) throw plan;
+  const offer = offerAt(
+    analysis,
+    "Protect every call of this client with protectedFetch",
+    plan.origins,
+    (draft, origin) => {
+      const { project } = draft.analysis;
+      const given = adapterArguments(draft, origin, [...nameForClient(draft, origin), ...plan.options]);
+      const fetch = [
+        abilitiesOf(project, origin)!.fetch!.option,
+        `${draft.use("protectedFetch", origin)}(${given})`,
+      ] as const;
+      draft.edits.push(...setOptions(draft, origin, settingsIndexOf(project, origin), [fetch, ...plan.off]));
+      draft.check(...plan.checks);
+    },
+  );
+  return { ...offer, covers: plan.covers };
+}
+
+/** Protects every request of a client, in whichever file that is made. */
+export function protectClient(analysis: Analysis, call: LlmCall): Offer | Unsafe | undefined {
+  const { project, open } = analysis;
+  const origins = makersOf(project.searcher, call).map(placeOf);
+  if (!open && origins.some(({ file }) => file !== project.file.path))
+    return new Unsafe("its client is made in another file, which `llm-recourse fix` can edit");
+  const key = JSON.stringify([call.sdk.name, origins.length ? origins : placeOf(call.node)]);
+  return project.once(protectClient, key, undefined, undefined, () =>
+    attempt(() => buildOffer(analysis, call, key)),
+  );
 }
 
 /** Sends one call of the global `fetch` through a policy. Its arguments stay as they are. */
-export function protectRequest(analysis: Analysis, call: LlmCall): Offer | undefined {
+export function protectRequest(analysis: Analysis, call: LlmCall): Offer {
   const { callee } = call.node;
   const name = dottedName(callee);
   const isGlobal =
     name.replace(/^(globalThis|window|self)\./, "") === call.sdk.http?.globalName &&
     !lookUp(callee, name.split(".")[0]!);
-  if (!isGlobal) return undefined;
+  if (!isGlobal) throw new Unsafe("it does not use the global `fetch`");
   const draft = new Draft(analysis, call.node);
-  checkCallers(draft, call);
-  checkReplacedRetries(draft, call);
-  const adapter = draft.use("protectedFetch", callee);
-  draft.edits.push(
-    replace(callee, `${adapter}(${adapterArguments(draft, callee, nameForCall(draft, call))})`),
-  );
-  return draft.offer("Send the request with protectedFetch");
+  const { checks, options, covers } = takeoverOf(analysis.project, [call]);
+  draft.check(...checks);
+  const given = adapterArguments(draft, callee, [...nameForCall(draft, call), ...options]);
+  draft.edits.push(replace(callee, `${draft.use("protectedFetch", callee)}(${given})`));
+  return { ...draft.offer("Send the request with protectedFetch"), covers };
 }

@@ -72,18 +72,13 @@ function callsAnywhere(project: Project, fn: FunctionNode): Node[] {
   ];
 }
 
+/** Whether the SDK's own promise is needed: for one of its methods, or to suit a function's declared type. */
 function usesSdkPromiseLater(project: Project, call: LlmCall, node: Node): boolean {
   const { parent } = wrapped(node);
   const fn = closest(node, isFunction);
   const isReturned = parent?.type === "ReturnStatement" || parent === fn;
-  if (
-    isReturned &&
-    fn &&
-    !fn.async &&
-    fn.returnType &&
-    descendants(fn.returnType).some((part) => part.type === "Identifier" && /.Promise$/.test(part.name))
-  )
-    return true;
+  const type = isReturned && !fn?.async && fn?.returnType;
+  if (type && descendants(type).some((part) => /.Promise$/.test(lastName(part)))) return true;
   const variable = parent?.type === "VariableDeclarator" ? variableOf(parent.id) : undefined;
   const uses = variable ? readsOf(variable) : isReturned && fn ? callsAnywhere(project, fn) : [];
   return [node, ...uses].some((use) => isSdkMethod(call, lastName(wrapped(use).parent!)));
@@ -136,9 +131,10 @@ function checkObstacles(draft: Draft, { sdk, node }: LlmCall): void {
 }
 
 /** An SDK that retries takes this risk already. For one that sends once, the edit would bring it in. */
-export function checkJob(draft: Draft, call: LlmCall): void {
-  if (call.sdk.jobs?.test(call.method) && sdkRetriesOf(draft.analysis.project, call).attempts === 1)
-    draft.check("it may be done twice, if a request fails after the provider has acted on it");
+export function jobChecks(project: Project, call: LlmCall): string[] {
+  return call.sdk.jobs?.test(call.method) && sdkRetriesOf(project, call).attempts === 1
+    ? ["it may be done twice, if a request fails after the provider has acted on it"]
+    : [];
 }
 
 /** Grades a wrap by what repeating the whole call would repeat besides its request. */
@@ -154,7 +150,7 @@ function checkRepeatable(draft: Draft, call: LlmCall): void {
     );
   if (shape === "quiet-stream") throw new Unsafe("its errors arrive inside the stream, past a policy");
   checkObstacles(draft, call);
-  checkJob(draft, call);
+  draft.check(...jobChecks(project, call));
   checkCallableTools(draft, call);
   if (sdk.isRunnable) checkRunnable(project, call);
   if (hasCallback(project, call)) throw new Unsafe("it has a callback, whose effects a retry would repeat");

@@ -1,33 +1,36 @@
 import {
   type CallLike,
   descendants,
-  isCall,
   isFunction,
   keyOf,
+  lastName,
   type Node,
   propertyOf,
   unwrap,
 } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { hasRelease } from "../../analysis/files/manifests.js";
-import { fileOf, lookUp, variableOf } from "../../analysis/files/source-file.js";
+import { dependenciesOf, hasRelease } from "../../analysis/files/manifests.js";
+import { variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import type { Project } from "../../analysis/project.js";
 import { memberOf } from "../../analysis/values/members.js";
 import { optionOf } from "../../analysis/values/options.js";
-import { externalsIn, isOpaque, type Value } from "../../analysis/values/value.js";
+import type { Value } from "../../analysis/values/value.js";
 import { PACKAGE } from "../../settings.js";
 import { mergeInto, type Settings } from "../call-options.js";
-import { Draft } from "../draft.js";
+import type { Draft } from "../draft.js";
 import { type Offer, Unsafe } from "../edit.js";
-import { layOutObject, movedText } from "../layout.js";
+import { offerAt, placeOf } from "../elsewhere.js";
+import { movedText } from "../layout.js";
 import { adapterArguments } from "../policy-name.js";
 import { nameForCall, nameForClient } from "../run-names/index.js";
-import { checkCallers } from "./callers.js";
-import { editableClient } from "./clients.js";
-import { checkReplacedRetries, patienceOf } from "./retry-switch.js";
+import { indentOf, LINE_WIDTH } from "../style.js";
+import { wholeClient } from "./clients.js";
+import { offPerClient } from "./retry-switch.js";
+import { takeoverOf } from "./takeover.js";
 
 const PROVIDER_PACKAGE = /^ai$|ai-sdk|ai-provider/;
+const MAKES_NO_MODEL = /^ai$|^@ai-sdk\/(react|vue|svelte|angular|rsc|mcp|provider.*)$/;
 
 export function isProviderModel(value: Value): boolean {
   return (
@@ -37,12 +40,20 @@ export function isProviderModel(value: Value): boolean {
   );
 }
 
-/** `provider(id)`, where the provider itself came from a factory. */
-function callsProvider(model: Node | undefined): boolean {
-  const definition =
-    isCall(model) && model.arguments.length === 1 ? variableOf(model.callee)?.defs[0]?.node : undefined;
-  const made = definition?.type === "VariableDeclarator" ? definition.init : undefined;
-  return isCall(made?.type === "AwaitExpression" ? made.argument : made);
+/** Whether a model may be an id. One that cannot be traced is judged by its name, its type and the project's packages. */
+function mayBeId(project: Project, models: Value[], written: Node | undefined): boolean {
+  const isText = (model: Value): boolean =>
+    model.kind === "constant" || (model.kind === "external" && model.path.startsWith("process.env"));
+  if (models.some(isText)) return true;
+  if (models.some(isProviderModel)) return false;
+  const type = written && variableOf(written)?.identifiers[0]?.typeAnnotation?.typeAnnotation;
+  return (
+    type?.type === "TSStringKeyword" ||
+    (written !== undefined && /(id|name)$/i.test(lastName(written))) ||
+    !dependenciesOf(project.absolutePath).some(
+      (name) => PROVIDER_PACKAGE.test(name) && !MAKES_NO_MODEL.test(name),
+    )
+  );
 }
 
 /** A framework may take a function that chooses the model, or the options from which it makes one. */
@@ -56,76 +67,78 @@ function choosesModelPerStep({ project }: Analysis, options: Node): boolean {
     .flatMap((name) => optionOf(project, options, name))
     .some(
       (value) =>
-        !("node" in value) ||
-        !isFunction(value.node) ||
+        "node" in value &&
+        isFunction(value.node) &&
         descendants(value.node.body).some((node) => node.type === "Property" && keyOf(node) === "model"),
     );
 }
 
-/** `off` is the option that turns the SDK's retries off. `policy` is the code for the policy, if that is settled. */
+/** The variable that holds the model, where that is not written in the options themselves. */
+function holderOfModel(project: Project, options: Node): Node | undefined {
+  const object = unwrap(options);
+  const holders: Node[] =
+    object.type === "ObjectExpression"
+      ? object.properties.flatMap((part) => (part.type === "SpreadElement" ? part.argument : []))
+      : [object];
+  const [holder, other] = holders.filter((node) => optionOf(project, node, "model").length);
+  return holder?.type === "Identifier" && !other ? holder : undefined;
+}
+
+/** `policy` is the code for the policy, if that is settled. */
 export function wrapModel(
   draft: Draft,
+  { sdk }: LlmCall,
   holder: CallLike,
   runOptions: Settings,
-  off: string,
   policy?: string,
 ): void {
   const { project } = draft.analysis;
+  if (hasRelease(project, "ai", "5") === false)
+    throw new Unsafe("the middleware needs release 5 or later of the AI SDK");
   const [options] = holder.arguments;
   const written = propertyOf(options, "model")?.value;
-  if (!options || (!written && options.type !== "Identifier"))
-    throw new Unsafe("its model is not written in the call");
+  const source = written ?? (options && holderOfModel(project, options));
+  if (!options || !source) throw new Unsafe("its model is not written in the call");
   if (choosesModelPerStep(draft.analysis, options))
-    throw new Unsafe("it may choose another model for each step");
+    draft.check("the models that it chooses for a step can do without the policy");
   const models = optionOf(project, options, "model");
-  if (models.some(({ kind }) => kind === "constant"))
-    throw new Unsafe("its model is an id, and middleware needs a provider's model object");
-  if (models.some((model) => describesModel(project, model)))
+  const isOwn = sdk.modules.test("ai");
+  // Another framework makes a model of an id in a way of its own.
+  if (!isOwn && models.some((model) => model.kind === "constant" || describesModel(project, model)))
     throw new Unsafe(
-      "its model is a function or a set of options, and middleware needs a provider's model object",
+      "its model is an id, a function or a set of options, and middleware needs a provider's model object",
     );
-  const isTraced =
-    (models.length > 0 && models.every(isProviderModel)) ||
-    (models.every(isOpaque) && callsProvider(written && unwrap(written)));
-  if (!isTraced) draft.check("its model is a provider's model object, not an id");
+  const ids = isOwn && mayBeId(project, models, written) ? `, ${draft.use("gateway", holder, "ai")}` : "";
 
-  const wrap = draft.use("wrapLanguageModel", holder, "ai");
-  // The type `LanguageModel` admits ids too, whatever the value is.
-  const files = [project.file, ...externalsIn(models).flatMap(({ calls }) => calls.map(fileOf))];
-  const needsCast =
-    draft.isTypeScript && (!isTraced || files.some(({ ast }) => lookUp(ast, "LanguageModel")));
-  const model = (indent: string): string => {
-    const text = written ? movedText(draft, written, [], indent) : `${draft.text(options)}.model`;
-    const operand = written && /Conditional|Logical/.test(written.type) ? `(${text})` : text;
-    return needsCast ? `${operand} as Parameters<typeof ${wrap}>[0][${draft.quoted("model")}]` : text;
-  };
   const given = adapterArguments(draft, holder, runOptions, policy);
-  const middleware = `middleware: ${draft.use("policyMiddleware", holder, `${PACKAGE}/ai-sdk`)}(${given})`;
-  const argument = layOutObject(draft, written ?? options, wrap.length, (indent) => [
-    model(indent) === "model" ? "model" : `model: ${model(indent)}`,
-    middleware,
-  ]);
-  draft.edits.push(
-    ...mergeInto(draft, options, [
-      ["model", `${wrap}(${argument})`],
-      [off, "0"],
-    ]),
-  );
+  const middleware = `${draft.use("policyMiddleware", holder, `${PACKAGE}/ai-sdk`)}(${given})`;
+  const model = (indent: string): string =>
+    (written ? movedText(draft, written, [], indent) : `${draft.text(source)}.model`) + ids;
+  const { indent, newline, trailingComma } = draft.style;
+  const line = newline + indentOf(draft.sourceCode, source);
+  const ownsLine = written?.parent!.loc.start.column === line.length - newline.length;
+  const fits = !ownsLine || `${line}model: ${middleware}.wrap(${model("")})`.length < LINE_WIDTH;
+  const argument = fits ? model("") : `${line}${indent}${model(indent)}${trailingComma}${line}`;
+  const off = isOwn ? [] : offPerClient({ sdk });
+  draft.edits.push(...mergeInto(draft, options, [["model", `${middleware}.wrap(${argument})`], ...off]));
 }
 
 /** Retries each model step by itself, so that no tool runs twice and a stream's errors are seen. */
 export function addMiddleware(analysis: Analysis, call: LlmCall): Offer {
-  if (hasRelease(analysis.project, "ai", "5") === false)
-    throw new Unsafe("the middleware needs release 5 or later of the AI SDK");
-  const { retries, modules } = call.sdk;
-  if (!modules.test("ai") && !hasRelease(analysis.project, "ai", "5"))
-    throw new Unsafe("the middleware needs the `ai` package, which the project does not have");
-  const draft = new Draft(analysis, call.node);
-  checkCallers(draft, call);
-  checkReplacedRetries(draft, call);
-  const agent = call.sdk.hasNoClient ? undefined : editableClient(analysis, call);
-  const name = agent ? nameForClient(draft, agent) : nameForCall(draft, call);
-  for (const holder of agent?.origins ?? [call.node])
-    wrapModel(draft, holder, [...name, ...patienceOf(analysis, call)], (retries!.client ?? retries!.call)!);
-  return draft.offer("Retry each model step with the policy middleware");
+  const project = call.sdk.hasNoClient ? analysis.project : analysis.project.searcher;
+  const { origins, calls } = call.sdk.hasNoClient
+    ? { origins: [call.node], calls: [call] }
+    : wholeClient(project, call);
+  const { checks, options, covers } = takeoverOf(project, calls);
+  const offer = offerAt(
+    analysis,
+    "Retry each model step with the policy middleware",
+    origins.map(placeOf),
+    (draft, holder) => {
+      const name = call.sdk.hasNoClient ? nameForCall(draft, call) : nameForClient(draft, holder);
+      draft.check(...checks);
+      wrapModel(draft, call, holder, [...name, ...options]);
+    },
+  );
+  return { ...offer, covers };
 }

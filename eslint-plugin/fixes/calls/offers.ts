@@ -5,7 +5,7 @@ import { runsTools } from "../../analysis/calls/tools.js";
 import type { Analysis } from "../../analysis/index.js";
 import { isProtected } from "../../analysis/protection/is-protected.js";
 import { Draft } from "../draft.js";
-import { attempt, attemptOnce, isAutomatic, isOffer, type Offer, type Outcome } from "../edit.js";
+import { attempt, attemptOnce, isOffer, type Offer, type Outcome } from "../edit.js";
 import { protectClient, protectRequest } from "./client-fetch.js";
 import { type Client, editableClient } from "./clients.js";
 import { addMiddleware } from "./middleware.js";
@@ -65,14 +65,6 @@ function wrapWholeStream(analysis: Analysis, call: LlmCall): Outcome {
   return draft.offer(WRAP_STREAM);
 }
 
-/** Wrapping one call and protecting the client for another would stack two policies, so all take one way. */
-function needsClientEdit(analysis: Analysis, call: LlmCall): boolean {
-  const { calls } = editableClient(analysis, call);
-  return analysis.project.once(needsClientEdit, calls, false, false, () =>
-    calls.some((other) => !isAutomatic(wrapInPolicy(analysis, other))),
-  );
-}
-
 function takesMiddleware({ sdk, method }: LlmCall): boolean {
   return Boolean(sdk.takesMiddleware?.test(method));
 }
@@ -84,20 +76,20 @@ function needsMiddleware({ project }: Analysis, call: LlmCall): boolean {
   );
 }
 
+/** The edit that puts the retry below the SDK, where it repeats no tool and the policy's fallback reaches it. */
+export function routeOffer(analysis: Analysis, call: LlmCall): Outcome {
+  if (takesMiddleware(call)) return attemptOnce(analysis, addMiddleware, call);
+  if (call.sdk.hasNoClient) return undefined;
+  return attempt(() => (call.sdk.http ? protectRequest : protectClient)(analysis, call));
+}
+
 /** The ways to protect a call. Of those that are automatic, the first is the one to take. */
 export function offersFor(analysis: Analysis, call: LlmCall): Outcome[] {
-  const middleware = (): Outcome => attempt(() => addMiddleware(analysis, call));
-  if (needsMiddleware(analysis, call)) return [middleware()];
-  const wrap = wrapInPolicy(analysis, call);
-  if (call.sdk.hasNoClient)
-    return takesMiddleware(call) && !isAutomatic(wrap) ? [wrap, middleware()] : [wrap];
-  if (call.sdk.http) return [attempt(() => protectRequest(analysis, call)), wrap];
-
-  const wraps = [wrap, attempt(() => wrapWholeStream(analysis, call))];
-  const onClient = attempt(() => attemptOnce(analysis, protectClient, editableClient(analysis, call)));
-  return isAutomatic(onClient) && needsClientEdit(analysis, call)
-    ? [onClient, ...wraps]
-    : [...wraps, onClient];
+  const route = routeOffer(analysis, call);
+  if (needsMiddleware(analysis, call)) return [route];
+  const wraps = [wrapInPolicy(analysis, call), attempt(() => wrapWholeStream(analysis, call))];
+  // The first refusal is the one that is shown, and the wrap's is about the call itself.
+  return isOffer(route) || /agent|helper/.test(call.shape) ? [route, ...wraps] : [...wraps, route];
 }
 
 /** What the message tells the author to do, whether or not there is an edit for it. */
@@ -106,7 +98,7 @@ export function remedyFor(analysis: Analysis, call: LlmCall): string {
   if (keepsFailures && returnsFailures(analysis.project, call))
     return `Remove \`${keepsFailures.option}: ${keepsFailures.value}\`, and wrap it in a retry policy.`;
   if (call.sdk.remedy && !isOffer(wrapInPolicy(analysis, call))) return call.sdk.remedy;
-  if (needsMiddleware(analysis, call)) return "Give its model `policyMiddleware`, with `maxRetries: 0`.";
+  if (needsMiddleware(analysis, call)) return "Give its model `policyMiddleware`.";
   if (call.shape === "agent" || call.shape === "helper")
     return "Give its client `protectedFetch`, which retries each request by itself.";
   const [off] = offPerClient(call);

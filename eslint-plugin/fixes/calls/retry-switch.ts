@@ -5,12 +5,13 @@ import { offValueOf, sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
 import { lookUp } from "../../analysis/files/source-file.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import type { Analysis } from "../../analysis/index.js";
+import type { Project } from "../../analysis/project.js";
 import { setOptions, type Settings } from "../call-options.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 import { hasRelease } from "../../analysis/files/manifests.js";
 
-function setting({ sdk }: LlmCall, path: string): Settings {
+function setting({ sdk }: Pick<LlmCall, "sdk">, path: string): Settings {
   return [[path, offValueOf(sdk.retries!)]];
 }
 
@@ -44,7 +45,7 @@ export function offPerCall(analysis: Analysis, call: LlmCall): Settings | undefi
 }
 
 /** The options that give a run at least the attempts and the patience of the SDK's retries that it replaces. */
-export function patienceOf({ project }: Analysis, call: LlmCall): Settings {
+export function patienceOf(project: Project, call: LlmCall): Settings {
   const { maxAttempts, baseMs, maxMs } = call.sdk.patience ?? {};
   if (sdkRetriesOf(project, call).state === "off") return [];
   const attempts = call.retriesBadOutput
@@ -55,16 +56,16 @@ export function patienceOf({ project }: Analysis, call: LlmCall): Settings {
   );
 }
 
-/** Grades an edit by what may be lost when a policy takes over from the SDK's retries. */
-export function checkReplacedRetries(draft: Draft, { sdk }: LlmCall): void {
-  if (sdk.unverified) draft.check(sdk.unverified);
-  if (sdk.exhaustedError && draft.header.names.has(sdk.exhaustedError))
-    draft.check(
-      `nothing needs \`${sdk.exhaustedError}\`, since the last attempt's own error is thrown instead`,
-    );
+/** What may be lost when a policy takes over from the SDK's retries. */
+export function replacedRetryChecks({ node, sdk: { unverified, exhaustedError } }: LlmCall): string[] {
+  const lost = `nothing needs \`${exhaustedError}\`, since the last attempt's own error is thrown instead`;
+  return [
+    ...(unverified ? [unverified] : []),
+    ...(exhaustedError && lookUp(node, exhaustedError) ? [lost] : []),
+  ];
 }
 
-export function offPerClient(call: LlmCall): Settings {
+export function offPerClient(call: Pick<LlmCall, "sdk">): Settings {
   return call.sdk.retries?.client ? setting(call, call.sdk.retries.client) : [];
 }
 

@@ -6,7 +6,7 @@ import type { Draft } from "../draft.js";
 import { type Edit, replace } from "../edit.js";
 import { nameForCall } from "../run-names/index.js";
 import type { Hoisted } from "./hoist.js";
-import { checkReplacedRetries } from "./retry-switch.js";
+import { replacedRetryChecks } from "./retry-switch.js";
 import { type CallerSignal, callerSignalOf, mayOutlastAttempt, optionsIndex } from "./run-options.js";
 import { targetOf } from "./target.js";
 
@@ -55,7 +55,7 @@ function shortened(draft: Draft, edits: Edit[], own: Node): Edit[] {
 
 /** `moved` is the code that goes into the callback, and `off` turns the SDK's retries off. */
 export function planRun(draft: Draft, call: LlmCall, moved: Node, off: Settings, hoister: Hoister): RunPlan {
-  checkReplacedRetries(draft, call);
+  draft.check(...replacedRetryChecks(call));
   const index = optionsIndex(call);
   const options = index === undefined ? undefined : call.node.arguments[index];
   const own = callerSignalOf(draft, call);

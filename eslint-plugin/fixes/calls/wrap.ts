@@ -6,7 +6,7 @@ import { type Edit, replace } from "../edit.js";
 import { layOutRun, movedText } from "../layout.js";
 import { policyName } from "../policy-name.js";
 import { indentOf, isMultiline } from "../style.js";
-import { checkCallers } from "./callers.js";
+import { callerChecks } from "./callers.js";
 import { expressionToWrap, isAwaited } from "./hazards.js";
 import { hoist } from "./hoist.js";
 import { patienceOf } from "./retry-switch.js";
@@ -44,7 +44,7 @@ function isPlainlyWritten({ sourceCode }: Draft, { node }: LlmCall): boolean {
  */
 export function wrapCall(draft: Draft, call: LlmCall, off: Settings, stream?: Node): void {
   const moved = expressionToWrap(draft, call, stream !== undefined);
-  checkCallers(draft, call);
+  draft.check(...callerChecks(draft.analysis.project, call));
   // The `await` of a stream goes, unless a comment or a bracket stands between it and the call.
   const replaced =
     stream && /^(await\s+)?$/.test(draft.sourceCode.text.slice(stream.range[0], moved.range[0]))
@@ -65,7 +65,7 @@ export function wrapCall(draft: Draft, call: LlmCall, off: Settings, stream?: No
         ? brokenCall(draft, call, hoisted.edits, objectText(draft, settings), indent)
         : inline;
     },
-    options: propertiesText(draft, [...runOptions, ...patienceOf(draft.analysis, call)]),
+    options: propertiesText(draft, [...runOptions, ...patienceOf(draft.analysis.project, call)]),
     shift: hoisted.shift,
   });
   draft.edits.push(replace(replaced, text));

@@ -1,7 +1,5 @@
 import {
   closest,
-  contains,
-  descendants,
   followsAwait,
   type FunctionNode,
   isFunction,
@@ -9,26 +7,22 @@ import {
   type Node,
   type NodeOf,
   ownCode,
-  propertyOf,
   receiverOf,
   unwrap,
   wrapped,
 } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { hasRelease } from "../../analysis/files/manifests.js";
-import { isDeclaredIn } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import type { Run } from "../../analysis/misuse/runs.js";
 import { clientGuardOf } from "../../analysis/protection/client-guards.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import type { Settings } from "../call-options.js";
 import { wrapModel } from "../calls/middleware.js";
-import { checkReplacedRetries } from "../calls/retry-switch.js";
+import { replacedRetryChecks } from "../calls/retry-switch.js";
 import { Draft } from "../draft.js";
-import { type Offer, replace, Unsafe } from "../edit.js";
-import { reindent } from "../layout.js";
-import { indentOf } from "../style.js";
+import { type Offer, Unsafe } from "../edit.js";
 import { inlineCallback } from "./context.js";
+import { removeRun } from "./remove-run.js";
 
 /** The run's options that mean the same to the middleware. */
 const CARRIED = /^(name|target|backoff|timeout|reject|onWait)$/;
@@ -75,36 +69,6 @@ function middlewareOptions(draft: Draft, run: Run): Settings {
   });
 }
 
-/** Removes a field with the comma before it, or else with the one after it. */
-function removeField(draft: Draft, field: NodeOf<"Property">): void {
-  const siblings: Node[] = (field.parent as NodeOf<"ObjectExpression">).properties;
-  const index = siblings.indexOf(field);
-  const [previous, next] = [siblings[index - 1], siblings[index + 1]];
-  const range: [number, number] = previous
-    ? [previous.range[1], field.range[1]]
-    : [field.range[0], next?.range[0] ?? field.range[1]];
-  const comments = draft.sourceCode.getCommentsInside(field.parent);
-  if (comments.some((comment) => range[0] <= comment.range[0] && comment.range[1] <= range[1]))
-    throw new Unsafe("a comment would be lost");
-  draft.edits.push(replace({ range }, ""));
-}
-
-/** The attempt's signal goes with the callback, so the call gets the caller's own. */
-function handOverSignal(draft: Draft, run: Run, call: LlmCall, moved: Node): void {
-  const [request] = call.node.arguments;
-  const field = propertyOf(request, call.sdk.options!.signal);
-  const [context] = inlineCallback(run.callback).params;
-  const reads = descendants(moved).filter((node) => context && isDeclaredIn(context, node));
-  const isAttempts = field && reads.length === 1 && /^(\w+\.)?\w+$/.test(draft.text(field.value));
-  if (reads.length && !(isAttempts && contains(field.value, reads[0]!)))
-    throw new Unsafe("its callback reads more of the attempt than its signal");
-  const own = propertyOf(run.options, "signal")?.value;
-  if (own && !reads.length) throw new Unsafe("the run's `signal` is not passed on to the call");
-  if (!reads.length) return;
-  if (own) draft.edits.push(replace(field!, `${keyOf(field!)}: ${draft.text(own)}`));
-  else removeField(draft, field!);
-}
-
 /** Whether the code round the run does as well with a value as with a promise of it. */
 function takesPlainValue({ node }: Run): boolean {
   const { parent } = wrapped(node);
@@ -114,25 +78,19 @@ function takesPlainValue({ node }: Run): boolean {
 
 /** Takes the run from round an AI SDK call, and puts its policy inside the call's model. */
 export function moveToMiddleware(analysis: Analysis, run: Run, call: LlmCall): Offer | undefined {
-  const { project, sourceCode } = analysis;
+  const { project } = analysis;
   if (!call.sdk.hasNoClient || !call.sdk.takesMiddleware?.test(call.method)) return undefined;
   if (run.method !== "run") throw new Unsafe(`the call would not give what \`${run.method}\` gives`);
-  if (hasRelease(project, "ai", "5") === false)
-    throw new Unsafe("the middleware needs release 5 or later of the AI SDK");
   if (clientGuardOf(project, call)) throw new Unsafe("its model retries already, so the run can simply go");
   const moved = soleExpression(inlineCallback(run.callback), call);
   if (call.shape === "quiet-stream" && !takesPlainValue(run))
     throw new Unsafe(`the run gives a promise, and \`${call.method}\` does not`);
-  if (sourceCode.getCommentsInside(run.node).length > sourceCode.getCommentsInside(moved).length)
-    throw new Unsafe("a comment would be lost");
 
   const draft = new Draft(analysis, run.node);
   draft.check("a retry of each step is enough");
-  checkReplacedRetries(draft, call);
+  draft.check(...replacedRetryChecks(call));
   const options = middlewareOptions(draft, run);
-  handOverSignal(draft, run, call, moved);
-  wrapModel(draft, call.node, options, call.sdk.retries!.call!, draft.text(receiverOf(run.node)!));
-  const text = reindent(draft, moved, draft.takeEditsIn(moved), indentOf(sourceCode, run.node));
-  draft.edits.push(replace(run.node, text));
+  wrapModel(draft, call, call.node, options, draft.text(receiverOf(run.node)!));
+  removeRun(draft, run, call, moved);
   return draft.offer("Move the policy into the model, with the policy middleware");
 }

@@ -1,4 +1,5 @@
 import { closest, contains, isCall, isFunction, type Node } from "../../analysis/ast.js";
+import { callsOfLocal } from "../../analysis/calls/client-uses.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { runsTools } from "../../analysis/calls/tools.js";
 import { fileOf } from "../../analysis/files/source-file.js";
@@ -7,7 +8,7 @@ import type { Retry } from "../../analysis/retries/retry.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { functionsIn } from "../../analysis/values/value.js";
 import { setOptions } from "../call-options.js";
-import { callsOfLocal, editableClient } from "../calls/clients.js";
+import { editableClient } from "../calls/clients.js";
 import { offPerCall, turnOffOnClient } from "../calls/retry-switch.js";
 import { Draft } from "../draft.js";
 import { type Offer, Unsafe } from "../edit.js";

@@ -1,8 +1,8 @@
 import { memoize, type Node } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
+import type { Analysis } from "../../analysis/index.js";
 import type { Project } from "../../analysis/project.js";
 import type { Settings } from "../call-options.js";
-import type { Client } from "../calls/clients.js";
 import { resultName } from "../calls/names.js";
 import type { Draft } from "../draft.js";
 import { packageFolderOf } from "../policy-file.js";
@@ -55,7 +55,14 @@ export function nameForCall(draft: Draft, { node }: LlmCall): Settings {
   return nameOption(draft, node, node, nameOfCall(node));
 }
 
+const firstCallsIn = memoize(
+  ({ llmCalls }: Analysis) =>
+    new Map<Node, Node>(
+      llmCalls.toReversed().flatMap(({ node, origins }) => origins.map((origin) => [origin, node] as const)),
+    ),
+);
+
 /** The option that names the runs of a client or an agent. Its edit stands in for its calls' own. */
-export function nameForClient(draft: Draft, { origins: [origin], calls: [first] }: Client): Settings {
-  return nameOption(draft, first!.node, origin!, nameOfClient(origin!));
+export function nameForClient(draft: Draft, origin: Node): Settings {
+  return nameOption(draft, firstCallsIn(draft.analysis).get(origin) ?? origin, origin, nameOfClient(origin));
 }

@@ -15,7 +15,14 @@ export interface Step {
 /** By media type, the URLs that a model fetches by itself. The AI SDK downloads any other. */
 export type SupportedUrls = Record<string, RegExp[]>;
 
+/** What makes a model of an id, such as the AI SDK's `gateway`. */
+export interface ModelProvider {
+  languageModel(id: never): unknown;
+}
+
 export interface PolicyMiddleware {
+  /** A language model under this middleware, which needs no `maxRetries: 0`. `ids` is for a model that may be an id. */
+  wrap<M>(model: M, ids?: ModelProvider): M;
   readonly specificationVersion: never;
   wrapGenerate<R>(step: Step & { doGenerate(): PromiseLike<R> }): Promise<R>;
   wrapStream<R>(step: Step & { doStream(): PromiseLike<R> }): Promise<R>;

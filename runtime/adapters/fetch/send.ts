@@ -14,8 +14,10 @@ export function senderOf(
 ): Send {
   // Google's SDK lifts Node's limits unless it is given a `fetch`. Any other `Request` may hide a dispatcher.
   const isGoogle = outgoing.given.headers.has("x-goog-api-client");
+  // An SDK that names an `agent` is built on node-fetch, which has no such limits.
+  const hadNoLimits = isGoogle || "agent" in outgoing.given.init;
   const mayLift = !ownFetch && (!outgoing.request || isGoogle);
-  const patience = mayLift && patienceOption(isGoogle ? NO_LIMITS : timeouts, outgoing.traits);
+  const patience = mayLift && patienceOption(hadNoLimits ? NO_LIMITS : timeouts, outgoing.traits);
   const send = ownFetch ?? fetch;
   return (changes, signal) => {
     const [input, init] = outgoing.with(changes);

@@ -1,0 +1,69 @@
+import path from "node:path";
+import { compilerOptionsFor, locate } from "../analysis/files/locate.js";
+import { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
+import { entriesOf, relativePath } from "../analysis/files/paths.js";
+import { textOf } from "../analysis/files/snapshot.js";
+import type { Analysis } from "../analysis/index.js";
+
+// How a file names another in an import: in the way that its own imports do.
+
+const RELATIVE_IMPORT =
+  /^import (?!type )[^"']*["'](\.(?![^"']*\.(json|s?css|svg|png|vue|svelte|astro)["'])[^"']*)/m;
+const ENDING = /\.[cm]?([jt]s)x?$/;
+const MAX_NEIGHBOURS = 20;
+
+/** Whether a comment or one of the package's scripts has Node itself run the file, which needs real endings. */
+function isRunByNode(file: string, text: string): boolean {
+  const scripts = Object.values<string>(foldersAbove(file).map(manifestIn).find(Boolean)?.scripts ?? {});
+  const commands = [text, ...scripts].join("\n").match(/\bnode( -\S+)* \S+\.m?ts\b/g) ?? [];
+  return commands.some(
+    (command) => command.endsWith(path.basename(file)) && !/tsx|ts-node|swc/.test(command),
+  );
+}
+
+/** Absent if no import of a TypeScript file would both load and compile. */
+function endingForTypeScript(file: string, text: string): string | undefined {
+  const endingIn = (source: string | undefined): string | undefined => {
+    const specifier = RELATIVE_IMPORT.exec(source ?? "")?.[1];
+    return specifier && (ENDING.exec(specifier)?.[1]?.replace(/^/, ".") ?? "");
+  };
+  const folder = path.dirname(file);
+  const neighbours = (entriesOf(folder) ?? [])
+    .filter(({ name }) => /\.m?tsx?$/.test(name))
+    .slice(0, MAX_NEIGHBOURS);
+  const own = endingIn(text);
+  if (own !== undefined) return own;
+  const usual = neighbours
+    .map(({ name }) => endingIn(textOf(path.join(folder, name))))
+    .find((one) => one !== undefined);
+  const { module, allowImportingTsExtensions } = compilerOptionsFor(file);
+  if (isRunByNode(file, text))
+    return usual === ".ts" || allowImportingTsExtensions || !module ? ".ts" : undefined;
+  if (usual !== undefined || !/^node(1|2|next)/i.test(module ?? "")) return usual ?? "";
+  return allowImportingTsExtensions ? ".ts" : ".js";
+}
+
+/** `target` by way of an alias such as `@/` that the file uses, if that leads to it. */
+function aliased({ project }: Analysis, target: string, ending: string): string | undefined {
+  const parts = target.replace(ENDING, ending).split(path.sep);
+  return project.file.statements
+    .flatMap(
+      (node) => (node.type === "ImportDeclaration" && /^[@~#$]\/|^\$lib\//.exec(node.source.value)) || [],
+    )
+    .slice(0, 1)
+    .flatMap((prefix) => [1, 2, 3].map((count) => prefix + parts.slice(-count).join("/")))
+    .find((specifier) => locate(specifier, project.absolutePath) === target);
+}
+
+/** `from` as the linted file has to spell it. Absent if it cannot import that file, or is that file. */
+export function specifierFor(analysis: Analysis, from: string): string | undefined {
+  if (!from.startsWith(".") && !path.isAbsolute(from)) return from;
+  const { cwd, absolutePath: file } = analysis.project;
+  const target = path.resolve(cwd, from);
+  const ending = /\.tsx?$/.test(from)
+    ? endingForTypeScript(file, analysis.sourceCode.text)
+    : (ENDING.exec(from)?.[0] ?? "");
+  if (ending === undefined || target.replace(ENDING, "") === file.replace(ENDING, "")) return undefined;
+  const relative = relativePath(path.dirname(file), target).replace(ENDING, ending);
+  return relative.startsWith("../") ? (aliased(analysis, target, ending) ?? relative) : `./${relative}`;
+}
