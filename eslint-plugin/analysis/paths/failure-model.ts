@@ -16,6 +16,10 @@ import { isFoundIn } from "./patterns.js";
 
 // How a provider's failure answers the questions that guards ask of it.
 
+/** A guard may tell an outage by any words or class but those of a mistake in the request. */
+const OUTAGE =
+  /(^|\|)(?![^|]*(not.?found|not exist|invalid|unsupported|deprecat|context|too long|unauthori|\b40[0-4]))/i;
+
 /** For each status: what its errors certainly say, and the words that some provider's might. */
 const WORDING: Record<number, { says: string; might: RegExp; classes: RegExp }> = {
   400: {
@@ -32,6 +36,12 @@ const WORDING: Record<number, { says: string; might: RegExp; classes: RegExp }> 
     says: "403 forbidden",
     might: /auth|permi|denied|access|region|4\W*\\?d|\[/i,
     classes: /PermissionDenied/,
+  },
+  429: { says: "429 too many requests", might: OUTAGE, classes: /RateLimit|TooManyRequests|Throttl/ },
+  503: {
+    says: "503 unavailable",
+    might: OUTAGE,
+    classes: /Timeout|Connection|InternalServer|Unavailable|Overload/,
   },
 };
 const OTHER_CLASSES =

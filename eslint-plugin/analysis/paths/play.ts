@@ -109,7 +109,7 @@ export function playToEnd(
 export function playRecursion(
   project: Project,
   fn: FunctionNode,
-  again: Call[],
+  again: readonly Call[],
   work: Work,
   scenario: Scenario,
 ): Turn {

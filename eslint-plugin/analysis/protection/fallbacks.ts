@@ -7,6 +7,7 @@ import {
   isFunction,
   keyOf,
   lastName,
+  memoize,
   type Node,
   type NodeOf,
   ownCode,
@@ -76,11 +77,15 @@ function asksForRedelivery(node: Node): boolean {
 
 type Try = NodeOf<"TryStatement">;
 
-/** What a block assigns from its work. A flag or a duration, which its catch may set too, is only bookkeeping. */
+/** Whether a value comes from a block's work. A flag or a duration is only bookkeeping. */
+function comesFromWork(value: Node, block: Node): boolean {
+  return [...sourcesOf(value, block).code].some(
+    (node) => node.type === "AwaitExpression" || (isCall(node) && lastName(node.callee) !== "now"),
+  );
+}
+
 function filledIn(block: Node): Set<string> {
-  const isWork = (node: Node): boolean =>
-    node.type === "AwaitExpression" || (isCall(node) && lastName(node.callee) !== "now");
-  const filled = assignmentsIn(block).filter(({ right }) => [...sourcesOf(right, block).code].some(isWork));
+  const filled = assignmentsIn(block).filter(({ right }) => comesFromWork(right, block));
   return new Set(filled.map(({ left }) => dottedName(left)));
 }
 
@@ -102,8 +107,10 @@ function aftermathOf(statement: Try): Node[] {
   if (!handler) return [];
   if (endsAbruptly(handler.body) || parent.type !== "BlockStatement") return [handler.body];
   const following = statementsAfter(statement);
-  if (ownCode(block).some(({ type }) => type === "ReturnStatement")) return [handler.body, ...following];
   const filled = filledIn(block);
+  const answers = (node: Node): boolean =>
+    node.type === "ReturnStatement" && comesFromWork(node, statement.parent);
+  if (endsAbruptly(block) || ownCode(block).some(answers)) return [handler.body, ...following];
   return [
     handler.body,
     ...following.flatMap((next) =>
@@ -132,8 +139,8 @@ function catchFallsBack(project: Project, statement: Try): boolean {
 }
 
 /** The same question for the handler of a promise's `.catch`. */
-function handlerFallsBack(project: Project, handler: Node | undefined): boolean {
-  if (!isFunction(handler)) return handler !== undefined && /fallback|retry/i.test(lastName(handler));
+function handlerFallsBack(project: Project, handler: Node): boolean {
+  if (!isFunction(handler)) return /fallback|retry/i.test(lastName(handler));
   const isLog = (value: Node): boolean => isCall(value) && /^(console|log)/i.test(dottedName(value.callee));
   return (
     returnsOf(handler).some((value) => !isLog(value) && isUsable(value, handler.params[0])) ||
@@ -141,30 +148,39 @@ function handlerFallsBack(project: Project, handler: Node | undefined): boolean 
   );
 }
 
-/** The code in a block that stands in for an LLM call which failed in one of the block's `try` statements. */
-function standInsOf(project: Project, block: Node): Set<Node> {
-  return project.once(standInsOf, block, new Set(), new Set(), () => {
-    const attempts = childrenOf(block).filter(
-      (statement): statement is Try =>
-        statement.type === "TryStatement" && llmCallsReached(project, statement.block).length > 0,
+/** Code that may fail, and the code that runs only if it does. */
+export interface Rescue {
+  attempt: Node;
+  aftermath: Node[];
+}
+
+const rescuesIn = memoize((parent: Node): Rescue[] => {
+  if (parent.type === "TryStatement") return [{ attempt: parent.block, aftermath: aftermathOf(parent) }];
+  if (parent.type === "IfStatement") return rescuesIn(parent.parent);
+  if (parent.type === "BlockStatement")
+    return parent.body.flatMap((statement) =>
+      statement.type === "TryStatement" ? rescuesIn(statement) : [],
     );
-    return new Set(attempts.flatMap(aftermathOf));
-  });
+  const handler = isCall(parent) && parent.arguments[["catch", "then"].indexOf(lastName(parent.callee))];
+  return handler ? [{ attempt: parent.callee, aftermath: [handler] }] : [];
+});
+
+/** The rescues in which `node` is the attempt, or a part of the aftermath. */
+export function rescuesAt(node: Node): Rescue[] {
+  const part = node.type === "CatchClause" ? node.body : node;
+  return rescuesIn(node.parent!).filter(
+    ({ attempt, aftermath }) => attempt === part || aftermath.includes(part),
+  );
 }
 
 /** Whether `parent` has a fallback for a failure in its child `node`, or `node` is itself the fallback. */
 export function fallsBackAt(project: Project, node: Node, parent: Node): boolean {
-  if (parent.type === "TryStatement")
-    return node === parent.block
-      ? project.once(catchFallsBack, parent, false, false, () => catchFallsBack(project, parent))
-      : node === parent.handler && llmCallsReached(project, parent.block).length > 0;
-  if (parent.type === "BlockStatement") return standInsOf(project, parent).has(node);
-  if (parent.type === "IfStatement") return standInsOf(project, parent.parent).has(node);
-  if (!isCall(parent)) return false;
-  const name = lastName(parent.callee);
-  const handler = name === "catch" ? parent.arguments[0] : name === "then" ? parent.arguments[1] : undefined;
-  if (!handler) return false;
-  return node === handler
-    ? llmCallsReached(project, parent.callee).length > 0
-    : handlerFallsBack(project, handler);
+  return rescuesAt(node).some(({ attempt, aftermath }) =>
+    project.once(attempt, attempt === node, false, false, () => {
+      if (attempt !== node) return llmCallsReached(project, attempt).length > 0;
+      return parent.type === "TryStatement"
+        ? catchFallsBack(project, parent)
+        : handlerFallsBack(project, aftermath[0]!);
+    }),
+  );
 }

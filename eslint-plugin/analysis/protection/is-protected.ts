@@ -1,51 +1,41 @@
-import {
-  type Call,
-  contains,
-  type FunctionNode,
-  isCall,
-  isFunction,
-  isLoop,
-  lastName,
-  type Node,
-} from "../ast.js";
+import { contains, type FunctionNode, isCall, isFunction, isLoop, lastName, type Node } from "../ast.js";
 import type { LlmCall } from "../calls/llm-call.js";
 import { mayBeChosenElsewhere, sdkRetriesOf } from "../calls/sdk-retries.js";
 import { fileOf } from "../files/source-file.js";
 import { liesTooDeep } from "../nesting.js";
 import type { Project } from "../project.js";
-import { triesAlternatives } from "../retries/alternatives.js";
 import type { Cycle } from "../retries/cycle.js";
 import { hasRetryDecorator, protectsArgument } from "../retries/helpers.js";
 import { cycleOfLoop } from "../retries/loops.js";
 import { isRetriedStep, retriesWhatItIsHanded } from "../retries/platforms.js";
 import { cycleOfFunction } from "../retries/recursion.js";
 import { functionUsesElsewhere } from "../values/importers.js";
+import { throughTables } from "../values/tables.js";
 import { usesOf } from "../values/uses.js";
 import { clientGuardOf } from "./client-guards.js";
 import { fallsBackAt } from "./fallbacks.js";
+import { meetsOutage, turnAfterFailure } from "./other-models.js";
 
 /** One step up from a call, or from a mention of a function that leads to it. */
 interface Step {
   /** What holds the start, and what holds that. */
   node: Node;
   parent: Node;
-  /** The innermost call on the way, in the function that `parent` is in. */
-  call: Call | undefined;
   /** `node` is a function to be called, or holds one, rather than a result. */
   isDeferred: boolean;
 }
 
-/** Whether a loop or a recursion may do its work again after an error, and not only after a poor answer. */
-function survivesErrors(cycle: Cycle | undefined): boolean {
+/** Whether a loop or a recursion may do its work again in an outage, and not only after a poor answer. */
+function survivesErrors(project: Project, cycle: Cycle | undefined): boolean {
   if (cycle?.isTooComplex) return true;
-  return cycle?.retry !== undefined && !cycle.retry.isForBadOutput;
+  return !cycle?.retry?.isForBadOutput && meetsOutage(project, cycle?.retry);
 }
 
 function retriesAt(project: Project, { node, parent, isDeferred }: Step): boolean {
-  if (isLoop(parent)) return node === parent.body && survivesErrors(cycleOfLoop(project, parent));
+  if (isLoop(parent)) return node === parent.body && survivesErrors(project, cycleOfLoop(project, parent));
   if (isFunction(parent))
     return (
-      survivesErrors(cycleOfFunction(project, parent)) ||
+      survivesErrors(project, cycleOfFunction(project, parent)) ||
       hasRetryDecorator(parent) ||
       isRetriedStep(project, parent)
     );
@@ -56,40 +46,41 @@ function retriesAt(project: Project, { node, parent, isDeferred }: Step): boolea
 }
 
 /** A fallback, or a loop or a recursion that is more than a retry but goes on after a failure. */
-function carriesOnAt(project: Project, { node, parent, call }: Step): boolean {
-  if (isLoop(parent) && node === parent.body) {
-    const cycle = cycleOfLoop(project, parent);
-    return cycle ? !cycle.retry : call !== undefined && triesAlternatives(project, parent, call);
-  }
-  if (isFunction(parent)) {
-    const cycle = cycleOfFunction(project, parent);
-    return cycle !== undefined && !cycle.retry;
-  }
-  return fallsBackAt(project, node, parent);
+function carriesOnAt(project: Project, { node, parent }: Step): boolean {
+  const cycle = isFunction(parent)
+    ? cycleOfFunction(project, parent)
+    : isLoop(parent) && node === parent.body && cycleOfLoop(project, parent);
+  return cycle ? !cycle.retry : fallsBackAt(project, node, parent);
 }
 
 /** `true` if the code round `start` protects it. Otherwise the uses of its function, of which there may be none. */
 function protectionAround(project: Project, start: Node, canCatch: boolean): true | Node[] {
-  // A catch in another file mostly guards a whole request, of which the call is a small part.
   const isHere = fileOf(start) === project.file;
   const view = isHere ? project : project.searcher;
   const elsewhere: FunctionNode[] = [];
+  const waysIn = (fn: FunctionNode, uses: Node[] = []): Node[] =>
+    throughTables(project.searcher, [...uses, ...functionUsesElsewhere(project.searcher, fn)]);
   let call = isCall(start) ? start : undefined;
   for (let node = start, parent = node.parent; parent; node = parent, parent = node.parent) {
     // What is too deep to be looked into may be protection.
     if ((isLoop(parent) || parent.type === "TryStatement") && liesTooDeep(parent)) return true;
     const isDeferred = node.type !== "AwaitExpression" && (!isCall(node) || lastName(node.callee) === "bind");
-    const step = { node, parent, call, isDeferred };
-    if (retriesAt(view, step) || (canCatch && isHere && carriesOnAt(project, step))) return true;
+    const step = { node, parent, isDeferred };
+    if (retriesAt(view, step)) return true;
+    // In another file, a catch that asks no model mostly guards a whole request, of which the call is a small part.
+    if (canCatch && ((isHere && carriesOnAt(project, step)) || turnAfterFailure(view, node, call)))
+      return true;
     if (isCall(parent)) call ??= parent;
     if (!isFunction(parent)) continue;
     const fn = parent;
     const uses = usesOf(view, fn).filter((use) => !contains(fn, use));
-    if (uses.length) return [...uses, ...functionUsesElsewhere(project.searcher, fn)];
+    if (uses.length) return waysIn(fn, uses);
+    const fromTable = throughTables(project.searcher, [fn]);
+    if (fromTable.length) return waysIn(fn, fromTable);
     elsewhere.push(fn);
     call = undefined;
   }
-  return elsewhere.flatMap((fn) => functionUsesElsewhere(project.searcher, fn));
+  return elsewhere.flatMap((fn) => waysIn(fn));
 }
 
 /** Whether every way to `call` leads through protection. `canCatch` is false if its errors never reach a catch. */

@@ -1,4 +1,5 @@
 import { type Call, type Loop, ownCode } from "../ast.js";
+import { RESULT } from "../paths/facts.js";
 import { playLoop } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { chooseWork } from "../work/work.js";
@@ -15,7 +16,8 @@ export function triesAlternatives(project: Project, loop: Loop, call: Call): boo
   const verdict = withinLimits(() => {
     const succeeds = playLoop(project, loop, work, { work: "succeeds" });
     const leaves = succeeds.exits.some(
-      ({ state, type, isLoopTest }) => state.worked && !isLoopTest && type !== "throw",
+      ({ state, type, isLoopTest }) =>
+        state.worked && !isLoopTest && type !== "throw" && (!succeeds.repeats || state.control & RESULT),
     );
     return (
       leaves &&

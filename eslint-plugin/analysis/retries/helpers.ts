@@ -47,17 +47,23 @@ function cycleOverParameter(project: Project, fn: FunctionNode, index: number): 
   return parameter && cycles.find((cycle) => cycle?.work.uses.has(parameter));
 }
 
-/** Whether a function calls its parameter number `index` for one alternative after another, or again in a catch. */
-function triesInTurn(project: Project, fn: FunctionNode, index: number): boolean {
+/** The calls that a function makes of its parameter number `index`. */
+function callsOfParameter(fn: FunctionNode, index: number): Call[] {
   const parameter = fn.params[index] && variableOf(fn.params[index]);
-  const calls = (parameter ? readsOf(parameter) : []).flatMap((use) => callOf(use) ?? []);
-  return calls.some((call) => {
-    const loop = closest(call, isLoop);
-    return (
-      (calls.length > 1 && isInHandler(call, fn)) ||
-      (loop && contains(fn, loop) && triesAlternatives(project, loop, call))
-    );
-  });
+  return (parameter ? readsOf(parameter) : []).flatMap((use) => callOf(use) ?? []);
+}
+
+/** Whether a helper calls its argument number `index` for one alternative after another, in a loop or a catch. */
+export function triesInTurn(project: Project, helper: Call, index: number): boolean {
+  return functionsIn(resolve(project, helper.callee)).some((fn) =>
+    callsOfParameter(fn, index).some((call, position) => {
+      const loop = closest(call, isLoop);
+      return (
+        (position > 0 && call.arguments.length > 0 && isInHandler(call, fn)) ||
+        (loop && contains(fn, loop) && triesAlternatives(project, loop, call))
+      );
+    }),
+  );
 }
 
 /** Whether a function hands its parameter number `index` on to something that protects it. */
@@ -106,7 +112,8 @@ export function protectsArgument(project: Project, call: Call, index: number): b
       false,
       () =>
         cycleOverParameter(project, fn, index) !== undefined ||
-        triesInTurn(project, fn, index) ||
+        callsOfParameter(fn, index).some((again, position) => position > 0 && isInHandler(again, fn)) ||
+        triesInTurn(project, call, index) ||
         handsOn(project, fn, index),
     ),
   );

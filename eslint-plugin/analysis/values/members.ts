@@ -68,7 +68,7 @@ function ownMember(
     case "instance":
       return classMember(project, value, name);
     default:
-      return unknown;
+      return memberOf(project, unknown, name);
   }
 }
 
@@ -170,5 +170,5 @@ function classMember(project: Project, owner: Value & { node: ClassNode }, name:
       ownCode(constructor.body).find((node): node is Call => isCall(node) && node.callee.type === "Super");
     found.push(...memberOf(project, isStatic ? bases : instancesOf(bases, superCall ?? undefined), name));
   }
-  return orDeclaredType(project, found.length ? found : unknown, annotation);
+  return orDeclaredType(project, found.length ? found : memberOf(project, unknown, name), annotation);
 }

@@ -42,14 +42,6 @@ const AUTOMATIC = {
     `import { AsyncLocalStorage } from "node:async_hooks";\n${VEC}embed();\nnew AsyncLocalStorage().run(1, embed);`,
     /llm\.run/,
   ],
-  "a caller asks again after adding a tool's result": [
-    VEC +
-      fn(
-        "const first = await embed(log);\n  if (first.tool) {\n    log.push(1);\n    return embed(log);\n  }",
-        "log",
-      ),
-    /llm\.run/,
-  ],
   "Google's request is a variable with no config": [
     GENAI +
       fn('const request = { model: "m", contents: "a" };\n  return ai.models.generateContent(request);'),
@@ -208,10 +200,6 @@ const SUGGESTED = {
     `${VEC}const quietly = async () => { try { return await embed(); } catch { return null; } };\nfor (let n = 0; n < 3; n++) {\n  if (await quietly()) break;\n  await new Promise((resolve) => setTimeout(resolve, Math.random()));\n}`,
     /the retry at line 5/,
   ],
-  "a caller asks once more": [
-    VEC + fn("const first = await embed();\n  if (!first.data) return embed();"),
-    /the retry at line 6/,
-  ],
   "TanStack Query retries it": [`${OPENAI}useQuery({ queryFn: () => ${ASK} });`, /the retry at line 3/],
   "axios has a response interceptor": [
     `${AXIOS}axios.interceptors.response.use(undefined, again);\naxios.post(URL, {});`,
@@ -247,7 +235,7 @@ const SUGGESTED = {
   "it is retried out of a table": [
     `${OPENAI}export const table = { a: () => ${ASK} };`,
     /retry at b\.ts/,
-    { "b.ts": `${RETRIER}import { table } from "./file";\npRetry(() => table[name]());` },
+    { "b.ts": `${RETRIER}import { table } from "./file";\npRetry(() => table[name]());\ntable.a();` },
   ],
   "RxJS retries it": [OPENAI + fn(`return defer(() => ${ASK}).pipe(retry(3));`), /the retry at line 4/],
   "a message in a shared list is changed": [

@@ -1,0 +1,99 @@
+import {
+  type Call,
+  closest,
+  descendants,
+  type FunctionNode,
+  isCall,
+  isFunction,
+  isLoop,
+  lastName,
+  type Loop,
+  type Node,
+} from "../ast.js";
+import { playLoop, playRecursion } from "../paths/play.js";
+import type { Project } from "../project.js";
+import { triesAlternatives } from "../retries/alternatives.js";
+import { withinLimits } from "../retries/cycle.js";
+import { triesInTurn } from "../retries/helpers.js";
+import { cycleOfFunction } from "../retries/recursion.js";
+import type { Retry } from "../retries/retry.js";
+import { isConsumed, llmCallsReached } from "../work/reached.js";
+import { type Work } from "../work/work.js";
+import { rescuesAt } from "./fallbacks.js";
+
+const OUTAGES = [429, 500, 503];
+
+/** Whether `call`, failing with `status`, may lead round a loop or to one of `again`. What it calls is not played. */
+function leadsOn(
+  project: Project,
+  scope: Loop | FunctionNode,
+  call: Call,
+  again: readonly Call[],
+  status?: number,
+): boolean {
+  const work: Work = { path: [call], kind: "other", isFetch: false, uses: new Set() };
+  return (["throws", "returns a failure"] as const).some((way) => {
+    const scenario = { work: way, status };
+    const turn = withinLimits(() =>
+      isLoop(scope)
+        ? playLoop(project, scope, work, scenario)
+        : playRecursion(project, scope, again, work, scenario),
+    );
+    return (
+      !turn || (turn.repeats && (way === "throws" || turn.machine.readsStatus || turn.machine.readsOutcome))
+    );
+  });
+}
+
+/** False for a retry that is only for other errors, such as a model that is not found. */
+export function meetsOutage(project: Project, retry: Retry | undefined): boolean {
+  if (!retry?.written) return false;
+  const { scope, work, again } = retry.written;
+  const repeats = (status?: number): boolean => leadsOn(project, scope, work.path[0]!, again, status);
+  return project.once(meetsOutage, retry, true, true, () => OUTAGES.some(repeats) || !repeats());
+}
+
+function wordsOf(call: Call): string {
+  return descendants(call)
+    .map((node) => (node.type === "Literal" ? node.raw : lastName(node) || node.type))
+    .join();
+}
+
+/** How a catch goes on from one call of a model to the next, if an outage makes it do so. */
+function turnBetween(project: Project, first: Call, second: Call): "fallback" | "retry" | undefined {
+  const scope = closest(first, isFunction);
+  if (scope && !OUTAGES.some((status) => leadsOn(project, scope, first, [second], status))) return undefined;
+  const startsOver = scope && cycleOfFunction(project, scope)?.retry?.written?.again.includes(second);
+  return startsOver || wordsOf(first) === wordsOf(second) ? "retry" : "fallback";
+}
+
+/** Whether the code right round `node` asks another model, or the same again, when one fails. `call` is one of them. */
+export function turnAfterFailure(
+  project: Project,
+  node: Node,
+  call: Call | undefined,
+): "fallback" | "retry" | undefined {
+  const parent = node.parent!;
+  if (isLoop(parent))
+    return call && node === parent.body && triesAlternatives(project, parent, call) ? "fallback" : undefined;
+  if (
+    isCall(parent) &&
+    isFunction(node) &&
+    triesInTurn(project, parent, parent.arguments.indexOf(node as never))
+  )
+    return "fallback";
+  if (!call) return undefined;
+  // Behind an interface, another provider is known only by the name of its method.
+  const asksModel = (other: Call): boolean =>
+    (isConsumed(other) || other.parent.type === "ReturnStatement") &&
+    (lastName(other.callee) === lastName(call.callee) || llmCallsReached(project, other).length > 0);
+  const turns = rescuesAt(node).flatMap(({ attempt, aftermath }) =>
+    (attempt === node ? aftermath : [attempt])
+      .flatMap((code) => descendants(code).filter(isCall))
+      .filter(asksModel)
+      .map((other) =>
+        attempt === node ? turnBetween(project, call, other) : turnBetween(project, other, call),
+      ),
+  );
+  return turns.includes("fallback") ? "fallback" : turns.find(Boolean);
+}
