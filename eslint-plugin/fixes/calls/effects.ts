@@ -1,11 +1,33 @@
-import { isCall, isFunction, lastName, type Node, ownCode, wrapped } from "../../analysis/ast.js";
+import {
+  dottedName,
+  isCall,
+  isFunction,
+  lastName,
+  type Node,
+  ownCode,
+  receiverOf,
+  unwrap,
+  wrapped,
+} from "../../analysis/ast.js";
 
-const MUTATES = /^(shift|pop|push|unshift|splice|next|dequeue|read|reverse)$/;
+/** The methods that change their receiver. The first group is a list's. */
+export const MUTATOR: RegExp =
+  /^(?:(?<ofList>push|pop|shift|unshift|splice|sort|reverse|fill)|set|add|delete|clear|next|dequeue|read)$/;
+
+/** What `node` changes, if it is an assignment, a count, a `delete` or a call such as `push`. */
+export function changedBy(node: Node): Node | undefined {
+  if (node.type === "AssignmentExpression") return unwrap(node.left);
+  if (node.type === "UpdateExpression" || (node.type === "UnaryExpression" && node.operator === "delete"))
+    return unwrap(node.argument);
+  if (!isCall(node)) return undefined;
+  if (dottedName(node.callee) === "Object.assign") return node.arguments[0];
+  return MUTATOR.test(lastName(node.callee)) ? receiverOf(node) : undefined;
+}
 
 export function mustRunOnce(node: Node): boolean {
   return (
     /^(Await|Yield|Update|Assignment)Expression$/.test(node.type) ||
-    (isCall(node) && MUTATES.test(lastName(node.callee)))
+    (isCall(node) && MUTATOR.test(lastName(node.callee)))
   );
 }
 

@@ -21,10 +21,10 @@ import type { Project } from "../../analysis/project.js";
 import { argumentsFor } from "../../analysis/values/bindings.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { functionsIn } from "../../analysis/values/value.js";
+import { MUTATOR } from "./effects.js";
 
 // A request holds lists and objects by reference, so giving it a name does not stop them from changing.
 
-const LIST_MUTATORS = /^(push|pop|shift|unshift|splice|sort|reverse|fill|length)$/;
 const RUNS_AT_ONCE = /^(forEach|map|flatMap|filter|reduce|some|every|find)$/;
 const COPIES = /^(map|flatMap|filter|slice|concat|from|structuredClone)$/;
 const MAX_ALIASES = 4;
@@ -59,9 +59,10 @@ function mutationAt(mention: Node): Mutation | undefined {
   const { parent } = site;
   if (isCall(parent) && dottedName(parent.callee) === "Object.assign" && parent.arguments[0] === site)
     return { site, keys, isOfList: false };
-  const isOfList = LIST_MUTATORS.test(keys.at(-1) ?? "");
+  const mutator = MUTATOR.exec(keys.at(-1) ?? "");
+  const isOfList = keys.at(-1) === "length" || mutator?.groups!.ofList !== undefined;
   const isDeleted = parent?.type === "UnaryExpression" && parent.operator === "delete";
-  const changes = isWritten(site) || isDeleted || (isOfList && callOf(site));
+  const changes = isWritten(site) || isDeleted || (mutator && callOf(site));
   return keys.length && changes ? { site, keys: keys.slice(0, -1), isOfList } : undefined;
 }
 
@@ -94,7 +95,7 @@ function courseOf(node: Node): Node | undefined {
 }
 
 /** Whether each call of the function makes the list anew, so that no other call can be changing it. */
-function isMadeAfresh(variable: Variable): boolean {
+function isMadeAfresh(project: Project, variable: Variable): boolean {
   const declarator = variable.defs[0]?.node;
   const init =
     declarator?.type === "VariableDeclarator" && declarator.id.type === "Identifier" && declarator.init
@@ -102,12 +103,13 @@ function isMadeAfresh(variable: Variable): boolean {
       : undefined;
   return (
     /^(Array|Object)Expression$/.test(init?.type ?? "") ||
-    (isCall(init) && COPIES.test(lastName(init.callee)))
+    (isCall(init) && COPIES.test(lastName(init.callee)) && !functionsIn(resolve(project, init.callee)).length)
   );
 }
 
 /** When a change may come: not while the call is pending, straight after it starts, or later while it is. */
 function timingOf(
+  project: Project,
   { site, isOfList }: Mutation,
   { root }: Path,
   call: Node,
@@ -121,7 +123,7 @@ function timingOf(
     if (!course) return "never";
     // The function may be called again meanwhile. A list that it was handed may then be the same one.
     const isLocal = variable !== undefined && contains(course, variable.identifiers[0]!);
-    return isLocal && (!isOfList || isMadeAfresh(variable)) ? "never" : "later";
+    return isLocal && (!isOfList || isMadeAfresh(project, variable)) ? "never" : "later";
   }
   const isSetUp = (!course || contains(course, call)) && site.range[1] < call.range[0];
   return isInConstructor(site) || isSetUp ? "never" : "later";
@@ -226,7 +228,7 @@ export function changesTo(project: Project, call: Call, isAwaited: boolean): Cha
     // What a caller does to its own variable is timed against the place where it hands that over.
     const isInCaller = courseOf(node) !== courseOf(call) && courseOf(node) !== undefined;
     for (const mutation of path ? mutationsOf(path) : []) {
-      const timing = timingOf(mutation, path!, isInCaller ? node : call, isInCaller || isAwaited);
+      const timing = timingOf(project, mutation, path!, isInCaller ? node : call, isInCaller || isAwaited);
       const isShallow = mutation.keys.length === path!.keys.length;
       if (timing === "never" || (isSpread && isShallow)) continue;
       // An SDK may read its request a moment after the call, so a change made at once has been part of it.

@@ -7,7 +7,7 @@ import type { Value } from "../../analysis/values/value.js";
 import { setOptions, type Settings } from "../call-options.js";
 import type { Draft } from "../draft.js";
 import { replace, Unsafe } from "../edit.js";
-import { mayAct } from "./attempts.js";
+import { acts, reaches } from "./inert.js";
 import { errorTest, plainTest } from "./permanent.js";
 
 export type Aspect = "guard" | "jitter" | "backoff" | "cap";
@@ -28,8 +28,9 @@ function libraryGuard(draft: Draft, { node, work }: Retry, library: RetryLibrary
     return [[hooks[0]!, throwingHook(draft, errorTest(draft, node, "error", work).holds)]];
   if (!isSupported) draft.check(`${name} is at release ${predicatesSince} or later`);
   const options = isCall(node) ? node.arguments[1] : undefined;
-  const acts = (part: Node): boolean => /^(If|Throw)Statement$/.test(part.type) || mayAct(part);
-  const mayMend = (hook: Value): boolean => hook.kind !== "function" || descendants(hook.node).some(acts);
+  const doesMore = (part: Node): boolean =>
+    /^(If|Throw)Statement$/.test(part.type) || reaches(draft.analysis.project, part, acts);
+  const mayMend = (hook: Value): boolean => hook.kind !== "function" || descendants(hook.node).some(doesMore);
   const mending = hooks.find((option) => optionOf(draft.analysis.project, options, option).some(mayMend));
   if (mending) draft.check(`\`${mending}\` does not mend a permanent failure, or wait for the last attempt`);
   return [[predicates[0]!, `(failure) => ${errorTest(draft, node, "failure", work).fails}`]];

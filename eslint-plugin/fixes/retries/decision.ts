@@ -1,206 +1,200 @@
-import { contains, descendants, isCall, isLoop, type Node, type NodeOf } from "../../analysis/ast.js";
-import { isDeclaredIn } from "../../analysis/files/source-file.js";
+import {
+  closest,
+  descendants,
+  isCall,
+  isFunction,
+  isLoop,
+  lastName,
+  memoize,
+  type Node,
+  type NodeOf,
+  statementsAfter,
+} from "../../analysis/ast.js";
+import { isReference, variableOf } from "../../analysis/files/source-file.js";
+import { isLogging } from "../../analysis/work/logging.js";
+import { sourcesOf } from "../../analysis/work/sources.js";
+import { changedBy } from "../calls/effects.js";
 import type { Draft } from "../draft.js";
 import { insert, Unsafe } from "../edit.js";
-import { indentOf } from "../style.js";
-import type { Aftermath, Effect, IfStatement } from "./aftermath.js";
-import { countReadAfterLoop, otherUseOfCount } from "./last-attempt.js";
+import type { Written } from "./handler.js";
 import type { PermanenceTest } from "./permanent.js";
 
-// A guard treats a permanent failure as the last attempt. It stands where the retry is decided, after whatever
-// reports, translates or repairs the failure, and it leaves the way that the last attempt does. It is automatic
-// only if all that it passes over serves the next attempt, and nothing else tells the last attempt from the rest.
+// A guard treats a permanent failure as the last attempt. So it joins the cap, the `if` that tests the count and
+// gives up. Where there is no cap, it stands ahead of the wait.
 
-export interface Guard {
-  aftermath: Aftermath;
-  /** The block that the last of the aftermath's statements is in. */
+type IfStatement = NodeOf<"IfStatement">;
+
+export interface Guard extends Written {
+  /** The name of the error or the response. */
+  subject: Node | null | undefined;
+  /** The block that the failure reaches, and its statements from there on. */
   block: NodeOf<"BlockStatement">;
-  /** What the loop runs after the `try` that holds the block. */
-  restOfLoop: readonly Node[];
+  statements: Node[];
   test: PermanenceTest;
-  /** How the last attempt leaves where there is no cap: by the loop's head, or not at all. */
-  ending: "head" | "never" | "unknown";
   /** The statement that throws the failure. Absent where the loop would catch it again. */
   rethrow: string | undefined;
 }
 
-const lineOf = (node: Node): string => `line ${node.loc.start.line}`;
+/** An error tracker or a metric is not a log that can be skipped. */
+const LOG_LEVEL = /^(log|debug|info|warn|error)$/;
 
-/** A permanent failure is worth repeating if something is mended in between. */
-function gradeEffects(draft: Draft, effects: Effect[]): void {
-  const name = ({ node }: Effect): string => (isCall(node) ? `\`${draft.text(node.callee)}\`` : lineOf(node));
-  const repair = effects.find(({ isRepair }) => isRepair);
-  if (repair) throw new Unsafe(`${name(repair)} may mend the failure before the next attempt`);
-  if (effects[0]) draft.check(`${name(effects[0])} does not mend a permanent failure`);
+const isIf = (node: Node | undefined): node is IfStatement => node?.type === "IfStatement";
+const isMix = (node: Node): boolean => node.type === "LogicalExpression" && node.operator !== "??";
+const isLog = (node: Node): boolean =>
+  node.type === "ExpressionStatement" &&
+  isCall(node.expression) &&
+  isLogging(node.expression) &&
+  LOG_LEVEL.test(lastName(node.expression.callee));
+
+/** The names that are counted, taken from a list, or passed on changed. */
+const countersOf = memoize(({ scope, again }: Guard): Node[] =>
+  descendants(scope).flatMap((node) => {
+    if ("operator" in node && /^(\+\+|--|[-+*]=)$/.test(node.operator)) return changedBy(node)!;
+    const isRenewed = node === scope || again.some((call) => call === node.parent);
+    return isRenewed && "left" in node ? descendants(node.left) : [];
+  }),
+);
+
+function reads({ scope }: Guard, node: Node, name: Node | null | undefined): boolean {
+  return Boolean(name) && sourcesOf(node, scope).variables.has(variableOf(name!)!);
 }
 
-function gradeSkipped(draft: Draft, aftermath: Aftermath, skipped: readonly Node[]): void {
-  const missed = skipped.find((statement) => !aftermath.servesNextAttempt(statement));
-  if (missed) draft.check(`${lineOf(missed)} need not run for a permanent failure`);
+/** Whether `node` depends on a variable that says which attempt it is. */
+function readsCount(guard: Guard, node: Node): boolean {
+  return countersOf(guard).some((counter) => reads(guard, node, counter));
 }
 
-/** Adds to an `if`'s test. */
-function extend(draft: Draft, { test }: IfStatement, operator: "&&" | "||", condition: string): void {
-  const isLoose =
-    /^(Conditional|Assignment|Sequence)/.test(test.type) ||
-    (test.type === "LogicalExpression" && test.operator !== operator && test.operator !== "&&");
-  const isMixed = condition.includes(operator === "&&" ? "||" : "&&");
-  if (isLoose) draft.edits.push(insert(test.range[0], "("));
-  draft.edits.push(
-    insert(test.range[1], `${isLoose ? ")" : ""} ${operator} ${isMixed ? `(${condition})` : condition}`),
+/** Whether `node` waits for the next attempt, or starts it. */
+function retries({ waits, again }: Guard, node: Node): boolean {
+  return descendants(node).some((part) =>
+    isCall(part) ? [...waits, ...again].includes(part) : part.type === "ContinueStatement" && !part.label,
   );
 }
 
-function addElse(draft: Draft, branch: IfStatement, statement: string): void {
-  const { style, sourceCode } = draft;
-  const gap =
-    branch.consequent.type === "BlockStatement" ? " " : style.newline + indentOf(sourceCode, branch);
-  draft.edits.push(
-    insert(branch.range[1], `${gap}else ${statement}${statement.endsWith("}") ? "" : style.semicolon}`),
-  );
+export function givesUp(guard: Guard, node: Node | null | undefined): boolean {
+  const last = node?.type === "BlockStatement" ? node.body.at(-1) : node;
+  return /^(Throw|Return|Break)Statement$/.test(last?.type ?? "") && !retries(guard, node!);
 }
 
-/** The statement that starts the next attempt whatever the failure was, or else the end. */
-function decisionIndex(aftermath: Aftermath): number {
-  const { statements, written } = aftermath;
-  const isForSomeFailures = (statement: Node): boolean =>
-    statement.type === "IfStatement" &&
-    aftermath.readsFailure(statement.test) &&
-    !(statement.alternate && aftermath.retries(statement.alternate));
-  const index = statements.findIndex(
-    (statement) => aftermath.retries(statement) && !isForSomeFailures(statement),
-  );
-  if (index >= 0) return index;
-  const comesRound = isLoop(written.scope) && !statements.some((statement) => aftermath.leaves(statement));
-  const last = statements.findLastIndex((statement) => aftermath.retries(statement));
-  return comesRound || last < 0 ? statements.length : last;
-}
-
-/** The effects of `statements` that a permanent failure would meet on its way to the guard. */
-function effectsOnTheWay(aftermath: Aftermath, statements: readonly Node[]): Effect[] {
-  const goesRoundItself = (statement: Node): boolean =>
-    statement.type === "IfStatement" &&
-    !statement.alternate &&
-    aftermath.readsFailure(statement.test) &&
-    aftermath.leaves(statement.consequent);
-  return statements.flatMap((statement) =>
-    goesRoundItself(statement) ? [] : aftermath.effectsOf(statement),
-  );
-}
-
-/** An `if` of the code's own that chooses between retrying and giving up, and the branch that retries. */
-function choiceAt(aftermath: Aftermath, index: number): { choice: IfStatement; retry: Node } | undefined {
-  const choice = aftermath.statements[index];
-  if (choice?.type !== "IfStatement") return undefined;
-  const { consequent, alternate } = choice;
-  const rest = aftermath.statements.slice(index + 1);
-  // A loop comes round by itself, and a recursion only if it is told to.
-  const endsAfter = (branch: Node | null): boolean =>
-    aftermath.givesUp(branch) ||
-    (![branch, ...rest].some((node) => node && aftermath.retries(node)) &&
-      (!isLoop(aftermath.written.scope) || rest.some((node) => aftermath.leaves(node))));
-  if (aftermath.retries(consequent) && endsAfter(alternate)) return { choice, retry: consequent };
-  return alternate && aftermath.retries(alternate) && endsAfter(consequent)
-    ? { choice, retry: alternate }
-    : undefined;
-}
-
-function joinChoice(draft: Draft, guard: Guard, choice: IfStatement, retry: Node): void {
-  const { aftermath, test, ending } = guard;
-  const before = aftermath.statements.slice(0, aftermath.statements.indexOf(choice));
-  gradeEffects(draft, [...effectsOnTheWay(aftermath, before), ...aftermath.effectsOf(retry)]);
-  gradeSkipped(draft, aftermath, [retry]);
-  const isByCount = aftermath.isDecidedByCount(choice.test, retry === choice.consequent ? "&&" : "||");
-  const isOtherWayOut =
-    (!isByCount && ending !== "never") || otherUseOfCount(aftermath, aftermath.statements, choice);
-  if (isOtherWayOut) draft.check(`a permanent failure may end as one that ${lineOf(choice)} does not retry`);
-  if (retry === choice.consequent) extend(draft, choice, "&&", test.fails);
-  else extend(draft, choice, "||", test.holds);
-}
-
-/** The way out for the guard. Where the last attempt's is not known it throws, so that no failure passes for a success. */
-function exitOf(draft: Draft, guard: Guard, cap: IfStatement | undefined, skipped: readonly Node[]): string {
-  const { aftermath, restOfLoop, ending, rethrow } = guard;
-  const otherUse = otherUseOfCount(aftermath, [...aftermath.statements, ...restOfLoop], cap);
-  const isCopyable =
-    cap &&
-    !descendants(cap.consequent).some((node) =>
-      skipped.some((later) => later !== cap && isDeclaredIn(later, node)),
-    );
-  if (!otherUse && isCopyable) {
-    const { consequent } = cap;
-    const only =
-      consequent.type === "BlockStatement" && consequent.body.length === 1 ? consequent.body[0]! : consequent;
-    return draft.text(only).replace(/;$/, "");
+/** Whether `node` only counts, declares, logs, waits or restarts. */
+function prepares(guard: Guard, node: Node | null): boolean {
+  if (node?.type === "BlockStatement") return node.body.every((statement) => prepares(guard, statement));
+  if (node?.type === "IfStatement")
+    return prepares(guard, node.consequent) && prepares(guard, node.alternate);
+  if (!node || node.type === "VariableDeclaration" || isLog(node)) return true;
+  const changed = node.type === "ExpressionStatement" && changedBy(node.expression);
+  if (changed) {
+    const isDelay =
+      guard.waits.some((wait) => reads(guard, wait, changed)) && !reads(guard, node, guard.subject);
+    return isDelay || countersOf(guard).includes(changed);
   }
-  const isPlain = !otherUse && !cap && !countReadAfterLoop(aftermath);
-  if (isPlain && ending === "head") return "break";
-  if (!rethrow) throw new Unsafe("a permanent failure has no way out of the loop");
-  if (!isPlain || ending !== "never") draft.check("its callers expect a permanent failure to be thrown");
-  return rethrow;
+  return /^(Expression|Continue|Return)/.test(node.type) && retries(guard, node);
 }
 
-/** A branch that mends some failures and then goes on to the wait. The guard has to be its `else`. */
-function isMendingBranch(aftermath: Aftermath, statement: Node | undefined): statement is IfStatement {
-  return (
-    statement?.type === "IfStatement" &&
-    !statement.alternate &&
-    aftermath.readsFailure(statement.test) &&
-    aftermath.effectsOf(statement).length > 0 &&
-    !aftermath.leaves(statement.consequent)
+/** The operator that joins a guard to `node`, if it is a cap: `||` where its test gives up, `&&` where it retries. */
+function capOperator(guard: Guard, node: Node): "||" | "&&" | undefined {
+  if (!isIf(node)) return undefined;
+  const operator = givesUp(guard, node.consequent) ? "||" : "&&";
+  const isByCount = (test: Node): boolean =>
+    test.type === "LogicalExpression"
+      ? test.operator === operator && (isByCount(test.left) || isByCount(test.right))
+      : readsCount(guard, test) &&
+        !reads(guard, test, guard.subject) &&
+        ![...sourcesOf(test, guard.scope).code].some(isMix);
+  const otherwise = node.alternate ? [node.alternate] : statementsAfter(node);
+  const endsOtherwise = givesUp(guard, otherwise.at(-1)) && !otherwise.some((next) => retries(guard, next));
+  return isByCount(node.test) && (operator === "||" || endsOtherwise) ? operator : undefined;
+}
+
+/** Code other than the cap that tells the last attempt from the rest, and so would notice an early end. */
+function otherUseOfCount(guard: Guard, cap: Node | undefined): Node | undefined {
+  const { scope } = guard;
+  const isMessage = (node: Node): boolean => node.type === "ThrowStatement" || isLog(node);
+  const isUse = (node: Node): boolean => {
+    if (node.range[0] >= scope.range[1]) return isReference(node) && readsCount(guard, node);
+    if (isIf(node)) return readsCount(guard, node.test) && !(retries(guard, node) && prepares(guard, node));
+    return (
+      /^(Switch|Logical|Conditional)/.test(node.type) &&
+      /^(Block|Expression)/.test(node.parent!.type) &&
+      readsCount(guard, node)
+    );
+  };
+  return descendants(closest(guard.block, isFunction) ?? scope.parent, (node) => !isMessage(node)).find(
+    (node) => node !== cap && node.range[0] > scope.range[0] && isUse(node),
   );
 }
 
-/** Where the guard goes: at the decision, or above the statements before it that only lead up to it. */
-function placeAt(guard: Guard, decision: number): number {
-  const { aftermath, block } = guard;
-  const leadsUp = (statement: Node | undefined): boolean =>
-    statement !== undefined &&
-    statement.type !== "IfStatement" &&
-    contains(block, statement) &&
-    aftermath.servesNextAttempt(statement) &&
-    !aftermath.readsFailure(statement);
-  let place = decision;
-  while (leadsUp(aftermath.statements[place - 1])) place--;
-  return place;
+/** What runs after `node` on the way to the next attempt. */
+function following(node: Node, scope: Node): Node[] {
+  const rest = node === scope ? [] : statementsAfter(node);
+  const ends = node === scope || rest.some(({ type }) => /^(Continue|Return)/.test(type));
+  return ends ? rest : [...rest, ...following(node.parent!, scope)];
 }
 
-function addStatement(draft: Draft, guard: Guard, place: number): void {
-  const { aftermath, block, restOfLoop, test } = guard;
-  const [before, skipped] = [aftermath.statements.slice(0, place), aftermath.statements.slice(place)];
-  const cap = aftermath.statements.find((statement) => aftermath.isCap(statement));
-  const last = before.findLast((statement) => statement !== cap);
-  const mending = isMendingBranch(aftermath, last) ? last : undefined;
-  const passedOver = [...skipped.filter((statement) => statement !== cap), ...restOfLoop];
-  gradeEffects(draft, [
-    ...effectsOnTheWay(
-      aftermath,
-      before.filter((statement) => statement !== mending),
-    ),
-    ...passedOver.flatMap((statement) => aftermath.effectsOf(statement)),
-  ]);
-  gradeSkipped(draft, aftermath, passedOver);
+/** A log line such as "Retrying", which would be untrue of a permanent failure and says nothing else. */
+function announces(draft: Draft, guard: Guard, node: Node): boolean {
+  return isLog(node) && /retry|again|waiting/i.test(draft.text(node)) && !reads(guard, node, guard.subject);
+}
 
-  const exit = exitOf(draft, guard, cap, skipped);
-  const statement = draft.when(block, test.holds, exit);
-  const followsCap = cap !== undefined && cap === before.at(-1) && draft.text(cap.consequent).includes(exit);
-  if (mending) addElse(draft, mending, statement);
-  else if (followsCap) extend(draft, cap, "||", test.holds);
-  else draft.prepend(block, statement, (node) => !skipped.includes(node));
+function checkSkipped(draft: Draft, guard: Guard, skipped: Node[], cap?: Node): void {
+  const runs = (node: Node): boolean => !skipped.includes(node);
+  const tells = (node: Node): boolean =>
+    /^(Throw|Expression)/.test(node.type) && reads(guard, node, guard.subject);
+  // A log may be skipped, unless it is all that anyone would hear of the failure.
+  const isTold = descendants(guard.block, runs).filter(runs).some(tells);
+  const isLost = (node: Node): boolean => !isTold && isLog(node) && !announces(draft, guard, node);
+  const missed = skipped.find((node) => !prepares(guard, node) || descendants(node).some(isLost));
+  if (missed) draft.check(`line ${missed.loc.start.line} need not run for a permanent failure`);
+  const other = otherUseOfCount(guard, cap);
+  if (other) draft.check(`line ${other.loc.start.line} need not see the count run out`);
+}
+
+function joinCap(draft: Draft, guard: Guard, cap: IfStatement): void {
+  const { test, consequent, alternate } = cap;
+  const operator = capOperator(guard, cap)!;
+  const condition = operator === "||" ? guard.test.holds : guard.test.fails;
+  const isLoose = /^(Conditional|Assignment|Sequence)/.test(test.type);
+  const added = condition.includes(operator === "&&" ? "||" : "&&") ? `(${condition})` : condition;
+  draft.edits.push(
+    insert(test.range[0], isLoose ? "(" : ""),
+    insert(test.range[1], `${isLoose ? ")" : ""} ${operator} ${added}`),
+  );
+  const rest = operator === "||" || alternate ? following(cap, guard.scope) : [];
+  const branch = operator === "||" ? alternate : consequent;
+  checkSkipped(draft, guard, branch ? [branch, ...rest] : rest, cap);
 }
 
 export function placeGuard(draft: Draft, guard: Guard): void {
-  const { aftermath } = guard;
-  const read = countReadAfterLoop(aftermath);
-  const breaks = aftermath.statements
-    .flatMap((statement) => descendants(statement))
-    .some(({ type }) => type === "BreakStatement");
-  if (read && breaks) draft.check(`${lineOf(read)} does not take an early end for a success`);
+  const { statements, block, scope, subject, rethrow } = guard;
+  const cap = statements.filter(isIf).find((node) => capOperator(guard, node));
+  if (cap) return joinCap(draft, guard, cap);
 
-  const decision = decisionIndex(aftermath);
-  const place = placeAt(guard, decision);
-  const own = choiceAt(aftermath, decision);
-  if (own && !isMendingBranch(aftermath, aftermath.statements[place - 1]))
-    joinChoice(draft, guard, own.choice, own.retry);
-  else addStatement(draft, guard, place);
+  const retrying = statements.filter((node) => retries(guard, node));
+  const wait = retrying.find((node) => !isIf(node) || node.alternate || !reads(guard, node.test, subject));
+  // As in `if (!response.ok) { ... } return response`, where only a branch goes on to another attempt.
+  const branch = retrying.filter(isIf).at(-1)?.consequent;
+  const isOnlyWayOn = !wait && (!isLoop(scope) || statements.some((node) => givesUp(guard, node)));
+  if (isOnlyWayOn && branch?.type === "BlockStatement")
+    return placeGuard(draft, { ...guard, block: branch, statements: branch.body });
+
+  const next = isOnlyWayOn ? retrying.at(-1) : wait;
+  const ahead = statements.slice(0, next && statements.indexOf(next));
+  const skipped = statements.slice(ahead.findLastIndex((node) => !announces(draft, guard, node)) + 1);
+  const last = statements.at(-1) ?? block;
+  checkSkipped(draft, guard, [
+    ...skipped,
+    ...(last.type === "ContinueStatement" ? [] : following(last, scope)),
+  ]);
+
+  // Where the last attempt's way out is not known the guard throws, so that no failure passes for a success.
+  const stopsBreak = (node: Node): node is Node => isLoop(node) || /^Switch|Function/.test(node.type);
+  const isCounted = "left" in scope || ("test" in scope && scope.test && readsCount(guard, scope.test));
+  const breaks = isCounted && closest(block, stopsBreak) === scope && !otherUseOfCount(guard, undefined);
+  if (!breaks && !rethrow) throw new Unsafe("a permanent failure has no way out of the loop");
+  if (!breaks) draft.check("its callers expect a permanent failure to be thrown");
+  draft.prepend(
+    block,
+    draft.when(block, guard.test.holds, breaks ? "break" : rethrow!),
+    (node) => !skipped.includes(node),
+  );
 }

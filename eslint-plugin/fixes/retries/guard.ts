@@ -3,12 +3,12 @@ import {
   closest,
   contains,
   descendants,
+  isCall,
   isCallOf,
   isFunction,
   isLoop,
   lastName,
   type Node,
-  type NodeOf,
   ownCode,
   statementsAfter,
   wrapped,
@@ -16,16 +16,18 @@ import {
 import { variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import type { Retry } from "../../analysis/retries/retry.js";
+import { changedBy } from "../calls/effects.js";
 import { Draft } from "../draft.js";
 import { type Offer, Unsafe } from "../edit.js";
-import { Aftermath } from "./aftermath.js";
-import { checkRepeatedAlike, checkWrittenAlike } from "./attempts.js";
+import { ALIKE, checkAttempts } from "./attempts.js";
 import { reconfigure } from "./configured.js";
-import { type Guard, placeGuard } from "./decision.js";
+import { givesUp, type Guard, placeGuard } from "./decision.js";
 import { blockOf, errorName, type Handler, handlerOf, type Written } from "./handler.js";
 import { errorTest, plainTest } from "./permanent.js";
 
 const TITLE = "Stop retrying on a permanent error";
+const REPAIRS =
+  /refresh|renew|rotate|reauth|authenticate|login|switch|truncate|shorten|reconnect|next(Key|Token|Model)/i;
 
 /** After a `fetch`, the error is the code's own. `isPermanent` knows it only if its message gives the status. */
 function throwsTellTheStatus({ scope, work }: Written): boolean {
@@ -49,117 +51,93 @@ function throwsTellTheStatus({ scope, work }: Written): boolean {
   });
 }
 
-/** Whether a `break` in `block` would leave the retry's own loop. */
-function canBreakFrom(block: Node, scope: Node): boolean {
-  const stopsBreak = (node: Node): node is Node => isLoop(node) || /^Switch|Function/.test(node.type);
-  return isLoop(scope) && closest(block, stopsBreak) === scope;
+/** Whether the retry's own `catch` would receive what is thrown at `node`. */
+function isCaught(node: Node, scope: Node): boolean {
+  const isTried = (outer: Node): outer is Node =>
+    outer.parent?.type === "TryStatement" && outer.parent.block === outer;
+  const block = closest(node, isTried);
+  return block !== undefined && contains(scope, block);
 }
 
-function endingOf({ isUnbounded }: Retry, { scope, again }: Written, block: Node): Guard["ending"] {
-  // A restart from a timer has no caller left to throw to.
-  const isTimer = (node: Node): node is Node => isCallOf(node, "setTimeout");
-  if (isUnbounded) return again.some((call) => closest(call, isTimer)) ? "unknown" : "never";
-  const isEndless = "test" in scope && (!scope.test || scope.test.type === "Literal");
-  return !isEndless && canBreakFrom(block, scope) ? "head" : "unknown";
-}
-
-function tryAround(node: Node, { scope }: Written): Node | undefined {
-  return closest(node, (outer): outer is Node => outer.type === "TryStatement" && contains(scope, outer));
-}
-
-function restOfLoop(block: Node, written: Written): Node[] {
-  const attempt = tryAround(block, written);
-  return attempt && isLoop(written.scope) ? statementsAfter(attempt) : [];
-}
-
-/** The variable that a `fetch`'s response is given to, and the statement that does so. */
-function responseOf({ work }: Written): { name: NodeOf<"Identifier">; statement: Node } | undefined {
-  const holder = wrapped(wrapped(work.path[0]!).parent!).parent;
-  const name =
-    holder?.type === "VariableDeclarator"
-      ? holder.id
-      : holder?.type === "AssignmentExpression"
-        ? holder.left
-        : undefined;
-  return name?.type === "Identifier" && holder!.parent!.parent?.type === "BlockStatement"
-    ? { name, statement: holder!.parent! }
-    : undefined;
-}
-
-/** Where a success goes on below `if (!response.ok) { ... }`, or beside it, the guard belongs inside. */
-function failureBranchOf(whole: Aftermath, statement: Node): Node | undefined {
-  // One that counts attempts too is a choice that the guard can join.
+function guardResponse(draft: Draft, written: Written): Guard {
+  const holder = wrapped(wrapped(written.work.path[0]!).parent!).parent!;
+  const subject = holder.type === "VariableDeclarator" ? holder.id : changedBy(holder);
+  const statement = holder.parent!;
+  const block = statement.parent;
   if (
-    statement.type !== "IfStatement" ||
-    !whole.readsFailure(statement.test) ||
-    whole.readsCounter(statement.test)
+    subject?.type !== "Identifier" ||
+    block?.type !== "BlockStatement" ||
+    closest(block, isLoop) !== written.scope
   )
-    return undefined;
-  const { consequent, alternate } = statement;
-  const successGoesOn =
-    whole.givesUp(alternate) || statementsAfter(statement).some((node) => whole.givesUp(node));
-  const branch = alternate && whole.givesUp(consequent) ? alternate : successGoesOn ? consequent : undefined;
-  return branch && !whole.givesUp(branch) && (branch.type === "BlockStatement" || whole.retries(branch))
-    ? branch
-    : undefined;
-}
-
-function guardResponse(draft: Draft, retry: Retry, written: Written): void {
-  const response = responseOf(written);
-  const outOfReach = new Unsafe("the failing response is not in reach of the loop");
-  if (!response || !canBreakFrom(response.statement, written.scope)) throw outOfReach;
-  const { name } = response.name;
-  const subject = variableOf(response.name);
-  const whole = new Aftermath(written, statementsAfter(response.statement), subject);
-  const index = whole.statements.findLastIndex((statement) => failureBranchOf(whole, statement));
-  const block = index < 0 ? response.statement.parent! : failureBranchOf(whole, whole.statements[index]!)!;
-  if (block.type !== "BlockStatement") throw outOfReach;
-  const aftermath =
-    index < 0 ? whole : new Aftermath(written, [...whole.statements.slice(0, index), ...block.body], subject);
-
-  const isCaught = tryAround(block, written) !== undefined;
-  if (isCaught && aftermath.statements.flatMap(ownCode).some(({ type }) => type === "ThrowStatement"))
+    throw new Unsafe("the failing response is not in reach of the loop");
+  const statements = statementsAfter(statement);
+  const cannotThrow = isCaught(statement, written.scope);
+  if (cannotThrow && statements.flatMap(ownCode).some(({ type }) => type === "ThrowStatement"))
     throw new Unsafe("a permanent failure has no way out of the loop");
-  // A branch that does not leave goes on to what follows it.
-  const below = index < 0 || whole.leaves(block) ? [] : whole.statements.slice(index + 1);
-  placeGuard(draft, {
-    aftermath,
+  return {
+    ...written,
+    subject,
     block,
-    restOfLoop: [...below, ...restOfLoop(block, written)],
-    test: plainTest(draft, block, name),
-    ending: endingOf(retry, written, block),
-    rethrow: isCaught ? undefined : `throw new Error(\`HTTP \${${name}.status}\`)`,
-  });
+    statements,
+    test: plainTest(draft, statement, subject.name),
+    rethrow: cannotThrow ? undefined : `throw new Error(\`HTTP \${${subject.name}.status}\`)`,
+  };
 }
 
-function guardHandler(draft: Draft, retry: Retry, written: Written, handler: Handler | undefined): void {
+function guardHandler(draft: Draft, written: Written, handler: Handler | undefined): Guard {
   const block = blockOf(handler);
   const error = errorName(draft, handler!);
-  placeGuard(draft, {
-    aftermath: new Aftermath(written, block.body, handler!.param ? variableOf(handler!.param) : undefined),
+  return {
+    ...written,
+    subject: handler!.param,
     block,
-    restOfLoop: restOfLoop(block, written),
+    statements: block.body,
     test: errorTest(draft, block, error, written.work),
-    ending: endingOf(retry, written, block),
     rethrow: `throw ${error}`,
-  });
+  };
+}
+
+/** Leaves the guard automatic only in a plain loop, which does nothing but send one request again. */
+function checkPlain(draft: Draft, guard: Guard): void {
+  const { scope, work, statements } = guard;
+  const code = descendants(
+    scope,
+    (node) => !givesUp(guard, node) || isCaught(node, scope) || contains(node, work.path[0]!),
+  );
+  const isAfterFailure = (node: Node): boolean => statements.some((statement) => contains(statement, node));
+  const nameOf = (node: Node): string =>
+    isCall(node) ? `\`${draft.text(node.callee)}\`` : `line ${node.loc.start.line}`;
+  const mends = (node: Node): boolean => {
+    const target = node.type === "UpdateExpression" ? undefined : changedBy(node);
+    if (target) return descendants(target).some((part) => work.uses.has(variableOf(part)));
+    return isCall(node) && REPAIRS.test(lastName(node.callee));
+  };
+  const repair = code.find((node) => isAfterFailure(node) && mends(node));
+  if (repair) throw new Unsafe(`${nameOf(repair)} may mend the failure before the next attempt`);
+  if (!isLoop(scope)) return draft.check(ALIKE);
+  checkAttempts(draft, work, scope, code, (node) =>
+    isAfterFailure(node) ? `${nameOf(node)} does not mend a permanent failure` : ALIKE,
+  );
 }
 
 /** Makes a permanent error end the retry. Whatever else it retried before, it still does. */
 export function addGuard(analysis: Analysis, retry: Retry): Offer | undefined {
   const draft = new Draft(analysis, retry.node);
-  const { written } = retry;
+  const { written, work } = retry;
   if (!written) {
+    const callback = work?.path[0] && closest(work.path[0], isFunction);
+    if (work && (callback || work.kind === "passed-in"))
+      checkAttempts(draft, work, callback ?? retry.node, callback ? descendants(callback.body) : []);
     // LangChain's `withRetry` repeats a runnable, with the same input.
-    if (retry.configured !== "withRetry") checkRepeatedAlike(draft, retry.work);
+    else if (retry.configured !== "withRetry") draft.check(ALIKE);
     return reconfigure(draft, retry, "guard") ? draft.offer(TITLE) : undefined;
   }
   if (descendants(written.scope).some((node) => isCallOf(node, "isPermanent")))
     throw new Unsafe("it has a guard already, which a permanent failure gets past");
   const handler = handlerOf(written);
-  if (written.work.isFetch && !(handler && throwsTellTheStatus(written)))
-    guardResponse(draft, retry, written);
-  else guardHandler(draft, retry, written, handler);
-  checkWrittenAlike(draft, written);
+  const isByResponse = written.work.isFetch && !(handler && throwsTellTheStatus(written));
+  const guard = isByResponse ? guardResponse(draft, written) : guardHandler(draft, written, handler);
+  placeGuard(draft, guard);
+  checkPlain(draft, guard);
   return draft.offer(TITLE);
 }

@@ -23,10 +23,10 @@ import { policyName } from "../policy-name.js";
 import { indentOf } from "../style.js";
 import { CAP } from "./configured.js";
 import { plus } from "./counter.js";
-import { type PlainLoop, plainLoopOf } from "./plain-loop.js";
+import { type BareLoop, bareLoopOf } from "./bare-loop.js";
 
 /** The loop's attempts, in terms of its own bound where that has a name. */
-function attemptsText(draft: Draft, { bounds }: PlainLoop, attempts: number): string {
+function attemptsText(draft: Draft, { bounds }: BareLoop, attempts: number): string {
   const [bound] = bounds;
   if (!bound) return String(attempts);
   const value = soleConstant(resolve(draft.analysis.project, bound));
@@ -36,7 +36,7 @@ function attemptsText(draft: Draft, { bounds }: PlainLoop, attempts: number): st
 }
 
 /** The code that the run repeats, and what is done with the run's value. */
-function shapeOf(draft: Draft, { block }: PlainLoop, call: Node): { moved: Node; lead: string } {
+function shapeOf(draft: Draft, { block }: BareLoop, call: Node): { moved: Node; lead: string } {
   const [first, second] = block.body;
   const isCallAlone = (node: Node | null): boolean =>
     node?.type === "AwaitExpression" && node.argument === call;
@@ -84,23 +84,20 @@ function remove(draft: Draft, statement: Node, isAfterLoop: boolean): void {
 
 function buildReplacement(analysis: Analysis, { written, isUnbounded }: Retry): Offer | undefined {
   const { project, sourceCode } = analysis;
-  const plain = written && plainLoopOf(written);
-  const call = plain && llmCallOf(project, written.work.path[0]!);
-  if (
-    !call ||
-    analysis.llmCalls.some((other) => other.node !== call.node && contains(plain.loop, other.node))
-  )
+  const bare = written && bareLoopOf(project, written);
+  const call = bare && llmCallOf(project, written.work.path[0]!);
+  if (!call || analysis.llmCalls.some((other) => other.node !== call.node && contains(bare.loop, other.node)))
     return undefined;
-  const { loop, block, declarations, finalThrow, rethrowsLast } = plain;
+  const { loop, block, declarations, finalThrow, rethrowsLast } = bare;
   const end = withinLimits(() => playToEnd(project, loop, written!.work, { work: "throws" }));
   const off = offPerCall(analysis, call);
   if (!off || !(isUnbounded || (end && (end.throws || rethrowsLast)))) return undefined;
 
   const draft = new Draft(analysis, loop);
-  const { moved, lead } = shapeOf(draft, plain, expressionToWrap(draft, call));
+  const { moved, lead } = shapeOf(draft, bare, expressionToWrap(draft, call));
   const returns = lead.startsWith("return");
   // More than the call is repeated only for the errors that repeated it before.
-  if ((finalThrow && !returns) || (moved === block && plain.isSelective)) return undefined;
+  if ((finalThrow && !returns) || (moved === block && bare.isSelective)) return undefined;
   const plan = planRun(draft, call, moved, off, () => NOTHING_HOISTED);
   // As in the loop, each attempt evaluates its arguments. The run's own options are evaluated outside.
   const outside = [clientOf(call), modelIn(requestOf(call)), call.node.arguments[optionsIndex(call) ?? 1]];
@@ -114,7 +111,7 @@ function buildReplacement(analysis: Analysis, { written, isUnbounded }: Retry): 
   )
     throw new Unsafe("its attempts depend on values that cannot move into a callback");
   draft.check("the policy's waits will do in place of the loop's");
-  const attempts = end ? attemptsText(draft, plain, end.attempts) : String(CAP);
+  const attempts = end ? attemptsText(draft, bare, end.attempts) : String(CAP);
   const properties = propertiesText(draft, [...plan.runOptions, ["maxAttempts.unlessPermanent", attempts]]);
 
   // The `try` block's code is two levels in, which is where the callback's goes too.

@@ -35,31 +35,57 @@ const AUTOMATIC = {
     /isPermanent\(error\)\) break/,
   ],
   "follows a report and a translation": [
-    loop(`report(error);\n if (error.code === "quota") throw new PlanError();\n ${WAIT}`),
+    loop(`report(error);\n if (error.code === "quota") throw new PlanError();\n ${WAIT}`, {
+      before: "const report = (what) => console.error(new Date(), what);",
+    }),
     /PlanError\(\);\s+if \(isPermanent\(error\)\) break;\s+await sleep/,
   ],
   "follows what records the failure without reading it": [
     loop(`failed = true;\n console.error("It failed");\n ${WAIT}`, { before: "let failed;" }),
     /failed"\);\s+if \(isPermanent/,
   ],
-  "leaves a repaired 401 to be retried": [
-    loop(`if (error.status === 401) await refreshToken();\n ${WAIT}`),
-    /refreshToken\(\);\s+else if \(isPermanent\(error\)\) break;/,
+  "skips a log where the cap throws the failure": [
+    loop(`if (n === 2) throw error;\n console.warn(error.message);\n ${WAIT}`),
+    /if \(n === 2 \|\| isPermanent\(error\)\) throw error/,
+  ],
+  "joins a cap that is an else": [
+    loop(`if (n < 2) console.warn(error);\n else throw error;\n ${WAIT}`),
+    /if \(n < 2 && !isPermanent\(error\)\) console/,
+  ],
+  "stands ahead of a wait that the last attempt leaves out": [
+    loop(`errors.push(error);\n if (n < 2) ${WAIT}`, {
+      before: "const errors = [];",
+      after: "if (!out) throw errors[0];",
+    }),
+    /push\(error\);\s+if \(isPermanent\(error\)\) break;/,
+  ],
+  "reads the helper that sends the request": [
+    loop(WAIT, {
+      before: `async function send() {\n const reply = await ${CALL};\n return reply.data;\n }`,
+      work: "send()",
+    }),
+    /isPermanent\(error\)\) break/,
+  ],
+  "goes into the branch for a failing response": [
+    program(
+      `for (let n = 0; n < 3; n++) {\n const r = await fetch(url);\n if (!r.ok) {\n if (n === 2) throw new Error(await r.text());\n ${WAIT}\n continue;\n }\n return r.json();\n }`,
+    ),
+    /if \(n === 2 \|\| isPermanent\(r\)\)/,
   ],
   "joins a cap that has a name": [
     loop(`const canRetry = n < 2;\n if (!canRetry) throw error;\n ${WAIT}`),
     /if \(!canRetry \|\| isPermanent\(error\)\) throw error/,
   ],
-  "follows what the cap's way out reads": [
+  "joins a cap that follows the wait": [
     loop(`const { message } = error;\n ${WAIT}\n if (n === 2) throw new Error(message);`),
-    /= error;\s+if \(isPermanent\(error\)\) throw new Error\(message\)/,
+    /if \(n === 2 \|\| isPermanent\(error\)\) throw new Error\(message\)/,
   ],
   "does not take a deadline for the cap": [
-    loop(`if (n === 2) throw error;\n if (Date.now() > url) throw new Error("Late");\n ${WAIT}`),
-    /"Late"\);\s+if \(isPermanent\(error\)\) throw error/,
+    loop(`if (Date.now() > url) throw new Error("Late");\n if (n === 2) throw error;\n ${WAIT}`),
+    /"Late"\);\s+if \(n === 2 \|\| isPermanent\(error\)\) throw error/,
   ],
   "still retries an attempt that its own signal aborts": [
-    loop(WAIT, { work: CALL.replace("})", "}, { signal: within(100) })") }),
+    loop(WAIT, { work: CALL.replace("})", "}, { signal: AbortSignal.timeout(100) })") }),
     /isPermanent\(error\) && classify\(error\)\.kind !== "aborted"/,
   ],
   "joins a response's test that counts too": [
@@ -82,7 +108,14 @@ const AUTOMATIC = {
 /** Where the last attempt is told from the rest in a way that the guard cannot copy. */
 const THROWS = {
   "the cap is for one status alone": loop(`if (error.status === 429 && n === 2) return [];\n ${WAIT}`),
-  "the cap is an else": loop(`if (n < 2) console.warn(error);\n else throw error;\n ${WAIT}`),
+  "the cap holds only under an option": loop(
+    `const isLast = n === 2 && url;\n if (isLast) return [];\n ${WAIT}`,
+  ),
+  "the last attempt goes on to the next item": loop(`if (n === 2) continue items;\n ${WAIT}`, {
+    before: "items: for (const item of url)",
+  }),
+  "the loop's top tests the count": loop(WAIT, { top: "if (n === 2) return [];" }),
+  "the loop has no end": loop(WAIT).replace("n < 3", ""),
   "the cap is inside another test": loop(
     `if (error instanceof Error) {\n if (n === 2) throw error;\n }\n ${WAIT}`,
   ),
@@ -93,7 +126,65 @@ const THROWS = {
   }),
 };
 
+const withKey = (key, before) =>
+  loop(WAIT, { before, work: CALL.replace("})", `}, { headers: { key: ${key} } })`) });
+const TURN = "let turn = 0;\n";
+
+/** Ways to send another key each time, most of them under a name that sounds harmless. */
+const ROTATIONS = {
+  ...Object.fromEntries(
+    ["get", "text", "isNext", "log", "at", "slice", "nextDelay"].map((name) => [
+      `a method called ${name}`,
+      withKey(`ring.${name}()`, `${TURN} const ring = { ${name}: () => url[turn++] };`),
+    ]),
+  ),
+  "a method of a parameter": withKey("url.get()"),
+  "a method of a file that cannot be read": `import { ring } from "./ring";\n${withKey("ring.slice()")}`,
+  "a getter": withKey("ring.key", `${TURN} const ring = { get key() { return url[turn++]; } };`),
+  "a callback that is named": withKey("[1].map(take).join()", `${TURN} const take = () => url[turn++];`),
+  "the clock": withKey("url[Date.now() % 2]"),
+  "a timer": withKey("token", "let token;\n setInterval(() => (token = url.token), 10);"),
+  "the client's own callback": loop(WAIT).replace("{ maxRetries", "{ apiKey: () => keys.shift(), maxRetries"),
+  "a second call of the helper": loop(WAIT, {
+    before: `const send = (model) => ${CALL};`,
+    work: '(n ? send("small") : send("large"))',
+  }),
+  "a list that a helper reads": loop(`seen.push(1);\n ${WAIT}`, {
+    before: `const seen = [];\n const send = () => ${CALL.replace("text", "url[seen.length]")};`,
+    work: "send()",
+  }),
+  "a logger": loop(`logger.warn(error);\n ${WAIT}`, {
+    before: "const logger = { warn: () => url.shift() };",
+  }),
+  "a wait": loop("await pause(Math.random());", {
+    before: "const pause = (ms) => { url.shift(); return sleep(ms); };",
+  }),
+  "an interceptor": `import axios from "axios";\naxios.interceptors.request.use(sign);\n${loop(WAIT, { work: "axios.get(url)" })}`,
+};
+
 const SUGGESTED = {
+  "the error is stored after the wait": [
+    loop(`${WAIT}\n last = new Error("Attempt " + n);`, {
+      before: "let last;",
+      after: "if (!out) throw last;",
+    }),
+    /line \d+ need not run/,
+  ],
+  "the cap is silent, and the log follows it": [
+    loop(`if (n === 2) return null;\n console.warn(error);\n ${WAIT}`),
+    /line \d+ need not run/,
+  ],
+  "a translation follows the cap": [
+    loop(`if (n === 2) throw error;\n if (error.code === "quota") throw new PlanError();\n ${WAIT}`),
+    /line \d+ need not run/,
+  ],
+  "the count is read after a cap that breaks": [
+    loop(`if (++failures === 3) break;\n ${WAIT}`, {
+      before: "let failures = 0;",
+      after: "out = failures < 3;",
+    }),
+    /line \d+ need not see the count run out/,
+  ],
   "a helper hands out another client each time": [
     loop(WAIT, {
       before: "let turn = 0;\n const another = () => [api, api][turn++ % 2];",
@@ -158,6 +249,7 @@ const SUGGESTED = {
 };
 
 const REFUSED = {
+  "renews the token after a 401": loop(`if (error.status === 401) await refreshToken();\n ${WAIT}`),
   "changes the request": loop(`model = "small";\n ${WAIT}`),
   "changes it with Object.assign": loop(`Object.assign(text, url);\n ${WAIT}`),
   "renews the token every time": loop(`await refreshToken();\n ${WAIT}`),
@@ -182,6 +274,10 @@ describe("the guard against permanent errors", () => {
 
   for (const [title, [code, check, version]] of Object.entries(SUGGESTED))
     it(`is a suggestion where ${title}`, () => assert.match(guardOf(code, version).check, check));
+
+  for (const [title, code] of Object.entries(ROTATIONS))
+    it(`is a suggestion where the key may change by ${title}`, () =>
+      assert.match(guardOf(code).check, /being different|does not mend/));
 
   for (const [title, code] of Object.entries(REFUSED)) {
     it(`is not offered where the catch ${title}`, () => {

@@ -146,6 +146,11 @@ describe("replacing a loop", () => {
       `if (error.status !== 429) throw error;\n      ${LAST}`,
     ),
     "uses its counter": loop(THREE, `return await ${ASK.replace("}", ", user: n }")};`, LAST),
+    "calls a function of its own with a harmless name": `${loop(THREE, `return await ${ASK};`, `if (!isRetryable(error)) throw error;\n      ${LAST}`)}const isRetryable = () => keys.shift();`,
+    "has a wait that does more": loop(THREE, `return await ${ASK};`, LAST).replace(
+      "setTimeout(",
+      "keys.shift() && setTimeout(",
+    ),
     "changes something else": loop(THREE, `return await ${ASK};`, `res.failures++;\n      ${LAST}`),
   };
   for (const [title, code] of Object.entries(KEPT)) {

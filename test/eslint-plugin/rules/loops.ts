@@ -1,7 +1,7 @@
 /** A retry loop with this head and this catch, below `imports`. */
 export function loop({ imports = "", head = "for (let n = 1; ; n++)", work = "axios.get(url)", caught }) {
   return `import axios from "axios";
-import { sleep } from "./sleep";
+import { setTimeout as sleep } from "node:timers/promises";
 ${imports}
 export async function load(url) {
   ${head} {

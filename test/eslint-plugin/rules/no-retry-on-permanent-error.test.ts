@@ -10,7 +10,7 @@ function guarded(name, before, after, head) {
   return { name, code, options: AUTOFIX, output, errors: [error] };
 }
 
-const UNKNOWN = loop({ caught: [CAP, "await tidy();", WAIT] });
+const UNKNOWN = loop({ caught: ["await tidy();", CAP, WAIT] });
 const REPAIRED = loop({ caught: [CAP, "await renewToken();", WAIT] });
 const TRANSLATE = 'if (error.code === "quota") throw new PlanError();';
 
@@ -31,8 +31,8 @@ testRule("no-retry-on-permanent-error", {
     guarded("joins the cap", [CAP, WAIT], ["if (n === 3 || isPermanent(error)) throw error;", WAIT]),
     guarded(
       "follows a report, and leaves as the last attempt does",
-      ["if (n === 3) return null;", "console.warn(error);", WAIT],
-      ["if (n === 3) return null;", "console.warn(error);", "if (isPermanent(error)) return null;", WAIT],
+      ["console.warn(error);", "if (n === 3) return null;", WAIT],
+      ["console.warn(error);", "if (n === 3 || isPermanent(error)) return null;", WAIT],
     ),
     guarded(
       "follows a translation, but not the notice of a retry",
@@ -44,15 +44,6 @@ testRule("no-retry-on-permanent-error", {
       "joins a choice to retry",
       ["if (n < 3) { await sleep(100); continue; }", "throw new AppError(error);"],
       ["if (n < 3 && !isPermanent(error)) { await sleep(100); continue; }", "throw new AppError(error);"],
-    ),
-    guarded(
-      "is the else of a repair",
-      ["if (error.status === 401) { await renewToken(); }", CAP, WAIT],
-      [
-        "if (error.status === 401) { await renewToken(); } else if (isPermanent(error)) throw error;",
-        CAP,
-        WAIT,
-      ],
     ),
     {
       name: "is only suggested after a call that may mend the failure",
@@ -66,7 +57,10 @@ testRule("no-retry-on-permanent-error", {
           suggestions: [
             edit(
               `${TITLE} (check that \`tidy\` does not mend a permanent failure)`,
-              loop({ imports, caught: [CAP, "await tidy();", "if (isPermanent(error)) throw error;", WAIT] }),
+              loop({
+                imports,
+                caught: ["await tidy();", "if (n === 3 || isPermanent(error)) throw error;", WAIT],
+              }),
             ),
           ],
         },

@@ -1,7 +1,6 @@
 import {
   contains,
   descendants,
-  dottedName,
   isCall,
   isFunction,
   isLoop,
@@ -10,7 +9,6 @@ import {
   type Loop,
   type Node,
   type NodeOf,
-  ownCode,
   statementsAfter,
   wrapped,
 } from "../../analysis/ast.js";
@@ -22,10 +20,14 @@ import {
   variableOf,
   writesOf,
 } from "../../analysis/files/source-file.js";
+import type { Project } from "../../analysis/project.js";
+import { isLogging } from "../../analysis/work/logging.js";
+import { isPure } from "../calls/effects.js";
 import type { Written } from "./handler.js";
+import { acts, reaches } from "./inert.js";
 
 /** A loop that does nothing but retry its `try` block. */
-export interface PlainLoop {
+export interface BareLoop {
   loop: Loop;
   block: NodeOf<"BlockStatement">;
   /** The declarations ahead of the loop that only the retry uses: its counter, delay and last error. */
@@ -39,18 +41,12 @@ export interface PlainLoop {
   bounds: Node[];
 }
 
-const HARMLESS_CALL = /^Math\.\w+$|(^|\.)(backoffDelay|withJitter|isPermanent|isRetryable|includes)$/;
-
-function hasNoEffect(node: Node | null | undefined, waits: readonly Node[] = []): boolean {
-  if (!node || waits.some((wait) => contains(node, wait) && node.type === "AwaitExpression")) return true;
-  return ownCode(node).every((part) =>
-    isCall(part)
-      ? HARMLESS_CALL.test(dottedName(part.callee))
-      : !/^(Await|Yield|New)Expression$/.test(part.type),
-  );
+/** A log would be lost with the loop. */
+function actsOrLogs(project: Project, node: Node): boolean {
+  return acts(project, node) || (isCall(node) && isLogging(node));
 }
 
-export function plainLoopOf({ scope: loop, work, waits }: Written): PlainLoop | undefined {
+export function bareLoopOf(project: Project, { scope: loop, work, waits }: Written): BareLoop | undefined {
   if (
     !isLoop(loop) ||
     "left" in loop ||
@@ -68,6 +64,7 @@ export function plainLoopOf({ scope: loop, work, waits }: Written): PlainLoop | 
   const around = [...loop.body.body.filter((node) => node !== attempt), handler.body];
   const code = [...head, ...around].flatMap((node) => (node ? descendants(node) : []));
   const changed = new Set(code.filter(isWritten).map(variableOf));
+  if (code.some((node) => reaches(project, node, actsOrLogs))) return undefined;
   const isPrivate = (variable: Variable | undefined): boolean =>
     variable?.defs[0]?.type === "Variable" &&
     variable.references.every(
@@ -83,7 +80,7 @@ export function plainLoopOf({ scope: loop, work, waits }: Written): PlainLoop | 
   const canGo = (node: Node | undefined): node is Node =>
     node?.type === "VariableDeclaration" &&
     node.parent === loop.parent &&
-    node.declarations.every(({ id, init }) => changed.has(variableOf(id)) && hasNoEffect(init));
+    node.declarations.every(({ id, init }) => changed.has(variableOf(id)) && (!init || isPure(init)));
   if (![...changed].every(isPrivate) || !declarations.every(canGo)) return undefined;
 
   const caught = handler.param && variableOf(handler.param);
@@ -114,18 +111,20 @@ export function plainLoopOf({ scope: loop, work, waits }: Written): PlainLoop | 
       case "BlockStatement":
         return node.body.every(isBookkeeping);
       case "IfStatement":
-        return hasNoEffect(node.test) && isBookkeeping(node.consequent) && isBookkeeping(node.alternate);
+        return isBookkeeping(node.consequent) && isBookkeeping(node.alternate);
       case "VariableDeclaration":
-        return hasNoEffect(node) && !descendants(node).some(isFunction);
+        return !descendants(node).some(isFunction);
       default:
-        return node?.type === "ExpressionStatement" && hasNoEffect(node.expression, waits);
+        return (
+          node?.type === "ExpressionStatement" &&
+          (/^(Assignment|Update)/.test(node.expression.type) || waits.some((wait) => contains(node, wait)))
+        );
     }
   };
   const usesLoopVariable = descendants(block).some(
     (node) => isDeclaredIn(loop, node) && !isDeclaredIn(block, node),
   );
-  if (usesLoopVariable || !head.every((node) => hasNoEffect(node)) || !around.every(isBookkeeping))
-    return undefined;
+  if (usesLoopVariable || !around.every(isBookkeeping)) return undefined;
 
   const isCounter = (node: Node): boolean =>
     descendants(node).some((part) => isReference(part) && changed.has(variableOf(part)));
