@@ -120,12 +120,17 @@ function isAlwaysList({ analysis: { project } }: Draft, { sdk }: LlmCall, list: 
 }
 
 /** Makes `messages` into `[...messages]`, or into `messages && [...messages]` if it may be absent. */
-function copyOf(draft: Draft, call: LlmCall, list: Node): Edit[] {
+function copyOf(draft: Draft, call: LlmCall, written: Node): Edit[] {
+  // A cast stays round the copy.
+  let list = written;
+  while (list.type === "TSAsExpression" || list.type === "TSTypeAssertion") list = list.expression;
   const text = draft.text(list);
   const key = list.parent?.type === "Property" && list.parent.shorthand ? `${text}: ` : "";
-  const isThere = isAlwaysList(draft, call, list);
-  if (!isThere && !isPure(list)) return [insert(list.range[1], "?.slice()")];
-  return [insert(list.range[0], `${key}${isThere ? "" : `${text} && `}[...`), insert(list.range[1], "]")];
+  if (isAlwaysList(draft, call, written))
+    return [insert(list.range[0], `${key}[...`), insert(list.range[1], "]")];
+  if (!isPure(list)) return [insert(list.range[1], "?.slice()")];
+  const [open, close] = list === written ? ["", ""] : ["(", ")"];
+  return [insert(list.range[0], `${key}${open}${text} && [...`), insert(list.range[1], `]${close}`)];
 }
 
 /** The edit that puts `name` in the place of a part, and of any brackets round it. */

@@ -108,6 +108,22 @@ const AUTOMATIC = {
     `${OPENAI}const log = [];\n${fn(`log.push(m);\n  return ${chat("log")};`, "m")}`,
     /messages: \[\.\.\.log\]/,
   ],
+  "a shared list is copied inside its cast": [
+    `${OPENAI}const log = [];\n${fn(`log.push(m);\n  return ${chat("log as Turn[]")};`, "m")}`,
+    /messages: \[\.\.\.log\] as Turn\[\]/,
+  ],
+  "a list that may be absent is copied inside its cast": [
+    GENAI +
+      fn(
+        'await ai.models.generateContent({ model: "m", contents: log as unknown as Part[] });\n  log.push(1);',
+        "log",
+      ),
+    /contents: \(log && \[\.\.\.log\]\) as unknown as Part\[\]/,
+  ],
+  "a list from a method that is only named like a copy is copied": [
+    `${OPENAI}const all = [];\nconst store = { slice: () => all };\n${fn(`const log = store.slice();\n  log.push(m);\n  return ${chat("log")};`, "m")}`,
+    /messages: \[\.\.\.log\]/,
+  ],
   "a list of the call's own is not": [
     OPENAI + fn(`const log = [m];\n  log.push(m);\n  return ${chat("log")};`, "m"),
     /messages: log \}/,
