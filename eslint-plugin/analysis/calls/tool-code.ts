@@ -1,9 +1,18 @@
 import { MCP_TOOLS, TAKES_TOOL_CODE, TOOL_CODE_FIELDS } from "../../sdks/tools.js";
 import { type Node, type NodeOf, propertyOf } from "../ast.js";
+import { variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { memberOf } from "../values/members.js";
 import { resolve } from "../values/resolve.js";
-import { type External, externalsIn, functionsIn, GLOBAL, isOpaque, type Value } from "../values/value.js";
+import {
+  type External,
+  externalsIn,
+  functionsIn,
+  GLOBAL,
+  isOpaque,
+  PARAMETER,
+  type Value,
+} from "../values/value.js";
 
 // A tool that comes with its code is run by the SDK. One that is only declared is handed back to the caller.
 
@@ -16,8 +25,12 @@ function hasCodeIn(project: Project, tool: Value & { kind: "object" }, field: st
   return allAre(memberOf(project, [tool], field), (value) => {
     if (value.kind === "function") return true;
     if (field === "function") return value.kind === "object" && comesWithCode(project, value);
-    // An import that is not followed is taken for a function. A parameter may be `undefined`.
-    return value.kind === "external" && !isOpaque(value) && propertyOf(tool.node, field) !== undefined;
+    const code = propertyOf(tool.node, field)?.value;
+    if (value.kind !== "external" || !code) return false;
+    // An import that is not followed is taken for a function, and so is a parameter that is not optional.
+    const definition = variableOf(code)?.defs[0];
+    if (definition?.type === "Parameter") return !("optional" in definition.name && definition.name.optional);
+    return value.module === PARAMETER || !isOpaque(value);
   });
 }
 

@@ -115,6 +115,10 @@ testRule("no-repeated-side-effect", {
     "no retry": `${AI}await ${ASK};`,
     "a tool that is only declared": withTools("{ ask: tool({ inputSchema }) }"),
     "a tool that the provider runs": withTools("{ search: provider.tools.webSearch({}) }"),
+    "a tool whose code is an optional parameter": loop(
+      AI,
+      "return await generateText({ model, tools: { pay: tool({ execute: pay }) } });",
+    ).replace("ask()", "ask(pay?: () => void)"),
     "an empty set of tools": withTools("{}"),
     "tools that cannot be seen": withTools("loadTools()"),
     "tools on the first attempt alone": withTools("isFirst ? tools : undefined"),
@@ -187,6 +191,14 @@ testRule("no-repeated-side-effect", {
     ...EDITED,
     ...reported("for", /^This loop repeats a call that runs tools\..* `policyMiddleware` instead\.$/, {
       "a loop": loop(AI, `return await ${ASK};`),
+      "a tool whose code is a parameter": loop(
+        AI,
+        "return await generateText({ model, tools: { pay: tool({ execute: pay }) } });",
+      ).replace("ask()", "ask(pay)"),
+      "a tool whose code is a field of a parameter": loop(
+        AI,
+        "return await generateText({ model, tools: { pay: { execute: till.pay } } });",
+      ).replace("ask()", "ask(till)"),
       "a helper that is always given tools": loop(
         `${AI}const send = (tools) => generateText({ model, tools });`,
         "return await send(tools);",
