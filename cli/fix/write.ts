@@ -29,7 +29,8 @@ function isAsPlanned({ file, before }: Change): boolean {
  */
 function replaceFile(file: string, text: string): void {
   const old = fs.statSync(file, { throwIfNoEntry: false });
-  const draft = `${file}.${process.pid}.tmp`;
+  // The file's own name may be too long to add to.
+  const draft = path.join(path.dirname(file), `.llm-recourse-${process.pid}.tmp`);
   try {
     fs.writeFileSync(draft, text, { flush: true, mode: old?.mode });
     if (old) fs.chmodSync(draft, old.mode);
@@ -41,12 +42,21 @@ function replaceFile(file: string, text: string): void {
   }
 }
 
+/** Puts off a signal such as Ctrl+C until the synchronous code that is running ends, so that no draft is left. */
+function deferSignals(): void {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"])
+    process.once(signal, () => process.kill(process.pid, signal));
+  // Node hears a signal only in a further turn of its event loop, which nothing else may ask for.
+  setImmediate(() => setImmediate(() => {}));
+}
+
 export function writeChanges(changes: Change[]): void {
   const stale = changes.find((change) => !isAsPlanned(change));
   if (stale)
     throw new UsageError(
       `${shortPath(stale.file)} changed while the edits were worked out. Nothing was written. Run the command again.`,
     );
+  deferSignals();
   for (const [index, { file, text }] of changes.entries()) {
     try {
       replaceFile(file, text);

@@ -81,6 +81,13 @@ describe("llm-recourse fix", function () {
     );
   });
 
+  it("mends a file whose name is as long as a name can be", () => {
+    const name = `${"n".repeat(252)}.js`;
+    const cwd = project({ [name]: BARE });
+    assert.equal(cli(cwd, ["fix"]).status, 0);
+    assert.match(read(cwd, name), /llm\.run/);
+  });
+
   it("leaves a read-only file, even for root", () => {
     const cwd = project({ "ask.js": BARE });
     fs.chmodSync(path.join(cwd, "ask.js"), 0o444);
@@ -217,6 +224,20 @@ describe("llm-recourse fix", function () {
       assert.equal(cli(cwd, ["fix"], { env }).signal, "SIGKILL");
       assertWholeAndResumable(cwd);
     });
+
+    for (const signal of ["SIGINT", "SIGTERM"]) {
+      it(`by ${signal} in the middle of a write, finishes and leaves no other file`, () => {
+        const stopper = `const fs = require("fs"), { renameSync } = fs;
+          fs.renameSync = (from, to) => {
+            if (to.endsWith("b.js")) process.kill(process.pid, "${signal}");
+            renameSync(from, to);
+          };`;
+        const cwd = project(FILES);
+        const env = { NODE_OPTIONS: `--require=${path.join(scratch({ "stop.cjs": stopper }), "stop.cjs")}` };
+        const result = cli(cwd, ["fix"], { env });
+        assert.deepEqual([contentsOf(cwd), result.signal], [fixed, signal]);
+      });
+    }
 
     it("by a disk that takes no more, leaves each file whole and says how far it got", () => {
       const cwd = project(FILES);
