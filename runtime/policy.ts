@@ -128,7 +128,11 @@ export function policy(options: PolicyOptions = {}): Policy {
     reset: () => targets.reset(),
     [SITE]: (entry: CallableFunction) => hostLog()?.callSite(entry),
     [SIMULATE]: simulate,
-    [FALLBACK_MODELS]: { models: settings.fallbackModels, warn: settings.warnOnce },
+    [FALLBACK_MODELS]: {
+      models: settings.fallbackModels,
+      warn: settings.warnOnce,
+      backoff: settings.backoff,
+    },
     [PREPARE]: {
       settings,
       prepare: (call, runOptions) => prepare(run, call, runOptions),

@@ -14,14 +14,16 @@ function escapeProperty(text: string): string {
   return escapeData(text).replace(/[:,]/g, encodeURIComponent);
 }
 
+/** The text starts with the file and goes on with `rest`: GitHub keeps ten annotations, and logs the others' text alone. */
 function command(
   name: string,
   file: string,
   properties: Record<string, string | number>,
-  message: string,
+  rest: string,
 ): string {
-  const pairs = Object.entries({ file: relativePath(checkoutFolder(), file), ...properties });
-  return `::${name} ${pairs.map(([key, value]) => `${key}=${escapeProperty(String(value))}`).join(",")}::${escapeData(message)}`;
+  const shown = relativePath(checkoutFolder(), file);
+  const pairs = Object.entries({ file: shown, ...properties });
+  return `::${name} ${pairs.map(([key, value]) => `${key}=${escapeProperty(String(value))}`).join(",")}::${escapeData(shown + rest)}`;
 }
 
 export function toAnnotations(result: Scan): string {
@@ -31,10 +33,15 @@ export function toAnnotations(result: Scan): string {
       // GitHub takes columns only within one line.
       const place: Record<string, number> =
         line === endLine ? { line, col: column, endColumn } : { line, endLine };
-      return command(severity, file, { ...place, title: `${PACKAGE}/${rule}` }, message);
+      return command(
+        severity,
+        file,
+        { ...place, title: `${PACKAGE}/${rule}` },
+        `:${line}:${column}: ${message}`,
+      );
     });
   const skipped = result.skipped.map(({ file, reason }) =>
-    command("warning", file, { title: PACKAGE }, `This file was not linted: ${reason}`),
+    command("warning", file, { title: PACKAGE }, ` was not linted: ${reason}`),
   );
   return [...skipped, ...findings, summaryOf(result)].join("\n");
 }

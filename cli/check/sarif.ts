@@ -30,6 +30,7 @@ export function toSarif({ faulty, skipped, hasFailed }: Scan): object {
     rules: rules.map(({ name, description, severity }) => ({
       id: name,
       shortDescription: { text: description },
+      fullDescription: { text: `${description}.` },
       help: { text: `${description}. See docs/rules/${name}.md in the ${PACKAGE} package.` },
       defaultConfiguration: { level: severity === "error" ? "error" : "warning" },
     })),

@@ -1,5 +1,4 @@
 import {
-  type Call,
   callOf,
   closest,
   dottedName,
@@ -28,7 +27,7 @@ const TEST_FILE =
   /([./_-](test|spec|e2e|eval|bench(mark)?)|^(\w+\/)?(test|eval|bench(mark)?)(s|[_-][^/]+)?)\.\w+$/i;
 const TEST_RUNNER = /^(vitest|node:test|bun:test|mocha|@jest\/globals|@playwright\/test|evalite)$/;
 const PROBE_NAME =
-  / (ping|probe|healthcheck) |^ (api )?health (get |post )?$| (test|check|validate|verify) (\w+ ){0,2}(key|keys|credentials|connection|connectivity|config|provider|status|health|availability|model) (get |post )?$/;
+  / (ping|probe|healthcheck) |^ (api )?health $| (test|check|validate|verify) (\w+ ){0,3}\w*(keys?|credentials|connection|connectivity|config|provider|status|health|availability|models?) $/;
 
 /** Whether the linted file is a test, an eval or a benchmark. */
 export function isTestFile({ absolutePath, cwd, file }: Project): boolean {
@@ -41,7 +40,7 @@ export function isTestFile({ absolutePath, cwd, file }: Project): boolean {
 }
 
 /** Whether the code times a call or says that it has worked, and never reads its answer. */
-function onlyObserves(call: Call): boolean {
+function onlyObserves(call: Node): boolean {
   const awaited = wrapped(call).parent!;
   const holder = awaited.type === "AwaitExpression" ? wrapped(awaited).parent! : undefined;
   const variable = holder?.type === "VariableDeclarator" ? variableOf(holder.id) : undefined;
@@ -55,11 +54,11 @@ function onlyObserves(call: Call): boolean {
   return isUnread && ownCode(closest(call, isFunction) ?? fileOf(call).ast).some(tells);
 }
 
-/** Whether a call is made to find out if a key or a model works, or how fast. A policy would hide that. */
-export function isProbe({ cwd }: Project, call: Call): boolean {
-  const { path } = fileOf(call);
-  const name = nameOfCall(call).name ?? nameOfFile(packageFolderOf(path) ?? cwd, path);
-  return PROBE_NAME.test(wordsOf(name)) || onlyObserves(call);
+/** Whether a call or a retry is there to find out if a key or a model works, or how fast. A policy would hide that. */
+export function isProbe({ cwd }: Project, node: Node): boolean {
+  const { path } = fileOf(node);
+  const name = nameOfCall(node).name ?? nameOfFile(packageFolderOf(path) ?? cwd, path);
+  return PROBE_NAME.test(wordsOf(name)) || onlyObserves(node);
 }
 
 /** Whether a retry repeats a call to a model, itself or for one of its callers. */

@@ -30,7 +30,7 @@ function firstFree(wishes: readonly string[], isFree: (name: string) => boolean)
 }
 
 /** Packages go ahead of the project's own files. */
-const importRank = (module: string): string => `${module.startsWith(".") ? 2 : 1}${module}`;
+const importRank = (module: string): string => `${/^(\.|[@~#]\/|\$lib)/.test(module) ? 2 : 1}${module}`;
 
 const endsWithBlock = (statement: string): boolean => /^if .*\) \{(\r?\n| )[^]*\}$/.test(statement);
 

@@ -47,6 +47,11 @@ export const CLIENT_ABILITIES: readonly ClientAbilities[] = [
     fetch: { option: "clientOptions.fetch", since: "0.3", nativeSince: "1" },
     perCallRetriesSince: "1.6.6",
   },
+  {
+    package: "@langchain/groq",
+    client: /^ChatGroq\(/,
+    fetch: { option: "fetch", since: "0.2", nativeSince: "1" },
+  },
   { package: "langchain", client: /^initChatModel\(/, argument: 1 },
   { package: "langchain/chat_models/universal", client: /^initChatModel\(/, argument: 1 },
   {

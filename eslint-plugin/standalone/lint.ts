@@ -1,4 +1,3 @@
-import type { Call } from "../analysis/ast.js";
 import type { Analysis } from "../analysis/index.js";
 import { isRun } from "../analysis/retries/policies.js";
 import { isProbe, isTestFile, retriesModel } from "../fixes/bystanders.js";
@@ -23,9 +22,9 @@ function spotsOf({ project, llmCalls }: Analysis): Spot[] {
   return [...runs, ...llmCalls.map(({ node }) => node)].map(({ range }) => range);
 }
 
-function bystanderOf({ project, retries }: Analysis, { node, rule }: Report): Problem["bystander"] {
+function bystanderOf({ project, retries }: Analysis, { node }: Report): Problem["bystander"] {
   if (isTestFile(project)) return "test";
-  if (rule === CALL_RULE || rule === "fallback") return isProbe(project, node as Call) ? "probe" : undefined;
+  if (isProbe(project, node)) return "probe";
   const retry = retries.find((one) => one.node === node);
   return retry && !retry.llmCalls().length && !retriesModel(project, retry) ? "no model" : undefined;
 }
@@ -35,6 +34,12 @@ function problemOf(analysis: Analysis, report: Report): Problem {
   const [start, end] = [loc.start, loc.end].map((at) => ({ line: at.line - 1, character: at.column }));
   const bystander = bystanderOf(analysis, report);
   return { rule, severity: "warn", message: "", start: start!, end: end!, offers, refusal, bystander };
+}
+
+/** A parser that runs out of stack gives no line. */
+function reasonFor({ line, message }: { line?: number; message: string }): string {
+  if (line) return `line ${line}: ${message}`;
+  return /call stack|stack space/.test(message) ? "its code is nested too deeply to be parsed" : message;
 }
 
 export function lint(request: LintRequest): LintResult {
@@ -52,7 +57,7 @@ export function lint(request: LintRequest): LintResult {
     return {
       problems: [],
       spots: [],
-      skipped: syntaxError ? `line ${syntaxError.line}: ${syntaxError.message}` : "it is not a source file",
+      skipped: syntaxError ? reasonFor(syntaxError) : "it is not a source file",
     };
   }
 
@@ -73,7 +78,9 @@ export function lint(request: LintRequest): LintResult {
   if (!fallback) return result;
   const isSilenced = (line: number): boolean =>
     isDisabled(analysis, CALL_RULE, line) ||
-    (setup.linter as unknown as { getSuppressedMessages(): { line: number }[] }).getSuppressedMessages().some((message) => message.line === line);
+    (setup.linter as unknown as { getSuppressedMessages(): { line: number }[] })
+      .getSuppressedMessages()
+      .some((message) => message.line === line);
   const reach = reachOf(analysis, fallback).map(({ call: { node }, outcome }) => {
     const loc = placeOf(analysis, node);
     // A call that the author has accepted as it is stays so.

@@ -30,7 +30,7 @@ export interface SharedPolicy extends SourceText {
 }
 
 /** Frameworks turn each file in these folders into a route. */
-const ROUTE_FOLDERS = ["pages", "api", "routes", "functions"];
+const ROUTE_FOLDERS = ["app", "pages", "api", "routes", "functions"];
 const COMMENT = [
   "// One policy for the package, so that all its calls learn of an outage or a rate limit together.",
   ...FALLBACK_HINT,
@@ -57,7 +57,9 @@ function folderFor(root: string, users: SourceText[]): string {
   const tops = new Set(users.map(({ file }) => path.relative(root, path.dirname(file)).split(path.sep)[0]!));
   const ofApp = [...tops].filter((top) => !SIDE_FOLDERS.includes(top));
   const [only, other] = ofApp.length ? ofApp : tops;
-  const fallback = other === undefined && !ROUTE_FOLDERS.includes(only!) ? only! : "";
+  const isRoutes = ROUTE_FOLDERS.includes(only!);
+  const besideRoutes = isRoutes && fs.existsSync(path.join(root, "lib")) ? "lib" : "";
+  const fallback = other === undefined && !isRoutes ? only! : besideRoutes;
   return path.join(root, SOURCE_FOLDERS.find((name) => tops.has(name)) ?? fallback);
 }
 

@@ -21,6 +21,9 @@ import { wrapModel } from "./ai-sdk/wrap.js";
 
 export type { PolicyMiddleware, PolicyMiddlewareOptions };
 
+/** The AI SDK waits 2 s and then 4 s, and jitter takes off up to half. */
+const SDK_BASE_MS = 4000;
+
 function sortOf({ doStream, doEmbed }: Model): "language" | "embedding" | "image" {
   if (doStream) return "language";
   return doEmbed ? "embedding" : "image";
@@ -56,7 +59,7 @@ function checkOptions(options: PolicyMiddlewareOptions): void {
 export function policyMiddleware(llm: Policy, options: PolicyMiddlewareOptions = {}): PolicyMiddleware {
   withMethods("run", "track", "stream")(llm, "the policy given to policyMiddleware");
   checkOptions(options);
-  const { models: ofPolicy, warn = ignore } = (llm as Loose)[FALLBACK_MODELS] ?? {};
+  const { models: ofPolicy, warn = ignore, backoff } = (llm as Loose)[FALLBACK_MODELS] ?? {};
   const { fallbackModels = ofPolicy } = options;
   const site = siteOption(siteAbove(llm, policyMiddleware));
 
@@ -72,29 +75,38 @@ export function policyMiddleware(llm: Policy, options: PolicyMiddlewareOptions =
     });
   }
 
-  function runOf(step: Step): StepRun {
+  function runOf(step: Step, given: PolicyMiddlewareOptions): StepRun {
     const isNested = !options.fallbackModels && isCovered(step.params.abortSignal);
-    return new StepRun(step, options, { fallbacks: isNested ? [] : standInsFor(step.model), site, warn });
+    return new StepRun(step, given, { fallbacks: isNested ? [] : standInsFor(step.model), site, warn });
   }
 
-  const middleware: PolicyMiddleware = {
-    specificationVersion: "v3" as never,
+  function middlewareWith(given: PolicyMiddlewareOptions): Omit<PolicyMiddleware, "wrap"> {
+    const steps: Omit<PolicyMiddleware, "wrap"> = {
+      specificationVersion: "v3" as never,
+      wrapGenerate: async <R>(step: Step) =>
+        (sortOf(step.model) === "language" ? generateStep : imageStep)(llm, runOf(step, given)) as Promise<R>,
+      wrapStream: async <R>(step: Step) => streamStep(llm, runOf(step, given)) as Promise<R>,
+      wrapEmbed: async <R>(step: Step) => embedStep(llm, runOf(step, given)) as Promise<R>,
+    };
+    if (!fallbackModels) return steps;
+    return {
+      ...steps,
+      overrideSupportedUrls({ model }) {
+        const urls = commonUrls(model, standInsFor(model));
+        // The AI SDK asks when the model is wrapped, and looks at the answer only once it is called.
+        urls.catch(ignore);
+        return urls;
+      },
+    };
+  }
+
+  return {
+    ...middlewareWith(options),
     wrap(model, ids) {
-      const wrapped = wrapModel(middleware, model, ids);
+      const patient = { ...options, backoff: { baseMs: SDK_BASE_MS, ...backoff, ...options.backoff } };
+      const wrapped = wrapModel(middlewareWith(patient), model, ids);
       if (!wrapped) warn(`the model ${model} has no policy. For an id, write wrap(id, gateway)`);
       return (wrapped ?? model) as typeof model;
     },
-    wrapGenerate: async <R>(step: Step) =>
-      (sortOf(step.model) === "language" ? generateStep : imageStep)(llm, runOf(step)) as Promise<R>,
-    wrapStream: async <R>(step: Step) => streamStep(llm, runOf(step)) as Promise<R>,
-    wrapEmbed: async <R>(step: Step) => embedStep(llm, runOf(step)) as Promise<R>,
   };
-  if (fallbackModels)
-    middleware.overrideSupportedUrls = ({ model }) => {
-      const urls = commonUrls(model, standInsFor(model));
-      // The AI SDK asks when the model is wrapped, and looks at the answer only once it is called.
-      urls.catch(ignore);
-      return urls;
-    };
-  return middleware;
 }

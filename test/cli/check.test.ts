@@ -270,6 +270,23 @@ describe("llm-recourse check", function () {
       ]);
     });
 
+    it("gives the place in each annotation's text, which is all that GitHub's log shows", () => {
+      const { stdout } = cli(scratch({ "src/a.js": BARE, "b.js": "const = ;" }), [
+        "check",
+        "--format=github",
+      ]);
+      assert.match(stdout, /^::error .*::src\/a\.js:5:34: \w/m);
+      assert.match(stdout, /^::warning .*::b\.js was not linted: line 1/m);
+    });
+
+    it("names no line where the parser gives none", () => {
+      const deep = `${BARE}export const list = ${"[".repeat(20_000)}${"]".repeat(20_000)};`;
+      assert.match(
+        cli(scratch({ "a.js": deep }), ["check"]).stdout,
+        /a\.js was not linted: its code is nested too deeply/,
+      );
+    });
+
     it("gives SARIF that its schema accepts", () => {
       const log = JSON.parse(cli(cwd, ["check", "--format=sarif"]).stdout);
       const ajv = new Ajv({ schemaId: "auto", format: "full", validateSchema: false });
@@ -288,6 +305,7 @@ describe("llm-recourse check", function () {
         "openai.chat.completions.create",
       );
       assert.equal(tool.driver.rules[results[0].ruleIndex].id, "no-unprotected-call");
+      for (const { fullDescription } of tool.driver.rules) assert.match(fullDescription.text, /^\w.*\.$/);
       assert.equal(invocations[0].toolExecutionNotifications.length, 2);
     });
   });

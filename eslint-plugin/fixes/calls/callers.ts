@@ -22,8 +22,7 @@ export function callerChecks(project: Project, call: LlmCall, addsAttempts = tru
   const conflict = conflictAbove(project, call.node);
   if (!conflict) return [];
   const { kind, node, distance } = conflict;
-  if (kind === "fallback")
-    return [`the fallback at ${whereIs(node)} can wait for the policy's attempts`];
+  if (kind === "fallback") return [`the fallback at ${whereIs(node)} can wait for the policy's attempts`];
   if (!addsAttempts) return [];
   if (kind === "retry") return [`the retry at ${whereIs(node)} is meant to repeat the policy's attempts`];
   if (distance === 0 && !hasOwnSignal(project, call))

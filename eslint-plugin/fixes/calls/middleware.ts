@@ -110,7 +110,9 @@ export function wrapModel(
     );
   const ids = isOwn && mayBeId(project, models, written) ? `, ${draft.use("gateway", holder, "ai")}` : "";
 
-  const given = adapterArguments(draft, holder, runOptions, policy);
+  // `wrap` waits as long as the AI SDK does.
+  const settings = runOptions.filter(([path]) => path !== "backoff.baseMs");
+  const given = adapterArguments(draft, holder, settings, policy);
   const middleware = `${draft.use("policyMiddleware", holder, `${PACKAGE}/ai-sdk`)}(${given})`;
   const model = (indent: string): string =>
     (written ? movedText(draft, written, [], indent) : `${draft.text(source)}.model`) + ids;
