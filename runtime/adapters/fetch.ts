@@ -63,12 +63,12 @@ function checkOptions(options: ProtectedFetchOptions): void {
 /**
  * A `fetch` to hand an SDK client. When no attempt succeeds, the first vendor's last response is returned, so that the
  * SDK throws its own error. The retries of openai, Anthropic and Groq may stay on. Turn those of any other SDK off.
- * It takes its type from where it is put, since older SDKs describe a `fetch` in node-fetch's terms.
+ * It also has the type that is expected where it is put, since older SDKs describe a `fetch` in node-fetch's terms.
  */
-export function protectedFetch<Fetch extends (...args: never[]) => Promise<unknown> = typeof fetch>(
+export function protectedFetch<Expected = unknown>(
   llm: Policy,
   options: ProtectedFetchOptions = {},
-): Fetch {
+): typeof fetch & Expected {
   aPolicy(llm, "the policy given to protectedFetch");
   checkOptions(options);
   const { fetch: ownFetch, fallbackModels, degrade, ...runOptions } = options;
