@@ -35,5 +35,5 @@ export async function fix(paths: string[], options: FixOptions): Promise<number>
     result,
     plan.left.map(({ problem }) => problem),
   );
-  return exitCode || (fallback && !plan.reached ? 1 : 0);
+  return exitCode || (fallback && !plan.reached.length ? 1 : 0);
 }

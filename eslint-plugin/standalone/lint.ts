@@ -24,9 +24,11 @@ function spotsOf({ project, llmCalls }: Analysis): Spot[] {
 
 function bystanderOf({ project, retries }: Analysis, { node }: Report): Problem["bystander"] {
   if (isTestFile(project)) return "test";
-  if (isProbe(project, node)) return "probe";
   const retry = retries.find((one) => one.node === node);
-  return retry && !retry.llmCalls().length && !retriesModel(project, retry) ? "no model" : undefined;
+  const calls = retry?.llmCalls() ?? [];
+  if (isProbe(project, node) || (calls.length && calls.every((call) => isProbe(project, call.node))))
+    return "probe";
+  return retry && !calls.length && !retriesModel(project, retry) ? "no model" : undefined;
 }
 
 function problemOf(analysis: Analysis, report: Report): Problem {

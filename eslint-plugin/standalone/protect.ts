@@ -85,7 +85,14 @@ class Plan {
   /** The offers that may be taken for a finding, the best first. */
   #allowed({ request }: PlannedFile, { bystander, offers }: Problem): Offer[] {
     if (!this.request.suggestions) return bystander ? [] : offers.filter(isAutomatic);
-    return !bystander || bystander === "no model" || request.isNamed ? offers : [];
+    if (bystander && bystander !== "no model" && !request.isNamed) return [];
+    // A fallback is worth more than an automatic wrap, which it cannot reach.
+    return request.fallback ? offers.toSorted((a, b) => Number(!a.covers) - Number(!b.covers)) : offers;
+  }
+
+  #offerFor(from: PlannedFile, problem: Problem): Offer | undefined {
+    if (from.spares(problem)) return undefined;
+    return this.#allowed(from, problem).find((offer) => !this.#obstacleTo(from, offer));
   }
 
   #wanted(from: PlannedFile): Problem[] {
@@ -95,8 +102,7 @@ class Plan {
   #choices(): Choice[] {
     return this.#all.flatMap((from) =>
       [...this.#wanted(from), ...from.reach].flatMap((problem) => {
-        if (from.spares(problem)) return [];
-        const offer = this.#allowed(from, problem).find((one) => !this.#obstacleTo(from, one));
+        const offer = this.#offerFor(from, problem);
         return offer ? { from, offer } : [];
       }),
     );
@@ -139,8 +145,7 @@ class Plan {
     const moving = wraps.map(({ file, edits }) =>
       [...edits].filter(([index]) => {
         const call = file.reach[index]!;
-        const isFree = (offer: Offer): boolean => isAutomatic(offer) && !this.#obstacleTo(file, offer);
-        return !call.refusal && !call.bystander && call.offers.every(isFree);
+        return call.offers.length ? this.#offerFor(file, call) : !call.refusal && !call.bystander;
       }),
     );
     for (const file of this.#all) file.forget();
@@ -199,7 +204,7 @@ class Plan {
       changes,
       lacksFallback: changes.some(lacksFallback),
       left: this.#all.flatMap((from) => leftIn(from, this.#wanted(from))),
-      reached: reach.length - unreached.length,
+      reached: reach.filter((call) => !unreached.includes(call)),
       unreached,
     };
   }

@@ -121,8 +121,8 @@ export interface Protection {
   left: Left[];
   /** An edit uses a policy that has no fallback. */
   lacksFallback: boolean;
-  /** For a fallback: how many calls it reaches, and those that it does not. */
-  reached: number;
+  /** For a fallback: the calls that it reaches, and those that it does not. */
+  reached: Left[];
   unreached: Left[];
 }
 

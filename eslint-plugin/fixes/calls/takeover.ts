@@ -23,20 +23,25 @@ export interface Takeover {
 /** `calls` are all that one edit would cover, whether or not they are protected. */
 export function takeoverOf(project: Project, calls: LlmCall[]): Takeover {
   const viewOf = memoize((file: SourceFile) => (file === project.file ? project : project.about(file)));
-  const isInRun = ({ node }: LlmCall): boolean =>
-    closest(node, (up): up is Node => isCall(up) && isRun(project, up)) !== undefined;
+  const run = calls
+    .map(({ node }) => closest(node, (up): up is Node => isCall(up) && isRun(project, up)))
+    .find(Boolean);
   const retries = calls.map((call) => sdkRetriesOf(project, call));
   const { state, attempts } = retries[0]!;
   const sendsOnce = attempts === 1;
   const handled = sendsOnce ? calls.filter((call) => isProtected(viewOf(fileOf(call.node)), call)) : [];
   // Where the author's own code deals with each failure, the policy adds only its fallback.
-  const isAuthors = state === "chosen" || (handled.length === calls.length && !calls.some(isInRun));
+  const isAuthors = state === "chosen" || (handled.length === calls.length && !run);
 
-  const checks = calls.flatMap((call) => [
-    ...callerChecks(project, call, sendsOnce && !isAuthors),
-    ...(isAuthors ? [] : jobChecks(project, call)),
-    ...replacedRetryChecks(call),
-  ]);
+  // The first is the one that is shown.
+  const checks = [
+    ...calls.flatMap((call) => callerChecks(project, call, false)),
+    ...(run ? [`the run at ${whereIs(run)} is meant to have a policy inside it too`] : []),
+    ...calls.flatMap((call) => [
+      ...(isAuthors ? [] : [...callerChecks(project, call, sendsOnce), ...jobChecks(project, call)]),
+      ...replacedRetryChecks(call),
+    ]),
+  ];
   if (handled.length && !isAuthors)
     checks.push(
       `the call at ${whereIs(handled[0]!.node)}, whose failures are dealt with, can wait for retries`,
