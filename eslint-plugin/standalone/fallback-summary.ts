@@ -22,7 +22,13 @@ export function fallbackSteps(
     const { root, manager } = planInstall(file, cwd);
     return `In the folder of ${shown(path.join(root, "package.json"))}, run: ${manager.add} ${install.join(" ")}`;
   });
-  return reached
-    ? [...new Set(installs), `Set ${PROVIDER_KEYS[fallback.provider]} wherever the app runs.`]
+  const probes = reached
+    .filter(({ problem }) => problem.bystander === "probe")
+    .map(
+      ({ file, problem }) =>
+        `Give the probe at ${shown(file)}:${problem.start.line + 1} a client with no fallback, or it will pass in an outage.`,
+    );
+  return reached.length
+    ? [...new Set(installs), `Set ${PROVIDER_KEYS[fallback.provider]} wherever the app runs.`, ...probes]
     : [];
 }

@@ -13,6 +13,7 @@ import {
   whyLeft,
 } from "./requests.js";
 import { declaringFiles, lacksFallback, sharedPoliciesFor } from "./shared-policy.js";
+import { offsetsIn } from "./text-diff.js";
 
 /** Each pass makes at least one edit. Edits that share an import or a loop take a pass each. */
 const MAX_PASSES = 30;
@@ -142,12 +143,16 @@ class Plan {
       .filter(({ edits }) => edits.size);
     if (!wraps.length) return [];
     for (const { file, edits } of wraps) file.edit([...edits.values()].flat());
-    const moving = wraps.map(({ file, edits }) =>
-      [...edits].filter(([index]) => {
-        const call = file.reach[index]!;
-        return call.offers.length ? this.#offerFor(file, call) : !call.refusal && !call.bystander;
-      }),
-    );
+    const covered = new Set(this.#choices().flatMap(({ offer }) => offer.covers ?? []));
+    const moving = wraps.map(({ file, edits }) => {
+      const offsetOf = offsetsIn(file.request.text);
+      const ranges = [...covered].filter((call) => call.file === file.request.file).map(({ range }) => range);
+      return [...edits].filter(([index]) => {
+        const { start, offers, refusal } = file.reach[index]!;
+        const isBelowPolicy = !refusal && !offers.some(({ covers }) => covers);
+        return isBelowPolicy || ranges.some(([from, to]) => from <= offsetOf(start) && offsetOf(start) < to);
+      });
+    });
     for (const file of this.#all) file.forget();
     return wraps.flatMap(({ file, text }, at) => {
       file.edit(

@@ -75,7 +75,8 @@ function planFor({ searcher }: Project, call: LlmCall): ClientPlan {
   const project = searcher.searcher;
   const client = wholeClient(project, call);
   for (const origin of client.origins) checkTakesFetch(project, origin);
-  const keepsRetries = call.sdk.yieldsToFetch || sdkRetriesOf(project, call).attempts === 1;
+  const keepsRetries =
+    call.sdk.yieldsToFetch || client.calls.every((one) => sdkRetriesOf(project, one).attempts === 1);
   const { checks, ...takeover } = takeoverOf(project, client.calls);
   if (!keepsRetries) checks.push(...perAttemptChecks(project, client));
   if (client.isShared && (project.imports?.isSpent ?? true))

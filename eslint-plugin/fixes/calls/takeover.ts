@@ -1,3 +1,4 @@
+import { SDK_ATTEMPTS } from "../../../runtime/classify/kinds.js";
 import { closest, isCall, memoize, type Node } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
@@ -27,18 +28,20 @@ export function takeoverOf(project: Project, calls: LlmCall[]): Takeover {
     .map(({ node }) => closest(node, (up): up is Node => isCall(up) && isRun(project, up)))
     .find(Boolean);
   const retries = calls.map((call) => sdkRetriesOf(project, call));
-  const { state, attempts } = retries[0]!;
-  const sendsOnce = attempts === 1;
-  const handled = sendsOnce ? calls.filter((call) => isProtected(viewOf(fileOf(call.node)), call)) : [];
+  const sendsOnce = (_: LlmCall, index: number): boolean => retries[index]!.attempts === 1;
+  const handled = calls.filter(sendsOnce).filter((call) => isProtected(viewOf(fileOf(call.node)), call));
+  const chosen = retries.find(({ state }) => state === "chosen" || state === "unknown");
   // Where the author's own code deals with each failure, the policy adds only its fallback.
-  const isAuthors = state === "chosen" || (handled.length === calls.length && !run);
+  const isAuthors = chosen !== undefined || (handled.length === calls.length && !run);
 
   // The first is the one that is shown.
   const checks = [
     ...calls.flatMap((call) => callerChecks(project, call, false)),
     ...(run ? [`the run at ${whereIs(run)} is meant to have a policy inside it too`] : []),
-    ...calls.flatMap((call) => [
-      ...(isAuthors ? [] : [...callerChecks(project, call, sendsOnce), ...jobChecks(project, call)]),
+    ...calls.flatMap((call, index) => [
+      ...(isAuthors
+        ? []
+        : [...callerChecks(project, call, sendsOnce(call, index)), ...jobChecks(project, call)]),
       ...replacedRetryChecks(call),
     ]),
   ];
@@ -46,11 +49,13 @@ export function takeoverOf(project: Project, calls: LlmCall[]): Takeover {
     checks.push(
       `the call at ${whereIs(handled[0]!.node)}, whose failures are dealt with, can wait for retries`,
     );
-  if (retries.some((other) => other.attempts !== attempts) || (state !== "default" && !attempts))
+  if (chosen && retries.some(({ attempts }) => !attempts || attempts !== chosen.attempts))
     checks.push("the policy's attempts may replace the retries that its calls choose");
   return {
     checks: checks.slice(0, 1),
-    options: isAuthors && attempts ? [["maxAttempts", String(attempts)]] : patienceOf(project, calls[0]!),
+    options: isAuthors
+      ? [["maxAttempts", String(chosen ? (chosen.attempts ?? SDK_ATTEMPTS) : 1)]]
+      : patienceOf(project, calls.find((call, index) => !sendsOnce(call, index)) ?? calls[0]!),
     covers: calls.map(({ node }) => placeOf(node.callee)),
   };
 }
