@@ -30,6 +30,21 @@ describe("timeouts", () => {
     await assert.rejects(clock.finish(llm.run(scripted(first, never))), { code: "TIMEOUT", cause: first });
   });
 
+  it("are logged as such when they are the caller's own, and a cancellation is not", async () => {
+    const logOf = async (signal) => {
+      const records = [];
+      await quick({ onEvent: (record) => records.push(record) }).track(never, { signal });
+      return records.slice(1).map(({ type, status, kind }) => `${type} ${status} ${kind}`);
+    };
+    const [timer, user] = [new AbortController(), new AbortController()];
+    const logs = [logOf(timer.signal), logOf(user.signal)];
+    setTimeout(() => (timer.abort(new DOMException("", "TimeoutError")), user.abort()), 20);
+    assert.deepEqual(await Promise.all(logs), [
+      ["attempt failed timeout", "run failed timeout"],
+      ["attempt aborted aborted", "run aborted aborted"],
+    ]);
+  });
+
   it("take a limit too large for a timer as none", async () => {
     assert.equal(
       await quick({ timeout: { attemptMs: 2 ** 40 } }).run(

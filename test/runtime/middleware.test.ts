@@ -1,21 +1,90 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
 import { policyMiddleware } from "../../runtime/adapters/ai-sdk.js";
+import { policy } from "../../runtime/index.js";
 import { askWith, MAJORS } from "../support/ai-sdks.js";
 import { answerBody, toolCall } from "../support/dialects.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
 import { drain, never, quick, useProviders } from "../support/policies.js";
+import { quickClock } from "../support/quick-clock.js";
 import { until } from "../support/until.js";
 
 const benchesAtOnce = () => quick({ breaker: { threshold: 1, resetAfterMs: 60_000 } });
 
-for (const [major, { sdk, modelAt }] of Object.entries(MAJORS)) {
+for (const [major, { sdk, modelAt, claudeAt }] of Object.entries(MAJORS)) {
   describe(`policyMiddleware on AI SDK ${major}`, () => {
     const provide = useProviders();
     const settings = (model, llm = quick(), options) => ({
       model: sdk.wrapLanguageModel({ model, middleware: policyMiddleware(llm, options) }),
       prompt: "hi",
       maxRetries: 0,
+    });
+
+    describe("with wrap", () => {
+      const overloaded = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } };
+      const askOf = (route, model) => askWith(sdk, route, { model, prompt: "hi", maxRetries: undefined });
+
+      for (const route of ["generateText", "streamText"]) {
+        it(`${route} makes the policy's attempts alone, although its own retries are on`, async () => {
+          const { url, requests } = await provide([failure(503)]);
+          await assert.rejects(askOf(route, policyMiddleware(quick()).wrap(modelAt(url))), {
+            statusCode: 503,
+          });
+          assert.equal(requests.length, 3);
+        });
+
+        it(`${route} gets from an older provider's model what it gets with no policy`, async () => {
+          const { url } = await provide([answer("one two"), failure(503), answer("one two")]);
+          const model = MAJORS[5].modelAt(url);
+          const bare = await askOf(route, model);
+          const wrapped = await askOf(route, policyMiddleware(quick()).wrap(model));
+          assert.deepEqual({ ...wrapped, mark: undefined }, bare);
+        });
+      }
+
+      it("makes those attempts alone for an error inside a stream too", async () => {
+        const { url, requests } = await provide([answer("", { chunks: (all) => [all[0], overloaded] })]);
+        await assert.rejects(askOf("streamText", policyMiddleware(quick()).wrap(claudeAt(url))));
+        assert.equal(requests.length, 3);
+      });
+
+      it("waits as long as the AI SDK would, unless the policy says otherwise", async () => {
+        const { url } = await provide([failure(503)]);
+        const waitsUnder = async (backoff) => {
+          const waits = [];
+          const llm = policy({ backoff, clock: quickClock(), random: () => 0 });
+          const middleware = policyMiddleware(llm, {
+            onWait: ({ ms }) => waits.push(Math.round(ms / 500) * 500),
+          });
+          await assert.rejects(askOf("generateText", middleware.wrap(modelAt(url))));
+          return waits;
+        };
+        assert.deepEqual(
+          [await waitsUnder(), await waitsUnder({ baseMs: 1000 })],
+          [
+            [2000, 4000],
+            [500, 1000],
+          ],
+        );
+      });
+
+      it("makes a model of an id with the provider that it is given, and falls back from that", async () => {
+        const { url } = await provide(({ json }) => (json.model === "m" ? failure(401) : answer("backup")));
+        const middleware = policyMiddleware(quick({ fallbackModels: [modelAt(url, "other")] }));
+        const model = middleware.wrap("m", { languageModel: (id) => modelAt(url, id) });
+        assert.equal((await askOf("generateText", model)).text, "backup");
+      });
+
+      it("gives back an id that it cannot resolve, with a warning", () => {
+        const [{ warn }, warnings] = [console, []];
+        console.warn = (message) => warnings.push(message);
+        try {
+          assert.equal(policyMiddleware(quick()).wrap("vendor/m"), "vendor/m");
+        } finally {
+          console.warn = warn;
+        }
+        assert.match(warnings.join(), /vendor\/m has no policy/);
+      });
     });
 
     it("retries the step after a tool, so one email is sent", async () => {

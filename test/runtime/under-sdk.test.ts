@@ -4,6 +4,7 @@ import { generateText, wrapLanguageModel } from "ai";
 import assert from "node:assert/strict";
 import http from "node:http";
 import OpenAI from "openai";
+import OpenAI4 from "openai-v4";
 import OpenAI6 from "../../node_modules/openai/index.mjs";
 import { policyMiddleware } from "../../runtime/adapters/ai-sdk.js";
 import { policy, protectedFetch } from "../../runtime/index.js";
@@ -214,7 +215,7 @@ describe("Node's own limit on the wait for headers", () => {
   beforeEach(() => void (globalThis[DISPATCHER] = new usual.constructor({ headersTimeout: 100 })));
   afterEach(() => void (globalThis[DISPATCHER] = usual));
 
-  it("gives way to an attemptMs that is set, and to Google's SDK, and holds otherwise", async () => {
+  it("gives way to an attemptMs that is set, and to SDKs that have no such limit, and holds otherwise", async () => {
     const { url } = await provide([answer("slow", { delayMs: 2500 })]);
     const fetchUnder = (timeout) => protectedFetch(policy({ maxAttempts: 1, timeout }));
     const google = new GoogleGenAI({ apiKey, httpOptions: { baseUrl: url, fetch: fetchUnder() } });
@@ -222,8 +223,18 @@ describe("Node's own limit on the wait for headers", () => {
       SDKS["openai 7"](url, { fetch: fetchUnder({ attemptMs: 20_000 }) }),
       google.models.generateContent({ model: "m", contents: "hi" }),
       google.interactions.create({ model: "m", input: "hi" }, { maxRetries: 0 }),
+      new OpenAI4({ apiKey, baseURL: url, fetch: fetchUnder() }).embeddings.create({
+        model: "m",
+        input: "hi",
+      }),
       SDKS["openai 7"](url, { fetch: fetchUnder() }),
     ];
-    assert.deepEqual(await Promise.all(calls.map(endingOf)), ["ok", "ok", "ok", "APIConnectionTimeoutError"]);
+    assert.deepEqual(await Promise.all(calls.map(endingOf)), [
+      "ok",
+      "ok",
+      "ok",
+      "ok",
+      "APIConnectionTimeoutError",
+    ]);
   });
 });

@@ -45,7 +45,7 @@ export function sameApiTier(fallback: SameApiFallback, name: string, outgoing: O
   const isSameModel = model === traits.address.model;
   const isSame = { host: isSameVendor, account: isSameAccount, model: isSameAccount && isSameModel };
   const foreign = api && !isSame[api.history.belongsTo] ? api.history : undefined;
-  const limit = new OutputLimit(outputLimitIn(json)?.tokens);
+  const limit = new OutputLimit(outputLimitIn(json)?.tokens ?? 0);
 
   function uncarried(): string | undefined {
     // Another model's vectors cannot be compared with the first's, and its voices and sizes are its own.

@@ -2,12 +2,13 @@ import fc from "fast-check";
 import assert from "node:assert/strict";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import { protect } from "../../../eslint-plugin/standalone/index.js";
 import { answer, failure, startProvider } from "../../support/fake-provider.js";
 import { scratchApp, writeFiles } from "../../support/files.js";
-import { autofix } from "../../support/lint.js";
+import { applySuggestion, autofix, lint } from "../../support/lint.js";
 import { onQuickClock } from "../../support/quick-clock.js";
 import { typeErrors } from "../../support/type-check.js";
-import { bareCalls, loops, SDKS } from "./programs.js";
+import { bareCalls, loops, SDKS, withClientIn } from "./programs.js";
 
 const SEED = Number(process.env.SEED ?? 12);
 const AT_ONCE = 12;
@@ -47,17 +48,51 @@ async function observe(run, script, protocol) {
   return { outcome, effects, bodies: provider.requests.map(({ text }) => text) };
 }
 
+const asEslintDoes = async (cwd, { code }, name) => ({ [`${name}.ts`]: autofix(code, { cwd }) });
+
+/** As the editor's menu does, where the wrap is chosen for each call. */
+async function byWrapping(cwd, { code }, name) {
+  const isWrap = ({ desc }) => /^Wrap [^(]*$/.test(desc);
+  for (
+    let wrap;
+    (wrap = lint(code, { cwd })
+      .flatMap(({ suggestions = [] }) => suggestions)
+      .find(isWrap));
+  )
+    code = applySuggestion(code, wrap);
+  return { [`${name}.ts`]: code };
+}
+
+/** As the command line does, where the client comes from a factory in another file. */
+async function atTheFactory(cwd, program, name) {
+  const { code, factory } = withClientIn(`${name}-client`, program);
+  writeFiles(cwd, { [`${name}.ts`]: code, [`${name}-client.ts`]: factory });
+  const files = [{ file: path.join(cwd, `${name}.ts`), cwd, text: code }];
+  const { changes } = await protect({ files, declaresPolicies: true, isTrusted: false });
+  assert.deepEqual(
+    changes.map(({ file }) => path.basename(file)),
+    [`${name}-client.ts`],
+    code,
+  );
+  return { [`${name}.ts`]: code, [`${name}-client.ts`]: changes[0].text };
+}
+
 /** Edits each program, and plays every script against it before and after. */
-async function compare(programs) {
+async function compare(programs, edit = asEslintDoes) {
   const cwd = scratchApp();
-  const edited = programs
-    .map((program) => ({ ...program, fixed: autofix(program.code, { cwd }) }))
-    .filter(({ code, fixed }) => fixed !== code);
-  const load = async (name, code) =>
-    (await import(pathToFileURL(path.join(writeFiles(cwd, { [name]: code }), name)).href)).run;
+  const edited = [];
+  for (const program of programs) {
+    const files = await edit(cwd, program, `after-${edited.length}`);
+    const fixed = Object.values(files).join("\n");
+    if (fixed === program.code) continue;
+    writeFiles(cwd, { [`before-${edited.length}.ts`]: program.code });
+    for (const [name, text] of Object.entries(files)) writeFiles(cwd, { [name]: onQuickClock(text) });
+    edited.push({ ...program, fixed });
+  }
+  const load = async (name) => (await import(pathToFileURL(path.join(cwd, name)).href)).run;
   const runs = [];
-  for (const [index, { code, fixed }] of edited.entries())
-    runs.push([await load(`before-${index}.ts`, code), await load(`after-${index}.ts`, onQuickClock(fixed))]);
+  for (const index of edited.keys())
+    runs.push([await load(`before-${index}.ts`), await load(`after-${index}.ts`)]);
 
   const plays = edited.flatMap(({ sdk, fixed }, index) =>
     Object.keys(SCRIPTS)
@@ -78,61 +113,91 @@ async function compare(programs) {
 describe("generated programs, before and after their automatic edits", function () {
   this.timeout(300_000);
 
-  describe("with a bare call", () => {
-    const programs = Object.values(SDKS).flatMap((sdk, index) =>
-      fc.sample(bareCalls(sdk), { seed: SEED + index, numRuns: 8 }),
-    );
-    let result;
-    before(async () => void (result = await compare(programs)));
-
-    it("are mostly edited, on every SDK", () => {
-      assert.ok(
-        result.edited.length >= 0.75 * programs.length,
-        `${result.edited.length} of ${programs.length}`,
+  const { mistral, bedrock, axios, ai, fetch, ...withFetch } = SDKS;
+  /** The edit, its SDKs, the programs for each, the share of those that it edits, and what it writes. */
+  const WAYS = {
+    "that is wrapped": [
+      byWrapping,
+      [...Object.values(withFetch), mistral, bedrock, axios, ai, fetch],
+      8,
+      0.75,
+      /llm\.run\(/,
+    ],
+    "that is protected below its SDK": [
+      asEslintDoes,
+      [...Object.values(withFetch), ai, fetch],
+      3,
+      1,
+      /protectedFetch\(|\.wrap\(/,
+    ],
+    "whose client is made in another file": [
+      atTheFactory,
+      Object.values(withFetch),
+      2,
+      1,
+      /protectedFetch\(/,
+    ],
+  };
+  for (const [way, [edit, sdks, numRuns, share, written]] of Object.entries(WAYS))
+    describe(`with a bare call ${way}`, () => {
+      const programs = sdks.flatMap((sdk) =>
+        fc.sample(bareCalls(sdk), { seed: SEED + Object.values(SDKS).indexOf(sdk), numRuns }),
       );
-      assert.equal(new Set(result.edited.map(({ sdk }) => sdk)).size, Object.keys(SDKS).length);
-    });
+      let result;
+      before(async () => void (result = await compare(programs, edit)));
 
-    it("still compile", () => {
-      const files = result.edited.flatMap((_, index) => [`before-${index}.ts`, `after-${index}.ts`]);
-      assert.deepEqual(typeErrors(result.cwd, files), []);
-    });
+      it("are edited, on every SDK", () => {
+        assert.ok(
+          result.edited.length >= share * programs.length,
+          `${result.edited.length} of ${programs.length}`,
+        );
+        assert.equal(new Set(result.edited.map(({ sdk }) => sdk)).size, sdks.length);
+        for (const { fixed } of result.edited) assert.match(fixed, written);
+      });
 
-    it("send, do and return the same when nothing fails", () => {
-      for (const { before, after, story } of result.plays.filter(({ script }) => script === "healthy")) {
-        assert.ok("value" in before.outcome, story);
-        assert.deepEqual(after, before, story);
-      }
-    });
+      it("still compile", () => {
+        const files = result.edited.flatMap((_, index) => [`before-${index}.ts`, `after-${index}.ts`]);
+        assert.deepEqual(typeErrors(result.cwd, files), []);
+      });
 
-    it("resend the very request that they sent first", () => {
-      for (const { before, after, story } of result.plays)
-        assert.deepEqual([...new Set(after.bodies)], [before.bodies[0]], story);
-    });
+      it("send, do and return the same when nothing fails", () => {
+        for (const { before, after, story } of result.plays.filter(({ script }) => script === "healthy")) {
+          assert.ok("value" in before.outcome, story);
+          assert.deepEqual(after, before, story);
+        }
+      });
 
-    it("get through what passes, and make no fewer attempts in an outage", () => {
-      for (const { script, before, after, story } of result.plays) {
-        if (/503/.test(script)) assert.ok("value" in after.outcome, story);
-        if (script === "an outage")
-          assert.ok(after.bodies.length >= Math.max(3, before.bodies.length), story);
-      }
-    });
+      it("resend the very request that they sent first", () => {
+        for (const { before, after, story } of result.plays)
+          assert.deepEqual([...new Set(after.bodies)], [before.bodies[0]], story);
+      });
 
-    it("end as before, with the same side effects, unless a retry has saved them", () => {
-      for (const { before, after, story } of result.plays) {
-        if ("threw" in before.outcome && "value" in after.outcome) continue;
-        assert.deepEqual([after.outcome, after.effects], [before.outcome, before.effects], story);
-      }
+      it("get through what passes, and make no fewer attempts in an outage", () => {
+        for (const { script, before, after, story } of result.plays) {
+          if (/503/.test(script)) assert.ok("value" in after.outcome, story);
+          if (script === "an outage")
+            assert.ok(after.bodies.length >= Math.max(3, before.bodies.length), story);
+        }
+      });
+
+      it("end as before, with the same side effects, unless a retry has saved them", () => {
+        for (const { before, after, story } of result.plays) {
+          if ("threw" in before.outcome && "value" in after.outcome) continue;
+          assert.deepEqual([after.outcome, after.effects], [before.outcome, before.effects], story);
+        }
+      });
     });
-  });
 
   describe("with a retry loop", () => {
     const programs = fc.sample(loops, { seed: SEED, numRuns: 40 });
     let result;
     before(async () => void (result = await compare(programs)));
 
-    it("are mostly edited", () =>
-      assert.ok(result.edited.length >= 0.6 * programs.length, `${result.edited.length}`));
+    it("are all edited, unless they renew a token", () =>
+      assert.deepEqual(
+        result.edited.map(({ code }) => code),
+        programs.map(({ code }) => code).filter((code) => !code.includes("world.refreshToken")),
+      ));
 
     it("are the same in all but a permanent failure", () => {
       for (const { script, before, after, story } of result.plays)

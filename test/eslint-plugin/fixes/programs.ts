@@ -28,6 +28,12 @@ export const SDKS = {
     call: (list) => `client.chat.completions.create(${chat(list)})`,
     read: "reply.choices[0].message.content",
   },
+  together: {
+    head: 'import Together from "together-ai";',
+    client: `new Together({ baseURL: \`\${world.url}/v1\`, ${KEY} })`,
+    call: (list) => `client.chat.completions.create(${chat(list)})`,
+    read: "reply.choices[0].message?.content",
+  },
   genai: {
     head: 'import { GoogleGenAI } from "@google/genai";',
     client: `new GoogleGenAI({ ${KEY}, httpOptions: { baseUrl: world.url } })`,
@@ -174,6 +180,13 @@ export const bareCalls = (sdk) =>
       sdk,
       code: program(sdk, handle(`${place(sdk.call(input))}\nreturn await (${sdk.read});`)),
     }));
+
+/** The same program, with its client made by a factory in a file of its own. */
+export function withClientIn(file, { sdk, code }) {
+  const factory = `${sdk.head}\n\nexport const connect = (world: { url: string }) => ${sdk.client};\n`;
+  const head = `${sdk.head}\nimport { connect } from "./${file}.js";`;
+  return { factory, code: code.replace(sdk.head, head).replace(sdk.client, "connect(world)") };
+}
 
 /** A program with a retry loop that repeats a permanent error. */
 export const loops = fc
