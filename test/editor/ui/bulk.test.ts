@@ -95,7 +95,7 @@ describe("Problems and bulk edits say what is so", () => {
     await workbench.notification("Protected 2 LLM calls. Left 2 alone.").waitFor();
     await until(
       "the files to be saved",
-      () => read("one.js").includes("llm.run(") && read("two.js").includes("llm.run("),
+      () => read("one.js").includes("llm.run(") && read("two.js").includes("protectedFetch("),
     );
     assert.match(
       read("one.js"),

@@ -7,6 +7,7 @@ import { useWorkbench } from "./workbench.js";
 
 const CLIENT =
   'import OpenAI from "openai";\n\nexport const openai = new OpenAI({ baseURL: "http://127.0.0.1:9", apiKey: "fake" });\n';
+const CLIENT_AS_SAVED = `\uFEFF${CLIENT.replaceAll("\n", "\r\n")}`;
 const caller = (from) => `import { openai } from "${from}";
 
 export async function ask(text: string) {
@@ -16,8 +17,7 @@ export async function ask(text: string) {
   });
 }
 `;
-const AGENT =
-  'import { streamText } from "ai";\n\nexport const run = (model: string) => streamText({ model });\n';
+const AGENT = 'import { streamText } from "ai";\n\nexport const run = (job) => streamText(job.request());\n';
 
 describe("refactorings, Scan Workspace and Protect All", () => {
   let folder;
@@ -27,8 +27,8 @@ describe("refactorings, Scan Workspace and Protect All", () => {
       "package.json": { type: "module", dependencies: { "llm-recourse": "*" } },
       ".gitignore": "generated\n",
       "one.ts": caller("./src/client.js"),
-      "src/client.ts": CLIENT,
-      "src/two.ts": `\uFEFF${caller("./client.js").replaceAll("\n", "\r\n")}`,
+      "src/client.ts": CLIENT_AS_SAVED,
+      "src/two.ts": caller("./client.js"),
       "src/jobs/three.ts": caller("../client.js"),
       "src/agent.ts": AGENT,
       "generated/four.ts": caller("../src/client.js"),
@@ -73,9 +73,26 @@ describe("refactorings, Scan Workspace and Protect All", () => {
 
   it("lists the findings of unopened files, leaving out ignored ones", async () => {
     const { workbench } = session;
+    // A run on the shared client would keep the policy from going below it.
+    fs.rmSync(path.join(folder, "one.ts"));
+    await workbench.command("View: Close Editor");
     await workbench.command("LLM Recourse: Scan Workspace");
     await workbench.notification("Found 3 problems in 3 files").waitFor();
     await workbench.page.locator(".markers-panel").getByText("three.ts").waitFor();
+  });
+
+  it("offers the client's edit at a call, and makes it in the client's file", async () => {
+    const { workbench } = session;
+    await workbench.chooseAction(
+      await workbench.openFile("three.ts"),
+      "completions",
+      "with protectedFetch, in src/client.ts",
+    );
+    await workbench
+      .editor("client.ts")
+      .locator(".view-line", { hasText: /fetch:\sprotectedFetch\(llm/ })
+      .waitFor();
+    await workbench.command("View: Revert and Close Editor");
   });
 
   it("previews the edits, and changes nothing if they are discarded", async () => {
@@ -87,13 +104,13 @@ describe("refactorings, Scan Workspace and Protect All", () => {
     await row.getByLabel("Preview the edits").click();
     const diff = workbench.page.locator(".monaco-diff-editor");
     await diff
-      .locator(".view-line", { hasText: /maxRetries:\s0/ })
+      .locator(".view-line", { hasText: /protectedFetch\(llm/ })
       .first()
       .waitFor();
     await workbench.screenshot("protect-all");
     await workbench.page.locator(".quick-input-box input").press("Escape");
     await diff.waitFor({ state: "hidden" });
-    assert.equal(read("src/jobs/three.ts"), caller("../client.js"));
+    assert.equal(read("src/client.ts"), CLIENT_AS_SAVED);
   });
 
   it("creates the shared policy, protects the calls and says what it left alone", async () => {
@@ -107,19 +124,35 @@ describe("refactorings, Scan Workspace and Protect All", () => {
       .click();
     await workbench.page
       .locator(".output-view .view-lines")
-      .getByText(/not\san\sid/)
+      .getByText(/not\swritten/)
       .waitFor({ state: "attached" });
 
-    await until(
-      "the files to be saved",
-      () => read("src/two.ts").includes("llm.run(") && read("src/jobs/three.ts").includes("llm.run("),
-    );
+    await until("the client to be saved", () => read("src/client.ts").includes("protectedFetch("));
     assert.match(
-      read("src/two.ts"),
-      /^\uFEFFimport .*\r\nimport \{ llm \} from "\.\/llm-policy\.js";\r\n(.*\r\n)+$/,
+      read("src/client.ts"),
+      /^\uFEFF(import .*\r\n){2}import \{ llm \} from "\.\/llm-policy\.js";\r\n(.*\r\n)+$/,
     );
-    assert.match(read("src/jobs/three.ts"), /import \{ llm \} from "\.\.\/llm-policy\.js";/);
     assert.match(read("src/llm-policy.ts"), /export const llm = policy\(\);/);
-    assert.deepEqual([read("src/agent.ts"), read("generated/four.ts")], [AGENT, caller("../src/client.js")]);
+    assert.deepEqual(["src/two.ts", "src/agent.ts", "generated/four.ts"].map(read), [
+      caller("./client.js"),
+      AGENT,
+      caller("../src/client.js"),
+    ]);
+  });
+
+  it("adds a fallback model to the policy, and says what to install and to set", async () => {
+    const { workbench } = session;
+    await workbench.dismissNotifications();
+    await workbench.command("LLM Recourse: Add a Fallback Model");
+    await workbench.pick("anthropic");
+    await workbench.page.getByText("The id of the model at anthropic").waitFor();
+    await workbench.page.keyboard.type("claude-test");
+    await workbench.page.keyboard.press("Enter");
+    await workbench
+      .notification(/fallback for 2 of 3 calls.*ANTHROPIC_API_KEY.*@ai-sdk\/anthropic@3/)
+      .waitFor();
+    await until("the policy to be saved", () =>
+      read("src/llm-policy.ts").includes('fallbackModels: [anthropic("claude-test")]'),
+    );
   });
 });

@@ -113,32 +113,34 @@ async function compare(programs, edit = asEslintDoes) {
 describe("generated programs, before and after their automatic edits", function () {
   this.timeout(300_000);
 
+  /** A request can be built ahead of its statement only if nothing else comes first in that. */
+  const isAlone = ({ code }) => !/const \[, reply|world\.url \? await/.test(code);
   const { mistral, bedrock, axios, ai, fetch, ...withFetch } = SDKS;
-  /** The edit, its SDKs, the programs for each, the share of those that it edits, and what it writes. */
+  /** The edit, its SDKs, the programs for each, those that it edits, and what it writes. */
   const WAYS = {
     "that is wrapped": [
       byWrapping,
       [...Object.values(withFetch), mistral, bedrock, axios, ai, fetch],
       8,
-      0.75,
+      isAlone,
       /llm\.run\(/,
     ],
     "that is protected below its SDK": [
       asEslintDoes,
       [...Object.values(withFetch), ai, fetch],
       3,
-      1,
+      () => true,
       /protectedFetch\(|\.wrap\(/,
     ],
     "whose client is made in another file": [
       atTheFactory,
       Object.values(withFetch),
       2,
-      1,
+      () => true,
       /protectedFetch\(/,
     ],
   };
-  for (const [way, [edit, sdks, numRuns, share, written]] of Object.entries(WAYS))
+  for (const [way, [edit, sdks, numRuns, isEdited, written]] of Object.entries(WAYS))
     describe(`with a bare call ${way}`, () => {
       const programs = sdks.flatMap((sdk) =>
         fc.sample(bareCalls(sdk), { seed: SEED + Object.values(SDKS).indexOf(sdk), numRuns }),
@@ -147,9 +149,9 @@ describe("generated programs, before and after their automatic edits", function 
       before(async () => void (result = await compare(programs, edit)));
 
       it("are edited, on every SDK", () => {
-        assert.ok(
-          result.edited.length >= share * programs.length,
-          `${result.edited.length} of ${programs.length}`,
+        assert.deepEqual(
+          result.edited.map(({ code }) => code),
+          programs.filter(isEdited).map(({ code }) => code),
         );
         assert.equal(new Set(result.edited.map(({ sdk }) => sdk)).size, sdks.length);
         for (const { fixed } of result.edited) assert.match(fixed, written);
@@ -193,11 +195,12 @@ describe("generated programs, before and after their automatic edits", function 
     let result;
     before(async () => void (result = await compare(programs)));
 
-    it("are all edited, unless they renew a token", () =>
-      assert.deepEqual(
-        result.edited.map(({ code }) => code),
-        programs.map(({ code }) => code).filter((code) => !code.includes("world.refreshToken")),
-      ));
+    it("are edited if they are plain, and never if they renew a token", () => {
+      const edited = new Set(result.edited.map(({ code }) => code));
+      const plain = programs.filter(({ code }) => !/world\.(report|refreshToken)|translated/.test(code));
+      assert.deepEqual([plain.length > 5, plain.filter(({ code }) => !edited.has(code))], [true, []]);
+      assert.ok([...edited].every((code) => !code.includes("world.refreshToken")));
+    });
 
     it("are the same in all but a permanent failure", () => {
       for (const { script, before, after, story } of result.plays)
