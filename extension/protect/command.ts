@@ -97,7 +97,10 @@ export function registerProtectCommands(
     );
     const targets = files?.filter(({ reach }) => reach?.length).map((file) => targetOf(worker, file));
     const plan = targets && (await carryOut(await Promise.all(targets), { fallback }));
-    if (plan) reportFallback(output, plan, fallback);
+    if (!plan) return;
+    const policy = plan.changes.find(({ text }) => text.includes("fallbackModels"));
+    if (policy) await vscode.window.showTextDocument(vscode.Uri.file(policy.file));
+    reportFallback(output, plan, fallback);
   }
 
   return vscode.Disposable.from(

@@ -151,8 +151,9 @@ describe("refactorings, Scan Workspace and Protect All", () => {
     await workbench
       .notification(/fallback for 2 of 3 calls.*ANTHROPIC_API_KEY.*@ai-sdk\/anthropic@3/)
       .waitFor();
-    await until("the policy to be saved", () =>
-      read("src/llm-policy.ts").includes('fallbackModels: [anthropic("claude-test")]'),
-    );
+    await workbench
+      .editor("llm-policy.ts")
+      .locator(".view-line", { hasText: /fallbackModels:\s\[anthropic/ })
+      .waitFor();
   });
 });
