@@ -5,7 +5,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { BARE, BIN, cli, git, LOOP } from "../support/cli.js";
+import { BARE, BIN, cli, git, LOOP, MODEL_LOOP } from "../support/cli.js";
 import { scratch, writeFiles } from "../support/files.js";
 import { configFor } from "../support/lint.js";
 
@@ -21,7 +21,7 @@ describe("llm-recourse check", function () {
   this.timeout(90_000);
 
   it("prints each finding with its code, whatever the line ends, and exits with 1", () => {
-    const [clean, windows] = [LOOP, `\uFEFF${LOOP.replaceAll("\n", "\r\n")}`].map((text) =>
+    const [clean, windows] = [MODEL_LOOP, `\uFEFF${MODEL_LOOP.replaceAll("\n", "\r\n")}`].map((text) =>
       cli(scratch({ "src/load.js": text, "b.js": "" }), ["check"]),
     );
     assert.deepEqual([clean.status, windows.stdout], [1, clean.stdout]);
@@ -30,7 +30,7 @@ describe("llm-recourse check", function () {
       "    1 | export async function load(url) {",
       "  > 2 |   for (let attempt = 1; ; attempt++) {",
       "      |   ^^^",
-      "    3 |     const response = await fetch(url);",
+      '    3 |     const response = await fetch(`${url}/v1/chat/completions`, { method: "POST" });',
       "",
       '1 finding in 2 files: 1 error and 0 warnings. "llm-recourse fix" mends 1 of the findings.',
       "",
@@ -136,7 +136,7 @@ describe("llm-recourse check", function () {
   });
 
   it("reads scripts with syntax that only sloppy mode allows", () => {
-    const script = `${LOOP.replace("export ", "")}console.log("\\033[31m", 0755);\n`;
+    const script = `${MODEL_LOOP.replace("export ", "")}console.log("\\033[31m", 0755);\n`;
     const cwd = scratch({ "a.cjs": script, "b.js": script, "c.mjs": script });
     assert.deepEqual(places(cwd), ["a.cjs:2", "b.js:2"]);
     assert.match(cli(cwd, ["fix"]).stdout, /Made 2 edits in 2 files/);

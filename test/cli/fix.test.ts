@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { BARE, BIN, cli, git, LOOP } from "../support/cli.js";
+import { BARE, BIN, cli, git, MODEL_LOOP } from "../support/cli.js";
 import { scratch, writeFiles } from "../support/files.js";
 
 const MANIFEST = { type: "module", dependencies: { "llm-recourse": "file:x.tgz" } };
-const RACED = `${BARE.replace(/=> (openai.*);/, "=> Promise.race([$1, new Promise((_, fail) => setTimeout(fail, 5000))]);")}`;
+const RACED = `${BARE.replace('"fake"', '"fake", maxRetries: 0').replace(/=> (openai.*);/, "=> Promise.race([$1, new Promise((_, fail) => setTimeout(fail, 5000))]);")}`;
 const onWindows = (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`;
 
 const project = (files) => scratch({ "package.json": MANIFEST, ...files });
@@ -23,7 +23,7 @@ describe("llm-recourse fix", function () {
   this.timeout(90_000);
 
   it("mends calls and retries, shares one policy, says what it left and why, and then changes no more", () => {
-    const cwd = project({ "src/ask.js": BARE, "src/jobs/load.js": LOOP, "src/raced.js": RACED });
+    const cwd = project({ "src/ask.js": BARE, "src/jobs/load.js": MODEL_LOOP, "src/raced.js": RACED });
     const { status, stdout } = cli(cwd, ["fix"]);
     assert.equal(status, 1);
     assert.deepEqual(stdout.split("\n").toSpliced(10, 1), [
@@ -31,18 +31,24 @@ describe("llm-recourse fix", function () {
       "  src/llm-policy.js",
       "    Create the policy that the package's calls share",
       "  src/ask.js",
-      "    Wrap the call in a retry policy",
+      "    Protect every call of this client with protectedFetch",
       "  src/jobs/load.js",
       "    Add jitter to the wait",
       "",
       "Left for you",
       "  src/raced.js:5:48  no-unprotected-call",
       "",
+      "The app will not outlive an outage until its policy has a fallback. To add one, run:",
+      "  npx llm-recourse fix --fallback <provider>:<model>",
+      "",
       "Made 2 edits in 2 files. 1 finding left.",
       "",
     ]);
     assert.match(stdout.split("\n")[10], /race/);
-    assert.match(read(cwd, "src/ask.js"), /import \{ llm \} from "\.\/llm-policy\.js";[^]*llm\.run\(/);
+    assert.match(
+      read(cwd, "src/ask.js"),
+      /import \{ llm \} from "\.\/llm-policy\.js";[^]*protectedFetch\(llm/,
+    );
     assert.match(read(cwd, "src/jobs/load.js"), /withJitter\(1000\)/);
 
     const fixed = contentsOf(cwd);
@@ -55,14 +61,15 @@ describe("llm-recourse fix", function () {
       { length: 80 },
       (_, n) => `export const embed${n} = (input) => openai.embeddings.create({ model: "m", input });\n`,
     );
-    const cwd = project({ "ask.js": BARE + calls.join("") });
+    // A client with a `fetch` of its own takes no other, so each call has an edit.
+    const cwd = project({ "ask.js": BARE.replace('"fake"', '"fake", fetch') + calls.join("") });
     assert.match(cli(cwd, ["fix"]).stdout, /\(81 times\)[^]*Made 81 edits in 1 file\. 0 findings left/);
     assert.equal(cli(cwd, ["check"]).status, 0);
   });
 
   it("keeps CRLF, a BOM and a file's mode", () => {
     const [plain, windows] = [(text) => text, onWindows].map((save) =>
-      project({ "ask.js": save(BARE), "load.js": save(LOOP) }),
+      project({ "ask.js": save(BARE), "load.js": save(MODEL_LOOP) }),
     );
     fs.chmodSync(path.join(windows, "ask.js"), 0o750);
     for (const cwd of [plain, windows]) assert.equal(cli(cwd, ["fix"]).status, 0);
@@ -85,7 +92,7 @@ describe("llm-recourse fix", function () {
     const name = `${"n".repeat(252)}.js`;
     const cwd = project({ [name]: BARE });
     assert.equal(cli(cwd, ["fix"]).status, 0);
-    assert.match(read(cwd, name), /llm\.run/);
+    assert.match(read(cwd, name), /protectedFetch\(llm/);
   });
 
   it("leaves a read-only file, even for root", () => {
@@ -121,7 +128,7 @@ describe("llm-recourse fix", function () {
       "package.json": { ...MANIFEST, "llm-recourse": settings },
       "lib/retry.js": 'import { policy } from "llm-recourse";\nexport const shared = policy();\n',
       "src/a/ask.js": BARE,
-      "src/a/load.js": LOOP,
+      "src/a/load.js": MODEL_LOOP,
     });
     assert.match(cli(path.join(cwd, "src"), ["fix"]).stdout, /Made 1 edit in 1 file/);
     assert.match(read(cwd, "src/a/ask.js"), /import \{ shared \} from "\.\.\/\.\.\/lib\/retry\.js"/);
@@ -145,7 +152,7 @@ describe("llm-recourse fix", function () {
       "a/pnpm-lock.yaml": "",
       "a/ask.mjs": BARE,
       "b/package.json": { devDependencies: { "llm-recourse": "file:x.tgz" } },
-      "b/load.mjs": LOOP,
+      "b/load.mjs": MODEL_LOOP,
     });
     const { stdout } = cli(cwd, ["fix"]);
     assert.match(
@@ -165,7 +172,7 @@ describe("llm-recourse fix", function () {
       "a/package.json": { name: "a" },
       "a/ask.mjs": BARE,
       "b/package.json": { name: "b", devDependencies: { "llm-recourse": "file:x.tgz" } },
-      "b/load.mjs": LOOP,
+      "b/load.mjs": MODEL_LOOP,
     });
     const { stdout } = cli(cwd, ["fix"]);
     assert.match(stdout, /a\/package\.json .* Add "llm-recourse": "<the tarball.*root run:\n +yarn install/);
@@ -173,7 +180,7 @@ describe("llm-recourse fix", function () {
   });
 
   it("with --dry-run writes nothing, and prints a diff that gives the same files", () => {
-    const files = { "src/ask.js": onWindows(BARE), "src/my load.js": LOOP.trimEnd() };
+    const files = { "src/ask.js": onWindows(BARE), "src/my load.js": MODEL_LOOP.trimEnd() };
     const [dry, real] = [project(files), project(files)];
     const before = contentsOf(dry);
     const { status, stdout, stderr } = cli(dry, ["fix", "--dry-run"]);

@@ -15,6 +15,8 @@ const SEND = 'fetch(address, { method: "POST" })';
 const ADDRESS = 'export const address = "https://llm.example/v1/chat/completions";';
 const TYPED_ADDRESS = ADDRESS.replace("address", "address: string");
 const ASK = `${CLIENT}\nexport const ask = () => ${CALL};`;
+/** Any edit adds attempts to this, so that a retry above it holds all back. */
+const ASK_ONCE = ASK.replace("OpenAI()", "OpenAI({ maxRetries: 0 })");
 
 /** A component of each kind round a script in TypeScript, whose code starts on line 2. */
 const COMPONENTS = {
@@ -51,13 +53,16 @@ for (const [where, linter] of Object.entries(LINTERS)) {
         `import pRetry from "p-retry";\nimport { ask } from "${from}";\nconst reply: unknown = pRetry(ask);\nask();`;
 
       it(`is found as a caller that retries: ${kind}`, () => {
-        const [{ message }] = lintIn({ "a.ts": ASK, [`Chat.${kind}`]: component(retries("./a")) }, "a.ts");
+        const [{ message }] = lintIn(
+          { "a.ts": ASK_ONCE, [`Chat.${kind}`]: component(retries("./a")) },
+          "a.ts",
+        );
         assert.match(message, new RegExp(`the retry at Chat\\.${kind}:4`));
       });
 
       it(`has its own callers found: ${kind}`, () => {
         const files = {
-          [`a.${kind}`]: component(ASK),
+          [`a.${kind}`]: component(ASK_ONCE),
           "job.ts": retries(`./a.${kind}`),
           "llm-policy.ts": POLICY_FILE,
         };

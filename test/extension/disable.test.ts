@@ -57,6 +57,8 @@ describe("Disable for this line", () => {
 });
 
 describe("protecting some of a file's calls", () => {
+  const changesTo = async (file) =>
+    (await protect({ files: [file], isTrusted: false, declaresPolicies: true })).changes;
   const SHARED = {
     "a model": `import { ChatOpenAI } from "@langchain/openai";\nconst model = new ChatOpenAI();\nexport const a = () => model.invoke("a");\nexport const b = () => model.invoke("b");\n`,
     "a client": `${HEAD}export const a = () => openai.chat.completions.stream({ model: "m" });\n${OTHER}`,
@@ -64,31 +66,33 @@ describe("protecting some of a file's calls", () => {
   };
   for (const [shared, text] of Object.entries(SHARED))
     it(`makes no edit that would also change another, with which it shares ${shared}`, async () => {
-      const request = { file: "/project/a.js", cwd: "/project", text, isTrusted: false };
+      const request = { file: "/project/a.js", cwd: "/project", text };
       const [, second] = lint(request).problems;
-      assert.notDeepEqual((await protect(request)).edits, []);
-      assert.deepEqual((await protect({ ...request, except: [second.start] })).edits, []);
+      assert.notDeepEqual(await changesTo(request), []);
+      assert.deepEqual(await changesTo({ ...request, except: [second.start] }), []);
     });
 
   it("wraps a call whose first edit, on the client, would change another", async () => {
     const text = SHARED["a client"];
-    const request = { file: "/project/a.js", cwd: "/project", text, isTrusted: false };
-    const { applied } = await protect({ ...request, except: [lint(request).problems[0].start] });
+    const request = { file: "/project/a.js", cwd: "/project", text };
+    const [{ applied }] = await changesTo({ ...request, except: [lint(request).problems[0].start] });
     assert.deepEqual(applied, ["Wrap the call in a retry policy"]);
   });
 
   it("leaves just the others, whichever they are", async () => {
     const names = ["a", "b", "c", "d"];
     const text = HEAD + names.map((name) => `export const ${name} = async () => await ${CALL};\n`).join("");
-    const request = { file: "/project/a.js", cwd: "/project", text, isTrusted: false };
+    const request = { file: "/project/a.js", cwd: "/project", text };
     const { problems } = lint(request);
     for (let ticks = 0; ticks < 16; ticks++) {
       const isSpared = (_, index) => ticks & (1 << index);
-      const { edits } = await protect({
+      const [change] = await changesTo({
         ...request,
         except: problems.filter(isSpared).map(({ start }) => start),
       });
-      const bare = [...applyEdits(text, edits).matchAll(/const (\w) = async \(\) => await openai/g)];
+      const after = change?.text ?? text;
+      const isOnClient = after.includes("protectedFetch(");
+      const bare = isOnClient ? [] : [...after.matchAll(/const (\w) = async \(\) => await openai/g)];
       assert.deepEqual(
         bare.map(([, name]) => name),
         names.filter(isSpared),

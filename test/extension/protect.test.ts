@@ -19,6 +19,8 @@ export async function embed(job: { text: string }) {
     })
 }
 `;
+/** A client with a `fetch` of its own takes no other, so its call is wrapped. */
+const TO_WRAP = CALLER.replace("OpenAI()", "OpenAI({ fetch })");
 const UNTIDY = "export const table = [ 1,0,\n                       0,1 ];\n";
 
 function project(files, devDependencies = { prettier: "3" }) {
@@ -62,7 +64,7 @@ describe("protecting a whole project", function () {
   });
 
   it("gives components the package's policy, and formats those that Prettier can read", async () => {
-    const script = CALLER.replace("export ", "");
+    const script = TO_WRAP.replace("export ", "");
     const components = {
       vue: `<script setup lang="ts">\n${script}</script>\n`,
       svelte: `<script lang="ts">\nimport Field from './Field.svelte'\n${script}</script>\n`,
@@ -86,14 +88,15 @@ describe("protecting a whole project", function () {
   it("leaves a call alone if one of its callers retries it, and says where that is", async () => {
     const job =
       'import pRetry from "p-retry";\nimport { embed } from "./a";\nexport const f = (job) => pRetry(() => embed(job));\nembed(first);\n';
-    const { folder, read } = project({ "a.ts": CALLER, "job.ts": job });
+    const once = CALLER.replace("OpenAI()", "OpenAI({ maxRetries: 0 })");
+    const { folder, read } = project({ "a.ts": once, "job.ts": job });
     const { left } = await protectFolder(folder);
-    assert.deepEqual([read("a.ts"), fs.existsSync(path.join(folder, "llm-policy.ts"))], [CALLER, false]);
+    assert.deepEqual([read("a.ts"), fs.existsSync(path.join(folder, "llm-policy.ts"))], [once, false]);
     assert.match(left[0].offers[0].check, /the retry at job\.ts:3/);
   });
 
   it("formats its edits and the new file with the project's own Prettier", async () => {
-    const { folder, read } = project({ "a.ts": CALLER });
+    const { folder, read } = project({ "a.ts": TO_WRAP });
     await protectFolder(folder);
     assert.match(read("a.ts"), /llm\.run/);
     assert.deepEqual(
@@ -103,7 +106,7 @@ describe("protecting a whole project", function () {
   });
 
   it("formats only the changed lines of an untidy file, and keeps its line breaks", async () => {
-    const { folder, read } = project({ "a.ts": `${CALLER}\n${UNTIDY}`.replaceAll("\n", "\r\n") });
+    const { folder, read } = project({ "a.ts": `${TO_WRAP}\n${UNTIDY}`.replaceAll("\n", "\r\n") });
     await protectFolder(folder);
     const [edited, rest] = read("a.ts").split("\r\nexport const table");
     assert.equal(`export const table${rest}`, UNTIDY.replaceAll("\n", "\r\n"));
@@ -115,7 +118,7 @@ describe("protecting a whole project", function () {
 
   it("leaves an untidy line alone that is next to a changed one", async () => {
     const { folder, read } = project({
-      "a.ts": CALLER.replace("    return", "    const   ugly = {a:1};\n    return"),
+      "a.ts": TO_WRAP.replace("    return", "    const   ugly = {a:1};\n    return"),
     });
     await protectFolder(folder);
     assert.match(
@@ -131,14 +134,14 @@ describe("protecting a whole project", function () {
   };
   for (const [title, [files, devDependencies, options]] of Object.entries(UNFORMATTED)) {
     it(`does not format ${title}`, async () => {
-      const { folder, read } = project({ "a.ts": CALLER, ...files }, devDependencies);
+      const { folder, read } = project({ "a.ts": TO_WRAP, ...files }, devDependencies);
       await protectFolder(folder, options);
       assert.deepEqual([/llm\.run/.test(read("a.ts")), await isFormatted(read("a.ts"))], [true, false]);
     });
   }
 
   it("keeps the edits, and gives the cause, when Prettier fails", async () => {
-    const { folder, read } = project({ "a.ts": CALLER, ".prettierrc": { plugins: ["missing-plugin"] } });
+    const { folder, read } = project({ "a.ts": TO_WRAP, ".prettierrc": { plugins: ["missing-plugin"] } });
     const { formatErrors } = await protectFolder(folder);
     assert.match(read("a.ts"), /llm\.run/);
     assert.match(formatErrors[0], /missing-plugin/);

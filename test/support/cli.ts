@@ -32,6 +32,12 @@ export const LOOP = `export async function load(url) {
 }
 `;
 
+/** The same retry round a call to a model, as a bulk fix needs. */
+export const MODEL_LOOP = LOOP.replace(
+  "fetch(url)",
+  'fetch(`${url}/v1/chat/completions`, { method: "POST" })',
+);
+
 /** Runs git apart from this machine's own config. */
 export function git(cwd, ...args) {
   const env = { ...process.env, GIT_CONFIG_GLOBAL: os.devNull, GIT_CONFIG_NOSYSTEM: "1" };

@@ -10,7 +10,7 @@ import { compile as compileSvelte } from "svelte/compiler";
 import ts from "typescript-eslint";
 import * as vue from "vue-eslint-parser";
 import plugin from "../../eslint-plugin/index.js";
-import { applyEdits, lint, protect } from "../../eslint-plugin/standalone/index.js";
+import { lint, protect } from "../../eslint-plugin/standalone/index.js";
 
 const PARSERS = { vue, svelte, astro };
 const COMPILERS = {
@@ -83,8 +83,11 @@ const editor = {
     }));
   },
   async fix(file, text) {
-    const { edits, left } = await protect({ file, text, cwd: path.dirname(file), isTrusted: false });
-    return { output: applyEdits(text, edits), messages: left };
+    // An editor keeps the byte order mark out of a document's text, and puts it back when it saves.
+    const [, bom, body] = /^(\uFEFF?)([^]*)/.exec(text);
+    const files = [{ file, text: body, cwd: path.dirname(file) }];
+    const { changes, left } = await protect({ files, isTrusted: false, declaresPolicies: true });
+    return { output: bom + (changes[0]?.text ?? body), messages: left.map(({ problem }) => problem) };
   },
 };
 

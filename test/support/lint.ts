@@ -73,15 +73,22 @@ export function fixAll(code, options) {
 }
 
 /** What `eslint --fix` leaves, with `autofix` on for every rule. */
-export function autofix(code, { file = "file.ts", cwd = "/project", ...options } = {}) {
+export function autofix(code, { file = "file.ts", cwd = "/project", postprocess, ...options } = {}) {
   const rules = Object.fromEntries(
     Object.keys(plugin.configs.strict.rules).map((rule) => [rule, ["error", { autofix: true }]]),
   );
-  const { output, messages } = new Linter({ cwd }).verifyAndFix(
-    code,
-    configFor({ cwd, rules, ...options }),
-    path.resolve(cwd, file),
-  );
+  const { output, messages } = new Linter({ cwd }).verifyAndFix(code, configFor({ cwd, rules, ...options }), {
+    filename: path.resolve(cwd, file),
+    postprocess,
+  });
   if (messages.some(({ fatal }) => fatal)) throw new Error(`The fixed code does not parse:\n${output}`);
   return output;
+}
+
+/** As `autofix`, but each finding gets its automatic edit at the call, and none on a client or a model. */
+export function autowrap(code, options) {
+  const isAtCall = ({ desc }) => /^(Wrap|Send the request) /.test(desc) && !desc.includes("(check that");
+  const postprocess = ([messages]) =>
+    messages.map((message) => ({ ...message, fix: message.suggestions?.find(isAtCall)?.fix }));
+  return autofix(code, { ...options, postprocess });
 }

@@ -45,16 +45,19 @@ export const APPS = {
   "openai, with withResponse inside and catch outside": {
     head: openai,
     body: `const { data } = await ${chat}.withResponse().catch((error) => { throw error; });\nreturn data.choices[0].message.content;`,
+    fix: WRAP,
     has: /withResponse\(\),\s+\{ name: "ask", target: \[client, "m"\], signal: stop \},?\s+\)\.catch/,
   },
   "openai, a narrowed field and an awaited argument": {
     head: `${openai}\nconst state: { api?: OpenAI } = { api: client };`,
     body: `if (!state.api) throw new Error();\nreturn await state.api.chat.completions.create({ model: await Promise.resolve("m"), ${MESSAGES} }, { signal: stop, timeout: 9000 });`,
+    fix: WRAP,
     has: /const api = state\.api;\s+const request = \{ model: await/,
   },
   "openai, options in a variable": {
     head: openai,
     body: `const options = { signal: stop };\nreturn await client.responses.create({ model: "m", input: "hi" }, options);`,
+    fix: WRAP,
     has: /\.\.\.options, signal, maxRetries: 0/,
   },
   "openai, a stream that is only iterated": {
@@ -66,6 +69,7 @@ export const APPS = {
   "openai, a stream that is handed on": {
     head: openai,
     body: `const stream = await client.chat.completions.create(${STREAM}, { signal: stop });\nreturn await new Response(stream.toReadableStream()).text();`,
+    fix: WRAP,
     has: /const stream = await llm\.run\(/,
   },
   "openai, the client": { head: openai, body: `return await ${chat};`, fix: FETCH },
@@ -100,6 +104,7 @@ export const APPS = {
   genai: {
     head: genai,
     body: 'return (await client.models.generateContent({ model: "m", contents: "hi", config: { abortSignal: stop } })).text;',
+    fix: WRAP,
   },
   "genai, a stream": {
     head: genai,
@@ -116,6 +121,7 @@ export const APPS = {
     head: genai,
     body: 'const chat = client.chats.create({ model: "m" });\nawait chat.sendMessage({ message: "hi" });\nif (chat.getHistory().length !== 2) throw new Error();',
     takesNoSignal: true,
+    fix: WRAP,
   },
   "the older Google SDK": {
     head: oldGoogle,

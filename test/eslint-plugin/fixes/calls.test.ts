@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { scratch } from "../../support/files.js";
-import { autofix, fix, lint, OPENAI, rulesBroken } from "../../support/lint.js";
+import { autofix, autowrap, fix, lint, OPENAI, rulesBroken } from "../../support/lint.js";
 
 const ASK = 'openai.embeddings.create({ model: "m", input })';
 const STREAM = 'await openai.chat.completions.create({ model: "m", stream: true })';
@@ -51,6 +51,7 @@ describe("a wrap", () => {
   it("hands the run a signal that the call is given only if there is one", () => {
     const fixed = fix(
       `${OPENAI}await openai.embeddings.create({ model: "m" }, signal ? { signal } : undefined);`,
+      /^Wrap/,
     );
     assert.match(
       fixed,
@@ -60,7 +61,10 @@ describe("a wrap", () => {
 
   it("evaluates awaited arguments once, in their order", () => {
     assert.match(
-      fix(`${OPENAI}await openai.embeddings.create({ user: nextId(), input: await load(), model: "m" });`),
+      fix(
+        `${OPENAI}await openai.embeddings.create({ user: nextId(), input: await load(), model: "m" });`,
+        /^Wrap/,
+      ),
       /const request = \{ user: nextId\(\), input: await load\(\), model: "m" \}.*;\nawait llm\.run/,
     );
   });
@@ -74,7 +78,7 @@ describe("a wrap", () => {
       `const stream = ${STREAM};\n${read}\nstream.controller.abort();`,
       `const stream = ${STREAM};\nlater(async () => { ${read} });`,
     ].map((code) => [
-      /llm\.(\w+)/.exec(autofix(OPENAI + code))[1],
+      /llm\.(\w+)/.exec(autowrap(OPENAI + code))[1],
       titlesOf(OPENAI + code)[0].some((title) => /^Wrap the stream.*check that/.test(title)),
     ]);
     assert.deepEqual(methods, [["run", true], ...Array(4).fill(["run", false])]);
@@ -165,8 +169,6 @@ describe("no edit is offered", () => {
     "may run tools": `${LANGCHAIN}import { createAgent } from "langchain";\nawait createAgent({ model: new ChatMistralAI(), tools }).invoke(input);`,
     "steps that a retry": `${LANGCHAIN}await new ChatMistralAI().pipe(sendEmail).invoke(input);`,
     "token callbacks": `${LANGCHAIN}await new ChatMistralAI({ callbacks: [{ handleLLMNewToken: show }] }).invoke(input);`,
-    "is an id": `${AI}streamText({ model: "vendor/m" });`,
-    "another model for each step": `${AI}streamText({ model: openai("m"), prepareStep: () => ({ model: other }) });`,
     "read only once": `import type OpenAI from "openai";\nimport fs from "fs";\nconst file = fs.createReadStream(name);\nexport const f = (api: OpenAI) => api.audio.transcriptions.create({ file });`,
     "order of things": `import type OpenAI from "openai";\nexport const f = async (api: OpenAI) => cached ?? (await api.embeddings.create(await load(), {}));`,
   };
@@ -181,14 +183,36 @@ describe("no edit is offered", () => {
     assert.deepEqual(titlesOf(`${AI}streamText({ model: openai("m") });`, withPackages({ ai: "^4.3.0" })), [
       [],
     ]);
-    assert.deepEqual(titlesOf(`${OPENAI}await ${ASK};`, withPackages({ openai: "4.104.0" })), [
+    assert.deepEqual(titlesOf(`${OPENAI}await ${ASK};`, withPackages({ openai: "4.62.1" })), [
       ["Wrap the call in a retry policy"],
     ]);
   });
+});
 
-  it("on a client that has a protected call already", () => {
-    assert.deepEqual(titlesOf(`${OPENAI}await ${ASK};\nawait withRetry(() => ${ASK});`), [
-      ["Wrap the call in a retry policy"],
+describe("the edit below the SDK", () => {
+  const CLIENT = "Protect every call of this client with protectedFetch";
+
+  it("gives a model's id to the gateway", () => {
+    assert.match(
+      autofix(`${AI}streamText({ model: "vendor/m" });`),
+      /streamText, gateway \} from "ai"[^]*\.wrap\("vendor\/m", gateway\)/,
+    );
+  });
+
+  it("is a suggestion where another model may be chosen for each step", () => {
+    const code = `${AI}streamText({ model: openai("m"), prepareStep: () => ({ model: other }) });`;
+    assert.equal(autofix(code), code);
+    assert.match(lint(code)[0].message, /check that the models that it chooses for a step/);
+  });
+
+  it("is a suggestion on a client that has a protected call already, if it adds attempts to that", () => {
+    const calls = `await ${ASK};\nawait withRetry(() => ${ASK});`;
+    assert.deepEqual(titlesOf(OPENAI + calls), [[CLIENT, "Wrap the call in a retry policy"]]);
+    assert.deepEqual(titlesOf(OPENAI.replace("OpenAI()", "OpenAI({ maxRetries: 0 })") + calls), [
+      [
+        "Wrap the call in a retry policy",
+        `${CLIENT} (check that the retry at file.ts:4 is meant to repeat the policy's attempts)`,
+      ],
     ]);
   });
 });
@@ -200,7 +224,7 @@ describe("autofix", () => {
       (_, n) =>
         `export async function f${n}(load) {\n  await ${ASK.replace("input", "input: await load()")};\n  return ${ASK.replace("input", "input: await load()")};\n}\n`,
     );
-    const fixed = autofix(OPENAI + calls.join("\n"));
+    const fixed = autowrap(OPENAI + calls.join("\n"));
     const count = (pattern) => fixed.match(pattern).length;
     assert.deepEqual(
       [
@@ -223,12 +247,14 @@ describe("autofix", () => {
     );
   });
 
-  it("leaves an exported client, and a Deno module, to a suggestion", () => {
-    for (const code of [
-      `${OPENAI}openai.chat.completions.runTools(request);\nexport { openai };`,
-      `${OPENAI}Deno.serve(() => ${ASK});`,
-    ])
-      assert.deepEqual([autofix(code), titlesOf(code)[0].length > 0], [code, true]);
+  it("edits an exported client", () => {
+    const code = `${OPENAI}openai.chat.completions.runTools(request);\nexport { openai };`;
+    assert.match(autofix(code), /new OpenAI\(\{ fetch: protectedFetch\(/);
+  });
+
+  it("leaves a Deno module to a suggestion", () => {
+    const code = `${OPENAI}Deno.serve(() => ${ASK});`;
+    assert.deepEqual([autofix(code), titlesOf(code)[0].length > 0], [code, true]);
   });
 
   it("is off unless asked for", () => assert.equal(lint(`${OPENAI}await ${ASK};`)[0].fix, undefined));

@@ -5,6 +5,8 @@ const IMPORTS = 'import { policy, protectedFetch } from "llm-recourse";';
 const FETCH = '("https://llm.example/v1/chat/completions", { method: "POST" });';
 const CLIENT = 'import OpenAI from "openai";';
 const POLICY = 'import { policy } from "llm-recourse";\nconst llm = policy();';
+/** A client with a `fetch` of its own takes no other, so its calls are wrapped. */
+const WRAPS_ONLY = "new OpenAI({ fetch })";
 const ADAPTER = 'import { protectedFetch } from "llm-recourse";';
 
 const onWindows = (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`;
@@ -32,7 +34,7 @@ const COMPONENTS = {
 <script lang="ts">
   ${CLIENT}
   const { input } = $props();
-  const openai = new OpenAI();
+  const openai = ${WRAPS_ONLY};
   async function ask() {
     await openai.embeddings.create({ model: "m", input });
   }
@@ -45,7 +47,7 @@ const COMPONENTS = {
 
   const llm = policy();
   const { input } = $props();
-  const openai = new OpenAI();
+  const openai = ${WRAPS_ONLY};
   async function ask() {
     const request = { model: "m", input } satisfies Parameters<typeof openai.embeddings.create>[0];
     await llm.run(
@@ -122,8 +124,8 @@ for (const [where, linter] of Object.entries(LINTERS))
 
     const send = `fetch${FETCH.slice(0, -1)}`;
     const embed = 'openai.embeddings.create({ model: "m", input })';
-    const script = (code) =>
-      `<script>\n  ${CLIENT}\n  export const openai = new OpenAI();\n  ${code}\n</script>`;
+    const script = (code, client = WRAPS_ONLY) =>
+      `<script>\n  ${CLIENT}\n  export const openai = ${client};\n  ${code}\n</script>`;
     const LEFT = {
       ...(linter.readsMarkup && {
         "Svelte's markup": [
@@ -161,4 +163,10 @@ for (const [where, linter] of Object.entries(LINTERS))
         assert.match(messages[0].message, reason);
       });
     }
+
+    it("goes on the client of a reactive statement, which stays as it is", async () => {
+      const code = `export let input;\n  $: reply = ${embed};`;
+      const { output } = await fixed("svelte", script(code, "new OpenAI()"));
+      assert.ok(output.endsWith(`protectedFetch(llm, { name: "openai" }) });\n  ${code}\n</script>`), output);
+    });
   });

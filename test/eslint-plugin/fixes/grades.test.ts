@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { scratch } from "../../support/files.js";
-import { autofix, lint } from "../../support/lint.js";
+import { autofix, autowrap, lint } from "../../support/lint.js";
 
-// An exported client, so that `protectedFetch` is no automatic way round a hazard.
 const OPENAI = 'import OpenAI from "openai";\nexport const openai = new OpenAI();\n';
 const GENAI =
   'import { GoogleGenAI, mcpToTool } from "@google/genai";\nexport const ai = new GoogleGenAI({});\n';
@@ -168,7 +167,11 @@ const AUTOMATIC = {
   ],
   "an AI SDK call with a callback gets the middleware": [
     AI + fn('return generateText({ model: openai("m"), onStart });', "onStart"),
-    /policyMiddleware\(llm, \{ name: "file", backoff: \{ baseMs: 4000 \} \}\)/,
+    /policyMiddleware\(llm, \{ name: "file" \}\)\.wrap\(openai\("m"\)\), onStart \}/,
+  ],
+  "the model may be an id": [
+    AI + fn("return streamText({ model });", "model: string"),
+    /policyMiddleware.*\.wrap\(model, gateway\)/,
   ],
   "an address that is a parameter is in the target": [
     `import axios from "axios";\n${fn('return axios.post(`${base}/chat/completions`, { model: "m" });', "base")}`,
@@ -210,13 +213,13 @@ const AUTOMATIC = {
 const SUGGESTED = {
   "a caller's loop repeats it until it gives something": [
     `${VEC}for (let attempt = 0; attempt < 3; attempt++) if (await quietly()) break;\nconst quietly = () => embed().catch(() => null);`,
-    /the retry at line 4/,
+    /the retry at file\.ts:4/,
   ],
   "a caller's loop waits, and repeats it until it gives something": [
     `${VEC}const quietly = async () => { try { return await embed(); } catch { return null; } };\nfor (let n = 0; n < 3; n++) {\n  if (await quietly()) break;\n  await new Promise((resolve) => setTimeout(resolve, Math.random()));\n}`,
-    /the retry at line 5/,
+    /the retry at file\.ts:5/,
   ],
-  "TanStack Query retries it": [`${OPENAI}useQuery({ queryFn: () => ${ASK} });`, /the retry at line 3/],
+  "TanStack Query retries it": [`${OPENAI}useQuery({ queryFn: () => ${ASK} });`, /the retry at file\.ts:3/],
   "axios has a response interceptor": [
     `${AXIOS}axios.interceptors.response.use(undefined, again);\naxios.post(URL, {});`,
     /interceptors neither retry/,
@@ -253,7 +256,7 @@ const SUGGESTED = {
     /retry at b\.ts/,
     { "b.ts": `${RETRIER}import { table } from "./file";\npRetry(() => table[name]());\ntable.a();` },
   ],
-  "RxJS retries it": [OPENAI + fn(`return defer(() => ${ASK}).pipe(retry(3));`), /the retry at line 4/],
+  "RxJS retries it": [OPENAI + fn(`return defer(() => ${ASK}).pipe(retry(3));`), /the retry at file\.ts:4/],
   "a message in a shared list is changed": [
     `${OPENAI}const log = [{}];\n${fn(`log[0].content = m;\n  return ${chat("log")};`, "m")}`,
     /`log` is not changed while/,
@@ -284,7 +287,6 @@ const SUGGESTED = {
     AI + fn('return embedMany({ model: openai.embedding("m"), values });', "values"),
     /few requests/,
   ],
-  "the model may be an id": [AI + fn("return streamText({ model });", "model: string"), /not an id/],
   "the file expects a RetryError": [
     `${AI}import { RetryError } from "ai";\n${fn('return generateText({ model: openai("m") });')}`,
     /nothing needs `RetryError`/,
@@ -296,8 +298,12 @@ const SUGGESTED = {
   "protectedFetch would share one timeout": [
     'import OpenAI from "openai";\nconst api = new OpenAI({ timeout: 5000, maxRetries: 0 });\napi.chat.completions.runTools({});',
     /timeout is long enough/,
+    packages({}),
   ],
-  "one of two callers retries": [`${RETRIER}${VEC}embed();\npRetry(embed, options);`, /the retry at line 6/],
+  "one of two callers retries": [
+    `${RETRIER}${VEC}embed();\npRetry(embed, options);`,
+    /the retry at file\.ts:6/,
+  ],
   "a caller's caller retries, in another file": [
     VEC,
     /the retry at job\.ts:2/,
@@ -312,7 +318,7 @@ const SUGGESTED = {
     /the retry at b\.ts:1/,
     { "b.ts": "export const f = (embedder) => [withRetry(() => embedder.vectorOf()), embedder.vectorOf()];" },
   ],
-  "a caller races it": [`${VEC}await Promise.race([embed(), late]);`, /aborted when the race at line 4/],
+  "a caller races it": [`${VEC}await Promise.race([embed(), late]);`, /aborted when the race at file\.ts:4/],
 };
 
 const REFUSED = {
@@ -321,9 +327,9 @@ const REFUSED = {
     /methods of the SDK's own promise/,
     { "b.ts": 'import { post } from "./file";\npost().json();' },
   ],
-  "it is an agent whose tools cannot be seen": [
+  "it is an agent whose tools and client cannot be seen": [
     'import { run } from "@openai/agents";\nawait run(agent, "a");',
-    /it may run tools/,
+    /its client cannot be traced/,
   ],
   "a file is opened by its descriptor": [
     upload('{ model: "m", file: fs.createReadStream("a", { fd }) }', "", "fd"),
@@ -369,7 +375,7 @@ const REFUSED = {
   ],
 };
 
-/** Releases too old for `protectedFetch`, so that a refusal is not hidden behind that suggestion. */
+/** Releases too old for `protectedFetch`, so that the grade of a wrap is not hidden behind that edit. */
 const NO_CLIENT_FETCH = { openai: "4.0.0", "@google/genai": "1.0.0" };
 
 describe("the grade of an edit", () => {
@@ -377,18 +383,22 @@ describe("the grade of an edit", () => {
 
   for (const [title, [code, edited, files]] of Object.entries(AUTOMATIC)) {
     it(`is automatic where ${title}`, () => {
-      const fixed = autofix(code, options(files));
+      const preferred = autofix(code, options(files));
+      const isBelowSdk = /protectedFetch|policyMiddleware/.test(edited.source);
+      const fixed = isBelowSdk ? preferred : autowrap(code, options(files));
       assert.match(fixed, edited);
-      assert.deepEqual(lint(fixed, options(files)), []);
+      for (const each of new Set([fixed, preferred])) assert.deepEqual(lint(each, options(files)), []);
     });
   }
 
   for (const [title, [code, check, files]] of Object.entries(SUGGESTED)) {
     it(`is a suggestion that says what to check where ${title}`, () => {
-      const [{ message, suggestions }] = lint(code, options(files));
+      const old = options({ ...packages(NO_CLIENT_FETCH), ...files });
+      const [{ message, suggestions }] = lint(code, old);
       assert.match(message.split("Its edit is not automatic: check that")[1] ?? "", check, message);
       assert.match(suggestions[0].desc, check);
-      assert.equal(autofix(code, options(files)), code);
+      assert.equal(autofix(code, old), code);
+      assert.equal(autowrap(code, options(files)), code);
     });
   }
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { scratchApp } from "../../support/files.js";
-import { autofix, rulesBroken } from "../../support/lint.js";
+import { autofix, autowrap, rulesBroken } from "../../support/lint.js";
 import { typeErrors } from "../../support/type-check.js";
 
 const HEADS = [
@@ -64,40 +64,42 @@ const programs = fc
     return { code: (style.bom && !head.startsWith("#") ? "\uFEFF" : "") + code, ...style };
   });
 
-describe("a wrap in any layout", function () {
-  this.timeout(120_000);
-  const cases = fc.sample(programs, { seed: 5, numRuns: 150 });
-  let fixed;
-  before(() => void (fixed = cases.map(({ code }) => autofix(code))));
+const EDITS = {
+  "a wrap": [autowrap, /\.run\(/g],
+  "a client's edit": [autofix, /protectedFetch\(/g],
+};
 
-  it("protects the call, and a second run changes nothing", () => {
-    for (const code of fixed)
-      assert.deepEqual(
-        [rulesBroken(code), code.match(/\.run\(/g)?.length, autofix(code)],
-        [[], 1, code],
-        code,
-      );
-  });
+for (const [edit, [apply, mark]] of Object.entries(EDITS))
+  describe(`${edit} in any layout`, function () {
+    this.timeout(120_000);
+    const cases = fc.sample(programs, { seed: 5, numRuns: 150 });
+    let fixed;
+    before(() => void (fixed = cases.map(({ code }) => apply(code))));
 
-  it("keeps the first line, the comments, the strings and the file's style", () => {
-    cases.forEach(({ code, crlf, tabs, single, bare }, index) => {
-      const kept = (text) => text.match(/^\uFEFF|^#!.*|^.use \w+.|note \d|`a\r?\n b/gm)?.sort();
-      const strays = [
-        crlf ? /[^\r]\n/ : /\r/,
-        tabs ? /^\t* {2}/m : /\t/,
-        single ? /"/ : /'/,
-        ...(bare ? [/;/] : []),
-      ];
-      assert.deepEqual(
-        [kept(fixed[index]), strays.filter((pattern) => pattern.test(fixed[index]))],
-        [kept(code), []],
-        fixed[index],
-      );
+    it("protects the call, and a second run changes nothing", () => {
+      for (const code of fixed)
+        assert.deepEqual([rulesBroken(code), code.match(mark)?.length, autofix(code)], [[], 1, code], code);
+    });
+
+    it("keeps the first line, the comments, the strings and the file's style", () => {
+      cases.forEach(({ code, crlf, tabs, single, bare }, index) => {
+        const kept = (text) => text.match(/^\uFEFF|^#!.*|^.use \w+.|note \d|`a\r?\n b/gm)?.sort();
+        const strays = [
+          crlf ? /[^\r]\n/ : /\r/,
+          tabs ? /^\t* {2}/m : /\t/,
+          single ? /"/ : /'/,
+          ...(bare ? [/;/] : []),
+        ];
+        assert.deepEqual(
+          [kept(fixed[index]), strays.filter((pattern) => pattern.test(fixed[index]))],
+          [kept(code), []],
+          fixed[index],
+        );
+      });
+    });
+
+    it("type-checks under strict", () => {
+      const files = Object.fromEntries(fixed.map((code, index) => [`case-${index}.ts`, code]));
+      assert.deepEqual(typeErrors(scratchApp(files), Object.keys(files)), []);
     });
   });
-
-  it("type-checks under strict", () => {
-    const files = Object.fromEntries(fixed.map((code, index) => [`case-${index}.ts`, code]));
-    assert.deepEqual(typeErrors(scratchApp(files), Object.keys(files)), []);
-  });
-});

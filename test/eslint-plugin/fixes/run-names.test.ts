@@ -5,7 +5,7 @@ import { applyEdits, TAB_STOP } from "../../../eslint-plugin/fixes/edit.js";
 import { nameOfFile } from "../../../eslint-plugin/fixes/run-names/file-name.js";
 import { refactorings } from "../../../eslint-plugin/standalone/index.js";
 import { scratch, scratchApp } from "../../support/files.js";
-import { applySuggestion, autofix, fix, fixAll, lint, OPENAI } from "../../support/lint.js";
+import { applySuggestion, autofix, autowrap, fix, lint, OPENAI } from "../../support/lint.js";
 
 const ASK = 'openai.embeddings.create({ model: "m", input: "a secret prompt" })';
 const POST = 'fetch("https://llm.example/v1/chat/completions", { method: "POST", body })';
@@ -123,7 +123,7 @@ describe("the name that an edit gives a run", () => {
 
     it("starts at the file's package, wherever ESLint runs", () => {
       const cwd = scratch({ "apps/web/package.json": {} });
-      assert.deepEqual(namesIn(autofix(`${OPENAI}await ${ASK};`, { cwd, file: "apps/web/jobs/a.ts" })), [
+      assert.deepEqual(namesIn(autowrap(`${OPENAI}await ${ASK};`, { cwd, file: "apps/web/jobs/a.ts" })), [
         "jobs/a",
       ]);
     });
@@ -131,13 +131,13 @@ describe("the name that an edit gives a run", () => {
     it("is escaped, in the file's quotes", () => {
       const code = `${OPENAI}await ${ASK};`;
       const file = `it's "$&".ts`;
-      assert.ok(autofix(code, { file }).includes(String.raw`name: "it's \"$&\""`));
-      assert.ok(autofix(code.replaceAll('"', "'"), { file }).includes(String.raw`name: 'it\'s "$&"'`));
+      assert.ok(autowrap(code, { file }).includes(String.raw`name: "it's \"$&\""`));
+      assert.ok(autowrap(code.replaceAll('"', "'"), { file }).includes(String.raw`name: 'it\'s "$&"'`));
     });
 
     it("keeps the end of a long path", () => {
       const file = `${"department/".repeat(9)}chat/route.ts`;
-      assert.deepEqual(namesIn(autofix(`${OPENAI}export const POST = () => ${ASK};`, { file })), [
+      assert.deepEqual(namesIn(autowrap(`${OPENAI}export const POST = () => ${ASK};`, { file })), [
         `${"department/".repeat(5)}chat POST`,
       ]);
     });
@@ -148,15 +148,22 @@ describe("the name that an edit gives a run", () => {
     const NAMES = ["summarize", "summarize title", "summarize 2"];
 
     it("differs when all are fixed together", () => {
-      assert.deepEqual(namesIn(autofix(THREE)), NAMES);
-      assert.deepEqual(namesIn(autofix(POLICY + THREE)), NAMES);
+      assert.deepEqual(namesIn(autowrap(THREE)), NAMES);
+      assert.deepEqual(namesIn(autowrap(POLICY + THREE)), NAMES);
     });
 
     it("differs when they are fixed in turn, in either order", () => {
-      assert.deepEqual(namesIn(fixAll(THREE)), NAMES);
-      let code = THREE;
-      for (let left = 3; left; left--) code = applySuggestion(code, lint(code).at(-1).suggestions[0]);
-      assert.deepEqual(namesIn(code), NAMES);
+      for (const end of [0, -1]) {
+        let code = THREE;
+        for (let left = 3; left; left--) {
+          const { suggestions } = lint(code).at(end);
+          code = applySuggestion(
+            code,
+            suggestions.find(({ desc }) => /^(Wrap|Send)/.test(desc)),
+          );
+        }
+        assert.deepEqual(namesIn(code), NAMES);
+      }
     });
 
     it("differs among the calls that one edit wraps", () => {
@@ -168,9 +175,12 @@ describe("the name that an edit gives a run", () => {
     it("differs within the 64 characters that the log keeps", () => {
       const long = "a".repeat(70);
       const code = `${OPENAI}export async function ${long}() {\nawait ${ASK};\nawait ${ASK};\n}`;
-      assert.deepEqual(namesIn(autofix(code)), [long.slice(0, 64), `${long.slice(0, 62)} 2`]);
+      assert.deepEqual(namesIn(autowrap(code)), [long.slice(0, 64), `${long.slice(0, 62)} 2`]);
       const used = `${POLICY}llm.run(work, { name: "${long}" });\n${code}`;
-      assert.deepEqual(namesIn(autofix(used)).slice(1), [`${long.slice(0, 62)} 2`, `${long.slice(0, 62)} 3`]);
+      assert.deepEqual(namesIn(autowrap(used)).slice(1), [
+        `${long.slice(0, 62)} 2`,
+        `${long.slice(0, 62)} 3`,
+      ]);
     });
 
     const USES = {
@@ -185,12 +195,12 @@ describe("the name that an edit gives a run", () => {
     for (const [user, use] of Object.entries(USES))
       it(`differs from the name in ${user}`, () => {
         const code = `${POLICY}${OPENAI}${use}\n${summarize(`return ${ASK};`)}`;
-        assert.equal(namesIn(autofix(code)).at(-1), "summarize 2");
+        assert.equal(namesIn(autowrap(code)).at(-1), "summarize 2");
       });
 
     it("may be the name of something that is no run", () => {
       const code = `${OPENAI}register(tool, { name: "summarize" });\n${summarize(`return ${ASK};`)}`;
-      assert.deepEqual(namesIn(autofix(code)), ["summarize", "summarize"]);
+      assert.deepEqual(namesIn(autowrap(code)), ["summarize", "summarize"]);
     });
   });
 

@@ -156,7 +156,7 @@ export const APPS = {
     head: heads.mastra(),
     body: 'const { text } = await agent.generate("hi", { abortSignal: stop });\nstop.throwIfAborted();\nreturn text;',
     fix: checked(MIDDLEWARE, "no processor"),
-    has: /baseMs: 4000[^]*maxProcessorRetries: 0/,
+    has: /\.wrap\(provider\.chat\("m"\)\), maxProcessorRetries: 0/,
     isOnlyFix: true,
   },
   "Mastra, a stream": {

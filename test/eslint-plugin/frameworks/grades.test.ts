@@ -18,9 +18,10 @@ const MESSAGES_OF = {
     /Choose the retries of its model/,
   ],
   "a LlamaIndex request that may be a stream": [
-    // Exported, so that `protectedFetch` is no automatic way round it.
-    `${heads.llamaIndex()}\nexport { model };\nexport const f = (request) => model.chat(request);`,
+    `${heads.llamaIndex()}\nexport const f = (request) => model.chat(request);`,
     /check that it is not given `stream`/,
+    // Too old for `protectedFetch`, which would be an automatic way round it.
+    { "@llamaindex/openai": "0.4.14" },
   ],
   "a LlamaIndex stream whose model sends once": [
     `${heads.llamaIndex("maxRetries: 0")}\nmodel.chat({ ${MESSAGES}, stream: true });`,
@@ -49,12 +50,12 @@ const MESSAGES_OF = {
   ],
   "Mastra with a function for its model": [
     `${heads.mastra("", '() => provider.chat("m")')}\nagent.generate("hi");`,
-    /because its model is a function/,
+    /because its model is an id, a function or a set of options/,
     { ai: "7.1.5" },
   ],
   "Mastra with options for its model": [
     `${heads.mastra("", '{ id: "a/b", url }')}\nagent.generate("hi");`,
-    /because its model is a function or a set of options/,
+    /because its model is an id, a function or a set of options/,
     { ai: "7.1.5" },
   ],
   "Mastra's legacy methods": [

@@ -39,7 +39,7 @@ const STREAMS = {
       "llm.run",
       TO_MIDDLEWARE,
       streamed(STREAM + part),
-      `${AI_WITH_MIDDLEWARE}await streamText({ model: ${WRAPPED}, maxRetries: 0 })${part};`,
+      `${AI_WITH_MIDDLEWARE}await streamText({ model: ${WRAPPED} })${part};`,
     ),
   ),
   invalid: [

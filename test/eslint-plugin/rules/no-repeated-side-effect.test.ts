@@ -75,12 +75,12 @@ const EDITED = [
   moved(
     "a run round generateText",
     "await llm.run(({ signal }) => generateText({ model, tools, abortSignal: signal }));",
-    `await generateText({ model: ${WRAPPED}, tools, maxRetries: 0 });`,
+    `await generateText({ model: ${WRAPPED}, tools });`,
   ),
   moved(
     "a callback that awaits",
     `await llm.run(async () => { return await ${ASK}; });`,
-    `await generateText({ model: ${WRAPPED}, tools, maxRetries: 0 });`,
+    `await generateText({ model: ${WRAPPED}, tools });`,
   ),
   moved(
     "the caller's signal and the run's name",
@@ -95,10 +95,9 @@ const EDITED = [
   { name: "pay", signal: stop },
 );`,
     `const result = await generateText({
-  model: wrapLanguageModel({ model, middleware: policyMiddleware(llm, { name: "pay" }) }),
+  model: policyMiddleware(llm, { name: "pay" }).wrap(model),
   tools,
   abortSignal: stop,
-  maxRetries: 0,
 });`,
   ),
 ];

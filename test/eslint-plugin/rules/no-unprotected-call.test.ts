@@ -42,12 +42,12 @@ testRule("no-unprotected-call", {
       name: "a bare call",
       code: file(BARE),
       options: AUTOFIX,
-      output: WRAPPED,
+      output: withFetch(BARE),
       errors: [
         {
           messageId: "unprotected",
           ...placeOf(file(BARE), "openai.embeddings.create"),
-          suggestions: [edit(WRAP, WRAPPED), edit(CLIENT, withFetch(BARE))],
+          suggestions: [edit(CLIENT, withFetch(BARE)), edit(WRAP, WRAPPED)],
         },
       ],
     },
@@ -60,7 +60,6 @@ testRule("no-unprotected-call", {
           messageId: "retriesOff",
           line: 6,
           suggestions: [
-            edit(WRAP, wrapped("signal", OFF)),
             edit(
               CLIENT,
               file(BARE, {
@@ -68,6 +67,7 @@ testRule("no-unprotected-call", {
                 options: '{ maxRetries: 0, fetch: protectedFetch(llm, { name: "openai" }) }',
               }),
             ),
+            edit(WRAP, wrapped("signal", OFF)),
           ],
         },
       ],
@@ -86,8 +86,17 @@ testRule("no-unprotected-call", {
       ],
     },
     {
-      name: "a call in a race",
+      name: "a call in a race, which is not to be wrapped",
       code: file(RACED),
+      options: AUTOFIX,
+      output: withFetch(RACED),
+      errors: [
+        { message: /^(?!.*Wrap it)/, line: 6, column: 24, suggestions: [edit(CLIENT, withFetch(RACED))] },
+      ],
+    },
+    {
+      name: "a call in a race, which is sent once",
+      code: file(RACED, { options: OFF }),
       options: AUTOFIX,
       output: null,
       errors: [

@@ -8,10 +8,10 @@ import { generateText, streamText, tool, ToolLoopAgent } from "ai";
 ${POLICY}const model = provider("m");
 const tools = { charge: tool({ execute: () => pay() }) };
 `;
-export const WRAPPED = "wrapLanguageModel({ model, middleware: policyMiddleware(llm) })";
+export const WRAPPED = "policyMiddleware(llm).wrap(model)";
 
-/** `AI`, with the imports that the middleware's edit adds. */
-export const AI_WITH_MIDDLEWARE = AI.replace("Agent }", "Agent, wrapLanguageModel }").replace(
+/** `AI`, with the import that the middleware's edit adds. */
+export const AI_WITH_MIDDLEWARE = AI.replace(
   "const llm",
   'import { policyMiddleware } from "llm-recourse/ai-sdk";\nconst llm',
 );
