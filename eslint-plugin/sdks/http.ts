@@ -111,3 +111,6 @@ export const INFERENCE_URLS: readonly RegExp[] = [
 /** Paths that other services use too. They count only with a `model` in the request. */
 export const AMBIGUOUS_URLS =
   /\/(v\d\/+(messages|responses|chat|rerank|embed)|api\/(chat|generate|embed)|completions|embeddings)\/?(\?|$)/;
+
+/** Fields of a request that are spelled the providers' way. */
+export const PROVIDER_FIELDS = /^(max_\w*tokens|top_p|\w+_penalty|(response|encoding)_format|keep_alive)$/;

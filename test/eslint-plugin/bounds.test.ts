@@ -101,6 +101,11 @@ describe("a pattern in a guard", () => {
     assert.deepEqual(stopsAt("/quota|billing/"), [PERMANENT]);
   });
 
+  it("lets a 400 through if it stops only one kind of them", () => {
+    assert.deepEqual(stopsAt("/\\b40[13]\\b|too many tokens/"), [PERMANENT]);
+    assert.deepEqual(stopsAt("/status 40[013]/"), []);
+  });
+
   it("is read with its `u` or `v` flag", () => {
     assert.deepEqual(retriesOnly("/[\\u{30}-\\u{39}]{3}/u"), [PERMANENT]);
     assert.deepEqual(retriesOnly("/[\\u{1F600}-\\u{1F64F}]/u"), []);

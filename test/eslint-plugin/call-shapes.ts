@@ -55,6 +55,7 @@ export const UNPROTECTED = {
   "retries turned off": `${OPENAI}openai.embeddings.create(request, { maxRetries: 0 });`,
   "maxRetries in the request, where it does nothing": `${OPENAI}openai.embeddings.create({ model, maxRetries: 5 });`,
   "a catch that logs": inTry("console.error(error);"),
+  "a catch that records the failure": inTry("await db.failures.create({ model, messages });"),
   "a catch that rethrows": inTry('throw new Error("no", { cause: error });'),
   "a catch that answers with an error": inTry("return res.status(500).json({ message: error.message });"),
   "a catch that apologises": inTry('return "Sorry, please try again.";'),
@@ -71,6 +72,20 @@ export const UNPROTECTED = {
   "a catch that only notes the time": `${OPENAI}try {\n  await openai.${ASK};\n  stats.ms = Date.now() - start;\n} catch {\n  stats.ms = Date.now() - start;\n}`,
   "speech from ElevenLabs":
     'fetch(`https://api.elevenlabs.io/v1/text-to-speech/${voice}`, { method: "POST", body: JSON.stringify({ text }) });',
+  "a call after an unrelated one that is swallowed": `${OPENAI}const isSpam = async () => Boolean(await openai.moderations.create(request, { maxRetries: 3 }));\nexport async function f() {\n  try {\n    if (await isSpam()) return;\n  } catch {}\n  await openai.${ASK};\n}`,
+  "an AI SDK call with options that cannot be seen": `${AI}export const f = (more) => streamText({ model, ...more });`,
+  "an agent with provider options that cannot be seen":
+    'import { ToolLoopAgent } from "ai";\nexport const f = (providerOptions) => new ToolLoopAgent({ model, providerOptions }).stream(input);',
+  "a LangChain model with options that cannot be seen":
+    'import { ChatOpenAI } from "@langchain/openai";\nexport const f = (more) => new ChatOpenAI({ model, ...more }).invoke(text);',
+  "a lock's run": `${OPENAI}import { mutex } from "@team/locks";\nmutex.run(() => openai.${ASK});`,
+  "a tracker's track": `${OPENAI}import meter from "./missing.js";\nmeter.track(() => openai.${ASK});`,
+  "a provider's request to an unknown path":
+    'fetch("https://x.test/openai", { method: "POST", body: JSON.stringify({ model, messages, max_tokens: 9 }) });',
+  "a request that a helper builds, with a key, to any address":
+    'const bodyOf = (messages) => JSON.stringify({ model, messages });\nexport const f = (url) => fetch(url, { method: "POST", headers: { Authorization: key }, body: bodyOf(log) });',
+  "node-fetch's default, with its options in a variable":
+    'const fetch = require("node-fetch").default;\nconst init = { method: "POST" };\nfetch(`${base}/chat/completions`, init);',
   "a call whose result is handed to a retry": `${OPENAI}withRetry(await openai.${ASK});`,
 };
 
@@ -86,6 +101,11 @@ export const TYPED_UNPROTECTED = {
 export const PROTECTED = {
   "a policy": `${OPENAI}${OURS}llm.run(({ signal }) => openai.embeddings.create(request, { signal, maxRetries: 0 }));`,
   "a fallback of a run": `${OPENAI}${OURS}llm.run(first, { fallbacks: [{ call: ({ signal }) => openai.embeddings.create(request, { signal, maxRetries: 0 }) }] });`,
+  "a run of what a function returns": `${OPENAI}${OURS}const via = (model) => ({ signal }) => openai.embeddings.create({ model }, { signal, maxRetries: 0 });\nllm.run(via("a"), { fallbacks: [{ call: via("b") }] });`,
+  "a policy that cannot be traced, by its name": `${OPENAI}import { llm } from "@team/ai";\nllm.run(() => openai.${ASK});`,
+  "a policy that cannot be traced, by its signal": `${OPENAI}import { shared } from "@team/ai";\nshared.run(({ signal }) => openai.embeddings.create(request, { signal }));`,
+  "a gateway's list of models": `${AI}generateText({ model, providerOptions: { gateway: { models } } });`,
+  "one of several LangChain models with retries": `${LANGCHAIN}(cheap ? model : new ChatOpenAI({ maxRetries: 2 })).invoke(text);`,
   "a protected client": `${IMPORT}${OURS}new OpenAI({ fetch: protectedFetch(llm), maxRetries: 0 }).${ASK};`,
   "the middleware": `${AI}${OURS}import { policyMiddleware } from "llm-recourse/ai-sdk";\nconst model = wrapLanguageModel({ model: base, middleware: [policyMiddleware(llm)] });\nstreamText({ model, maxRetries: 0 });`,
   "maxRetries on the client": `${IMPORT}const options = { maxRetries: Number(process.env.N) };\nnew OpenAI(options).${ASK};`,
@@ -117,6 +137,13 @@ export const LOOK_ALIKES = {
   "a local generateText": "function generateText() {}\ngenerateText({ model, prompt });",
   "a shadowed import": `${AI}export const f = (generateText) => generateText({ model });`,
   "a mock with the same path": `const client = { chat: { completions: { create() {} } } };\nclient.${ASK};`,
+  "an agent on a mock model":
+    'import { ToolLoopAgent } from "ai";\nimport { MockLanguageModelV3 } from "ai/test";\nnew ToolLoopAgent({ model: new MockLanguageModelV3() }).stream(input);',
+  "a call of a mock model": `${AI}import { MockLanguageModelV3 as Mock } from "ai/test";\ngenerateText({ model: new Mock() });`,
+  "LangChain's fakes":
+    'import { createAgent } from "langchain";\nimport { FakeListChatModel } from "@langchain/core/utils/testing";\nconst model = new FakeListChatModel();\nmodel.invoke(text);\ncreateAgent({ model }).invoke(input);',
+  "a chat that is posted to the application's own server":
+    'export const f = (url) => [fetch(url, { method: "POST", body: JSON.stringify({ model, messages }) }), fetch(`${url}/ask`, { method: "POST", headers: { Authorization }, body: JSON.stringify({ model, messages }) })];',
   "listing models": `${OPENAI}openai.models.list();\nfetch("https://api.openai.com/v1/models");`,
   "pulling a model":
     'fetch("http://localhost:11434/api/pull", { method: "POST", body: JSON.stringify({ model }) });',

@@ -70,6 +70,9 @@ const FALLBACKS = {
 /** Each is reported, and its edit is automatic. */
 const NO_CONFLICTS = {
   "a catch that gives canned data": caller(orElse("north(body)", "return DRAFT;")),
+  "a catch that calls something else of the same name": caller(
+    orElse("north(body)", 'await chat.north("It went wrong");'),
+  ),
   "a loop over items that can be stopped": caller(
     "for (const item of order) {\n  try {\n    await north(item);\n    if (stopped) break;\n  } catch {}\n}",
   ),

@@ -1,8 +1,7 @@
-import { AMBIGUOUS_URLS, HTTP_CLIENTS, INFERENCE_URLS } from "../../sdks/http.js";
-import { type Call, isCall, lastName, type Node, unwrap } from "../ast.js";
-import { variableOf } from "../files/source-file.js";
+import { AMBIGUOUS_URLS, HTTP_CLIENTS, INFERENCE_URLS, PROVIDER_FIELDS } from "../../sdks/http.js";
+import { type Call, keyOf, type Node } from "../ast.js";
 import type { Project } from "../project.js";
-import { isGuess, optionOf } from "../values/options.js";
+import { optionOf } from "../values/options.js";
 import { resolve } from "../values/resolve.js";
 import { textsIn } from "../values/text.js";
 import { type External, externalsIn, HOLE, type Value } from "../values/value.js";
@@ -37,35 +36,19 @@ export function hasBodyArgument({ sdk, method }: LlmCall): boolean {
   return Boolean(method && sdk.http?.bodyIsArgument);
 }
 
-/** Whether a request body, stringified or not, has a `model`. */
-function namesModel(project: Project, body: Node | undefined, depth = 0): boolean {
-  const node = body && unwrap(body);
-  if (!node || depth > 3) return false;
-  if (isCall(node) && lastName(node.callee) === "stringify")
-    return namesModel(project, node.arguments[0], depth + 1);
-  const model = optionOf(project, node, "model");
-  if (model.length && !isGuess(model, "model")) return true;
-  const written = resolve(project, node).some(
-    (value) =>
-      value.kind === "object" &&
-      value.node.properties.some((part) => part.type === "Property" && lastName(part.key) === "model"),
-  );
-  const definition = variableOf(node)?.defs[0]?.node;
-  return (
-    written ||
-    (definition?.type === "VariableDeclarator" &&
-      namesModel(project, definition.init ?? undefined, depth + 1))
-  );
-}
-
-function fieldNodes(values: Value[], name: string): Node[] {
-  return values.flatMap((value) =>
-    value.kind === "object"
-      ? value.node.properties.flatMap((part) =>
-          part.type === "Property" && lastName(part.key) === name ? [part.value] : [],
-        )
-      : [],
-  );
+/** The names of the fields that are written out in objects, stringified or not, and in those that they spread. */
+function fieldsOf(project: Project, objects: Value[]): string[] {
+  const seen = new Set(objects);
+  const fields: string[] = [];
+  for (const value of seen) {
+    const parts = value.kind === "object" ? value.node.properties : [];
+    const inner = parts.flatMap((part): Node | [] => (part.type === "Property" ? [] : part.argument));
+    if (value.kind === "external" && value.path === "JSON.stringify()")
+      inner.push(...value.calls[0]!.arguments.slice(0, 1));
+    for (const held of inner.flatMap((node) => resolve(project, node))) seen.add(held);
+    fields.push(...parts.flatMap((part) => keyOf(part) ?? []));
+  }
+  return fields;
 }
 
 export function urlsOf(project: Project, call: LlmCall): string[] {
@@ -98,11 +81,18 @@ export function inferenceRequest(project: Project, node: Call): LlmCall | undefi
   if (!verbs.some((name) => /^post$/i.test(name))) return undefined;
 
   const urls = urlsOf(project, call);
-  const bodies = hasBodyArgument(call)
-    ? [node.arguments[1]]
-    : sdk.http!.body.flatMap((name) => fieldNodes(resolve(project, optionsOf(call)), name));
-  const isInference =
-    urls.some((url) => INFERENCE_URLS.some((pattern) => pattern.test(url))) ||
-    (urls.some((url) => AMBIGUOUS_URLS.test(url)) && bodies.some((body) => namesModel(project, body)));
-  return isInference ? call : undefined;
+  if (urls.some((url) => INFERENCE_URLS.some((pattern) => pattern.test(url)))) return call;
+  const option = (name: string): Value[] => optionOf(project, optionsOf(call), name);
+  const fields = fieldsOf(
+    project,
+    hasBodyArgument(call) ? resolve(project, node.arguments[1]) : sdk.http!.body.flatMap(option),
+  );
+  const hasKey = (): boolean =>
+    fieldsOf(project, option("headers")).some((name) => /^authorization$|api-key$/i.test(name));
+  // An application's own server is sent a model and messages too, so more must speak for a provider.
+  const isInference = (url: string): boolean =>
+    AMBIGUOUS_URLS.test(url) ||
+    (fields.some((name) => /^(messages|prompt|input)$/.test(name)) &&
+      (fields.some((name) => PROVIDER_FIELDS.test(name)) || (url === HOLE && hasKey())));
+  return fields.includes("model") && urls.some(isInference) ? call : undefined;
 }

@@ -3,6 +3,7 @@ import { teamCall } from "../../sdks/others.js";
 import type { Sdk } from "../../sdks/sdk.js";
 import { type Call, dottedName, lastName, type Node, propertyOf, receiverOf, unwrap } from "../ast.js";
 import type { Project } from "../project.js";
+import { isGuess, optionOf } from "../values/options.js";
 import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
 import { textsIn } from "../values/text.js";
@@ -13,6 +14,9 @@ import { inferenceRequest } from "./http.js";
 import { langchainCall } from "./langchain.js";
 import type { LlmCall } from "./llm-call.js";
 import { asReleased } from "./releases.js";
+import { argumentsBehind } from "./settings.js";
+
+const MOCK_MODULES = /^(ai\/test|@langchain\/core\/(utils\/)?testing)$/;
 
 /** Whether a callee is one of the functions that a setting lists, as "name" or as "object.name". */
 export function isListed(names: readonly string[], callee: Node): boolean {
@@ -98,6 +102,15 @@ function lacksCommand(project: Project, { node, method, sdk: { commands, modules
   );
 }
 
+function hasMockModel(project: Project, call: LlmCall): boolean {
+  const models = argumentsBehind(call)
+    .flatMap((options) => optionOf(project, options, "model"))
+    .filter((model) => !isGuess([model], "model"));
+  return (
+    models.length > 0 && models.every((model) => model.kind === "external" && MOCK_MODULES.test(model.module))
+  );
+}
+
 function recognise(project: Project, node: Call): LlmCall | undefined {
   const callees = resolve(project, node.callee);
   const call =
@@ -106,8 +119,8 @@ function recognise(project: Project, node: Call): LlmCall | undefined {
     inferenceRequest(project, node) ??
     callBySpelling(project, node, externalsIn(callees)) ??
     (callees.every(isOpaque) ? callBySignature(project, node) : undefined);
-  const assembled = call && !lacksCommand(project, call) ? assemble(project, call) : undefined;
-  return assembled && asReleased(project, assembled);
+  const assembled = call && !lacksCommand(project, call) && assemble(project, call);
+  return assembled && !hasMockModel(project, assembled) ? asReleased(project, assembled) : undefined;
 }
 
 export function llmCallOf(project: Project, node: Call): LlmCall | undefined {

@@ -1,6 +1,7 @@
 import type { Node } from "../ast.js";
 import type { Project } from "../project.js";
 import { isSet, optionOf, soleConstant } from "../values/options.js";
+import { isOpaque } from "../values/value.js";
 import type { LlmCall } from "./llm-call.js";
 
 /** The arguments of a call, and of all that its client and its agent were made with. */
@@ -11,7 +12,9 @@ export function argumentsBehind({ node, origins, agents = [] }: LlmCall): Node[]
 /** Whether an option is written out, with a value other than 0 or `false`. */
 export function isSwitchedOn(project: Project, options: Node, path: string): boolean {
   const value = soleConstant(optionOf(project, options, path));
-  return isSet(project, options, path) && value !== 0 && value !== false;
+  const isHidden =
+    path.includes(".") && optionOf(project, options, path.replace(/\.\w+$/, "")).every(isOpaque);
+  return !isHidden && isSet(project, options, path) && value !== 0 && value !== false;
 }
 
 /** Whether a failing status comes back as an answer, because the client always does so or has been told to. */

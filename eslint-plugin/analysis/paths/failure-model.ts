@@ -24,7 +24,8 @@ const OUTAGE =
 const WORDING: Record<number, { says: string; might: RegExp; classes: RegExp }> = {
   400: {
     says: "400 bad request",
-    might: /invalid|bad|valid|context|token|length|safety|content|policy|4\W*\\?d|\[/i,
+    // A guard for one kind of 400, such as a prompt that is too long, lets the others through.
+    might: /bad|valid|4\W*\\?d|\[(?![1-9]+\])/i,
     classes: /BadRequest/,
   },
   401: {

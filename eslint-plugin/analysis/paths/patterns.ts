@@ -9,13 +9,6 @@ const MAX_LENGTH = 5000;
 const MAX_BRACKETS = 200;
 
 type Part = AST.Pattern | AST.Alternative | AST.Element;
-type CharacterPart =
-  | AST.CharacterClassElement
-  | AST.CharacterClass
-  | AST.CharacterSet
-  | AST.ExpressionCharacterClass["expression"];
-
-const ESCAPES = { any: /./, digit: /\d/, space: /\s/, word: /\w/ };
 
 function parse(regex: RegExp): AST.Pattern | undefined {
   const { source } = regex;
@@ -42,6 +35,15 @@ const read = memoize((regex: RegExp): { pattern: AST.Pattern; groups: AST.Captur
     onCharacterSetEnter: ({ kind }) => (isPlain &&= kind !== "property"),
   });
   return isPlain ? { pattern, groups } : undefined;
+});
+
+const unicodeFlagOf = (node: AST.Node): string =>
+  node.type === "RegExpLiteral" ? node.flags.raw.replace(/[^uv]/g, "") : unicodeFlagOf(node.parent);
+
+/** A character or a class cannot backtrack, so the engine may match it. */
+const oneCharacter = memoize((part: AST.Element): RegExp => {
+  if (part.type === "Character") return new RegExp(`\\u{${part.value.toString(16)}}`, "iu");
+  return new RegExp(part.raw, `i${unicodeFlagOf(part)}`);
 });
 
 /** Matches parts of a regex against one short text, whatever the case of its letters. */
@@ -86,7 +88,7 @@ class Matcher {
       case "Backreference":
         return [];
       default:
-        return start < this.text.length && this.#accepts(part, this.text[start]!) ? [start + 1] : [];
+        return start < this.text.length && oneCharacter(part).test(this.text[start]!) ? [start + 1] : [];
     }
   }
 
@@ -108,7 +110,7 @@ class Matcher {
   }
 
   #holds(assertion: AST.Assertion, place: number): boolean {
-    const isWordAt = (index: number): boolean => ESCAPES.word.test(this.text.charAt(index));
+    const isWordAt = (index: number): boolean => /\w/.test(this.text.charAt(index));
     switch (assertion.kind) {
       case "start":
         return place === 0;
@@ -120,37 +122,6 @@ class Matcher {
         return this.#endsOfAny(assertion.alternatives, [place]).length > 0 !== assertion.negate;
       case "lookbehind":
         return this.#endsOfAny(assertion.alternatives, this.places).includes(place) !== assertion.negate;
-    }
-  }
-
-  #accepts(part: CharacterPart, character: string): boolean {
-    const isBetween = (min: number, max: number): boolean =>
-      [character.toLowerCase(), character.toUpperCase()].some(
-        (form) => min <= form.charCodeAt(0) && form.charCodeAt(0) <= max,
-      );
-    switch (part.type) {
-      case "Character":
-        return isBetween(part.value, part.value);
-      case "CharacterClassRange":
-        return isBetween(part.min.value, part.max.value);
-      case "CharacterSet":
-        return (
-          part.kind !== "property" && ESCAPES[part.kind].test(character) !== ("negate" in part && part.negate)
-        );
-      case "CharacterClass":
-        this.budget.spend(part.elements.length);
-        return part.elements.some((element) => this.#accepts(element, character)) !== part.negate;
-      case "ExpressionCharacterClass":
-        return this.#accepts(part.expression, character) !== part.negate;
-      case "ClassIntersection":
-      case "ClassSubtraction":
-        this.budget.spend(1);
-        return (
-          this.#accepts(part.left, character) &&
-          this.#accepts(part.right, character) === (part.type === "ClassIntersection")
-        );
-      case "ClassStringDisjunction":
-        return false;
     }
   }
 }

@@ -11,9 +11,8 @@ import {
 } from "../ast.js";
 import { variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
-import { functionUsesElsewhere } from "../values/importers.js";
+import { usesAnywhere } from "../values/importers.js";
 import { resolve } from "../values/resolve.js";
-import { usesOf } from "../values/uses.js";
 import { functionsIn } from "../values/value.js";
 import type { Work } from "../work/work.js";
 
@@ -52,7 +51,7 @@ export function isThrowingHook({ searcher }: Project, call: Call): boolean {
   const fn = definition.node;
   const index = fn.params.indexOf(definition.name as never);
   return searcher.once(isThrowingHook, definition, false, false, () =>
-    [...usesOf(searcher, fn), ...functionUsesElsewhere(searcher, fn)]
+    usesAnywhere(searcher, fn)
       .flatMap((use) => functionsIn(resolve(searcher, callOf(use)?.arguments[index])))
       .some((hook) => ownCode(hook.body).some(({ type }) => type === "ThrowStatement")),
   );

@@ -15,15 +15,12 @@ import {
 } from "../ast.js";
 import type { Project } from "../project.js";
 import { COUNTER_NAME } from "../retries/signs.js";
-import { hasRetryDecorator, protectsArgument } from "../retries/helpers.js";
 import { cycleOfLoop, takesNextItem } from "../retries/loops.js";
-import { isRetriedStep, retriesWhatItIsHanded } from "../retries/platforms.js";
-import { cycleOfFunction } from "../retries/recursion.js";
 import { isWait } from "../work/waits.js";
-import { functionUsesElsewhere } from "../values/importers.js";
+import { usesAnywhere } from "../values/importers.js";
 import { readsOfHolder, throughTables } from "../values/tables.js";
-import { usesOf } from "../values/uses.js";
-import { meetsOutage, turnAfterFailure } from "./other-models.js";
+import { cycleRound, isRetriedAt } from "./is-protected.js";
+import { turnAfterFailure } from "./other-models.js";
 import { isRace, racesByHand } from "./races.js";
 
 /** Code above a call that a policy round the call would work against. */
@@ -39,12 +36,12 @@ const MAX_DISTANCE = 5;
 /** A race further up is most likely a deadline for a whole job, of which the call is a small part. */
 const MAX_RACE_DISTANCE = 2;
 
-/** Also a loop that the rules would not call a retry, if it can end early and either waits or counts attempts. */
-function mayRetryIn(project: Project, loop: Loop, call: Call | undefined): boolean {
-  const retry = cycleOfLoop(project, loop)?.retry;
-  if (retry) return meetsOutage(project, retry);
+/** A loop that the rules would not call a retry, but that can end early and either waits or counts attempts. */
+function mayRetryIn(project: Project, loop: Loop, start: Node): boolean {
+  const call = isCall(start) ? start : callOf(start);
   return (
     call !== undefined &&
+    !cycleOfLoop(project, loop)?.retry &&
     !takesNextItem(loop, call) &&
     ownCode(loop).some(({ type }) => type === "ReturnStatement" || type === "BreakStatement") &&
     descendants(loop).some((node) =>
@@ -60,46 +57,21 @@ function conflictInPipe(pipe: Call): Conflict["kind"] | undefined {
   return operators.includes("timeout") ? "race" : undefined;
 }
 
-/** One step up from a call or a mention of its function. */
-interface Step {
-  start: Node;
-  /** What holds `start`, and what holds that. */
-  node: Node;
-  parent: Node;
-  /** The innermost call on the way, in the function that `parent` is in. */
-  call: Call | undefined;
-  /** Nothing on the way has awaited it. */
-  isPending: boolean;
-}
-
+/** `isPending` means that nothing on the way from `start` up to `node` has awaited it. */
 function conflictAt(
   project: Project,
-  { start, node, parent, call, isPending }: Step,
+  start: Node,
+  node: Node,
+  isPending: boolean,
 ): Conflict["kind"] | undefined {
-  const turn = turnAfterFailure(project, node, call);
-  if (turn) return turn;
-  if (isLoop(parent))
-    return node === parent.body && mayRetryIn(project, parent, isCall(start) ? start : callOf(start))
-      ? "retry"
-      : undefined;
+  const parent = node.parent!;
+  if (isRetriedAt(project, node) || cycleRound(project, node)?.retry?.isForBadOutput) return "retry";
+  if (isLoop(parent)) return node === parent.body && mayRetryIn(project, parent, start) ? "retry" : undefined;
   // TanStack Query retries its query function by default.
   if (parent.type === "Property" && keyOf(parent) === "queryFn") return "retry";
-  if (isFunction(parent)) {
-    if (
-      meetsOutage(project, cycleOfFunction(project, parent)?.retry) ||
-      hasRetryDecorator(parent) ||
-      isRetriedStep(project, parent)
-    )
-      return "retry";
-    return racesByHand(parent, start) ? "race" : undefined;
-  }
-  if (parent.type === "NewExpression" && node !== parent.callee && retriesWhatItIsHanded(project, parent))
-    return "retry";
+  if (isFunction(parent)) return racesByHand(parent, start) ? "race" : undefined;
   if (!isCall(parent)) return undefined;
-  const index = parent.arguments.indexOf(node as never);
-  if (index < 0) return lastName(parent.callee) === "pipe" ? conflictInPipe(parent) : undefined;
-  const isResult = isCall(node) ? lastName(node.callee) !== "bind" : node.type === "AwaitExpression";
-  if (!isResult && protectsArgument(project, parent, index)) return "retry";
+  if (parent.callee === node) return lastName(node) === "pipe" ? conflictInPipe(parent) : undefined;
   return isPending && isRace(project, parent) ? "race" : undefined;
 }
 
@@ -114,7 +86,7 @@ function search(project: Project, root: Node): Conflict | undefined {
     let isInFunction = false;
     let call = isCall(start) ? start : undefined;
     for (let node = start, parent = node.parent; parent; node = parent, parent = node.parent) {
-      const kind = conflictAt(project, { start, node, parent, call, isPending });
+      const kind = turnAfterFailure(project, node, call) ?? conflictAt(project, start, node, isPending);
       if (kind === "fallback") return { kind, node: parent, distance };
       if (kind === "retry" || (kind && distance <= MAX_RACE_DISTANCE))
         nearest ??= { kind, node: parent, distance };
@@ -125,13 +97,9 @@ function search(project: Project, root: Node): Conflict | undefined {
       if (isCall(parent)) call ??= parent;
       if (!isFunction(parent)) continue;
 
-      const fn = parent;
-      const uses =
-        distance < MAX_DISTANCE ? [...usesOf(project, fn), ...functionUsesElsewhere(project, fn)] : [];
-      visit(
-        throughTables(project, [fn, ...uses]).filter((use) => !contains(fn, use)),
-        distance + 1,
-      );
+      const uses = distance < MAX_DISTANCE ? usesAnywhere(project, parent) : [];
+      const ways = throughTables(project, [parent, ...uses]).filter((use) => !contains(parent, use));
+      visit(ways, distance + 1);
       // A function with no uses of its own is a callback, and runs as part of the code round it.
       if (uses.length) break;
       isPending = isInFunction = true;

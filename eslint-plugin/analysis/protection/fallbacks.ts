@@ -18,7 +18,6 @@ import {
 } from "../ast.js";
 import { isReference, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
-import { llmCallsReached } from "../work/reached.js";
 import { sourcesOf } from "../work/sources.js";
 
 const APOLOGY = /error|sorry|fail|unable|could ?n|can ?not|can't|try again|unavailable|wrong|apolog|oops/i;
@@ -119,8 +118,8 @@ function aftermathOf(statement: Try): Node[] {
   ];
 }
 
-/** Whether a catch tries another model or supplies usable data. One that logs, rethrows or apologises does not. */
-function catchFallsBack(project: Project, statement: Try): boolean {
+/** Whether a catch supplies usable data. One that logs, rethrows or apologises does not. */
+function catchFallsBack(statement: Try): boolean {
   const { block, handler } = statement;
   const filled = filledIn(block);
   return aftermathOf(statement).some((code) => {
@@ -132,20 +131,16 @@ function catchFallsBack(project: Project, statement: Try): boolean {
     );
     return (
       [...returned, ...assigned].some((value) => isUsable(value, handler?.param)) ||
-      ownCode(code).some(asksForRedelivery) ||
-      llmCallsReached(project, code).length > 0
+      ownCode(code).some(asksForRedelivery)
     );
   });
 }
 
 /** The same question for the handler of a promise's `.catch`. */
-function handlerFallsBack(project: Project, handler: Node): boolean {
+function handlerFallsBack(handler: Node): boolean {
   if (!isFunction(handler)) return /fallback|retry/i.test(lastName(handler));
   const isLog = (value: Node): boolean => isCall(value) && /^(console|log)/i.test(dottedName(value.callee));
-  return (
-    returnsOf(handler).some((value) => !isLog(value) && isUsable(value, handler.params[0])) ||
-    llmCallsReached(project, handler).length > 0
-  );
+  return returnsOf(handler).some((value) => !isLog(value) && isUsable(value, handler.params[0]));
 }
 
 /** Code that may fail, and the code that runs only if it does. */
@@ -173,14 +168,11 @@ export function rescuesAt(node: Node): Rescue[] {
   );
 }
 
-/** Whether `parent` has a fallback for a failure in its child `node`, or `node` is itself the fallback. */
-export function fallsBackAt(project: Project, node: Node, parent: Node): boolean {
-  return rescuesAt(node).some(({ attempt, aftermath }) =>
-    project.once(attempt, attempt === node, false, false, () => {
-      if (attempt !== node) return llmCallsReached(project, attempt).length > 0;
-      return parent.type === "TryStatement"
-        ? catchFallsBack(project, parent)
-        : handlerFallsBack(project, aftermath[0]!);
-    }),
-  );
+/** Whether a catch right round `node` has something other than a model's answer to put in its place. */
+export function degradesAt(project: Project, node: Node): boolean {
+  const { parent } = node;
+  const rescue = rescuesAt(node).find(({ attempt }) => attempt === node);
+  const degrades = (): boolean =>
+    parent?.type === "TryStatement" ? catchFallsBack(parent) : handlerFallsBack(rescue!.aftermath[0]!);
+  return rescue !== undefined && project.once(degradesAt, node, false, false, degrades);
 }

@@ -1,6 +1,7 @@
-import { contains, type FunctionNode, isCall, isFunction, isLoop, lastName, type Node } from "../ast.js";
+import { contains, type FunctionNode, isCall, isCallOf, isFunction, isLoop, type Node } from "../ast.js";
 import type { LlmCall } from "../calls/llm-call.js";
 import { mayBeChosenElsewhere, sdkRetriesOf } from "../calls/sdk-retries.js";
+import { argumentsBehind, isSwitchedOn } from "../calls/settings.js";
 import { fileOf } from "../files/source-file.js";
 import { liesTooDeep } from "../nesting.js";
 import type { Project } from "../project.js";
@@ -10,47 +11,40 @@ import { cycleOfLoop } from "../retries/loops.js";
 import { isRetriedStep, retriesWhatItIsHanded } from "../retries/platforms.js";
 import { cycleOfFunction } from "../retries/recursion.js";
 import { functionUsesElsewhere } from "../values/importers.js";
+import { resolve } from "../values/resolve.js";
 import { throughTables } from "../values/tables.js";
 import { usesOf } from "../values/uses.js";
+import { functionsIn } from "../values/value.js";
 import { clientGuardOf } from "./client-guards.js";
-import { fallsBackAt } from "./fallbacks.js";
+import { degradesAt } from "./fallbacks.js";
 import { meetsOutage, turnAfterFailure } from "./other-models.js";
 
-/** One step up from a call, or from a mention of a function that leads to it. */
-interface Step {
-  /** What holds the start, and what holds that. */
-  node: Node;
-  parent: Node;
-  /** `node` is a function to be called, or holds one, rather than a result. */
-  isDeferred: boolean;
+export function cycleRound(project: Project, node: Node): Cycle | undefined {
+  const parent = node.parent!;
+  if (isFunction(parent)) return cycleOfFunction(project, parent);
+  return isLoop(parent) && node === parent.body ? cycleOfLoop(project, parent) : undefined;
 }
 
-/** Whether a loop or a recursion may do its work again in an outage, and not only after a poor answer. */
-function survivesErrors(project: Project, cycle: Cycle | undefined): boolean {
-  if (cycle?.isTooComplex) return true;
-  return !cycle?.retry?.isForBadOutput && meetsOutage(project, cycle?.retry);
-}
-
-function retriesAt(project: Project, { node, parent, isDeferred }: Step): boolean {
-  if (isLoop(parent)) return node === parent.body && survivesErrors(project, cycleOfLoop(project, parent));
-  if (isFunction(parent))
-    return (
-      survivesErrors(project, cycleOfFunction(project, parent)) ||
-      hasRetryDecorator(parent) ||
-      isRetriedStep(project, parent)
-    );
-  if (!isDeferred || !("callee" in parent) || parent.callee === node) return false;
-  return isCall(parent)
+/** Whether the code right round `node` runs it again in an outage. */
+export function isRetriedAt(project: Project, node: Node): boolean {
+  const parent = node.parent!;
+  const { retry, isTooComplex } = cycleRound(project, node) ?? {};
+  if (isTooComplex || (retry && !retry.isForBadOutput && meetsOutage(project, retry))) return true;
+  if (isFunction(parent)) return hasRetryDecorator(parent) || isRetriedStep(project, parent);
+  if (!("callee" in parent) || parent.callee === node || node.type === "AwaitExpression") return false;
+  const retries = isCall(parent)
     ? protectsArgument(project, parent, parent.arguments.indexOf(node as never))
     : retriesWhatItIsHanded(project, parent);
+  // A call gives a result, which nothing can run again, unless what it gives is a function.
+  return (
+    retries && (!isCall(node) || isCallOf(node, "bind") || functionsIn(resolve(project, node)).length > 0)
+  );
 }
 
 /** A fallback, or a loop or a recursion that is more than a retry but goes on after a failure. */
-function carriesOnAt(project: Project, { node, parent }: Step): boolean {
-  const cycle = isFunction(parent)
-    ? cycleOfFunction(project, parent)
-    : isLoop(parent) && node === parent.body && cycleOfLoop(project, parent);
-  return cycle ? !cycle.retry : fallsBackAt(project, node, parent);
+function carriesOnAt(project: Project, node: Node): boolean {
+  const cycle = cycleRound(project, node);
+  return cycle ? !cycle.retry : degradesAt(project, node);
 }
 
 /** `true` if the code round `start` protects it. Otherwise the uses of its function, of which there may be none. */
@@ -64,20 +58,16 @@ function protectionAround(project: Project, start: Node, canCatch: boolean): tru
   for (let node = start, parent = node.parent; parent; node = parent, parent = node.parent) {
     // What is too deep to be looked into may be protection.
     if ((isLoop(parent) || parent.type === "TryStatement") && liesTooDeep(parent)) return true;
-    const isDeferred = node.type !== "AwaitExpression" && (!isCall(node) || lastName(node.callee) === "bind");
-    const step = { node, parent, isDeferred };
-    if (retriesAt(view, step)) return true;
+    if (isRetriedAt(view, node)) return true;
     // In another file, a catch that asks no model mostly guards a whole request, of which the call is a small part.
-    if (canCatch && ((isHere && carriesOnAt(project, step)) || turnAfterFailure(view, node, call)))
+    if (canCatch && ((isHere && carriesOnAt(project, node)) || turnAfterFailure(view, node, call)))
       return true;
     if (isCall(parent)) call ??= parent;
     if (!isFunction(parent)) continue;
-    const fn = parent;
-    const uses = usesOf(view, fn).filter((use) => !contains(fn, use));
-    if (uses.length) return waysIn(fn, uses);
-    const fromTable = throughTables(project.searcher, [fn]);
-    if (fromTable.length) return waysIn(fn, fromTable);
-    elsewhere.push(fn);
+    const uses = usesOf(view, parent).filter((use) => !contains(parent, use));
+    if (!uses.length) uses.push(...throughTables(project.searcher, [parent]));
+    if (uses.length) return waysIn(parent, uses);
+    elsewhere.push(parent);
     call = undefined;
   }
   return elsewhere.flatMap((fn) => waysIn(fn));
@@ -117,7 +107,12 @@ function isAlwaysProtected(project: Project, call: Node, canCatch: boolean): boo
 /** Whether the call has a retry or a fallback that its author chose, or may have one that we cannot see. */
 export function isProtected(project: Project, call: LlmCall): boolean {
   const { state } = sdkRetriesOf(project, call);
-  if (state === "chosen" || state === "unknown" || clientGuardOf(project, call)) return true;
+  // What is spread into a call of the AI SDK or a LangChain model is nearly always about the request.
+  const mayBeChosen = (): boolean =>
+    !(call.sdk.takesModelObject || call.sdk.isRunnable) ||
+    argumentsBehind(call).some((options) => isSwitchedOn(project, options, "maxRetries"));
+  if (state === "chosen" || (state === "unknown" && mayBeChosen()) || clientGuardOf(project, call))
+    return true;
   if (state === "default" && mayBeChosenElsewhere(project.searcher, call)) return true;
   return isAlwaysProtected(project, call.node, call.shape !== "quiet-stream");
 }

@@ -10,6 +10,7 @@ import {
   type Loop,
   type Node,
 } from "../ast.js";
+import { llmCallOf } from "../calls/recognise.js";
 import { playLoop, playRecursion } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { triesAlternatives } from "../retries/alternatives.js";
@@ -18,7 +19,7 @@ import { triesInTurn } from "../retries/helpers.js";
 import { cycleOfFunction } from "../retries/recursion.js";
 import type { Retry } from "../retries/retry.js";
 import { isConsumed, llmCallsReached } from "../work/reached.js";
-import { type Work } from "../work/work.js";
+import type { Work } from "../work/work.js";
 import { rescuesAt } from "./fallbacks.js";
 
 const OUTAGES = [429, 500, 503];
@@ -46,15 +47,14 @@ function leadsOn(
 }
 
 /** False for a retry that is only for other errors, such as a model that is not found. */
-export function meetsOutage(project: Project, retry: Retry | undefined): boolean {
-  if (!retry?.written) return false;
-  const { scope, work, again } = retry.written;
+export function meetsOutage(project: Project, retry: Retry): boolean {
+  const { scope, work, again } = retry.written!;
   const repeats = (status?: number): boolean => leadsOn(project, scope, work.path[0]!, again, status);
   return project.once(meetsOutage, retry, true, true, () => OUTAGES.some(repeats) || !repeats());
 }
 
-function wordsOf(call: Call): string {
-  return descendants(call)
+function wordsOf(code: Node): string {
+  return descendants(code)
     .map((node) => (node.type === "Literal" ? node.raw : lastName(node) || node.type))
     .join();
 }
@@ -83,10 +83,15 @@ export function turnAfterFailure(
   )
     return "fallback";
   if (!call) return undefined;
-  // Behind an interface, another provider is known only by the name of its method.
+  // Behind an interface, another provider is known only as the same method with the same request.
+  const isAlike = (other: Call): boolean =>
+    lastName(other.callee) === lastName(call.callee) &&
+    !llmCallOf(project, call) &&
+    other.arguments.map(wordsOf).some((words) => call.arguments.map(wordsOf).includes(words));
   const asksModel = (other: Call): boolean =>
-    (isConsumed(other) || other.parent.type === "ReturnStatement") &&
-    (lastName(other.callee) === lastName(call.callee) || llmCallsReached(project, other).length > 0);
+    isConsumed(other) || other.parent.type === "ReturnStatement"
+      ? isAlike(other) || llmCallsReached(project, other).length > 0
+      : llmCallOf(project, other) !== undefined;
   const turns = rescuesAt(node).flatMap(({ attempt, aftermath }) =>
     (attempt === node ? aftermath : [attempt])
       .flatMap((code) => descendants(code).filter(isCall))

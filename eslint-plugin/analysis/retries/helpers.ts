@@ -1,4 +1,3 @@
-import { isKnownPackage } from "../../sdks/index.js";
 import { PROTECTING_PACKAGES } from "../../sdks/retry-libraries.js";
 import {
   type Call,
@@ -6,19 +5,22 @@ import {
   closest,
   contains,
   descendants,
+  dottedName,
   type FunctionNode,
   isCall,
   isFunction,
   isLoop,
+  keyOf,
   lastName,
   unwrap,
 } from "../ast.js";
 import { isListed } from "../calls/recognise.js";
-import { fileOf, readsOf, variableOf } from "../files/source-file.js";
+import { fileOf, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { originOf } from "../values/origin.js";
 import { resolve } from "../values/resolve.js";
-import { type External, externalsIn, functionsIn, GLOBAL, type Value } from "../values/value.js";
+import { readsOfParameter } from "../values/uses.js";
+import { externalsIn, functionsIn } from "../values/value.js";
 import { isInHandler } from "../work/handlers.js";
 import { triesAlternatives } from "./alternatives.js";
 import { llmCallsRunBy } from "./callbacks.js";
@@ -47,11 +49,8 @@ function cycleOverParameter(project: Project, fn: FunctionNode, index: number): 
   return parameter && cycles.find((cycle) => cycle?.work.uses.has(parameter));
 }
 
-/** The calls that a function makes of its parameter number `index`. */
-function callsOfParameter(fn: FunctionNode, index: number): Call[] {
-  const parameter = fn.params[index] && variableOf(fn.params[index]);
-  return (parameter ? readsOf(parameter) : []).flatMap((use) => callOf(use) ?? []);
-}
+const callsOfParameter = (fn: FunctionNode, index: number): Call[] =>
+  readsOfParameter(fn, index).flatMap((use) => callOf(use) ?? []);
 
 /** Whether a helper calls its argument number `index` for one alternative after another, in a loop or a catch. */
 export function triesInTurn(project: Project, helper: Call, index: number): boolean {
@@ -68,8 +67,7 @@ export function triesInTurn(project: Project, helper: Call, index: number): bool
 
 /** Whether a function hands its parameter number `index` on to something that protects it. */
 function handsOn(project: Project, fn: FunctionNode, index: number): boolean {
-  const parameter = fn.params[index] && variableOf(fn.params[index]);
-  return (parameter ? readsOf(parameter) : []).some((use) => {
+  return readsOfParameter(fn, index).some((use) => {
     for (let call = closest(use, isCall); call && contains(fn, call); call = closest(call, isCall)) {
       const position = call.arguments.findIndex((argument) => contains(argument, use));
       if (position >= 0 && protectsArgument(project, call, position)) return true;
@@ -78,15 +76,14 @@ function handsOn(project: Project, fn: FunctionNode, index: number): boolean {
   });
 }
 
-/** An executor that we cannot see into, such as a policy from a file that is not followed. */
-function mayBeExecutor(call: Call, callees: Value[]): boolean {
-  // `AsyncLocalStorage`'s `run`, and a framework's traced step, call their function once.
-  const runsOnce = ({ module }: External): boolean =>
-    module === "async_hooks" || (module !== GLOBAL && isKnownPackage(module));
-  const name = lastName(call.callee);
+/** A policy that cannot be traced is known by its name, or by the `{ signal }` that it hands to its work. */
+function mayBePolicy({ callee, arguments: [work] }: Call): boolean {
+  const context = isFunction(work) ? work.params[0] : undefined;
+  const takesSignal =
+    context?.type === "ObjectPattern" && context.properties.some((part) => keyOf(part) === "signal");
   return (
-    (/^(run|track|execute|fire)$/.test(name) || (name === "stream" && isFunction(call.arguments[0]))) &&
-    !externalsIn(callees).some(runsOnce)
+    /^(run|track|stream|execute|fire)$/.test(lastName(callee)) &&
+    (takesSignal || [PROTECTING_NAME, /llm|polic|circuit/i].some((name) => name.test(dottedName(callee))))
   );
 }
 
@@ -103,7 +100,8 @@ export function protectsArgument(project: Project, call: Call, index: number): b
   const callees = resolve(project, callee);
   if (externalsIn(callees).some(({ module }) => PROTECTING_PACKAGES.test(module))) return true;
   const functions = functionsIn(callees);
-  if (!functions.length) return mayBeExecutor(call, callees);
+  if (!functions.length)
+    return (isFunction(call.arguments[0]) || lastName(callee) !== "stream") && mayBePolicy(call);
   return functions.some((fn) =>
     project.once(
       fn,

@@ -24,6 +24,7 @@ import {
 import type { Project } from "../project.js";
 import { valuesOfVariable } from "./bindings.js";
 import { resolve } from "./resolve.js";
+import { usesOf } from "./uses.js";
 import { functionsIn, isOpaque, isSame, type Value } from "./value.js";
 
 // Where other files use something of this one. Files are picked by the words in their text, and then read.
@@ -165,6 +166,10 @@ function findUsesElsewhere(project: Project, fn: FunctionNode): Node[] {
 /** Where the project's other files mention a function. */
 export function functionUsesElsewhere(project: Project, fn: FunctionNode): Node[] {
   return project.once(functionUsesElsewhere, fn, [], [], () => findUsesElsewhere(project, fn));
+}
+
+export function usesAnywhere(project: Project, fn: FunctionNode | undefined): Node[] {
+  return fn ? [...usesOf(project, fn), ...functionUsesElsewhere(project, fn)] : [];
 }
 
 /** Where the project's other files read a variable at the top of a file. */

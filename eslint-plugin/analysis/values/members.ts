@@ -18,7 +18,7 @@ import { orDeclaredType, valuesOfType } from "./annotations.js";
 import { valuesOfPattern } from "./bindings.js";
 import { exportOf } from "./modules.js";
 import { instancesOf, resolve, returnedBy } from "./resolve.js";
-import { distinct, external, tooDeep, unknown, type Value } from "./value.js";
+import { distinct, external, MAX_VALUES, tooDeep, unknown, type Value } from "./value.js";
 
 /** What `value.name` may be. An empty list means that the member is known to be absent. */
 export function memberOf(project: Project, values: Value[], name: string): Value[] {
@@ -40,10 +40,10 @@ export function memberOf(project: Project, values: Value[], name: string): Value
 export function elementsOf(project: Project, values: Value[]): Value[] {
   return values.flatMap((value) => {
     if (value.kind === "array")
-      return value.node.elements.slice(0, 20).flatMap((item) => resolve(project, item));
+      return value.node.elements.slice(0, MAX_VALUES).flatMap((item) => resolve(project, item));
     if (value.kind !== "object" || !value.node.properties.length) return unknown;
     return value.node.properties
-      .slice(0, 20)
+      .slice(0, MAX_VALUES)
       .flatMap((part) => (part.type === "Property" ? resolve(project, part.value) : unknown));
   });
 }

@@ -28,7 +28,8 @@ const originOfVariable = memoize(({ name, defs: [definition] }: Variable): Origi
   const key = keyOf((definition!.name as Node).parent!);
   const module = source?.type === "Literal" ? packageName(String(source.value)) : undefined;
   const bound = isCall(init) && lastName(init.callee) === "bind" ? receiverOf(init) : undefined;
-  return { name: key ?? (lastName(bound ?? init) || name), module, isBound: bound !== undefined };
+  const given = key ?? lastName(bound ?? init);
+  return { name: /^(default)?$/.test(given) ? name : given, module, isBound: bound !== undefined };
 });
 
 /** The name that a function had where it came from, and the package if it is imported straight from one. */

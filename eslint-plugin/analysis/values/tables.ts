@@ -11,11 +11,11 @@ import {
   receiverOf,
   wrapped,
 } from "../ast.js";
-import { fileOf, readsOf, type Variable, variableOf } from "../files/source-file.js";
+import { fileOf, readsOf, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
-import { functionUsesElsewhere, variableUsesElsewhere } from "./importers.js";
+import { usesAnywhere, variableUsesElsewhere } from "./importers.js";
 import { resolve } from "./resolve.js";
-import { usesOf } from "./uses.js";
+import { readsOfParameter } from "./uses.js";
 import { functionsIn } from "./value.js";
 
 const HOLDS = /^(Property|SpreadElement|(Object|Array|Conditional|Logical|Member)Expression)$/;
@@ -32,7 +32,7 @@ export function readsOfHolder(project: Project, node: Node): Node[] {
       ? parent.left
       : parent;
   if (!target || target === node) return [];
-  const holders: readonly Variable[] = target.type.startsWith("VariableDeclarat")
+  const holders = target.type.startsWith("VariableDeclarat")
     ? fileOf(node).scopes.getDeclaredVariables(target)
     : [variableOf(target) ?? []].flat();
   return holders.flatMap((holder) => [...readsOf(holder), ...variableUsesElsewhere(project, holder)]);
@@ -54,14 +54,10 @@ function callsThroughTable(project: Project, start: Node): Call[] {
     else if (callOf(node)) {
       if (node.type !== "MemberExpression" || (keyOf(node) ?? key) === key) calls.push(callOf(node)!);
     } else if (isTable && isCall(parent)) {
-      for (const { params } of functionsIn(resolve(project, parent.callee))) {
-        const parameter = variableOf(params[parent.arguments.indexOf(self as never)] ?? parent);
-        if (parameter) next.push(...readsOf(parameter));
-      }
+      const index = parent.arguments.indexOf(self as never);
+      next.push(...functionsIn(resolve(project, parent.callee)).flatMap((fn) => readsOfParameter(fn, index)));
     } else if (isTable && /^(ReturnStatement|ArrowFunctionExpression)$/.test(parent.type)) {
-      const fn = closest(self, isFunction);
-      const uses = fn ? [...usesOf(project, fn), ...functionUsesElsewhere(project, fn)] : [];
-      next.push(...uses.flatMap((use) => callOf(use) ?? []));
+      next.push(...usesAnywhere(project, closest(self, isFunction)).flatMap((use) => callOf(use) ?? []));
     }
     for (const holder of next) held.add(holder);
   }

@@ -25,6 +25,11 @@ function readsOfName(id: Node | null | undefined): Node[] {
   return variable ? readsOf(variable) : [];
 }
 
+export function readsOfParameter({ params }: FunctionNode, index: number): Node[] {
+  const variable = params[index] && variableOf(params[index]);
+  return variable ? readsOf(variable) : [];
+}
+
 function findUses(project: Project, fn: FunctionNode): Node[] {
   const parent = holderOf(fn).parent!;
   const uses = readsOfName(fn.id);

@@ -33,7 +33,7 @@ const UNKNOWN = "<unknown>";
 /** Beyond `MAX_DEPTH`. */
 const TOO_DEEP = "<too deep>";
 
-const MAX_VALUES = 16;
+export const MAX_VALUES = 40;
 const MAX_PATH = 400;
 
 export function external(module: string, path = "", calls: readonly CallLike[] = []): External {

@@ -83,6 +83,14 @@ const AUTOMATIC = {
       ),
     /policyMiddleware/,
   ],
+  "a model is assigned in thirty branches": [
+    AI +
+      fn(
+        `let model;\n${Array.from({ length: 30 }, (_, n) => `if (id === ${n}) model = openai("m${n}");`).join("\n")}\n  return streamText({ model });`,
+        "id",
+      ),
+    /policyMiddleware/,
+  ],
   "the AI SDK's timeout is for all attempts": [
     AI + fn('return generateText({ model: openai("m"), timeout: 300 });'),
     /policyMiddleware/,
