@@ -16,7 +16,6 @@ import { platformRetry } from "./retries/platforms.js";
 import { innerPolicyRetry, policyRetry } from "./retries/policies.js";
 import { cycleOfFunction, mayRecurse } from "./retries/recursion.js";
 import { reconnectRetry } from "./retries/reconnects.js";
-import { requeueRetry } from "./retries/requeues.js";
 import type { Retry } from "./retries/retry.js";
 
 export type RuleContext = Readonly<TSESLint.RuleContext<string, readonly unknown[]>>;
@@ -73,10 +72,7 @@ export class Analysis {
     ];
     const waits = new Set(retries.flatMap((retry) => retry?.written?.waits ?? []));
     const otherCalls = project.file.calls.filter((call) => !waits.has(call));
-    return [
-      ...retries,
-      ...otherCalls.map((call) => reconnectRetry(project, call) ?? requeueRetry(project, call)),
-    ];
+    return [...retries, ...otherCalls.map((call) => reconnectRetry(project, call))];
   }
 
   #configuredRetries(): (Retry | undefined)[] {

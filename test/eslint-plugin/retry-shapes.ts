@@ -316,11 +316,6 @@ export const RETRIES = [
     JITTER,
   ],
   [
-    "a task that is put back on its queue",
-    "export async function take(task, backlog) {\n  try {\n    await task.run();\n  } catch {\n    if (task.attempts++ < 3) backlog.push(task);\n  }\n}",
-    PERMANENT,
-  ],
-  [
     "attempts that check the answer, with an open catch",
     fn(
       `for (let attempt = 0; attempt < 3; attempt++) {\n  try {\n    if (await isGood(await ${ONCE})) return;\n  } catch {}\n  ${JITTERED}\n}`,

@@ -4,7 +4,6 @@ import { codeIn } from "../../analysis/files/components.js";
 import { RETRY_FUNCTION, RETRY_MODULE } from "../../analysis/retries/libraries.js";
 import { JUDGED_NAMES } from "../../analysis/retries/platforms.js";
 import { CONNECTING_WORD } from "../../analysis/retries/reconnects.js";
-import { ADDS_TO_QUEUE, QUEUE_NAME } from "../../analysis/retries/requeues.js";
 import { wordsOf } from "../../analysis/retries/signs.js";
 import { packageName } from "../../analysis/values/modules.js";
 import { isKnownPackage } from "../../sdks/index.js";
@@ -69,14 +68,6 @@ function mayBeKnownCall(outline: Outline, call: ts.CallExpression, listed: Set<s
   return modules.some((module) => (receiver ? RETRY_MODULE.test(module) : isTellingModule(module)));
 }
 
-function mayRequeue(call: ts.CallExpression): boolean {
-  return (
-    ADDS_TO_QUEUE.test(lastName(call.expression)) &&
-    QUEUE_NAME.test(lastName(receiverOf(call))) &&
-    ts.findAncestor(call, ts.isCatchClause) !== undefined
-  );
-}
-
 function mayReconnect({ calls, constructed, blocks }: Outline): boolean {
   const called = calls.map(({ expression }) => lastName(expression));
   if (!called.includes("setTimeout")) return false;
@@ -130,9 +121,7 @@ export function mayHaveFindings({ file, text, settings }: LintRequest): boolean 
   const listed = new Set(settings?.calls?.map((name) => name.split(".").at(-1)!));
   return (
     outline.loaded.some(isTellingModule) ||
-    outline.calls.some(
-      (call) => mayBeLlmCall(outline, call) || mayBeKnownCall(outline, call, listed) || mayRequeue(call),
-    ) ||
+    outline.calls.some((call) => mayBeLlmCall(outline, call) || mayBeKnownCall(outline, call, listed)) ||
     mayReconnect(outline) ||
     outline.blocks.some((block) => mayRepeat(outline, block))
   );
