@@ -11,6 +11,15 @@ export const fetchApi: Sdk = {
   http: { callee: /^(?:fetch)?$/, body: ["body"], returnsFailures: true, globalName: "fetch" },
 };
 
+/** A function of the project that hands its URL and its options to `fetch`. */
+export const ownFetch: Sdk = {
+  ...fetchApi,
+  name: "The function that sends it",
+  http: undefined,
+  noWrap: "it is not known what the project's function does with a failure",
+  remedy: "Give that function `protectedFetch` in place of `fetch`.",
+};
+
 const axios: Sdk = {
   name: "axios",
   modules: /^axios$/,

@@ -41,6 +41,8 @@ export const UNPROTECTED = {
     'const base = process.env.BASE ?? "https://api.openai.com";\nfetch(`${base}/v1/` + "chat/completions", { method: "POST", body });',
   "fetch with a URL object":
     'fetch(new URL("/api/chat", host), { method: "POST", body: JSON.stringify({ model }) });',
+  "a body whose model is set later":
+    'const body = { messages };\nbody.model = id;\nfetch(`${host}/api/chat`, { method: "POST", body: JSON.stringify(body) });',
   "axios with a base URL":
     'import axios from "axios";\nconst http = axios.create({ baseURL: "https://api.anthropic.com/v1/messages" });\nhttp.post("", body);',
   "an alias of a resource": `${OPENAI}const { completions } = openai.chat;\ncompletions.create(request);`,

@@ -135,6 +135,29 @@ const PROJECTS = {
     },
     [],
   ],
+  "a model's request, sent through the project's own fetch": [
+    'import { timed } from "./a";\ntimed("https://x.test/v1/chat/completions", { method: "POST" });\ntimed("https://x.test/notes", { method: "POST" });',
+    { "a.ts": "export const timed = (url, init) => fetch(url, { ...init, signal });" },
+    REPORTED,
+  ],
+  "such a fetch that retries": [
+    'import { send } from "./a";\nsend("https://x.test/v1/chat/completions", { method: "POST" });',
+    { "a.ts": "export const send = (url, init) => fetch(url, init).catch(() => send(url, init));" },
+    [],
+  ],
+  "such a fetch in a run": [
+    'import { send } from "./a";\nsend("https://x.test/v1/chat/completions", { method: "POST" });',
+    { "a.ts": "export const send = (url, init) => llm.run(() => fetch(url, init));" },
+    [],
+  ],
+  "such a fetch in a loop": [
+    'import { send } from "./a";\nsend("https://x.test/v1/chat/completions", { method: "POST" });',
+    {
+      "a.ts":
+        "export async function send(url, init) {\n  for (const ms of waits) try { return await fetch(url, init); } catch {}\n}",
+    },
+    [],
+  ],
   "a helper that does not": [
     `${client()}import { timed } from "./a";\ntimed(() => client.embeddings.create(request));`,
     { "a.ts": "export const timed = (work) => work();" },

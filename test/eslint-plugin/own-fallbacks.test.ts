@@ -76,6 +76,12 @@ const NO_CONFLICTS = {
   "a loop over items that can be stopped": caller(
     "for (const item of order) {\n  try {\n    await north(item);\n    if (stopped) break;\n  } catch {}\n}",
   ),
+  "an agent's turns, which go on after a tool fails": caller(
+    "while (order.length) {\n  try {\n    const out = await north(order.shift());\n    if (out.done) break;\n  } catch {}\n}",
+  ),
+  "a catch that only reads the answer": caller(
+    `const text = north(body);\n${orElse("south(body)", "if (text.trim()) throw error;")}`,
+  ),
   "a prompt for another model after a 404": caller(
     orElse("north(body)", "if (error.status === 404) return north({ model: await prompt() });\nthrow error;"),
   ),

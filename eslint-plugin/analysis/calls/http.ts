@@ -1,10 +1,30 @@
-import { AMBIGUOUS_URLS, HTTP_CLIENTS, INFERENCE_URLS, PROVIDER_FIELDS } from "../../sdks/http.js";
-import { type Call, keyOf, type Node } from "../ast.js";
+import {
+  AMBIGUOUS_URLS,
+  fetchApi,
+  HTTP_CLIENTS,
+  INFERENCE_URLS,
+  ownFetch,
+  PROVIDER_FIELDS,
+} from "../../sdks/http.js";
+import {
+  type Call,
+  descendants,
+  type FunctionNode,
+  isCall,
+  isFunction,
+  isLoop,
+  keyOf,
+  lastName,
+  nameOfFunction,
+  type Node,
+} from "../ast.js";
+import { fileOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
-import { optionOf } from "../values/options.js";
+import { memberOf } from "../values/members.js";
+import { isGuess, optionOf } from "../values/options.js";
 import { resolve } from "../values/resolve.js";
 import { textsIn } from "../values/text.js";
-import { type External, externalsIn, HOLE, type Value } from "../values/value.js";
+import { type External, externalsIn, functionsIn, HOLE, type Value } from "../values/value.js";
 import type { LlmCall } from "./llm-call.js";
 
 /** An unknown ending after a whole endpoint, which can only be a query. */
@@ -36,19 +56,21 @@ export function hasBodyArgument({ sdk, method }: LlmCall): boolean {
   return Boolean(method && sdk.http?.bodyIsArgument);
 }
 
-/** The names of the fields that are written out in objects, stringified or not, and in those that they spread. */
-function fieldsOf(project: Project, objects: Value[]): string[] {
-  const seen = new Set(objects);
-  const fields: string[] = [];
-  for (const value of seen) {
-    const parts = value.kind === "object" ? value.node.properties : [];
-    const inner = parts.flatMap((part): Node | [] => (part.type === "Property" ? [] : part.argument));
+/** The names of the fields that objects are given, stringified or not, and of those that they spread. */
+function fieldsOf(project: Project, values: Value[], seen = new Set<Node>()): string[] {
+  const inside = (node: Node | undefined): string[] =>
+    node && !seen.has(node) ? fieldsOf(project, resolve(project, node), seen.add(node)) : [];
+  return values.flatMap((value) => {
     if (value.kind === "external" && value.path === "JSON.stringify()")
-      inner.push(...value.calls[0]!.arguments.slice(0, 1));
-    for (const held of inner.flatMap((node) => resolve(project, node))) seen.add(held);
-    fields.push(...parts.flatMap((part) => keyOf(part) ?? []));
-  }
-  return fields;
+      return inside(value.calls[0]?.arguments[0]);
+    if (value.kind !== "object") return [];
+    const names = value.node.properties.flatMap((part) =>
+      part.type === "Property" ? (keyOf(part) ?? []) : inside(part.argument),
+    );
+    return memberOf(project, [value], "model").some((model) => !isGuess([model], "model"))
+      ? [...names, "model"]
+      : names;
+  });
 }
 
 export function urlsOf(project: Project, call: LlmCall): string[] {
@@ -72,16 +94,13 @@ export function urlsOf(project: Project, call: LlmCall): string[] {
   );
 }
 
-/** A call of an HTTP client that posts to an inference endpoint. */
-export function inferenceRequest(project: Project, node: Call): LlmCall | undefined {
-  const call = httpCallOf(project, node);
-  if (!call) return undefined;
-  const { sdk, method: verb } = call;
+function postsToModel(project: Project, call: LlmCall): boolean {
+  const { node, sdk, method: verb } = call;
   const verbs = verb ? [verb] : textsIn(optionOf(project, optionsOf(call), "method"));
-  if (!verbs.some((name) => /^post$/i.test(name))) return undefined;
+  if (!verbs.some((name) => /^post$/i.test(name))) return false;
 
   const urls = urlsOf(project, call);
-  if (urls.some((url) => INFERENCE_URLS.some((pattern) => pattern.test(url)))) return call;
+  if (urls.some((url) => INFERENCE_URLS.some((pattern) => pattern.test(url)))) return true;
   const option = (name: string): Value[] => optionOf(project, optionsOf(call), name);
   const fields = fieldsOf(
     project,
@@ -94,5 +113,24 @@ export function inferenceRequest(project: Project, node: Call): LlmCall | undefi
     AMBIGUOUS_URLS.test(url) ||
     (fields.some((name) => /^(messages|prompt|input)$/.test(name)) &&
       (fields.some((name) => PROVIDER_FIELDS.test(name)) || (url === HOLE && hasKey())));
-  return fields.includes("model") && urls.some(isInference) ? call : undefined;
+  return fields.includes("model") && urls.some(isInference);
+}
+
+/** Whether a function of another file sends a request once. One of the caller's own file is judged where it sends. */
+function sendsOnce(project: Project, fn: FunctionNode, caller: Call): boolean {
+  const sent = descendants(fn.body, (node) => !isFunction(node) && !isLoop(node)).filter(
+    (node) => isCall(node) && httpCallOf(project, node),
+  );
+  const repeats = (node: Node): boolean =>
+    isCall(node) && (/retr/i.test(lastName(node.callee)) || lastName(node.callee) === nameOfFunction(fn));
+  return fileOf(fn) !== fileOf(caller) && sent.length === 1 && !descendants(fn.body).some(repeats);
+}
+
+/** A call of an HTTP client, or of the project's own function round one, that posts to an inference endpoint. */
+export function inferenceRequest(project: Project, node: Call): LlmCall | undefined {
+  const direct = httpCallOf(project, node);
+  const call: LlmCall = direct ?? { node, sdk: fetchApi, method: "", shape: "promise", origins: [] };
+  const [fn] = functionsIn(resolve(project, node.callee));
+  if (!(direct ?? (fn && sendsOnce(project, fn, node))) || !postsToModel(project, call)) return undefined;
+  return direct ?? { ...call, sdk: ownFetch, isIndirect: true };
 }

@@ -21,6 +21,8 @@ export interface LlmCall {
   agents?: readonly CallLike[];
   /** All of a framework's parts can be seen and none is a client, so it makes its own. */
   hasDefaultClient?: boolean;
+  /** It is a call of the project's own function round `fetch`, which decides what a failure looks like. */
+  isIndirect?: boolean;
   /** For LangChain: the model is one step of a chain. */
   isChain?: boolean;
   /** For LangChain: the model parses its answer inside its own retry, and so asks again if that fails. */

@@ -39,11 +39,7 @@ const WORDING: Record<number, { says: string; might: RegExp; classes: RegExp }> 
     classes: /PermissionDenied/,
   },
   429: { says: "429 too many requests", might: OUTAGE, classes: /RateLimit|TooManyRequests|Throttl/ },
-  503: {
-    says: "503 unavailable",
-    might: OUTAGE,
-    classes: /Timeout|Connection|InternalServer|Unavailable|Overload/,
-  },
+  503: { says: "503 unavailable", might: OUTAGE, classes: /Timeout|Connection|Server|Unavailable|Overload/ },
 };
 const OTHER_CLASSES =
   /RateLimit|TooManyRequests|Throttl|Timeout|Connection|InternalServer|Unavailable|Overload|Abort|Cancel|^(Syntax|Type|Range|Zod)Error|DOMException|NoObjectGenerated|BadRequest|^Authentication|PermissionDenied|NotFound/;

@@ -38,7 +38,7 @@ const read = memoize((regex: RegExp): { pattern: AST.Pattern; groups: AST.Captur
 });
 
 const unicodeFlagOf = (node: AST.Node): string =>
-  node.type === "RegExpLiteral" ? node.flags.raw.replace(/[^uv]/g, "") : unicodeFlagOf(node.parent);
+  node.type === "RegExpLiteral" ? node.flags.raw.replace(/[^uv]/g, "") : unicodeFlagOf(node.parent!);
 
 /** A character or a class cannot backtrack, so the engine may match it. */
 const oneCharacter = memoize((part: AST.Element): RegExp => {

@@ -90,8 +90,12 @@ function search(project: Project, root: Node): Conflict | undefined {
       if (kind === "fallback") return { kind, node: parent, distance };
       if (kind === "retry" || (kind && distance <= MAX_RACE_DISTANCE))
         nearest ??= { kind, node: parent, distance };
-      // Which of an object's functions a read leads to is for `throughTables` to say.
-      if (distance < MAX_DISTANCE && isPending && unwrap(node).type !== "ObjectExpression")
+      // Where a part of a table leads is for `throughTables` to say.
+      const isPart =
+        unwrap(node).type === "ObjectExpression" ||
+        isLoop(parent) ||
+        ("id" in parent && !lastName(parent.id ?? parent));
+      if (distance < MAX_DISTANCE && isPending && !isPart)
         visit(readsOfHolder(project, node), distance + (isInFunction ? 1 : 0));
       if (parent.type === "AwaitExpression") isPending = false;
       if (isCall(parent)) call ??= parent;

@@ -18,6 +18,7 @@ import {
 } from "../ast.js";
 import { isReference, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
+import { isLogging } from "../work/logging.js";
 import { sourcesOf } from "../work/sources.js";
 
 const APOLOGY = /error|sorry|fail|unable|could ?n|can ?not|can't|try again|unavailable|wrong|apolog|oops/i;
@@ -74,8 +75,6 @@ function asksForRedelivery(node: Node): boolean {
   return isCall(node) && receiverOf(node) !== undefined && /^retry(All)?$/.test(lastName(node.callee));
 }
 
-type Try = NodeOf<"TryStatement">;
-
 /** Whether a value comes from a block's work. A flag or a duration is only bookkeeping. */
 function comesFromWork(value: Node, block: Node): boolean {
   return [...sourcesOf(value, block).code].some(
@@ -101,7 +100,7 @@ function findsMissing(test: Node, names: Set<string>): boolean {
 }
 
 /** The code that runs only when a `try` block has failed: its catch, and what a catch that swallows leads to. */
-function aftermathOf(statement: Try): Node[] {
+function aftermathOf(statement: NodeOf<"TryStatement">): Node[] {
   const { block, handler, parent } = statement;
   if (!handler) return [];
   if (endsAbruptly(handler.body) || parent.type !== "BlockStatement") return [handler.body];
@@ -118,44 +117,37 @@ function aftermathOf(statement: Try): Node[] {
   ];
 }
 
-/** Whether a catch supplies usable data. One that logs, rethrows or apologises does not. */
-function catchFallsBack(statement: Try): boolean {
-  const { block, handler } = statement;
-  const filled = filledIn(block);
-  return aftermathOf(statement).some((code) => {
-    const returned = ownCode(code).flatMap((node) =>
-      node.type === "ReturnStatement" && node.argument ? [node.argument] : [],
+/** Whether a catch, or the handler of a promise's `.catch`, supplies usable data. One that logs or apologises does not. */
+function suppliesData({ attempt, aftermath }: Rescue): boolean {
+  const filled = filledIn(attempt);
+  const error = attempt.parent?.type === "TryStatement" ? attempt.parent.handler?.param : undefined;
+  return aftermath.some((code) => {
+    if (isFunction(code))
+      return returnsOf(code).some(
+        (value) => !(isCall(value) && isLogging(value)) && isUsable(value, code.params[0]),
+      );
+    const returned = ownCode(code).flatMap(
+      (node) => (node.type === "ReturnStatement" && node.argument) || [],
     );
     const assigned = assignmentsIn(code).flatMap(({ left, right }) =>
-      filled.has(dottedName(left)) ? [right] : [],
+      filled.has(dottedName(left)) ? right : [],
     );
     return (
-      [...returned, ...assigned].some((value) => isUsable(value, handler?.param)) ||
-      ownCode(code).some(asksForRedelivery)
+      [...returned, ...assigned].some((value) => isUsable(value, error)) ||
+      ownCode(code).some(asksForRedelivery) ||
+      /fallback|retry/i.test(lastName(code))
     );
   });
 }
 
-/** The same question for the handler of a promise's `.catch`. */
-function handlerFallsBack(handler: Node): boolean {
-  if (!isFunction(handler)) return /fallback|retry/i.test(lastName(handler));
-  const isLog = (value: Node): boolean => isCall(value) && /^(console|log)/i.test(dottedName(value.callee));
-  return returnsOf(handler).some((value) => !isLog(value) && isUsable(value, handler.params[0]));
-}
-
 /** Code that may fail, and the code that runs only if it does. */
-export interface Rescue {
-  attempt: Node;
-  aftermath: Node[];
-}
+type Rescue = { attempt: Node; aftermath: Node[] };
 
 const rescuesIn = memoize((parent: Node): Rescue[] => {
   if (parent.type === "TryStatement") return [{ attempt: parent.block, aftermath: aftermathOf(parent) }];
   if (parent.type === "IfStatement") return rescuesIn(parent.parent);
   if (parent.type === "BlockStatement")
-    return parent.body.flatMap((statement) =>
-      statement.type === "TryStatement" ? rescuesIn(statement) : [],
-    );
+    return parent.body.filter(({ type }) => type === "TryStatement").flatMap(rescuesIn);
   const handler = isCall(parent) && parent.arguments[["catch", "then"].indexOf(lastName(parent.callee))];
   return handler ? [{ attempt: parent.callee, aftermath: [handler] }] : [];
 });
@@ -170,9 +162,6 @@ export function rescuesAt(node: Node): Rescue[] {
 
 /** Whether a catch right round `node` has something other than a model's answer to put in its place. */
 export function degradesAt(project: Project, node: Node): boolean {
-  const { parent } = node;
   const rescue = rescuesAt(node).find(({ attempt }) => attempt === node);
-  const degrades = (): boolean =>
-    parent?.type === "TryStatement" ? catchFallsBack(parent) : handlerFallsBack(rescue!.aftermath[0]!);
-  return rescue !== undefined && project.once(degradesAt, node, false, false, degrades);
+  return rescue !== undefined && project.once(degradesAt, node, false, false, () => suppliesData(rescue));
 }

@@ -1,15 +1,4 @@
-import {
-  type Call,
-  closest,
-  descendants,
-  type FunctionNode,
-  isCall,
-  isFunction,
-  isLoop,
-  lastName,
-  type Loop,
-  type Node,
-} from "../ast.js";
+import { type Call, closest, descendants, isCall, isFunction, isLoop, lastName, type Node } from "../ast.js";
 import { llmCallOf } from "../calls/recognise.js";
 import { playLoop, playRecursion } from "../paths/play.js";
 import type { Project } from "../project.js";
@@ -24,33 +13,27 @@ import { rescuesAt } from "./fallbacks.js";
 
 const OUTAGES = [429, 500, 503];
 
+type NextAttempt = "fallback" | "retry" | undefined;
+type Ways = Pick<NonNullable<Retry["written"]>, "scope" | "again">;
+
 /** Whether `call`, failing with `status`, may lead round a loop or to one of `again`. What it calls is not played. */
-function leadsOn(
-  project: Project,
-  scope: Loop | FunctionNode,
-  call: Call,
-  again: readonly Call[],
-  status?: number,
-): boolean {
+function leadsOn(project: Project, call: Call, { scope, again }: Ways, status?: number): boolean {
   const work: Work = { path: [call], kind: "other", isFetch: false, uses: new Set() };
   return (["throws", "returns a failure"] as const).some((way) => {
-    const scenario = { work: way, status };
     const turn = withinLimits(() =>
       isLoop(scope)
-        ? playLoop(project, scope, work, scenario)
-        : playRecursion(project, scope, again, work, scenario),
+        ? playLoop(project, scope, work, { work: way, status })
+        : playRecursion(project, scope, again, work, { work: way, status }),
     );
-    return (
-      !turn || (turn.repeats && (way === "throws" || turn.machine.readsStatus || turn.machine.readsOutcome))
-    );
+    const isNoticed = way === "throws" || turn?.machine.readsStatus || turn?.machine.readsOutcome;
+    return !turn || (turn.repeats && isNoticed);
   });
 }
 
 /** False for a retry that is only for other errors, such as a model that is not found. */
-export function meetsOutage(project: Project, retry: Retry): boolean {
-  const { scope, work, again } = retry.written!;
-  const repeats = (status?: number): boolean => leadsOn(project, scope, work.path[0]!, again, status);
-  return project.once(meetsOutage, retry, true, true, () => OUTAGES.some(repeats) || !repeats());
+export function meetsOutage(project: Project, { written }: Retry): boolean {
+  const repeats = (status?: number): boolean => leadsOn(project, written!.work.path[0]!, written!, status);
+  return project.once(meetsOutage, written, true, true, () => OUTAGES.some(repeats) || !repeats());
 }
 
 function wordsOf(code: Node): string {
@@ -60,42 +43,36 @@ function wordsOf(code: Node): string {
 }
 
 /** How a catch goes on from one call of a model to the next, if an outage makes it do so. */
-function turnBetween(project: Project, first: Call, second: Call): "fallback" | "retry" | undefined {
+function turnBetween(project: Project, first: Call, second: Call): NextAttempt {
   const scope = closest(first, isFunction);
-  if (scope && !OUTAGES.some((status) => leadsOn(project, scope, first, [second], status))) return undefined;
+  if (scope && !OUTAGES.some((status) => leadsOn(project, first, { scope, again: [second] }, status)))
+    return undefined;
   const startsOver = scope && cycleOfFunction(project, scope)?.retry?.written?.again.includes(second);
   return startsOver || wordsOf(first) === wordsOf(second) ? "retry" : "fallback";
 }
 
 /** Whether the code right round `node` asks another model, or the same again, when one fails. `call` is one of them. */
-export function turnAfterFailure(
-  project: Project,
-  node: Node,
-  call: Call | undefined,
-): "fallback" | "retry" | undefined {
+export function turnAfterFailure(project: Project, node: Node, call: Call | undefined): NextAttempt {
   const parent = node.parent!;
-  if (isLoop(parent))
-    return call && node === parent.body && triesAlternatives(project, parent, call) ? "fallback" : undefined;
-  if (
-    isCall(parent) &&
-    isFunction(node) &&
-    triesInTurn(project, parent, parent.arguments.indexOf(node as never))
-  )
-    return "fallback";
-  if (!call) return undefined;
+  const isInTurn = isLoop(parent)
+    ? call && node === parent.body && triesAlternatives(project, parent, call)
+    : isCall(parent) &&
+      isFunction(node) &&
+      triesInTurn(project, parent, parent.arguments.indexOf(node as never));
+  if (isInTurn) return "fallback";
+  const mayFail = (one: Call): boolean =>
+    isConsumed(one) || one.parent.type === "ReturnStatement" || llmCallOf(project, one) !== undefined;
+  const rescues = rescuesAt(node);
+  if (!rescues.length || !call || !mayFail(call)) return undefined;
   // Behind an interface, another provider is known only as the same method with the same request.
   const isAlike = (other: Call): boolean =>
     lastName(other.callee) === lastName(call.callee) &&
     !llmCallOf(project, call) &&
     other.arguments.map(wordsOf).some((words) => call.arguments.map(wordsOf).includes(words));
-  const asksModel = (other: Call): boolean =>
-    isConsumed(other) || other.parent.type === "ReturnStatement"
-      ? isAlike(other) || llmCallsReached(project, other).length > 0
-      : llmCallOf(project, other) !== undefined;
-  const turns = rescuesAt(node).flatMap(({ attempt, aftermath }) =>
+  const turns = rescues.flatMap(({ attempt, aftermath }) =>
     (attempt === node ? aftermath : [attempt])
-      .flatMap((code) => descendants(code).filter(isCall))
-      .filter(asksModel)
+      .flatMap((code) => descendants(code).filter(isCall).filter(mayFail))
+      .filter((other) => isAlike(other) || llmCallsReached(project, other).length)
       .map((other) =>
         attempt === node ? turnBetween(project, call, other) : turnBetween(project, other, call),
       ),

@@ -1,6 +1,6 @@
 import { type Call, type Loop, ownCode } from "../ast.js";
-import { RESULT } from "../paths/facts.js";
-import { playLoop } from "../paths/play.js";
+import { RESULT, type Scenario } from "../paths/facts.js";
+import { playLoop, type Turn } from "../paths/play.js";
 import type { Project } from "../project.js";
 import { chooseWork } from "../work/work.js";
 import { withinLimits } from "./cycle.js";
@@ -14,16 +14,17 @@ export function triesAlternatives(project: Project, loop: Loop, call: Call): boo
   const work = canLeave && takesNextItem(loop, call) ? chooseWork(project, [call], loop) : undefined;
   if (!work) return false;
   const verdict = withinLimits(() => {
-    const succeeds = playLoop(project, loop, work, { work: "succeeds" });
-    const leaves = succeeds.exits.some(
-      ({ state, type, isLoopTest }) =>
-        state.worked && !isLoopTest && type !== "throw" && (!succeeds.repeats || state.control & RESULT),
-    );
+    const play = (way: Scenario["work"]): Turn => playLoop(project, loop, work, { work: way });
+    const { exits, repeats, machine } = play("succeeds");
+    // Where a success may go round too, the loop must be looking for an answer. An agent's turns are not.
+    const leaves = ({ state, type, isLoopTest, value }: Turn["exits"][number]): boolean =>
+      state.worked &&
+      !isLoopTest &&
+      type !== "throw" &&
+      (!repeats || Boolean((loop.type.startsWith("For") ? state.control : machine.taint(value)) & RESULT));
     return (
-      leaves &&
-      (["throws", "returns a failure"] as const).some(
-        (way) => (way === "throws" || work.isFetch) && playLoop(project, loop, work, { work: way }).repeats,
-      )
+      exits.some(leaves) &&
+      Boolean(play("throws").repeats ?? (work.isFetch && play("returns a failure").repeats))
     );
   });
   return verdict ?? true;

@@ -99,7 +99,7 @@ function reachOf(project: Project, call: Call, depth: number): Reach {
     ) || unwrap(call.callee).type === "Identifier";
   const http = mayBeHttp ? httpCallOf(project, call) : undefined;
   const isFetch = http !== undefined && returnsFailures(project, http);
-  if (llm || http) return { path: [call], kind: llm ? "llm" : "http", isFetch };
+  if ((llm && !llm.isIndirect) || http) return { path: [call], kind: llm ? "llm" : "http", isFetch };
   if (isFetchLike(project, call)) return { path: [call], kind: "http", isFetch: true };
   if (!depth && isPassedIn(call)) return { path: [call], kind: "passed-in", isFetch };
   const plain: Reach = { path: [call], kind: "other", isFetch };

@@ -335,6 +335,11 @@ const REFUSED = {
     /methods of the SDK's own promise/,
     { "b.ts": 'import { post } from "./file";\npost().json();' },
   ],
+  "it is sent through a function of the project": [
+    'import { timed } from "./b";\nawait timed("https://llm.example/v1/chat/completions", { method: "POST" });',
+    /what the project's function does with a failure/,
+    { "b.ts": "export const timed = (url, init) => fetch(url, init);" },
+  ],
   "it is an agent whose tools and client cannot be seen": [
     'import { run } from "@openai/agents";\nawait run(agent, "a");',
     /its client cannot be traced/,
