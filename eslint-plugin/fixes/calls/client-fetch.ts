@@ -9,18 +9,21 @@ import { fromSources, textOf } from "../../analysis/files/snapshot.js";
 import { fileOf, lookUp } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import type { Project } from "../../analysis/project.js";
-import { isGuess, isSet, optionOf } from "../../analysis/values/options.js";
+import { isGuess, isSet, optionOf, soleConstant } from "../../analysis/values/options.js";
 import { setOptions, type Settings } from "../call-options.js";
 import { Draft } from "../draft.js";
 import { attempt, type Offer, type Place, replace, Unsafe } from "../edit.js";
 import { offerAt, placeOf } from "../elsewhere.js";
 import { adapterArguments } from "../policy-name.js";
 import { nameForCall, nameForClient } from "../run-names/index.js";
-import { type Client, makersOf, wholeClient } from "./clients.js";
+import { makersOf, wholeClient } from "./clients.js";
 import { offPerClient } from "./retry-switch.js";
 import { type Takeover, takeoverOf } from "./takeover.js";
 
 // `protectedFetch` retries below the SDK, where the request is already bytes and no tool runs.
+
+/** A timeout above this leaves room for every attempt, and for a fallback's hedge. */
+const LONG_TIMEOUT_MS = 60_000;
 
 /** What a client's edit depends on. It holds no node, and so serves each file that has one of the calls. */
 interface ClientPlan extends Takeover {
@@ -51,14 +54,17 @@ function checkTakesFetch(project: Project, origin: CallLike): void {
     throw new Unsafe(`its client ${isGuess(own, "fetch") ? "may have" : "has"} a \`fetch\` of its own`);
 }
 
-/** What has to be checked where the SDK's retries go off: what it did for each attempt, it then does once. */
-function perAttemptChecks(project: Project, { origins, calls }: Client): string[] {
+/** What has to be checked where the SDK does not retry: what it did for each attempt, it then does once. */
+function perAttemptChecks(project: Project, origins: CallLike[], calls: LlmCall[]): string[] {
   const { options, defaultTimeout } = calls[0]!.sdk;
   const path = options?.timeout ?? "timeout";
   const hasTimeout = [
-    ...origins.map((origin) => settingsOf(project, origin)),
-    ...calls.map(({ node }) => node.arguments[options?.argument ?? 1]),
-  ].some((given) => isSet(project, given, path));
+    ...origins.map((origin) => [settingsOf(project, origin), path.replace(/^config\./, "")] as const),
+    ...calls.map(({ node }) => [node.arguments[options?.argument ?? 1], path] as const),
+  ].some(
+    (place) =>
+      isSet(project, ...place) && !(Number(soleConstant(optionOf(project, ...place))) > LONG_TIMEOUT_MS),
+  );
   return [
     hasTimeout && "its timeout is long enough for all attempts together",
     !hasTimeout &&
@@ -75,10 +81,13 @@ function planFor({ searcher }: Project, call: LlmCall): ClientPlan {
   const project = searcher.searcher;
   const client = wholeClient(project, call);
   for (const origin of client.origins) checkTakesFetch(project, origin);
-  const keepsRetries =
-    call.sdk.yieldsToFetch || client.calls.every((one) => sdkRetriesOf(project, one).attempts === 1);
+  const sendsOnce = client.calls.filter((one) => sdkRetriesOf(project, one).attempts === 1);
+  const keepsRetries = call.sdk.yieldsToFetch || sendsOnce.length === client.calls.length;
   const { checks, ...takeover } = takeoverOf(project, client.calls);
-  if (!keepsRetries) checks.push(...perAttemptChecks(project, client));
+  // An SDK whose retries stay on tries again after its timeout.
+  const unretried = call.sdk.yieldsToFetch ? sendsOnce : client.calls;
+  const addsAttempts = !takeover.options.some((option) => option.join() === "maxAttempts,1");
+  if (unretried.length && addsAttempts) checks.push(...perAttemptChecks(project, client.origins, unretried));
   if (client.isShared && (project.imports?.isSpent ?? true))
     checks.push("no other user of the client retries its calls");
   const off = keepsRetries ? [] : offPerClient(call);
@@ -113,7 +122,7 @@ export function protectClient(analysis: Analysis, call: LlmCall): Offer | Unsafe
   if (!open && origins.some(({ file }) => file !== project.file.path))
     return new Unsafe("its client is made in another file, which `llm-recourse fix` can edit");
   const key = JSON.stringify([call.sdk.name, origins.length ? origins : placeOf(call.node)]);
-  return project.once(protectClient, key, undefined, undefined, () =>
+  return project.once(buildOffer, key, undefined, undefined, () =>
     attempt(() => buildOffer(analysis, call, key)),
   );
 }

@@ -1,4 +1,5 @@
 import { memoize } from "../../analysis/ast.js";
+import { abilitiesOf } from "../../analysis/calls/abilities.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { returnsFailures } from "../../analysis/calls/settings.js";
 import { runsTools } from "../../analysis/calls/tools.js";
@@ -80,7 +81,7 @@ function needsMiddleware({ project }: Analysis, call: LlmCall): boolean {
 export function routeOffer(analysis: Analysis, call: LlmCall): Outcome {
   if (takesMiddleware(call)) return attemptOnce(analysis, addMiddleware, call);
   if (call.sdk.hasNoClient) return undefined;
-  return attempt(() => (call.sdk.http ? protectRequest : protectClient)(analysis, call));
+  return attemptOnce(analysis, call.sdk.http ? protectRequest : protectClient, call);
 }
 
 /** The ways to protect a call. Of those that are automatic, the first is the one to take. */
@@ -89,7 +90,10 @@ export function offersFor(analysis: Analysis, call: LlmCall): Outcome[] {
   if (needsMiddleware(analysis, call)) return [route];
   const wraps = [wrapInPolicy(analysis, call), attempt(() => wrapWholeStream(analysis, call))];
   // The first refusal is the one that is shown, and the wrap's is about the call itself.
-  return isOffer(route) || /agent|helper/.test(call.shape) ? [route, ...wraps] : [...wraps, route];
+  const isForClient =
+    /agent|helper/.test(call.shape) &&
+    call.origins.some((made) => abilitiesOf(analysis.project, made)?.fetch);
+  return isOffer(route) || isForClient ? [route, ...wraps] : [...wraps, route];
 }
 
 /** What the message tells the author to do, whether or not there is an edit for it. */
@@ -97,9 +101,12 @@ export function remedyFor(analysis: Analysis, call: LlmCall): string {
   const { keepsFailures } = call.sdk;
   if (keepsFailures && returnsFailures(analysis.project, call))
     return `Remove \`${keepsFailures.option}: ${keepsFailures.value}\`, and wrap it in a retry policy.`;
+  const isRouted = isOffer(routeOffer(analysis, call));
+  if (isRouted && call.sdk.http) return "Send it with `protectedFetch`.";
   if (call.sdk.remedy && !isOffer(wrapInPolicy(analysis, call))) return call.sdk.remedy;
-  if (needsMiddleware(analysis, call)) return "Give its model `policyMiddleware`.";
-  if (call.shape === "agent" || call.shape === "helper")
+  if (needsMiddleware(analysis, call) || (isRouted && takesMiddleware(call)))
+    return "Give its model `policyMiddleware`.";
+  if (isRouted || call.shape === "agent" || call.shape === "helper")
     return "Give its client `protectedFetch`, which retries each request by itself.";
   const [off] = offPerClient(call);
   const isPerClient = off && call.sdk.attempts && !offPerCall(analysis, call);

@@ -34,11 +34,11 @@ describe("diagnostics and quick-fixes", () => {
       assert.equal(document.getText(finding.range), "openai.chat.completions.create");
 
       const action = await firstActionAt(document, finding.range);
-      assert.equal(action.title, "Wrap the call in a retry policy");
+      assert.equal(action.title, "Protect every call of this client with protectedFetch");
       await apply(action);
       assert.match(
         document.getText(),
-        /import \{ policy \} from "llm-recourse";[^]*llm\.run\([^]*\{ signal, maxRetries: 0 \}/,
+        /import \{ policy, protectedFetch \} from "llm-recourse";[^]*fetch: protectedFetch\(llm/,
       );
       await untilFindings(document, 0);
     });

@@ -340,9 +340,9 @@ const REFUSED = {
     /what the project's function does with a failure/,
     { "b.ts": "export const timed = (url, init) => fetch(url, init);" },
   ],
-  "it is an agent whose tools and client cannot be seen": [
+  "it is an agent whose tools cannot be seen": [
     'import { run } from "@openai/agents";\nawait run(agent, "a");',
-    /its client cannot be traced/,
+    /it may run tools/,
   ],
   "a file is opened by its descriptor": [
     upload('{ model: "m", file: fs.createReadStream("a", { fd }) }', "", "fd"),
