@@ -2,17 +2,18 @@ import {
   callOf,
   closest,
   dottedName,
+  isCall,
   isFunction,
   keyOf,
   type Node,
   ownCode,
+  propertyOf,
   wrapped,
 } from "../analysis/ast.js";
 import { relativePath } from "../analysis/files/paths.js";
 import { fileOf, readsOf, variableOf } from "../analysis/files/source-file.js";
 import type { Project } from "../analysis/project.js";
 import type { Retry } from "../analysis/retries/retry.js";
-import { wordsOf } from "../analysis/retries/signs.js";
 import { functionUsesElsewhere } from "../analysis/values/importers.js";
 import { usesOf } from "../analysis/values/uses.js";
 import { llmCallsReached } from "../analysis/work/reached.js";
@@ -22,12 +23,20 @@ import { nameOfFile } from "./run-names/file-name.js";
 
 // Code that is reported, but that a bulk fix leaves alone.
 
-const TEST_FOLDER = /(^|\/)(__\w+__|tests?|e2e|specs?|evals?|bench(marks?)?|fixtures)\//i;
+/** Below a folder of routes, such a name is part of an address. */
+const TEST_FOLDER =
+  /(^|\/)(__\w+__|(?<!\b(api|pages|routes|app)\/.*)(tests?|e2e|specs?|evals?|bench(marks?)?|fixtures))\//i;
 const TEST_FILE =
-  /([./_-](test|spec|e2e|eval|bench(mark)?)|^(\w+\/)?(test|eval|bench(mark)?)(s|[_-][^/]+)?)\.\w+$/i;
+  /(\.(test|spec|e2e|eval|bench)|_test|^(\w+\/)?(test|eval|bench(mark)?)(s|[_-][^/]+)?)\.\w+$/i;
 const TEST_RUNNER = /^(vitest|node:test|bun:test|mocha|@jest\/globals|@playwright\/test|evalite)$/;
-const PROBE_NAME =
-  / (ping|probe|healthcheck) |^ (api )?health $| (test|check|validate|verify) (\w+ ){0,3}\w*(keys?|credentials|connection|connectivity|config|provider|status|health|availability|models?) $/;
+const VENDOR =
+  "(open|router|azure|anthropic|claude|gemini|google|groq|ollama|ai|llm|api|custom|local|user|model|provider|service)";
+const PROBED =
+  "(keys?|credentials|connection|connectivity|config|provider|status|health|availability|models?)";
+const PROBE_NAME = new RegExp(
+  `^(ping|probe|health(check)?)${VENDOR}*${PROBED}?$|^(test|check|validate|verify)${VENDOR}*${PROBED}$`,
+  "i",
+);
 
 /** Whether the linted file is a test, an eval or a benchmark. */
 export function isTestFile({ absolutePath, cwd, file }: Project): boolean {
@@ -50,15 +59,16 @@ function onlyObserves(call: Node): boolean {
   const tells = (node: Node): boolean =>
     node.range[0] > call.range[1] &&
     (/^((Date|performance)\.now|\w+\.ok)$/.test(dottedName(node)) ||
-      (node.type === "Literal" && node.value === true));
-  return isUnread && ownCode(closest(call, isFunction) ?? fileOf(call).ast).some(tells);
+      (node.type === "Literal" && node.value === true && node.parent.type !== "AssignmentExpression"));
+  const runsTools = isCall(call) && propertyOf(call.arguments[0], "tools");
+  return isUnread && !runsTools && ownCode(closest(call, isFunction) ?? fileOf(call).ast).some(tells);
 }
 
 /** Whether a call or a retry is there to find out if a key or a model works, or how fast. A policy would hide that. */
 export function isProbe({ cwd }: Project, node: Node): boolean {
   const { path } = fileOf(node);
   const name = nameOfCall(node).name ?? nameOfFile(packageFolderOf(path) ?? cwd, path);
-  return PROBE_NAME.test(wordsOf(name)) || onlyObserves(node);
+  return PROBE_NAME.test(name.replace(/.*[./]|[-_]/g, "")) || onlyObserves(node);
 }
 
 /** Whether a retry repeats a call to a model, itself or for one of its callers. */

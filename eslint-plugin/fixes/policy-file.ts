@@ -8,6 +8,7 @@ import { textOf } from "../analysis/files/snapshot.js";
 // A package's shared policy is `llm`, exported by a file called `llm-policy`. Edits find it with no setting.
 
 export const POLICY_FILE = "llm-policy";
+export const POLICY_ENDINGS: readonly string[] = [".ts", ".js", ".mjs", ".cjs"];
 export const POLICY_EXPORT = "llm";
 
 /** What a new policy file says until it has a fallback. */
@@ -73,9 +74,7 @@ export function findPolicyFile(user: string, format: ModuleFormat, cwd: string):
     ...above.slice(0, above.indexOf(root) + 1),
     ...[...SOURCE_FOLDERS, ...others].map((name) => path.join(root, name)),
   ]
-    .flatMap((folder) =>
-      [".ts", ".js", ".mjs", ".cjs"].map((ending) => path.join(folder, POLICY_FILE + ending)),
-    )
+    .flatMap((folder) => POLICY_ENDINGS.map((ending) => path.join(folder, POLICY_FILE + ending)))
     .find((file) => {
       const text = textOf(file) ?? "";
       return EXPORTS_POLICY.test(text) && formatOf(file, text) === format && policyRootOf(file, cwd) === root;

@@ -1,10 +1,20 @@
-import { callOf, contains, isCall, isFunction, lastName, memoize, type Node } from "../analysis/ast.js";
+import {
+  callOf,
+  contains,
+  isCall,
+  isFunction,
+  lastName,
+  memoize,
+  type Node,
+  ownCode,
+} from "../analysis/ast.js";
 import {
   isImported,
   lookUp,
   type Scope,
   scopeOf,
   type Variable,
+  variableOf,
   writesOf,
 } from "../analysis/files/source-file.js";
 import { policyOf } from "../analysis/retries/policies.js";
@@ -12,9 +22,10 @@ import { originOf } from "../analysis/values/origin.js";
 import type { PluginSettings } from "../settings.js";
 import { objectText, type Settings } from "./call-options.js";
 import type { Draft } from "./draft.js";
+import { Unsafe } from "./edit.js";
 import { denoFolderOf, findPolicyFile, POLICY_EXPORT } from "./policy-file.js";
 import { findBlock, hoistedCodeAround } from "./script-block.js";
-import { specifierFor } from "./specifier.js";
+import { importsBack, specifierFor } from "./specifier.js";
 
 const POLICY_NAME = /^(llm|recourse|retry|resilience|(\w*P|p)olicy)$/;
 
@@ -51,12 +62,25 @@ function staysInSight({ analysis, block }: Draft, id: Node, place: Node): boolea
   return !hoisted || contains(hoisted, id) || isImported(id);
 }
 
+/** Whether code that runs ahead of the declaration `id` may come to `place`, which is in a function or a class. */
+function mayRunBefore({ analysis: { project } }: Draft, id: Node, place: Node): boolean {
+  const startsOwnCode = (node: Node): boolean =>
+    "callee" in node && variableOf(node.callee) !== undefined && originOf(node.callee).module === undefined;
+  return project.file.statements
+    .filter(({ range }) => range[1] <= id.range[0])
+    .some((statement) => ownCode(statement).some((node) => node === place || startsOwnCode(node)));
+}
+
 function policyInScope(draft: Draft, place: Node): string | undefined {
   const here = scopeOf(place);
   for (let scope: Scope | null = here; scope; scope = scope.upper) {
     const found = candidatesIn(scope).find((variable) => {
       const id = variable.identifiers[0]!;
-      const isReady = id.range[0] < place.range[0] || scope!.variableScope !== here.variableScope;
+      const isLater = scope!.variableScope !== here.variableScope;
+      // A client is often made while its module loads.
+      const isReady = isLater
+        ? place.type !== "NewExpression" || !mayRunBefore(draft, id, place)
+        : id.range[0] < place.range[0];
       const isConstant = !writesOf(variable).length && !id.optional;
       return (
         isReady &&
@@ -90,6 +114,8 @@ export function policyName(draft: Draft, place: Node): string {
   if (inScope) return inScope;
   const shared = sharedPolicy(draft);
   const specifier = shared && specifierFor(draft.analysis, shared.from);
+  if (specifier && place.type === "NewExpression" && importsBack(draft.analysis, specifier))
+    throw new Unsafe("the policy's file imports its client, which would then be made before the policy");
   if (specifier) return draft.use(shared.name, place, specifier);
   draft.declaresPolicy = true;
   return draft.declare(`${draft.use("policy", draft.block.statements.at(-1)!)}()`, "llm", "llmPolicy");

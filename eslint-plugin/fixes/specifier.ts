@@ -67,3 +67,12 @@ export function specifierFor(analysis: Analysis, from: string): string | undefin
   const relative = relativePath(path.dirname(file), target).replace(ENDING, ending);
   return relative.startsWith("../") ? (aliased(analysis, target, ending) ?? relative) : `./${relative}`;
 }
+
+/** Whether the file that `specifier` names imports the linted one, itself or by way of others. */
+export function importsBack({ project: { absolutePath } }: Analysis, specifier: string): boolean {
+  const loaded = new Set([locate(specifier, absolutePath)]);
+  for (const file of loaded)
+    for (const [, name] of (file && textOf(file)?.matchAll(/(?:from |import |require\()["']([^"']+)/g)) || [])
+      loaded.add(locate(name!, file!));
+  return loaded.has(absolutePath);
+}

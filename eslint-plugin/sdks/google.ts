@@ -35,6 +35,8 @@ export const genai: Sdk = {
   hasOneSignature: true,
 };
 
+const FAILS_FOR_GOOD = { noWrap: "in this release of the SDK, a chat that has failed once fails for good" };
+
 export const genaiChat: Sdk = {
   ...genai,
   client: /^(GoogleGenAI\(\)\.chats\.create|Chat)\(\)$/,
@@ -45,6 +47,7 @@ export const genaiChat: Sdk = {
   wrapsWithoutSignal: true,
   clientIsModel: true,
   keepsTools: true,
+  earlier: [{ package: "@google/genai", before: "1.2", facts: FAILS_FOR_GOOD }],
 };
 
 export const genaiInteractions: Sdk = {
@@ -66,11 +69,17 @@ export const generativeAi: Sdk = {
     /^(GoogleGenerativeAI\(\)\.getGenerativeModel\w*|GenerativeModel|ChatSession)\(\)(\.startChat\(\))?$/,
   methods: methods(
     "promise",
-    "generateContent generateContentStream embedContent batchEmbedContents sendMessage sendMessageStream",
+    "generateContent generateContentStream embedContent batchEmbedContents sendMessageStream",
   ),
   attempts: 1,
   alone: NO_RETRY,
   options: { argument: 1, signal: "signal", timeout: "timeout" },
   signalSince: { package: "@google/generative-ai", release: "0.16" },
   clientIsModel: true,
+};
+
+export const generativeAiChat: Sdk = {
+  ...generativeAi,
+  methods: { sendMessage: "promise" },
+  earlier: [{ package: "@google/generative-ai", before: "0.24.1", facts: FAILS_FOR_GOOD }],
 };

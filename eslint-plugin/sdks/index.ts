@@ -4,7 +4,7 @@ import { azureInference } from "./azure-inference.js";
 import { bedrock } from "./bedrock.js";
 import { cohere } from "./cohere.js";
 import { genkit } from "./genkit.js";
-import { genai, genaiChat, genaiInteractions, generativeAi } from "./google.js";
+import { genai, genaiChat, genaiInteractions, generativeAi, generativeAiChat } from "./google.js";
 import { groq } from "./groq.js";
 import { HTTP_CLIENTS } from "./http.js";
 import { langchain, langchainEmbeddings, unmeasuredEmbeddings } from "./langchain.js";
@@ -32,6 +32,7 @@ export const SDKS: readonly Sdk[] = [
   genaiChat,
   genaiInteractions,
   generativeAi,
+  generativeAiChat,
   aiSdk,
   aiSdkAgent,
   aiSdkAgentStream,

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { addTo } from "../analysis/ast.js";
 import { manifestIn } from "../analysis/files/manifests.js";
-import { isPlanned, textOf } from "../analysis/files/snapshot.js";
+import { textOf } from "../analysis/files/snapshot.js";
 import type { Offer } from "../fixes/edit.js";
 import {
   canShare,
@@ -10,6 +10,7 @@ import {
   formatOf,
   type ModuleFormat,
   FALLBACK_HINT,
+  POLICY_ENDINGS,
   POLICY_EXPORT,
   POLICY_FILE,
   policyRootOf,
@@ -80,9 +81,12 @@ function policyForPackage(root: string, files: SourceText[]): SharedPolicy[] {
       ? `const { policy } = require("${PACKAGE}");\n\n${COMMENT}\nexports.${POLICY_EXPORT} = policy();\n`
       : `import { policy } from "${PACKAGE}";\n\n${COMMENT}\nexport const ${POLICY_EXPORT} = policy();\n`;
   const newline = users.every((user) => user.text.includes("\r\n")) ? "\r\n" : "\n";
-  return fs.existsSync(file) || isPlanned(file)
-    ? []
-    : [{ file, text: text.replaceAll("\n", newline), users: users.map((user) => user.file) }];
+  const [, quote = '"', semicolon = ";"] =
+    /(?:from |require\()(["'])[^"']+\1\)?(;?)/.exec(users[0]!.text) ?? [];
+  const styled = text.replaceAll('"', quote).replaceAll(";\n", `${semicolon}\n`).replaceAll("\n", newline);
+  // An import of one of two files that differ only in their ending may lead to the other.
+  const isTaken = POLICY_ENDINGS.some((ending) => textOf(file.replace(/\.\w+$/, ending)) !== undefined);
+  return isTaken ? [] : [{ file, text: styled, users: users.map((user) => user.file) }];
 }
 
 /** One policy file for each package that has any of `files`. `cwd` is a file's workspace folder. */

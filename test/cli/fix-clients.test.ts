@@ -135,9 +135,9 @@ export async function either(input) {
 
   const MODELS = {
     "a provider's model": ['provider("m")', 'wrap(provider("m"))'],
-    "a model that it cannot trace": ["job.model", "wrap(job.model)"],
+    "a model that a call makes": ["job.pick()", "wrap(job.pick())"],
     "an id": ['"vendor/m"', 'wrap("vendor/m", gateway)'],
-    "what is named like an id": ["job.modelId", "wrap(job.modelId, gateway)"],
+    "what may be an id": ["job.model", "wrap(job.model, gateway)"],
   };
   for (const [title, [model, written]] of Object.entries(MODELS))
     it(`gives the middleware to ${title}, and changes nothing else in the call`, async () => {
@@ -185,11 +185,56 @@ export async function either(input) {
     "a call that is timed, and whose answer is read": probe(
       `const start = Date.now();\nconst reply = await ${CHAT};\nreturn [reply.output, Date.now() - start];`,
     ),
-    "a function that checks something else": OWN.replace("ask", "checkGrammar"),
+    "a function that checks something else": OWN.replace("ask", "checkOrderStatus"),
+    "a call that is made for its effect": probe(`await ${CHAT};\ninput.isDone = true;`),
   };
   for (const [title, text] of Object.entries(EDITED))
     it(`edits ${title}`, async () =>
       assert.deepEqual((await fixed({ "latest.ts": text })).edited, ["latest.ts"]));
+
+  it("edits files and routes that are only named after tests", async () => {
+    const names = ["app/api/tests/route.ts", "src/blood-test.ts"];
+    assert.deepEqual((await fixed(Object.fromEntries(names.map((name) => [name, OWN])))).edited, names);
+  });
+
+  const POLICY = 'import { policy } from "llm-recourse";\n';
+  it("gives a client no policy that is declared after the client is made", async () => {
+    const { texts } = await fixed({
+      "a.ts": `${POLICY}import OpenAI from "openai";\nconst make = () => new OpenAI();\nconst api = make();\nconst llm = policy();\nexport const ask = (input) => ${CHAT};\n`,
+    });
+    assert.match(texts["a.ts"], /import \{ llm as (\w+) \}[^]*protectedFetch\(\1, /);
+  });
+
+  it("wraps a call whose client is imported by the policy's file", async () => {
+    const { edited } = await fixed({
+      "client.ts": CLIENT,
+      "limits.ts": `${USES}export const rateLimit = limitsOf(api);\n`,
+      "llm-policy.ts": `${POLICY}import { rateLimit } from "./limits";\nexport const llm = policy({ rateLimit });\n`,
+      "a.ts": asks(CHAT),
+    });
+    assert.deepEqual(edited, ["a.ts"]);
+  });
+
+  it("makes one policy file in a folder, in its users' style", async () => {
+    const plain = OWN.replaceAll('"', "'").replaceAll(";", "");
+    const { texts } = await fixed({ "src/a.ts": plain, "src/b.ts": plain, "src/c.js": OWN });
+    assert.deepEqual(
+      Object.keys(texts).filter((name) => name.includes("llm-policy")),
+      ["src/llm-policy.ts"],
+    );
+    assert.match(texts["src/llm-policy.ts"], /from 'llm-recourse'\n[^]*policy\(\)\n$/);
+  });
+
+  it("does not wrap a chat that cannot recover, nor hide a signal that its call is not given", async () => {
+    const chat = `${GEMINI}const chat = api.chats.create({ model: "m" });\nexport const say = (message) => chat.sendMessage({ message });\n`;
+    const { texts, reasons } = await fixed({
+      "package.json": { dependencies: { "@google/genai": "1.0.0" } },
+      "a.ts": chat,
+      "b.ts": `${GEMINI}export const ask = (input, signal) => ${CONTENT};\n`,
+    });
+    assert.match(reasons.join(), /^in this release of the SDK, a chat that has failed once fails for good$/);
+    assert.match(texts["b.ts"], /abortSignal: attemptSignal/);
+  });
 
   it("mends a helper that another file retries a model with", async () => {
     const { texts } = await fixed({

@@ -147,12 +147,12 @@ describe("llm-recourse fix --fallback", function () {
   it("adds to the policy that is there, after its own fallbacks, and keeps its hedge", () => {
     const cwd = project({
       "a.js": BARE,
-      "llm-policy.js": policyWith("{ fallbackModels: [local], hedgeAfterMs: 5 }"),
+      "llm-policy.js": policyWith('{ fallbackModels: [azure("gemini-test")], hedgeAfterMs: 5 }'),
     });
     cli(cwd, ["fix", "--fallback", "google:gemini-test"]);
     assert.match(
       read(cwd, "llm-policy.js"),
-      /\{ google \} from "@ai-sdk\/google"[^]*\(\{ fallbackModels: \[local, google\("gemini-test"\)\], hedgeAfterMs: 5 \}\)/,
+      /\{ google \} from "@ai-sdk\/google"[^]*\(\{ fallbackModels: \[azure\("gemini-test"\), google\("gemini-test"\)\], hedgeAfterMs: 5 \}\)/,
     );
   });
 
@@ -210,6 +210,19 @@ describe("llm-recourse fix --fallback", function () {
         ),
       },
       /turns the rule off/,
+    ],
+    "a wrap whose policy has options, and is not its client's": [
+      {
+        "a.js": `import OpenAI from "openai";\nimport { policy } from "llm-recourse";\nconst api = new OpenAI();\nconst llm = policy({ fallbackModels: [] });\nexport const ask = (input) => llm.run(({ signal }) => ${CALL.replace("})", "}, { signal, maxRetries: 0 })")}, { name: "ask" });\n`,
+      },
+      /the run at a\.js:5/,
+    ],
+    "a client that is given another fetch": [
+      {
+        "a.js": `${HEAD}import { protectedFetch } from "llm-recourse";\nconst api = new OpenAI({ fetch: protectedFetch(llm) }).withOptions({ fetch });\nexport const ask = (input) => ${CALL};\n`,
+        "llm-policy.js": policyWith(""),
+      },
+      /another `fetch`/,
     ],
     "a probe": [{ "a.js": BARE.replace("ask", "checkApiKey") }, /a probe/],
     "stored history": [

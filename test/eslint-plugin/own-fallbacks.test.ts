@@ -127,7 +127,7 @@ describe("the app's own fallback", () => {
       const [message] = messagesFor(chain, undefined, {
         "guard.js": "module.exports = (q, a, next) => next();",
       });
-      assert.match(message, /Wrap it in a retry policy\.$/);
+      assert.match(message, /Send it with `protectedFetch`\.$/);
     });
 
   for (const again of ["north(body)", "reply(body, order + 1)"])

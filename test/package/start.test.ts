@@ -17,7 +17,7 @@ describe("npm start", function () {
     assert.match(before, /ticket 102: FAILED[^]*"daily digest" 9/);
     assert.match(after, /ticket 102: account[^]*"daily digest" 1/);
     assert.match(watch, /recovered\n {2}1\. 429 rate limit/);
-    assert.match(report, /^triage +3 +1 +2 +0 /m);
+    assert.match(report, /^openai +4 +1 +2 +1 /m);
   });
 
   it("lints any folder with no config, honouring .gitignore and naming a file that does not parse", () => {

@@ -1,16 +1,15 @@
 import {
   type CallLike,
   descendants,
+  isCall,
   isFunction,
   keyOf,
-  lastName,
   type Node,
   propertyOf,
   unwrap,
 } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { dependenciesOf, hasRelease } from "../../analysis/files/manifests.js";
-import { variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import type { Project } from "../../analysis/project.js";
 import { memberOf } from "../../analysis/values/members.js";
@@ -40,20 +39,13 @@ export function isProviderModel(value: Value): boolean {
   );
 }
 
-/** Whether a model may be an id. One that cannot be traced is judged by its name, its type and the project's packages. */
-function mayBeId(project: Project, models: Value[], written: Node | undefined): boolean {
+/** One that cannot be traced may be, unless it is made by a call in a project that has a provider's package. */
+function mayBeId({ absolutePath }: Project, models: Value[], written: Node | undefined): boolean {
   const isText = (model: Value): boolean =>
     model.kind === "constant" || (model.kind === "external" && model.path.startsWith("process.env"));
-  if (models.some(isText)) return true;
-  if (models.some(isProviderModel)) return false;
-  const type = written && variableOf(written)?.identifiers[0]?.typeAnnotation?.typeAnnotation;
-  return (
-    type?.type === "TSStringKeyword" ||
-    (written !== undefined && /(id|name)$/i.test(lastName(written))) ||
-    !dependenciesOf(project.absolutePath).some(
-      (name) => PROVIDER_PACKAGE.test(name) && !MAKES_NO_MODEL.test(name),
-    )
-  );
+  const isProvider = (name: string): boolean => PROVIDER_PACKAGE.test(name) && !MAKES_NO_MODEL.test(name);
+  const isMade = isCall(written && unwrap(written)) && dependenciesOf(absolutePath).some(isProvider);
+  return models.some(isText) || !(isMade || models.some(isProviderModel));
 }
 
 /** A framework may take a function that chooses the model, or the options from which it makes one. */
@@ -108,7 +100,10 @@ export function wrapModel(
     throw new Unsafe(
       "its model is an id, a function or a set of options, and middleware needs a provider's model object",
     );
-  const ids = isOwn && mayBeId(project, models, written) ? `, ${draft.use("gateway", holder, "ai")}` : "";
+  const needsGateway = isOwn && mayBeId(project, models, written);
+  const hasGateway = hasRelease(project, "ai", "5.0.36") !== false;
+  if (needsGateway && !hasGateway) draft.check("its model is a provider's model object, not an id");
+  const ids = needsGateway && hasGateway ? `, ${draft.use("gateway", holder, "ai")}` : "";
 
   // `wrap` waits as long as the AI SDK does.
   const settings = runOptions.filter(([path]) => path !== "backoff.baseMs");

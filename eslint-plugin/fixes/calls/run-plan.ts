@@ -1,6 +1,6 @@
 import { contains, descendants, type Node, propertyOf } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { isReference } from "../../analysis/files/source-file.js";
+import { isReference, lookUp } from "../../analysis/files/source-file.js";
 import { setOptions, type Settings } from "../call-options.js";
 import type { Draft } from "../draft.js";
 import { type Edit, replace } from "../edit.js";
@@ -64,7 +64,10 @@ export function planRun(draft: Draft, call: LlmCall, moved: Node, off: Settings,
   const { names } = hoisted;
 
   const outside = [...names.keys(), ...(written ? [written.parent!] : [])];
-  const signal = readsOtherSignal(moved, outside) ? draft.freshName("attemptSignal") : "signal";
+  // A signal of that name that the call is not given would seem to be passed on.
+  const hidesSignal = own.source === "none" && lookUp(moved, "signal") !== undefined;
+  const signal =
+    hidesSignal || readsOtherSignal(moved, outside) ? draft.freshName("attemptSignal") : "signal";
   const takesSignal = own.source !== "kept";
   const settings: Settings = [...(takesSignal ? [[call.sdk.options!.signal, signal] as const] : []), ...off];
   const merged = setOptions(draft, call.node, index ?? 1, settings, names);

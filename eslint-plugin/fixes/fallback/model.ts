@@ -1,6 +1,8 @@
 import { type CallLike, isCall, propertyOf, unwrap } from "../../analysis/ast.js";
+import { fileOf } from "../../analysis/files/source-file.js";
 import type { Project } from "../../analysis/project.js";
 import { optionOf, soleConstant } from "../../analysis/values/options.js";
+import { originOf } from "../../analysis/values/origin.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { setOptions } from "../call-options.js";
 import type { Draft } from "../draft.js";
@@ -11,10 +13,12 @@ import { type Fallback, providerPackage } from "./providers.js";
 /** Longer than a healthy answer takes to begin, and shorter than the SDKs' timeouts. */
 const HEDGE_AFTER_MS = "60_000";
 
-export function hasFallback(project: Project, policy: CallLike, { model }: Fallback): boolean {
+export function hasFallback(project: Project, policy: CallLike, fallback: Fallback): boolean {
+  const { name } = providerPackage(fileOf(policy).path, fallback);
   return optionOf(project, policy.arguments[0], "fallbackModels")
-    .flatMap((list) => (list.kind === "array" ? list.node.elements : []))
-    .some((entry) => isCall(entry) && soleConstant(resolve(project, entry.arguments[0])) === model);
+    .flatMap((list) => (list.kind === "array" ? list.node.elements.filter(isCall) : []))
+    .filter(({ callee }) => originOf(callee).module === name && originOf(callee).name === fallback.provider)
+    .some((entry) => soleConstant(resolve(project, entry.arguments[0])) === fallback.model);
 }
 
 /** Adds a model to the end of a policy's fallbacks. The first also gets a hedge, without which a hang never ends. */

@@ -30,7 +30,7 @@ function isPlain(
     (!policy.arguments.length ||
       path.parse(fileOf(policy).path).name === POLICY_FILE ||
       project.settings.policy !== undefined ||
-      (fileOf(policy) === project.file && call.origins.every((origin) => fileOf(origin) === project.file)));
+      call.origins.every((origin) => fileOf(origin) === fileOf(policy) && policy.range[0] < origin.range[0]));
   return (
     method === "run" &&
     callback.type === "ArrowFunctionExpression" &&
@@ -60,6 +60,10 @@ export function unwrapEdits(analysis: Analysis): Map<number, readonly Edit[]> {
 
 /** The edit that removes one policy, or one import of the runtime, that the file no longer uses. */
 export function removeUnused({ project, sourceCode }: Analysis): Edit | undefined {
+  const isDisposable = (id: Node): boolean => {
+    const [made] = policyOf(project, id)?.calls ?? [];
+    return made !== undefined && (fileOf(made) !== project.file || !made.arguments.length);
+  };
   const unused = sourceCode
     .scopeManager!.scopes.filter(({ block }) => block.type === "Program")
     .flatMap(({ variables }) => variables)
@@ -68,7 +72,7 @@ export function removeUnused({ project, sourceCode }: Analysis): Edit | undefine
         variable.defs.length && !variable.references.some((use) => use.isRead()) && !isExported(variable),
     )
     .map(({ identifiers }) => identifiers[0]!)
-    .find((id) => originOf(id).module === PACKAGE || policyOf(project, id)?.calls.length);
+    .find((id) => originOf(id).module === PACKAGE || isDisposable(id));
   if (!unused) return undefined;
   const item = unused.parent;
   const isAlone = (list: Node): boolean =>

@@ -7,7 +7,7 @@ import type { Analysis } from "../../analysis/index.js";
 import type { Project } from "../../analysis/project.js";
 import { routeOf } from "../../analysis/protecting-calls.js";
 import { clientGuardOf } from "../../analysis/protection/client-guards.js";
-import { policyOf } from "../../analysis/retries/policies.js";
+import { policyOf, yieldsToPolicy } from "../../analysis/retries/policies.js";
 import { isSet } from "../../analysis/values/options.js";
 import { routeOffer } from "../calls/offers.js";
 import { requestOf } from "../calls/request.js";
@@ -52,6 +52,9 @@ function nextStep(analysis: Analysis, call: LlmCall, fallback: Fallback, sentBy?
   const guard = clientGuardOf(project, call);
   const isOurs = guard !== true && guard?.kind === "external" && guard.module.startsWith(PACKAGE);
   if (guard && !isOurs) return new Unsafe("its client or model has a retry or a fallback of its own");
+  const isPlainClient = call.sdk.yieldsToFetch && !call.sdk.assembly && call.origins.length > 0;
+  if (isOurs && isPlainClient && !yieldsToPolicy(project, call))
+    return new Unsafe("its client may have another `fetch`");
   const route = isOurs ? guard.calls[0] : sentBy;
   if (!route) return routeOffer(analysis, call);
   if (isSet(project, route.arguments[1], "fallbackModels"))
