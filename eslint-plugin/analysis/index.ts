@@ -5,9 +5,9 @@ import { type Call, closest, isCall, isFunction } from "./ast.js";
 import { clientGuardOf } from "./protection/client-guards.js";
 import type { LlmCall } from "./calls/llm-call.js";
 import { llmCallOf } from "./calls/recognise.js";
-import { Imports } from "./files/imports.js";
+import { Imports, keepForImports } from "./files/imports.js";
 import { scriptParserOf } from "./files/script-parser.js";
-import { SourceFile } from "./files/source-file.js";
+import { fileOf, SourceFile } from "./files/source-file.js";
 import { Project } from "./project.js";
 import { helperRetry } from "./retries/helpers.js";
 import { libraryRetry } from "./retries/libraries.js";
@@ -33,18 +33,23 @@ export class Analysis {
   #retries: Retry[] | undefined;
 
   constructor({ sourceCode, settings, physicalFilename, languageOptions, cwd }: RuleContext) {
-    const file = new SourceFile(physicalFilename, sourceCode.ast, sourceCode.scopeManager!);
+    const known = fileOf(sourceCode.ast) as SourceFile | undefined;
+    const file =
+      known?.path === physicalFilename
+        ? known
+        : new SourceFile(physicalFilename, sourceCode.ast, sourceCode.scopeManager!);
     const options = readSettings(settings);
+    const parser = scriptParserOf(languageOptions, path.resolve(cwd, file.path));
     this.project = new Project(
       file,
       options,
-      options.followImports
-        ? new Imports(file, scriptParserOf(languageOptions, path.resolve(cwd, file.path)))
-        : undefined,
+      options.followImports ? new Imports(file, parser) : undefined,
       cwd,
     );
     this.sourceCode = sourceCode;
     this.open = settings[OPEN] as Analysis["open"];
+    // In a project's own ESLint, a tree depends on that project's options for the parser.
+    if (this.open && parser) keepForImports(file, sourceCode.text, parser);
   }
 
   get llmCalls(): LlmCall[] {

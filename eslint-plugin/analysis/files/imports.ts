@@ -3,6 +3,7 @@ import { analyze } from "eslint-scope";
 import { KEYS } from "eslint-visitor-keys";
 import type { Node } from "../ast.js";
 import { codeIn } from "./components.js";
+import { isComponent } from "./file-types.js";
 import { locate } from "./locate.js";
 import type { Parser } from "./script-parser.js";
 import { sourceFilesAround } from "./search.js";
@@ -17,6 +18,8 @@ const MAX_CACHED_FILES = MAX_IMPORTED_FILES + MAX_SEARCHED_FILES;
 
 /** Syntax trees outlive a lint. The text is compared on each use, so an edit is always seen. */
 const parsed = new Map<string, { text: string; parser: Parser; file: SourceFile | undefined }>();
+/** ESLint adds to the scopes of a tree, so none is linted twice. */
+const linted = new WeakSet<SourceFile>();
 
 function linkParents(ast: Node, keys: Readonly<Record<string, readonly string[] | undefined>>): void {
   const nodes = [ast];
@@ -66,16 +69,42 @@ function parse(file: string, text: string, parser: Parser): SourceFile | undefin
   }
 }
 
-function load(file: string, parser: Parser): SourceFile | undefined {
-  const text = textOf(file);
-  if (text === undefined) return undefined;
+function cached(
+  file: string,
+  text: string,
+  parser: Parser,
+  read: () => SourceFile | undefined,
+): SourceFile | undefined {
   let entry = parsed.get(file);
-  if (entry?.text !== text || entry.parser !== parser)
-    entry = { text, parser, file: parse(file, text, parser) };
+  if (entry?.text !== text || entry.parser !== parser) entry = { text, parser, file: read() };
   parsed.delete(file);
   parsed.set(file, entry);
   if (parsed.size > MAX_CACHED_FILES) parsed.delete(parsed.keys().next().value!);
   return entry.file;
+}
+
+function load(file: string, parser: Parser): SourceFile | undefined {
+  const text = textOf(file);
+  return text === undefined ? undefined : cached(file, text, parser, () => parse(file, text, parser));
+}
+
+/** A component or a CommonJS file is parsed in one way for a lint, and in another as an import. */
+function isPlainModule({ ast, path }: SourceFile): boolean {
+  return ast.sourceType === "module" && !isComponent(path) && !/\.c[jt]s$/.test(path);
+}
+
+/** Saves later lints from parsing a linted file again. */
+export function keepForImports(file: SourceFile, text: string, parser: Parser): void {
+  linted.add(file);
+  if (isPlainModule(file)) cached(file.path, text, parser, () => file);
+}
+
+/** The tree that `parseForESLint` has already made of an import, if ESLint may have it. */
+export function treeForLint(path: string, text: string, parseForESLint: unknown): SourceFile | undefined {
+  const entry = parsed.get(path);
+  if (entry?.text !== text || Reflect.get(entry.parser, "parseForESLint") !== parseForESLint)
+    return undefined;
+  return entry.file && isPlainModule(entry.file) && !linted.has(entry.file) ? entry.file : undefined;
 }
 
 /** Parses the project's own files that one linted file leads to. */
