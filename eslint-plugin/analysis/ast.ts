@@ -122,6 +122,18 @@ export function isCallOf(node: Node | null | undefined, name: string): boolean {
   return isCall(node) && lastName(node.callee) === name;
 }
 
+export function isNewPromise(node: Node | undefined): boolean {
+  return node?.type === "NewExpression" && lastName(node.callee) === "Promise";
+}
+
+export function isTryBlock(node: Node): node is NodeOf<"BlockStatement"> {
+  return node.parent?.type === "TryStatement" && node.parent.block === node;
+}
+
+export function isReturnOrBreak({ type }: Node): boolean {
+  return type === "ReturnStatement" || type === "BreakStatement";
+}
+
 /** Whether `await` stands right in front of `node`. */
 export function followsAwait(node: Node): boolean {
   return wrapped(node).parent?.type === "AwaitExpression";

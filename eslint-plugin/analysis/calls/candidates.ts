@@ -1,6 +1,6 @@
 import { isKnownPackage, SDKS } from "../../sdks/index.js";
 import { type Call, isCall, lastName, type Node, propertyOf, receiverOf, unwrap, wrapped } from "../ast.js";
-import { variableOf } from "../files/source-file.js";
+import { declaratorOf, variableOf } from "../files/source-file.js";
 import { originOf } from "../values/origin.js";
 
 // Tracing a callee can mean parsing other files, so it is done only for calls whose names give cause.
@@ -24,11 +24,9 @@ export const CALL_NAMES: Record<
 
 /** Whether a function's name, or the name of what made it, is that of a client which is itself called. */
 function mayBeCalledClient(callee: Node): boolean {
-  const declarator = variableOf(callee)?.defs[0]?.node;
-  const made =
-    declarator?.type === "VariableDeclarator" && isCall(declarator.init) ? declarator.init : undefined;
+  const made = declaratorOf(variableOf(callee))?.init;
   return CALL_NAMES.calledAs.some(
-    (name) => name.test(lastName(callee)) || (made && name.test(lastName(made.callee))),
+    (name) => name.test(lastName(callee)) || (isCall(made) && name.test(lastName(made.callee))),
   );
 }
 

@@ -89,6 +89,11 @@ export function variableOf(node: Node): Variable | undefined {
   return node.type === "Identifier" ? lookUp(node, node.name) : undefined;
 }
 
+export function declaratorOf(variable: Variable | undefined): TSESTree.VariableDeclarator | undefined {
+  const node = variable?.defs[0]?.node;
+  return node?.type === "VariableDeclarator" ? node : undefined;
+}
+
 export function isImported(node: Node): boolean {
   return variableOf(node)?.defs[0]?.type === "ImportBinding";
 }

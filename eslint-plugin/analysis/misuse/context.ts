@@ -43,7 +43,7 @@ function isUnused(binding: Node): boolean {
 }
 
 /** The fields of its context that a callback reads. Absent if the context goes somewhere as a whole. */
-export const fieldsReadBy: (fn: FunctionNode) => string[] | undefined = memoize((fn: FunctionNode) => {
+const fieldsReadBy = memoize((fn: FunctionNode): string[] | undefined => {
   const [context] = fn.params;
   if (readsArguments(fn)) return undefined;
   if (!context) return [];
@@ -60,6 +60,5 @@ export const fieldsReadBy: (fn: FunctionNode) => string[] | undefined = memoize(
 
 /** Whether it is certain that a callback never reads this field of its context. */
 export function ignores(fn: FunctionNode | undefined, field: string): boolean {
-  const fields = fn && fieldsReadBy(fn);
-  return fields !== undefined && !fields.includes(field);
+  return fn !== undefined && fieldsReadBy(fn)?.includes(field) === false;
 }

@@ -100,7 +100,7 @@ export interface State {
   movedOn: boolean;
 }
 
-export function copy(state: State, control = 0): State {
+export function copy(state: State, control: number): State {
   return { ...state, variables: new Map(state.variables), control: state.control | control };
 }
 

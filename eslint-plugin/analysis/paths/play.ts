@@ -1,5 +1,5 @@
 import { type Call, contains, descendants, type FunctionNode, type Loop, type Node } from "../ast.js";
-import { isReference, variableOf, writesOf } from "../files/source-file.js";
+import { declaratorOf, isReference, variableOf, writesOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import type { Work } from "../work/work.js";
 import { evaluate } from "./expressions.js";
@@ -23,14 +23,8 @@ function initialise(machine: Machine, loop: Loop, code: Node): void {
   const nodes = descendants(code);
   machine.budget.spend(nodes.length);
   for (const variable of new Set(nodes.filter(isReference).map(variableOf))) {
-    const declaration = variable?.defs[0]?.node;
-    if (
-      !variable ||
-      declaration?.type !== "VariableDeclarator" ||
-      declaration.id.type !== "Identifier" ||
-      contains(loop.body, declaration)
-    )
-      continue;
+    const declaration = declaratorOf(variable);
+    if (!variable || declaration?.id.type !== "Identifier" || contains(loop.body, declaration)) continue;
     const writes = writesOf(variable);
     if (!writes.length || !writes.every(({ identifier }) => contains(loop, identifier))) continue;
     const fact = evaluate(machine, declaration.init);

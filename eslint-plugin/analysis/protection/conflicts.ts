@@ -6,6 +6,7 @@ import {
   isCall,
   isFunction,
   isLoop,
+  isReturnOrBreak,
   keyOf,
   lastName,
   type Loop,
@@ -43,7 +44,7 @@ function mayRetryIn(project: Project, loop: Loop, start: Node): boolean {
     call !== undefined &&
     !cycleOfLoop(project, loop)?.retry &&
     !takesNextItem(loop, call) &&
-    ownCode(loop).some(({ type }) => type === "ReturnStatement" || type === "BreakStatement") &&
+    ownCode(loop).some(isReturnOrBreak) &&
     descendants(loop).some((node) =>
       isCall(node) ? isWait(project, node) : COUNTER_NAME.test(lastName(node)),
     )

@@ -18,6 +18,7 @@ import {
 } from "../ast.js";
 import { isReference, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
+import { failureHandlerOf } from "../work/handlers.js";
 import { isLogging } from "../work/logging.js";
 import { sourcesOf } from "../work/sources.js";
 
@@ -148,7 +149,7 @@ const rescuesIn = memoize((parent: Node): Rescue[] => {
   if (parent.type === "IfStatement") return rescuesIn(parent.parent);
   if (parent.type === "BlockStatement")
     return parent.body.filter(({ type }) => type === "TryStatement").flatMap(rescuesIn);
-  const handler = isCall(parent) && parent.arguments[["catch", "then"].indexOf(lastName(parent.callee))];
+  const handler = isCall(parent) && failureHandlerOf(parent);
   return handler ? [{ attempt: parent.callee, aftermath: [handler] }] : [];
 });
 

@@ -7,6 +7,7 @@ import {
   isCall,
   isCallOf,
   isFunction,
+  isNewPromise,
   lastName,
   type Node,
 } from "../ast.js";
@@ -24,7 +25,7 @@ const isPromiseRace = (node: Node): boolean =>
 /** A promise's executor that sets a timer beside `work`, rather than starting `work` from the timer. */
 export function racesByHand(fn: FunctionNode, work?: Node): boolean {
   const { parent, params, body } = fn;
-  if (parent.type !== "NewExpression" || lastName(parent.callee) !== "Promise") return false;
+  if (!isNewPromise(parent)) return false;
   const isTimer = (node: Node): boolean => isCallOf(node, "setTimeout");
   // `new Promise((resolve) => setTimeout(resolve, ms))` is only a wait.
   return (

@@ -1,4 +1,4 @@
-import { type Call, type Loop, ownCode } from "../ast.js";
+import { type Call, isReturnOrBreak, type Loop, ownCode } from "../ast.js";
 import { RESULT, type Scenario } from "../paths/facts.js";
 import { playLoop, type Turn } from "../paths/play.js";
 import type { Project } from "../project.js";
@@ -8,9 +8,7 @@ import { takesNextItem } from "./loops.js";
 
 /** A loop over models, keys or providers: success leaves it, and a failure moves on to the next. */
 export function triesAlternatives(project: Project, loop: Loop, call: Call): boolean {
-  const canLeave = ownCode(loop.body).some(
-    ({ type }) => type === "ReturnStatement" || type === "BreakStatement",
-  );
+  const canLeave = ownCode(loop.body).some(isReturnOrBreak);
   const work = canLeave && takesNextItem(loop, call) ? chooseWork(project, [call], loop) : undefined;
   if (!work) return false;
   const verdict = withinLimits(() => {

@@ -6,6 +6,8 @@ import {
   dottedName,
   isCall,
   isCallOf,
+  isReturnOrBreak,
+  isTryBlock,
   lastName,
   type Loop,
   type Node,
@@ -25,10 +27,7 @@ const TAKES_NEXT = /^(shift|pop|next|splice|dequeue|read|question)$/;
 
 /** Whether the write to `node` comes after `call` in the block of a `try`, so that a failure of the call skips it. */
 function isSkippedByFailure(node: Node, call: Call): boolean {
-  const block = closest(
-    call,
-    (up): up is Node => up.parent?.type === "TryStatement" && up.parent.block === up,
-  );
+  const block = closest(call, isTryBlock);
   return block !== undefined && contains(block, node) && node.parent!.range[1] >= call.range[1];
 }
 
@@ -111,10 +110,7 @@ function dependsOnItem(loop: Loop, part: Node, call: Call): boolean {
 function canEndEarly(loop: Loop): boolean {
   const isCounted =
     "left" in loop || (loop.type === "ForStatement" && loop.test?.type === "BinaryExpression");
-  return (
-    !isCounted ||
-    ownCode(loop.body).some((node) => /^(Return|Break)Statement$/.test(node.type) || stepsBack(loop, node))
-  );
+  return !isCounted || ownCode(loop.body).some((node) => isReturnOrBreak(node) || stepsBack(loop, node));
 }
 
 /** Work on a value that the loop changes: the next port, the parent folder, another address. */

@@ -159,12 +159,8 @@ export function policyRetry(project: Project, node: Call): Retry | undefined {
 }
 
 /** A policy inside an AI SDK call, by way of its model's middleware or its provider's `fetch`. */
-export function innerPolicyRetry(
-  project: Project,
-  call: LlmCall,
-  guard: External | undefined,
-): Retry | undefined {
-  if (guard?.module.split("/")[0] !== PACKAGE || call.sdk.takesFetch) return undefined;
+export function innerPolicyRetry(project: Project, call: LlmCall, guard: External): Retry | undefined {
+  if (guard.module.split("/")[0] !== PACKAGE || call.sdk.takesFetch) return undefined;
   // The middleware's own `wrap` keeps the AI SDK from retrying.
   if (guard.path.endsWith(".wrap()") && call.sdk.modules.test("ai")) return undefined;
   return onlyStacking(

@@ -14,7 +14,7 @@ import {
   unwrap,
 } from "../ast.js";
 import { optionOf, soleConstant } from "../values/options.js";
-import { fileOf, type Variable, variableOf } from "../files/source-file.js";
+import { declaratorOf, fileOf, type Variable, variableOf } from "../files/source-file.js";
 import type { Project } from "../project.js";
 import { argumentsFor } from "../values/bindings.js";
 import { resolve } from "../values/resolve.js";
@@ -72,8 +72,7 @@ class Flow {
   #visit(node: Node): void {
     const name = node.type === "Literal" ? String(node.value) : lastName(node);
     // A variable that starts as a number is what flows into it, whatever its name says.
-    const declarator = variableOf(node)?.defs[0]?.node;
-    const isNumber = declarator?.type === "VariableDeclarator" && declarator.init?.type === "Literal";
+    const isNumber = declaratorOf(variableOf(node))?.init?.type === "Literal";
     if (SERVER.test(name) && !isNumber) this.found.add("server");
     // Where the response came from has no bearing on the wait.
     if (node.type === "MemberExpression" && name === "headers") return;

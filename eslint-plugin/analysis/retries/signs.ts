@@ -1,13 +1,4 @@
-import {
-  closest,
-  descendants,
-  isCall,
-  isCallOf,
-  isFunction,
-  lastName,
-  nameOfFunction,
-  type Node,
-} from "../ast.js";
+import { closest, descendants, isCallOf, isFunction, lastName, nameOfFunction, type Node } from "../ast.js";
 import type { Project } from "../project.js";
 import { resolve } from "../values/resolve.js";
 import { textsIn } from "../values/text.js";
@@ -91,11 +82,7 @@ export function countsFailures(scope: Node): boolean {
 /** Watching the clock without counting attempts is how code waits for something to appear. */
 function isTimedOnly(scope: Node): boolean {
   const code = descendants(scope);
-  return (
-    !code.some(changesCount) &&
-    !countsAttempts(scope) &&
-    code.some((node) => isCall(node) && lastName(node.callee) === "now")
-  );
+  return !code.some(changesCount) && !countsAttempts(scope) && code.some((node) => isCallOf(node, "now"));
 }
 
 /** A start-up wait has the form of a retry, but there "failure" only means "not yet". */

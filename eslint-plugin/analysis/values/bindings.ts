@@ -3,7 +3,7 @@ import { fileOf, isSetByComponent, type Variable, writesOf } from "../files/sour
 import type { Project } from "../project.js";
 import { orDeclaredType, valuesOfType } from "./annotations.js";
 import { elementsOf, memberOf } from "./members.js";
-import { moduleOf } from "./modules.js";
+import { moduleOf, nameOf } from "./modules.js";
 import { resolve } from "./resolve.js";
 import { callsOf } from "./uses.js";
 import { distinct, external, PARAMETER, tooDeep, unknown, type Value } from "./value.js";
@@ -33,11 +33,7 @@ function valuesOfDefinition(project: Project, { type, node, name }: Variable["de
       const module = moduleOf(project, node.parent.source.value, fileOf(node));
       if (node.type === "ImportNamespaceSpecifier") return module;
       if (node.type === "ImportDefaultSpecifier") return memberOf(project, module, "default");
-      return memberOf(
-        project,
-        module,
-        node.imported.type === "Identifier" ? node.imported.name : node.imported.value,
-      );
+      return memberOf(project, module, nameOf(node.imported));
     }
     case "TSImportEqualsDeclaration":
       if (node.moduleReference.type !== "TSExternalModuleReference") return unknown;

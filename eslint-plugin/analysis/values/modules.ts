@@ -23,7 +23,7 @@ export function moduleOf(project: Project, specifier: string, from: SourceFile):
   });
 }
 
-function nameOf(node: Node): string {
+export function nameOf(node: Node): string {
   return node.type === "Literal" ? String(node.value) : dottedName(node);
 }
 

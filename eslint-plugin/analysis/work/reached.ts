@@ -54,6 +54,10 @@ export function isConsumed(promise: Node, followsVariable = true): boolean {
   }
 }
 
+export function isConsumedOrReturned(promise: Node): boolean {
+  return isConsumed(promise) || wrapped(promise).parent!.type === "ReturnStatement";
+}
+
 /** The calls to a model that running `root` leads to, through callbacks and the project's own functions. */
 export function llmCallsReached(project: Project, root: Node): LlmCall[] {
   const found: LlmCall[] = [];
@@ -62,8 +66,7 @@ export function llmCallsReached(project: Project, root: Node): LlmCall[] {
     for (const call of descendants(code).filter(isCall)) {
       const llm = llmCallOf(project, call);
       if (llm) found.push(llm);
-      const isFollowed =
-        call === root || isConsumed(call) || wrapped(call).parent!.type === "ReturnStatement";
+      const isFollowed = call === root || isConsumedOrReturned(call);
       if (llm || !isFollowed || depth >= MAX_REACH || isLogging(call)) continue;
       for (const fn of functionsIn(resolve(project, call.callee)))
         if (!levels.has(fn)) levels.set(fn, depth + 1);

@@ -5,13 +5,13 @@ import {
   type FunctionNode,
   isCall,
   isFunction,
+  isNewPromise,
   keyOf,
   lastName,
   type Node,
   ownCode,
   propertyOf,
   unwrap,
-  wrapped,
 } from "../ast.js";
 import { httpCallOf } from "../calls/http.js";
 import { llmCallOf } from "../calls/recognise.js";
@@ -23,7 +23,7 @@ import { resolve } from "../values/resolve.js";
 import { functionsIn } from "../values/value.js";
 import { isInHandler } from "./handlers.js";
 import { isLogging } from "./logging.js";
-import { isConsumed, MAX_REACH } from "./reached.js";
+import { isConsumed, isConsumedOrReturned, MAX_REACH } from "./reached.js";
 import { sourcesOf } from "./sources.js";
 import { isWait } from "./waits.js";
 
@@ -66,11 +66,8 @@ function isFetchLike(project: Project, call: Call): boolean {
   );
 }
 
-function best<T extends Reach>(reaches: T[]): T | undefined {
-  return reaches.reduce<T | undefined>(
-    (chosen, reach) => (chosen && RANK[chosen.kind] <= RANK[reach.kind] ? chosen : reach),
-    undefined,
-  );
+function best(reaches: Reach[]): Reach | undefined {
+  return reaches.sort((a, b) => RANK[a.kind] - RANK[b.kind])[0];
 }
 
 /** The functions that a call runs: its callee, if that is the project's own, and callbacks written in it. */
@@ -84,10 +81,7 @@ function functionsRunBy(project: Project, call: Call): FunctionNode[] {
 /** The calls in a function that may be slow or fail: those that are awaited, chained or returned. */
 function promisesIn(fn: FunctionNode): Call[] {
   return ownCode(fn.body).filter(
-    (node): node is Call =>
-      isCall(node) &&
-      !isLogging(node) &&
-      (isConsumed(node) || wrapped(node).parent!.type === "ReturnStatement"),
+    (node): node is Call => isCall(node) && !isLogging(node) && isConsumedOrReturned(node),
   );
 }
 
@@ -136,8 +130,7 @@ export function noticesFailure(project: Project, scope: Node): boolean {
 
 /** The calls in `scope` that could be the work, found without looking at other files. */
 export function possibleWork(scope: Node, returnsCount = false): Call[] {
-  const runsHere = (node: Node): boolean =>
-    !isFunction(node) || (node.parent.type === "NewExpression" && lastName(node.parent.callee) === "Promise");
+  const runsHere = (node: Node): boolean => !isFunction(node) || isNewPromise(node.parent);
   const calls = descendants(scope, runsHere).filter((node): node is Call => {
     if (
       !isCall(node) ||
@@ -145,10 +138,7 @@ export function possibleWork(scope: Node, returnsCount = false): Call[] {
       /^(then|catch|finally|race|all|json|text)$/.test(lastName(node.callee))
     )
       return false;
-    return (
-      (isConsumed(node) || (returnsCount && wrapped(node).parent!.type === "ReturnStatement")) &&
-      !isInHandler(node, scope)
-    );
+    return (returnsCount ? isConsumedOrReturned(node) : isConsumed(node)) && !isInHandler(node, scope);
   });
   return [...calls.filter((call) => isInTry(call, scope)), ...calls.filter((call) => !isInTry(call, scope))];
 }

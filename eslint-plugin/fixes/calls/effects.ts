@@ -52,10 +52,7 @@ export function isConditional(node: Node, root: Node): boolean {
     if (
       isFunction(parent) ||
       (parent.type === "ConditionalExpression" && parent.test !== up) ||
-      (parent.type === "LogicalExpression" && parent.left !== up)
-    )
-      return true;
-    if (
+      (parent.type === "LogicalExpression" && parent.left !== up) ||
       parent.type === "AssignmentPattern" ||
       (isCall(parent) && parent.callee !== up && wrapped(parent).type === "ChainExpression")
     )

@@ -13,6 +13,7 @@ import {
   wrapped,
 } from "../../analysis/ast.js";
 import {
+  declaratorOf,
   isReference,
   scopeOf,
   type Variable,
@@ -92,7 +93,7 @@ function variableNeedsName(
         (identifier.range[0] > place.range[0] || definition!.node.parent?.parent?.type === "ForStatement")),
   );
   if (!draft.isTypeScript) return mayChange && (!isAwaited || isLocal);
-  const declarator = definition!.node.type === "VariableDeclarator" ? definition!.node : undefined;
+  const declarator = declaratorOf(variable);
   const type = variable.identifiers[0]?.typeAnnotation?.typeAnnotation;
   const init = declarator?.init;
   const evolves =

@@ -16,7 +16,13 @@ import {
   unwrap,
   wrapped,
 } from "../../analysis/ast.js";
-import { fileOf, readsOf, type Variable, variableOf } from "../../analysis/files/source-file.js";
+import {
+  declaratorOf,
+  fileOf,
+  readsOf,
+  type Variable,
+  variableOf,
+} from "../../analysis/files/source-file.js";
 import type { Project } from "../../analysis/project.js";
 import { argumentsFor } from "../../analysis/values/bindings.js";
 import { resolve } from "../../analysis/values/resolve.js";
@@ -96,11 +102,8 @@ function courseOf(node: Node): Node | undefined {
 
 /** Whether each call of the function makes the list anew, so that no other call can be changing it. */
 function isMadeAfresh(project: Project, variable: Variable): boolean {
-  const declarator = variable.defs[0]?.node;
-  const init =
-    declarator?.type === "VariableDeclarator" && declarator.id.type === "Identifier" && declarator.init
-      ? unwrap(declarator.init)
-      : undefined;
+  const declarator = declaratorOf(variable);
+  const init = declarator?.id.type === "Identifier" && declarator.init ? unwrap(declarator.init) : undefined;
   return (
     /^(Array|Object)Expression$/.test(init?.type ?? "") ||
     (isCall(init) && COPIES.test(lastName(init.callee)) && !functionsIn(resolve(project, init.callee)).length)

@@ -1,7 +1,7 @@
 import { isCall, keyOf, lastName, type Node, propertyOf, receiverOf, unwrap } from "../../analysis/ast.js";
 import { hasBodyArgument, optionsOf } from "../../analysis/calls/http.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { variableOf } from "../../analysis/files/source-file.js";
+import { declaratorOf, variableOf } from "../../analysis/files/source-file.js";
 import type { Project } from "../../analysis/project.js";
 import { isGuess, optionOf } from "../../analysis/values/options.js";
 import { originOf } from "../../analysis/values/origin.js";
@@ -40,12 +40,8 @@ function isDeclaredAsBytes(node: Node): boolean {
       ? node.typeAnnotation
       : variableOf(node)?.identifiers[0]?.typeAnnotation?.typeAnnotation;
   if (type) return type.type === "TSTypeReference" && /^(File|Blob|Buffer)$/.test(lastName(type.typeName));
-  const declarator = variableOf(node)?.defs[0]?.node;
-  return (
-    declarator?.type === "VariableDeclarator" &&
-    declarator.init?.type === "TSAsExpression" &&
-    isDeclaredAsBytes(declarator.init)
-  );
+  const init = declaratorOf(variableOf(node))?.init;
+  return init?.type === "TSAsExpression" && isDeclaredAsBytes(init);
 }
 
 /** What the file fields of `request` hold, other than files that the call opens itself. */

@@ -12,7 +12,7 @@ import {
   unwrap,
 } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
-import { isDeclaredIn, isReference, variableOf } from "../../analysis/files/source-file.js";
+import { declaratorOf, isDeclaredIn, isReference, variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import { mergeInto, objectText, type Settings } from "../call-options.js";
 import { idGivenToProvider, requestOf } from "../calls/request.js";
@@ -36,13 +36,8 @@ export interface RunSite {
 function namedRequest(callback: Node, sent: Node | undefined): RunSite["named"] {
   const first = sent?.type === "ObjectExpression" ? sent.properties[0] : undefined;
   const id = first?.type === "SpreadElement" ? first.argument : sent;
-  const declarator = id && variableOf(id)?.defs[0]?.node;
-  if (
-    declarator?.type !== "VariableDeclarator" ||
-    declarator.parent.kind !== "const" ||
-    contains(callback, declarator)
-  )
-    return undefined;
+  const declarator = id && declaratorOf(variableOf(id));
+  if (declarator?.parent.kind !== "const" || contains(callback, declarator)) return undefined;
   const object = declarator.init && unwrap(declarator.init);
   return object?.type === "ObjectExpression"
     ? { name: lastName(id!), object, isWidened: declarator.id.typeAnnotation !== undefined }

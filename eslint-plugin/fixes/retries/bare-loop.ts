@@ -13,6 +13,7 @@ import {
   wrapped,
 } from "../../analysis/ast.js";
 import {
+  declaratorOf,
   isDeclaredIn,
   isReference,
   readsOf,
@@ -130,7 +131,7 @@ export function bareLoopOf(project: Project, { scope: loop, work, waits }: Writt
     descendants(node).some((part) => isReference(part) && changed.has(variableOf(part)));
   const starts = [...changed].flatMap((variable) =>
     code.some((node) => node.type === "UpdateExpression" && variableOf(node.argument) === variable)
-      ? ((variable!.defs[0]!.node as NodeOf<"VariableDeclarator">).init ?? [])
+      ? (declaratorOf(variable)!.init ?? [])
       : [],
   );
   const limits = code.flatMap((node) =>

@@ -1,5 +1,11 @@
 import { contains, descendants, type Loop, type Node, type NodeOf } from "../../analysis/ast.js";
-import { isReference, scopeOf, variableOf, writesOf } from "../../analysis/files/source-file.js";
+import {
+  declaratorOf,
+  isReference,
+  scopeOf,
+  variableOf,
+  writesOf,
+} from "../../analysis/files/source-file.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
 
@@ -26,13 +32,8 @@ function isIncrement(node: Node | undefined): boolean {
 
 function counterAt(loop: Loop, id: NodeOf<"Identifier">): Counter | undefined {
   const variable = variableOf(id);
-  const declarator = variable?.defs[0]?.node;
-  if (
-    declarator?.type !== "VariableDeclarator" ||
-    declarator.init?.type !== "Literal" ||
-    contains(loop.body, declarator)
-  )
-    return undefined;
+  const declarator = declaratorOf(variable);
+  if (declarator?.init?.type !== "Literal" || contains(loop.body, declarator)) return undefined;
   const isBesideLoop = declarator.parent.parent === loop || declarator.parent.parent === loop.parent;
   const writes = writesOf(variable!);
   if (

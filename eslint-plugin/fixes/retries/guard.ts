@@ -7,6 +7,7 @@ import {
   isCallOf,
   isFunction,
   isLoop,
+  isTryBlock,
   lastName,
   type Node,
   ownCode,
@@ -53,9 +54,7 @@ function throwsTellTheStatus({ scope, work }: Written): boolean {
 
 /** Whether the retry's own `catch` would receive what is thrown at `node`. */
 function isCaught(node: Node, scope: Node): boolean {
-  const isTried = (outer: Node): outer is Node =>
-    outer.parent?.type === "TryStatement" && outer.parent.block === outer;
-  const block = closest(node, isTried);
+  const block = closest(node, isTryBlock);
   return block !== undefined && contains(scope, block);
 }
 

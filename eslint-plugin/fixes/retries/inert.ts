@@ -7,8 +7,8 @@ import {
   followsAwait,
   isCall,
   isFunction,
+  isNewPromise,
   keyOf,
-  lastName,
   type Node,
   ownCode,
   unwrap,
@@ -76,8 +76,7 @@ function isInertExternal(project: Project, call: CallLike, callee: External): bo
 }
 
 function settlesPromise({ callee }: CallLike): boolean {
-  const maker = variableOf(callee)?.defs[0]?.node.parent;
-  return maker?.type === "NewExpression" && lastName(maker.callee) === "Promise";
+  return isNewPromise(variableOf(callee)?.defs[0]?.node.parent);
 }
 
 /** Whether `target` is a variable of the function that changes it, or a list or an object that is made there. */
