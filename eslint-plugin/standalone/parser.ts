@@ -5,6 +5,7 @@ import * as espree from "espree";
 import { isFunction, unwrap } from "../analysis/ast.js";
 import { codeOf, markupOf, type Script, scriptsOf } from "../analysis/files/components.js";
 import { isComponent, LINE_END } from "../analysis/files/file-types.js";
+import { treeForLint } from "../analysis/files/imports.js";
 
 // The frameworks' parsers need their compilers, which are too large to bundle. This one reads only the scripts,
 // and gives the tree that Vue's parser does: their statements in one program, with their tags as tokens.
@@ -81,8 +82,10 @@ function parseSloppy(text: string, refusal: unknown): { ast: object } {
 }
 
 /** TypeScript's parser, which also reads the scripts of a Vue, Svelte or Astro component. */
-export function parseForESLint(text: string, options: Options): { ast: object } {
+export function parseForESLint(text: string, options: Options): { ast: object; scopeManager?: object } {
   if (isComponent(options.filePath)) return parseComponent(text, options);
+  const known = treeForLint(options.filePath, text, parseForESLint);
+  if (known) return { ...typescript.parseForESLint("", options), ast: known.ast, scopeManager: known.scopes };
   try {
     return typescript.parseForESLint(text, options);
   } catch (error) {

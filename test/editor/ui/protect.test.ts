@@ -26,9 +26,10 @@ describe("refactorings, Scan Workspace and Protect All", () => {
     folder = scratch({
       "package.json": { type: "module", dependencies: { "llm-recourse": "*" } },
       ".gitignore": "generated\n",
-      "one.ts": caller("./src/client.js"),
+      "one.ts": caller("./src/other.js"),
+      "src/other.ts": CLIENT,
       "src/client.ts": CLIENT_AS_SAVED,
-      "src/two.ts": caller("./client.js"),
+      "two.ts": caller("./src/client.js"),
       "src/jobs/three.ts": caller("../client.js"),
       "src/agent.ts": AGENT,
       "generated/four.ts": caller("../src/client.js"),
@@ -73,9 +74,6 @@ describe("refactorings, Scan Workspace and Protect All", () => {
 
   it("lists the findings of unopened files, leaving out ignored ones", async () => {
     const { workbench } = session;
-    // A run on the shared client would keep the policy from going below it.
-    fs.rmSync(path.join(folder, "one.ts"));
-    await workbench.command("View: Close Editor");
     await workbench.command("LLM Recourse: Scan Workspace");
     await workbench.notification("Found 3 problems in 3 files").waitFor();
     await workbench.page.locator(".markers-panel").getByText("three.ts").waitFor();
@@ -84,7 +82,7 @@ describe("refactorings, Scan Workspace and Protect All", () => {
   it("offers the client's edit at a call, and makes it in the client's file", async () => {
     const { workbench } = session;
     await workbench.chooseAction(
-      await workbench.openFile("three.ts"),
+      await workbench.openFile("two.ts"),
       "completions",
       "with protectedFetch, in src/client.ts",
     );
@@ -133,8 +131,8 @@ describe("refactorings, Scan Workspace and Protect All", () => {
       /^\uFEFF(import .*\r\n){2}import \{ llm \} from "\.\/llm-policy\.js";\r\n(.*\r\n)+$/,
     );
     assert.match(read("src/llm-policy.ts"), /export const llm = policy\(\);/);
-    assert.deepEqual(["src/two.ts", "src/agent.ts", "generated/four.ts"].map(read), [
-      caller("./client.js"),
+    assert.deepEqual(["two.ts", "src/agent.ts", "generated/four.ts"].map(read), [
+      caller("./src/client.js"),
       AGENT,
       caller("../src/client.js"),
     ]);
@@ -149,7 +147,7 @@ describe("refactorings, Scan Workspace and Protect All", () => {
     await workbench.page.keyboard.type("claude-test");
     await workbench.page.keyboard.press("Enter");
     await workbench
-      .notification(/fallback for 2 of 3 calls.*ANTHROPIC_API_KEY.*@ai-sdk\/anthropic@3/)
+      .notification(/fallback for 2 of 4 calls.*ANTHROPIC_API_KEY.*@ai-sdk\/anthropic@3/)
       .waitFor();
     await workbench
       .editor("llm-policy.ts")
