@@ -2,6 +2,7 @@ import { type CallLike, type Node, propertyOf, unwrap } from "../analysis/ast.js
 import { optionOf } from "../analysis/values/options.js";
 import type { Draft } from "./draft.js";
 import { type Edit, insert, replace, Unsafe } from "./edit.js";
+import { indentOf, isMultiline, LINE_WIDTH } from "./style.js";
 
 /** Options to set, by dotted path. */
 export type Settings = readonly (readonly [path: string, code: string])[];
@@ -106,4 +107,22 @@ export function setOptions(
   return before.value === ","
     ? [insert(tail.range[1], `${line},`)]
     : [insert(before.range[1], ","), insert(tail.range[1], line)];
+}
+
+/** As `setOptions`, but plain options that would no longer fit on their line get a line each. */
+export function setOptionsInLines(draft: Draft, call: CallLike, index: number, settings: Settings): Edit[] {
+  const { sourceCode, style } = draft;
+  const edits = setOptions(draft, call, index, settings);
+  const [options, close] = [call.arguments[index], sourceCode.getLastToken(call)!];
+  const own = options?.type === "ObjectExpression" ? options.properties : options ? undefined : [];
+  const isNew = settings.every(([path]) => !propertyOf(options, path.split(".")[0]!));
+  const width =
+    sourceCode.lines[call.loc.end.line - 1]!.length + edits.map(({ text }) => text).join("").length;
+  if (!own || !isNew || width <= LINE_WIDTH || isMultiline(call) || index || close.value !== ")")
+    return edits;
+  if (sourceCode.getCommentsInside(call).length) return edits;
+  const line = style.newline + indentOf(sourceCode, call);
+  const lines = [...own.map((part) => draft.text(part)), ...propertiesText(draft, settings)];
+  const text = `{${lines.map((part) => line + style.indent + part).join(",")}${style.trailingComma}${line}}`;
+  return [options ? replace(options, text) : insert(close.range[0], text)];
 }

@@ -1,9 +1,11 @@
 import path from "node:path";
 import { compilerOptionsFor, locate } from "../analysis/files/locate.js";
 import { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
-import { entriesOf, relativePath } from "../analysis/files/paths.js";
+import { relativePath } from "../analysis/files/paths.js";
+import { sourceFilesAround } from "../analysis/files/search.js";
 import { textOf } from "../analysis/files/snapshot.js";
 import type { Analysis } from "../analysis/index.js";
+import { packageFolderOf } from "./policy-file.js";
 
 // How a file names another in an import: in the way that its own imports do.
 
@@ -22,25 +24,29 @@ function isRunByNode(file: string, text: string): boolean {
 }
 
 /** Absent if no import of a TypeScript file would both load and compile. */
-function endingForTypeScript(file: string, text: string): string | undefined {
+function endingForTypeScript(file: string, text: string, cwd: string): string | undefined {
   const endingIn = (source: string | undefined): string | undefined => {
     const specifier = RELATIVE_IMPORT.exec(source ?? "")?.[1];
     return specifier && (ENDING.exec(specifier)?.[1]?.replace(/^/, ".") ?? "");
   };
-  const folder = path.dirname(file);
-  const neighbours = (entriesOf(folder) ?? [])
-    .filter(({ name }) => /\.m?tsx?$/.test(name))
-    .slice(0, MAX_NEIGHBOURS);
   const own = endingIn(text);
   if (own !== undefined) return own;
-  const usual = neighbours
-    .map(({ name }) => endingIn(textOf(path.join(folder, name))))
+  const distance = (other: string): number => path.relative(path.dirname(file), other).split(path.sep).length;
+  const usual = sourceFilesAround(file, cwd)
+    .filter((other) => /\.m?tsx?$/.test(other))
+    .toSorted((a, b) => distance(a) - distance(b))
+    .slice(0, MAX_NEIGHBOURS)
+    .filter((other) => packageFolderOf(other) === packageFolderOf(file))
+    // A script in another folder may be run by Node, and so have endings that the app's compiler refuses.
+    .map((other) =>
+      endingIn(textOf(other)) === ".ts" && distance(other) > 1 ? undefined : endingIn(textOf(other)),
+    )
     .find((one) => one !== undefined);
   const { module, allowImportingTsExtensions } = compilerOptionsFor(file);
   if (isRunByNode(file, text))
     return usual === ".ts" || allowImportingTsExtensions || !module ? ".ts" : undefined;
-  if (usual !== undefined || !/^node(1|2|next)/i.test(module ?? "")) return usual ?? "";
-  return allowImportingTsExtensions ? ".ts" : ".js";
+  const needsEnding = /^node(1|2|next)/i.test(module ?? "");
+  return usual || (needsEnding && usual === undefined ? (allowImportingTsExtensions ? ".ts" : ".js") : "");
 }
 
 /** `target` by way of an alias such as `@/` that the file uses, if that leads to it. */
@@ -61,7 +67,7 @@ export function specifierFor(analysis: Analysis, from: string): string | undefin
   const { cwd, absolutePath: file } = analysis.project;
   const target = path.resolve(cwd, from);
   const ending = /\.tsx?$/.test(from)
-    ? endingForTypeScript(file, analysis.sourceCode.text)
+    ? endingForTypeScript(file, analysis.sourceCode.text, cwd)
     : (ENDING.exec(from)?.[0] ?? "");
   if (ending === undefined || target.replace(ENDING, "") === file.replace(ENDING, "")) return undefined;
   const relative = relativePath(path.dirname(file), target).replace(ENDING, ending);

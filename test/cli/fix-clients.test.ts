@@ -126,6 +126,15 @@ export async function either(input) {
     assert.match(applyEdits(text, edits), /new OpenAI\(\{ fetch: protectedFetch\(llm/);
   });
 
+  it("gives a client's options a line each, if they no longer fit on one", async () => {
+    const client = CLIENT.replace("()", "({ apiKey: process.env.THE_KEY_OF_THE_VENDOR, project })");
+    const { texts } = await fixed({ "client.ts": client, "a.ts": asks(CHAT) });
+    assert.match(
+      texts["client.ts"],
+      /OpenAI\(\{\n {2}apiKey: \S+,\n {2}project,\n {2}fetch: protectedFetch\(llm, \{ name: "client" \}\)\n\}\);/,
+    );
+  });
+
   it("keeps to the files that the command is given", () => {
     const cwd = scratch({ "package.json": {}, "client.ts": CLIENT, "a.ts": asks(CHAT) });
     const { stdout } = cli(cwd, ["fix", "a.ts"]);
@@ -270,6 +279,11 @@ export async function either(input) {
       { "tools/list.ts": 'import { names } from "./names.ts";\n' },
       "",
       '"./llm-policy.ts"',
+    ],
+    "as the rest of its package does": [
+      { "src/a/b.ts": 'import { names } from "./names.js";\n' },
+      "",
+      '"./llm-policy.js"',
     ],
     "with its real ending, where Node runs the file": [
       { "package.json": { scripts: { go: "node tools/ask.ts" } } },

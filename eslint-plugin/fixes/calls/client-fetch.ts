@@ -10,7 +10,7 @@ import { fileOf, lookUp } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
 import type { Project } from "../../analysis/project.js";
 import { isGuess, isSet, optionOf, soleConstant } from "../../analysis/values/options.js";
-import { setOptions, type Settings } from "../call-options.js";
+import { setOptionsInLines, type Settings } from "../call-options.js";
 import { Draft } from "../draft.js";
 import { attempt, type Offer, type Place, replace, Unsafe } from "../edit.js";
 import { offerAt, placeOf } from "../elsewhere.js";
@@ -108,7 +108,9 @@ function buildOffer(analysis: Analysis, call: LlmCall, key: string): Offer {
         abilitiesOf(project, origin)!.fetch!.option,
         `${draft.use("protectedFetch", origin)}(${given})`,
       ] as const;
-      draft.edits.push(...setOptions(draft, origin, settingsIndexOf(project, origin), [fetch, ...plan.off]));
+      draft.edits.push(
+        ...setOptionsInLines(draft, origin, settingsIndexOf(project, origin), [fetch, ...plan.off]),
+      );
       draft.check(...plan.checks);
     },
   );
