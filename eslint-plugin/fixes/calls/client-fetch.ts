@@ -54,6 +54,11 @@ function checkTakesFetch(project: Project, origin: CallLike): void {
     throw new Unsafe(`its client ${isGuess(own, "fetch") ? "may have" : "has"} a \`fetch\` of its own`);
 }
 
+export function takesProtectedFetch({ project: { searcher } }: Analysis, call: LlmCall): boolean {
+  const origins = makersOf(searcher, call);
+  return origins.length > 0 && origins.every((origin) => !attempt(() => checkTakesFetch(searcher, origin)));
+}
+
 /** What has to be checked where the SDK does not retry: what it did for each attempt, it then does once. */
 function perAttemptChecks(project: Project, origins: CallLike[], calls: LlmCall[]): string[] {
   const { options, defaultTimeout } = calls[0]!.sdk;

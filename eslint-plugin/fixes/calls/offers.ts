@@ -7,7 +7,7 @@ import type { Analysis } from "../../analysis/index.js";
 import { isProtected } from "../../analysis/protection/is-protected.js";
 import { Draft } from "../draft.js";
 import { attempt, attemptOnce, isOffer, type Offer, type Outcome } from "../edit.js";
-import { protectClient, protectRequest } from "./client-fetch.js";
+import { protectClient, protectRequest, takesProtectedFetch } from "./client-fetch.js";
 import { type Client, editableClient } from "./clients.js";
 import { addMiddleware } from "./middleware.js";
 import { offPerCall, offPerClient, turnOffOnClient } from "./retry-switch.js";
@@ -106,7 +106,7 @@ export function remedyFor(analysis: Analysis, call: LlmCall): string {
   if (call.sdk.remedy && !isOffer(wrapInPolicy(analysis, call))) return call.sdk.remedy;
   if (needsMiddleware(analysis, call) || (isRouted && takesMiddleware(call)))
     return "Give its model `policyMiddleware`.";
-  if (isRouted || call.shape === "agent" || call.shape === "helper")
+  if (takesProtectedFetch(analysis, call) || call.shape === "agent" || call.shape === "helper")
     return "Give its client `protectedFetch`, which retries each request by itself.";
   const [off] = offPerClient(call);
   const isPerClient = off && call.sdk.attempts && !offPerCall(analysis, call);
