@@ -9,8 +9,8 @@ import { packageFolderOf } from "./policy-file.js";
 
 // How a file names another in an import: in the way that its own imports do.
 
-const RELATIVE_IMPORT =
-  /^import (?!type )[^"']*["'](\.(?![^"']*\.(json|s?css|svg|png|vue|svelte|astro)["'])[^"']*)/m;
+const LOCAL_IMPORT =
+  /^import (?!type )[^"']*["']((?:\.|[@~]\/)(?![^"']*\.(json|s?css|svg|png|vue|svelte|astro)["'])[^"']*)/m;
 const ENDING = /\.[cm]?([jt]s)x?$/;
 const MAX_NEIGHBOURS = 20;
 
@@ -26,7 +26,7 @@ function isRunByNode(file: string, text: string): boolean {
 /** Absent if no import of a TypeScript file would both load and compile. */
 function endingForTypeScript(file: string, text: string, cwd: string): string | undefined {
   const endingIn = (source: string | undefined): string | undefined => {
-    const specifier = RELATIVE_IMPORT.exec(source ?? "")?.[1];
+    const specifier = LOCAL_IMPORT.exec(source ?? "")?.[1];
     return specifier && (ENDING.exec(specifier)?.[1]?.replace(/^/, ".") ?? "");
   };
   const own = endingIn(text);

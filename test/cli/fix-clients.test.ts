@@ -295,6 +295,11 @@ export async function either(input) {
       '// node tools/ask.ts\nimport type { Job } from "./types";\n',
       '"./llm-policy.ts"',
     ],
+    "with the ending that its aliased imports have": [
+      { "src/a.ts": 'import { b } from "./b.js";\n' },
+      'import { a } from "@/a.ts";\n',
+      '"./llm-policy.ts"',
+    ],
     "by the alias that the file uses": [
       { "tsconfig.json": { compilerOptions: { paths: { "@/*": ["./src/*"] } } }, "src/a.ts": OWN },
       'import "@/a";\n',

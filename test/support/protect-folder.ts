@@ -5,7 +5,10 @@ import { CALL_RULE, lint, protect, sourceFiles } from "../../eslint-plugin/stand
 export async function protectFolder(cwd, { isTrusted = true } = {}) {
   const files = sourceFiles({ folder: cwd })
     .map((file) => ({ file, cwd, text: fs.readFileSync(file, "utf8") }))
-    .map((request) => ({ ...request, calls: lint(request).problems.filter(({ rule }) => rule === CALL_RULE) }))
+    .map((request) => ({
+      ...request,
+      calls: lint(request).problems.filter(({ rule }) => rule === CALL_RULE),
+    }))
     .filter(({ calls }) => calls.length);
   const { changes, left } = await protect({ files, isTrusted });
   for (const { file, text } of changes) fs.writeFileSync(file, text);
