@@ -75,7 +75,10 @@ describe("diagnostics and quick-fixes", () => {
       const [{ range }] = await untilFindings(document, 1);
       assert.equal(document.getText(range), "openai.chat.completions.create");
       await apply(await firstActionAt(document, range));
-      assert.match(document.getText(), /"openai";\r\nimport \{ policy \} from "llm-recourse";[^]*llm\.run\(/);
+      assert.match(
+        document.getText(),
+        /"openai";\r\nimport \{ policy, protectedFetch \} from "llm-recourse";[^]*\r\n {2}fetch: protectedFetch\(llm/,
+      );
       await untilFindings(document, 0);
     });
   }
