@@ -1,5 +1,5 @@
 import { NEEDS_NODE_FETCH } from "../../sdks/clients.js";
-import { type CallLike, dottedName } from "../../analysis/ast.js";
+import { type CallLike, dottedName, memoize } from "../../analysis/ast.js";
 import { abilitiesOf, settingsIndexOf, settingsOf } from "../../analysis/calls/abilities.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { sdkRetriesOf } from "../../analysis/calls/sdk-retries.js";
@@ -31,10 +31,11 @@ interface ClientPlan extends Takeover {
   off: Settings;
 }
 
-function mentions({ absolutePath, cwd, file }: Project, pattern: RegExp): string | undefined {
+/** The first words in the project's files that need node-fetch. */
+const nodeFetchUseIn = memoize(({ absolutePath, cwd, file }: Project): string | undefined => {
   const files = [file.path, ...sourceFilesAround(absolutePath, cwd)];
-  return files.map((name) => pattern.exec(textOf(name) ?? "")?.[0]).find(Boolean);
-}
+  return files.map((name) => NEEDS_NODE_FETCH.exec(textOf(name) ?? "")?.[0]).find(Boolean);
+});
 
 /** Throws unless the client that `origin` makes can be given `protectedFetch`. */
 function checkTakesFetch(project: Project, origin: CallLike): void {
@@ -44,7 +45,7 @@ function checkTakesFetch(project: Project, origin: CallLike): void {
     release !== undefined && hasRelease(project.about(fileOf(origin)), name, release) === false;
   if (isBefore(fetch.since))
     throw new Unsafe(`\`protectedFetch\` needs release ${fetch.since} or later of ${name}`);
-  const use = isBefore(fetch.nativeSince) && mentions(project, NEEDS_NODE_FETCH);
+  const use = isBefore(fetch.nativeSince) && nodeFetchUseIn(project);
   if (use)
     throw new Unsafe(
       `with \`${use}\`, \`protectedFetch\` needs release ${fetch.nativeSince} or later of ${name}`,
@@ -91,8 +92,8 @@ function planFor({ searcher }: Project, call: LlmCall): ClientPlan {
   const { checks, ...takeover } = takeoverOf(project, client.calls);
   // An SDK whose retries stay on tries again after its timeout.
   const unretried = call.sdk.yieldsToFetch ? sendsOnce : client.calls;
-  const addsAttempts = !takeover.options.some((option) => option.join() === "maxAttempts,1");
-  if (unretried.length && addsAttempts) checks.push(...perAttemptChecks(project, client.origins, unretried));
+  if (unretried.length && !takeover.triesOnce)
+    checks.push(...perAttemptChecks(project, client.origins, unretried));
   if (client.isShared && (project.imports?.isSpent ?? true))
     checks.push("no other user of the client retries its calls");
   const off = keepsRetries ? [] : offPerClient(call);

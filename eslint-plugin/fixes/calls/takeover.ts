@@ -19,6 +19,8 @@ export interface Takeover {
   /** With these, the policy makes the attempts that the SDK made, or that the author chose. */
   options: Settings;
   covers: Place[];
+  /** The policy makes one attempt, and adds only its fallback. */
+  triesOnce: boolean;
 }
 
 /** `calls` are all that one edit would cover, whether or not they are protected. */
@@ -57,5 +59,6 @@ export function takeoverOf(project: Project, calls: LlmCall[]): Takeover {
       ? [["maxAttempts", String(chosen ? (chosen.attempts ?? SDK_ATTEMPTS) : 1)]]
       : patienceOf(project, calls.find((call, index) => !sendsOnce(call, index)) ?? calls[0]!),
     covers: calls.map(({ node }) => placeOf(node.callee)),
+    triesOnce: isAuthors && !chosen,
   };
 }

@@ -1,4 +1,4 @@
-import { descendants, isCall, keyOf, type Node, propertyOf } from "../../analysis/ast.js";
+import { contains, descendants, isCall, keyOf, type Node, propertyOf } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { isDeclaredIn } from "../../analysis/files/source-file.js";
 import type { Run } from "../../analysis/misuse/runs.js";
@@ -7,6 +7,9 @@ import { replace, Unsafe } from "../edit.js";
 import { reindent } from "../layout.js";
 import { indentOf } from "../style.js";
 import { inlineCallback } from "./context.js";
+
+/** As `signal`, `abortSignal: signal` or `abortSignal: attempt.signal`. */
+const PLAIN_FIELD = /^\w+(: (\w+\.)?\w+)?$/;
 
 /** Takes `gone` out of an object or of a call's arguments. Gives whether that leaves the object with nothing to add. */
 function prune(draft: Draft, list: Node, gone: Set<Node>): boolean {
@@ -53,15 +56,9 @@ export function removeRun(draft: Draft, run: Run, { node, sdk }: LlmCall, moved:
   const [context] = inlineCallback(run.callback).params;
   const reads = descendants(moved).filter((part) => context && isDeclaredIn(context, part));
   const field = reads.length ? fieldAt(options, sdk.options?.signal) : undefined;
-  if (
-    reads.length &&
-    !(
-      field &&
-      reads.length === 1 &&
-      /^\w+(: (\w+\.)?\w+)?$/.test(draft.text(field)) &&
-      descendants(field).includes(reads[0]!)
-    )
-  )
+  const onlyPassesSignal =
+    field && reads.length === 1 && contains(field, reads[0]!) && PLAIN_FIELD.test(draft.text(field));
+  if (reads.length && !onlyPassesSignal)
     throw new Unsafe("its callback reads more of the attempt than its signal");
   const own = propertyOf(run.options, "signal")?.value;
   const ownText = own && draft.text(own);
