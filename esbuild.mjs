@@ -86,6 +86,18 @@ function buildCommand() {
   });
 }
 
+/** What `drill` and `watch` load into each process. CommonJS, since `--require` also reaches worker threads. */
+function buildPreload() {
+  return build({
+    ...shared,
+    ...commonJs,
+    platform: "node",
+    metafile: true,
+    entryPoints: ["drill/preload.ts"],
+    outfile: "dist/drill/preload.cjs",
+  });
+}
+
 async function buildPackage() {
   fs.rmSync("dist", { recursive: true, force: true });
   for (const [folder, format] of Object.entries({ esm: { format: "esm" }, cjs: commonJs })) {
@@ -111,7 +123,12 @@ async function buildPackage() {
   );
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }');
   const cli = await buildCommand();
-  for (const name of ["eventsource-parser", ...packagesIn(plugin), ...packagesIn(cli)]) copyLicence(name);
+  const preload = await buildPreload();
+  for (const name of [
+    "eventsource-parser",
+    ...[plugin, cli, preload].flatMap((bundle) => [...packagesIn(bundle)]),
+  ])
+    copyLicence(name);
   buildTypes();
 }
 

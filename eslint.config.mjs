@@ -9,7 +9,7 @@ const forbid = (...group) => ({
   "no-restricted-imports": ["error", { patterns: [{ group, message: ONE_WAY }] }],
 });
 
-/** As `forbid`, and the plugin and the log reader may be used only through their entries. */
+/** As `forbid`, and the plugin, the log reader and the drill may be used only through their entries. */
 const throughEntries = (...group) => ({
   "no-restricted-imports": [
     "error",
@@ -21,6 +21,7 @@ const throughEntries = (...group) => ({
           message: "Use the plugin through eslint-plugin/standalone/index.ts.",
         },
         { regex: "\\.\\./report/(?!index\\.js$)", message: "Use report/ through report/index.ts." },
+        { regex: "\\.\\./drill/(?!index\\.js$)", message: "Use drill/ through drill/index.ts." },
       ],
     },
   ],
@@ -41,9 +42,10 @@ const RUNTIME_LAYERS = [
   "adapters/**",
 ];
 const FRONT_ENDS = ["**/extension/**", "**/cli/**"];
-const ABOVE_RUNTIME = ["**/eslint-plugin/**", "**/report/**", ...FRONT_ENDS];
+const ABOVE_REPORT = ["**/drill/**", ...FRONT_ENDS];
+const ABOVE_RUNTIME = ["**/eslint-plugin/**", "**/report/**", ...ABOVE_REPORT];
 /** `standalone/` loads ESLint and TypeScript, which the plugin itself must not bundle. */
-const ABOVE_PLUGIN = ["**/standalone/**", "**/report/**", ...FRONT_ENDS];
+const ABOVE_PLUGIN = ["**/standalone/**", "**/report/**", ...ABOVE_REPORT];
 /** The parts of the plugin's analysis, from the bottom up. */
 const ANALYSIS_LAYERS = ["files", "values", "calls", "work", "paths", "retries", "protection", "misuse"];
 const ABOVE_ANALYSIS = ["**/fixes/**", "**/rules/**", ...ABOVE_PLUGIN];
@@ -64,7 +66,7 @@ export default defineConfig(
   },
   // The examples and fixtures are fragile on purpose, and tests make bare calls to compare with.
   {
-    files: ["{runtime,eslint-plugin,report,cli,extension,scripts}/**/*.ts"],
+    files: ["{runtime,eslint-plugin,report,drill,cli,extension,scripts}/**/*.ts"],
     extends: [recourse.configs.strict],
     rules: { "@typescript-eslint/explicit-module-boundary-types": "error" },
   },
@@ -74,8 +76,9 @@ export default defineConfig(
     rules: forbid(...RUNTIME_LAYERS.slice(index + 1).map((above) => `**/${above}`), ...ABOVE_RUNTIME),
   })),
   { files: ["eslint-plugin/**"], rules: forbid(...ABOVE_PLUGIN) },
-  { files: ["eslint-plugin/standalone/**"], rules: forbid("**/report/**", ...FRONT_ENDS) },
-  { files: ["report/**"], rules: forbid("**/eslint-plugin/**", ...FRONT_ENDS) },
+  { files: ["eslint-plugin/standalone/**"], rules: forbid("**/report/**", ...ABOVE_REPORT) },
+  { files: ["report/**"], rules: forbid("**/eslint-plugin/**", ...ABOVE_REPORT) },
+  { files: ["drill/**"], rules: throughEntries(...FRONT_ENDS) },
   { files: ["extension/**"], rules: throughEntries("**/cli/**") },
   { files: ["{cli,scripts}/**"], rules: throughEntries("**/extension/**") },
   ANALYSIS_LAYERS.map((layer, index) => ({

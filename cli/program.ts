@@ -9,6 +9,10 @@ function formatOption(...formats: string[]): Option {
   return new Option("--format <format>", "how to print the result").choices(formats).default(formats[0]);
 }
 
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
 /** Runs the command line with `args`, and gives its exit code. */
 export async function run(args: string[]): Promise<number> {
   let exitCode = 0;
@@ -18,7 +22,7 @@ export async function run(args: string[]): Promise<number> {
     .showHelpAfterError(`Run "${manifest.name} --help" for the commands and their options.`)
     .addHelpText(
       "after",
-      `\nExit codes: 0 no errors, 1 errors found, 2 wrong use or nothing checked.\nFor coding agents: ${AGENT_GUIDE}`,
+      `\nExit codes: 0 no errors, 1 errors found or a drill failed, 2 wrong use or nothing checked.\nFor coding agents: ${AGENT_GUIDE}`,
     )
     .exitOverride();
 
@@ -52,6 +56,27 @@ export async function run(args: string[]): Promise<number> {
     .addOption(formatOption("text", "json", "html"))
     .action(async (logs, options) => {
       exitCode = await (await import("./report/command.js")).report(logs, options);
+    });
+
+  program
+    .command("drill")
+    .description("run a command while its LLM requests fail, and give a verdict on each call")
+    .usage("<kind>[:<share>][@<selector>] [options] -- <command...>")
+    .argument("<fault>", "such as overloaded@openai, timeout@gpt-5 or rate_limit:0.3")
+    .argument("<command...>", "your own, such as npm test")
+    .option("--allow <file[:line] or name>", "let this call fail; may be repeated", collect)
+    .option("--patience <seconds>", "how long a call may wait before it counts as hung (default: 90)")
+    .addOption(formatOption("text", "json", "github"))
+    .action(async (fault, command, options) => {
+      exitCode = await (await import("./drill/command.js")).drill(fault, command, options);
+    });
+  program
+    .command("watch")
+    .description("run a command, and log the attempts of all its LLM calls, protected or not")
+    .usage("-- <command...>")
+    .argument("<command...>", "your own, such as npm run dev")
+    .action(async (command) => {
+      exitCode = await (await import("./drill/watch.js")).watch(command);
     });
 
   try {

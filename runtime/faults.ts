@@ -1,4 +1,4 @@
-// Failures on purpose: a drill's, from `RECOURSE_FAULTS`, and a test's, from `simulate`.
+// Failures on purpose: a share of all attempts, from `RECOURSE_FAULTS`, and a test's, from `simulate`.
 import { type FailureKind, KINDS } from "./classify/kinds.js";
 import { type RecourseError, recourseError } from "./errors.js";
 import type { KnownTier } from "./run/tiers.js";
@@ -39,22 +39,39 @@ export const FAULT_KINDS: readonly FailureKind[] = /* @__PURE__ */ KINDS.filter(
 
 let announced: string | undefined;
 
-function parseFault(text: string): DrillFault | undefined {
+const picks = ({ tier }: Fault, selectors: readonly string[]): boolean => !tier || selectors.includes(tier);
+
+function parseFault(text: string, usualShare: number | undefined): DrillFault | undefined {
   // A model's name may have a colon or an @ of its own.
-  const [, kind, share, tier] = /^(\w+)\s*:([^@]+)(?:@\s*(.+))?$/.exec(text.trim()) ?? [];
+  const [, kind, share = usualShare, tier] = /^(\w+)\s*(?::([^@]+))?(?:@\s*(.+))?$/.exec(text.trim()) ?? [];
   const fault = { kind: kind as FailureKind, share: Number(share), tier };
   return FAULT_KINDS.includes(fault.kind) && fault.share >= 0 ? fault : undefined;
 }
 
-export function parseFaults(text: string): DrillFault[] | undefined {
-  const faults = text.split(",").map(parseFault);
+/** Without a `usualShare`, each fault has to give its own. */
+export function parseFaults(text: string, usualShare?: number): DrillFault[] | undefined {
+  const faults = text.split(",").map((part) => parseFault(part, usualShare));
   if (!faults.every((fault) => fault !== undefined)) return undefined;
   const shareOn = (tier: string | undefined): number =>
     faults.reduce((sum, fault) => sum + (!fault.tier || fault.tier === tier ? fault.share : 0), 0);
   return faults.every(({ tier }) => shareOn(tier) < 1.001) ? faults : undefined;
 }
 
-/** Reads `RECOURSE_FAULTS`. A wrong value is reported and ignored: a drill must not stop an application. */
+/** The kind of failure, if any, for a request that has these selectors. `draw` is a random number below 1. */
+export function drawFault(
+  faults: readonly DrillFault[],
+  selectors: readonly string[],
+  draw: number,
+): FailureKind | undefined {
+  return faults.filter((fault) => picks(fault, selectors)).find(({ share }) => (draw -= share) < 0)?.kind;
+}
+
+/** Whether this process runs under `llm-recourse drill`, whose failures are to pass for real ones. */
+export function isDrilled(): boolean {
+  return Boolean(globalThis.process?.env?.RECOURSE_DRILL);
+}
+
+/** Reads `RECOURSE_FAULTS`. A wrong value is reported and ignored: it must not stop an application. */
 export function faultsFromEnvironment(): DrillFault[] | undefined {
   const text = globalThis.process?.env?.RECOURSE_FAULTS?.trim();
   if (!text) return undefined;
@@ -62,7 +79,7 @@ export function faultsFromEnvironment(): DrillFault[] | undefined {
   if (text !== announced) {
     const effect = faults
       ? "makes attempts fail on purpose"
-      : "is ignored: write kind:share or kind:share@tier, 1 at most in all";
+      : "is ignored: write kind:share or kind:share@selector, 1 at most in all";
     console.warn(`llm-recourse: RECOURSE_FAULTS=${text} ${effect}`);
   }
   announced = text;
@@ -97,11 +114,9 @@ export class Faults {
   }
 
   #draw(selectors: readonly string[]): FailureKind | undefined {
-    const picks = ({ tier }: Fault): boolean => !tier || selectors.includes(tier);
-    const ofTest = [...this.ofTests].find((fault) => fault.timesLeft > 0 && picks(fault));
+    const ofTest = [...this.ofTests].find((fault) => fault.timesLeft > 0 && picks(fault, selectors));
     if (ofTest) Object.assign(ofTest, { timesLeft: ofTest.timesLeft - 1, hasHit: true });
     if (ofTest || !this.ofDrill.length) return ofTest?.kind;
-    let draw = this.random();
-    return this.ofDrill.filter(picks).find(({ share }) => (draw -= share) < 0)?.kind;
+    return drawFault(this.ofDrill, selectors, this.random());
   }
 }

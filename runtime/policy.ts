@@ -1,11 +1,10 @@
 import { hostLog } from "#host";
 import { aFunction, aName } from "./check.js";
 import { FALLBACK_MODELS } from "./fallback-models.js";
-import { Faults, faultsFromEnvironment, SIMULATE, type Simulate } from "./faults.js";
+import { Faults, faultsFromEnvironment, isDrilled, SIMULATE, type Simulate } from "./faults.js";
 import type { TierHealth } from "./health/report.js";
 import { Targets } from "./health/targets.js";
-import type { Sites } from "./log/records.js";
-import { SITE } from "./log/site-key.js";
+import { SITE, sitesOf } from "./log/site-key.js";
 import type { Stats } from "./log/stats.js";
 import { hooksOf } from "./run/adapter.js";
 import { checkDeadline, checkRunOptions, checkStreamOptions } from "./run/options.js";
@@ -63,7 +62,8 @@ function valueOf(outcome: Outcome<unknown>): unknown {
 
 export function policy(options: PolicyOptions = {}): Policy {
   const settings = resolveSettings(options);
-  const targets = new Targets(settings, options.health);
+  // A drill may well run with production's settings.
+  const targets = new Targets(settings, isDrilled() ? undefined : options.health);
   const faults = new Faults(settings.random);
   let hasRun = false;
 
@@ -79,9 +79,7 @@ export function policy(options: PolicyOptions = {}): Policy {
       faults.ofDrill = faultsFromEnvironment() ?? [];
     }
     hasRun = true;
-    const sites =
-      settings.log &&
-      (SITE in runOptions ? (runOptions[SITE] as Sites) : { site: settings.log.callSite(entry) });
+    const sites = settings.log && sitesOf(settings.log, entry, runOptions);
     const tiers = tiersOf(call, runOptions, settings).map((tier) => faults.around(tier, failWith));
     return { settings, targets, tiers, options: runOptions, sites };
   }

@@ -1,22 +1,7 @@
-import stringWidth from "string-width";
 import { kindsInWords, type Report } from "../../report/index.js";
+import { aligned } from "../table.js";
 import { colours, printable } from "../terminal.js";
 import { columnsFor, labelOf, labelsOf, overviewOf, whyNoAdvice } from "./cells.js";
-
-/** The first `leftAligned` columns are words, and the rest are figures. */
-function aligned(rows: string[][], leftAligned: number): string[] {
-  const cells = rows.map((row) => row.map(printable));
-  const widths = cells[0]!.map((_, column) => Math.max(...cells.map((row) => stringWidth(row[column]!))));
-  return cells.map((row) =>
-    row
-      .map((cell, column) => {
-        const padding = " ".repeat(widths[column]! - stringWidth(cell));
-        return column < leftAligned ? cell + padding : padding + cell;
-      })
-      .join("  ")
-      .trimEnd(),
-  );
-}
 
 function callTable(report: Report): string[] {
   if (!report.calls.length) return [];

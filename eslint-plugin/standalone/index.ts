@@ -6,6 +6,7 @@ export { lint } from "./lint.js";
 export { protect } from "./protect.js";
 export { adviceEdits, type AdviceEdits, type AdviceRequest } from "./advice-edits.js";
 export { disableEdit } from "./disable.js";
+export { knownCalls, recovers } from "./known-calls.js";
 export { outline, type ProtectedCall } from "./outline.js";
 export {
   checkEditorSettings,

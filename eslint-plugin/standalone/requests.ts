@@ -59,6 +59,15 @@ export function whyLeft({ refusal, bystander, offers: [offer] }: Problem): strin
     : "the file has more edits than are made at one time";
 }
 
+/** A call to a model, from its start to the end of what is called. A stack frame points somewhere in between. */
+export interface KnownCall {
+  start: Position;
+  end: Position;
+  /** The function that it is in. */
+  name?: string;
+  isTest: boolean;
+}
+
 /** The offsets of a run or an LLM call, inside which refactorings may be on offer. */
 export type Spot = readonly [start: number, end: number];
 

@@ -3,7 +3,7 @@ import { SourceMap } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Site } from "../../runtime/log/records.js";
-import { scriptHashesOf } from "./script-hash.js";
+import { scriptHashesOf } from "../../runtime/log/script-hash.js";
 
 const MAX_BYTES = 20 * 2 ** 20;
 

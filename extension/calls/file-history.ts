@@ -1,6 +1,6 @@
 import fs from "node:fs/promises";
 import type { Outline } from "./find-again.js";
-import { scriptHashesOf } from "./script-hash.js";
+import { scriptHashesOf } from "../../runtime/log/script-hash.js";
 
 const MAX_VERSIONS = 500;
 const MAX_BYTES = 20 * 2 ** 20;

@@ -62,7 +62,7 @@ function partsOf({ target, address }: Destination): Address[] {
 }
 
 /** At another vendor's host, the SDK of OpenAI or Anthropic says only which API is spoken there. */
-function vendorsOf({ host, sdk, label }: Address): (string | undefined)[] {
+export function vendorsOf({ host, sdk, label }: Address): (string | undefined)[] {
   const domain = DOMAIN.exec(host ?? label?.split(" ")[0] ?? "")?.[1];
   const isBorrowed = VENDOR_DOMAIN.test(domain ?? "") && (sdk === "openai" || sdk === "anthropic");
   return [domain, isBorrowed ? undefined : sdk];

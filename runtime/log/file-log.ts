@@ -13,6 +13,10 @@ const HEADROOM_BYTES = 50 * PRUNE_EVERY_BYTES;
 const PAUSE_AFTER_ERROR_MS = 5000;
 const OWN_FILE = /^recourse-\d+-\w+\.jsonl$/;
 
+export function processStamp(): ProcessStamp {
+  return { host: os.hostname(), pid: process.pid, startedAt: Math.round(performance.timeOrigin) };
+}
+
 /** Deletes the logs that were written to longest ago, until the rest are under the caps. Other files are left alone. */
 function prune(dir: string): void {
   const logs = fs
@@ -34,11 +38,7 @@ function prune(dir: string): void {
  */
 class FileLog {
   readonly #dir: string;
-  readonly #process: ProcessStamp = {
-    host: os.hostname(),
-    pid: process.pid,
-    startedAt: Math.round(performance.timeOrigin),
-  };
+  readonly #process = processStamp();
   #file = "";
   #fileBytes = Infinity;
   #unprunedBytes = Infinity;
@@ -51,7 +51,9 @@ class FileLog {
   write(record: LogRecord): void {
     if (this.#failedAt !== undefined && performance.now() - this.#failedAt < PAUSE_AFTER_ERROR_MS) return;
     try {
-      this.#append(Buffer.from(`${JSON.stringify({ ...record, process: this.#process })}\n`));
+      this.#append(
+        Buffer.from(`${JSON.stringify({ ...record, process: record.process ?? this.#process })}\n`),
+      );
     } catch (error) {
       if (this.#failedAt === undefined)
         console.warn(`llm-recourse: cannot write to RECOURSE_LOG_DIR. ${String(error)}`);

@@ -63,7 +63,7 @@ export interface Attempt {
   requestId?: string;
   inputTokens?: number;
   outputTokens?: number;
-  /** The failure came from `RECOURSE_FAULTS` or `simulate`; nothing was sent. */
+  /** It met a failure that came from a drill, `RECOURSE_FAULTS` or `simulate`. */
   simulated?: true;
 }
 
@@ -112,9 +112,9 @@ interface RunStamp extends Stamp {
   /** The run's `name` and `tags`. */
   name?: string;
   tags?: Tags;
-  /** The caller. Present only while `RECOURSE_LOG_DIR` is set. */
+  /** The caller. Present only while `RECOURSE_LOG_DIR` is set, and under `drill` and `watch`. */
   site?: Site;
-  /** Where the `protectedFetch` was made, if `site` is a line that has called through it. */
+  /** Where the `protectedFetch` or the middleware was made, if `site` is a line that has called through it. */
   client?: Site;
 }
 

@@ -1,3 +1,4 @@
+import type { HostLog } from "../host/host.js";
 import type { Site, Sites } from "./records.js";
 
 /**
@@ -13,4 +14,12 @@ export function siteAbove(llm: object, entry: CallableFunction): Site | undefine
 
 export function siteOption(madeAt: Site | undefined, calledAt?: Site): { [SITE]: Sites } {
   return { [SITE]: calledAt ? { site: calledAt, client: madeAt } : { site: madeAt } };
+}
+
+/** Where a run begins that has `options`, and that the caller of `entry` has started. */
+export function sitesOf(log: HostLog, entry: CallableFunction, options: object): Sites {
+  const ofAdapter = (options as { [SITE]?: Sites })[SITE];
+  if (!ofAdapter) return { site: log.callSite(entry) };
+  const caller = log.observer?.caller();
+  return caller ? { site: caller, client: ofAdapter.client ?? ofAdapter.site } : ofAdapter;
 }

@@ -132,7 +132,8 @@ export async function makeAttempt<A>(plan: AttemptPlan<A>): Promise<AttemptEnd<A
   const request = new RequestSignal();
   const startedAt = clock.now();
   const limitMs = run.attemptMsFrom(startedAt);
-  const work = (): Promise<Verdict<A>> => run.callWithin(attempt, () => callAndJudge(plan, request));
+  const work = (): Promise<Verdict<A>> =>
+    run.callWithin(attempt, plan.tier, () => callAndJudge(plan, request));
   const settled = await settle(work, { clock, limitMs, signal, request });
   attempt.durationMs = clock.now() - startedAt;
 
@@ -143,6 +144,7 @@ export async function makeAttempt<A>(plan: AttemptPlan<A>): Promise<AttemptEnd<A
 
   const { failure } = verdict;
   noteFailure(attempt, failure);
-  detach(() => comesFromSimulation(failure.error) && (attempt.simulated = run.isSimulated = true));
+  detach(() => comesFromSimulation(failure.error) && (attempt.simulated = true));
+  if (attempt.simulated) run.isSimulated = true;
   return { failure, request, finding: findingOf(run, failure, attempt) };
 }

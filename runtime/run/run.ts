@@ -159,10 +159,19 @@ export class Run {
     return { ...failureOf("aborted"), error: kind === "aborted" || kind === "timeout" ? thrown : reason };
   }
 
-  /** Makes an attempt's call inside whatever a listener puts round it, such as a span. */
-  callWithin<T>(attempt: Attempt, call: () => T): T {
-    const { around } = this.settings;
-    return around && this.#stamp ? around(this.#stamp.runId, attempt, call) : call();
+  /** Makes an attempt's call inside whatever a listener or a drill puts round it, such as a span. */
+  callWithin<T>(attempt: Attempt, { identity }: KnownTier, call: () => T): T {
+    if (!this.#stamp) return call();
+    const { runId } = this.#stamp;
+    const { around, log } = this.settings;
+    const inner = around ? (): T => around(runId, attempt, call) : call;
+    if (!log?.observer) return inner();
+    const selectors = [
+      identity.tier,
+      identity.name,
+      ...identity.selectors.filter((name) => name === "first"),
+    ];
+    return log.observer.within({ runId, attempt, selectors }, inner);
   }
 
   announce(wait: Wait): void {

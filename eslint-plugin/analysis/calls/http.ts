@@ -1,11 +1,5 @@
-import {
-  AMBIGUOUS_URLS,
-  fetchApi,
-  HTTP_CLIENTS,
-  INFERENCE_URLS,
-  ownFetch,
-  PROVIDER_FIELDS,
-} from "../../sdks/http.js";
+import { AMBIGUOUS_URLS, INFERENCE_URLS } from "../../../runtime/wire/urls.js";
+import { fetchApi, HTTP_CLIENTS, ownFetch, PROVIDER_FIELDS } from "../../sdks/http.js";
 import {
   type Call,
   descendants,

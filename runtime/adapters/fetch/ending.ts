@@ -1,5 +1,6 @@
 import { isTransient } from "../../classify/kinds.js";
 import { isRecourseError } from "../../errors.js";
+import { isDrilled } from "../../faults.js";
 import type { Run } from "../../run/run.js";
 import type { Outcome } from "../../run/types.js";
 import { isResponse } from "../../shape.js";
@@ -21,13 +22,15 @@ export function responseOf(outcome: Outcome<unknown>, run: Run, sdk: SdkCall | u
   }
   if (status !== "failed") return outcome.value as Response;
 
+  // A run further out has to be told of a simulation. It knows of a drill.
+  const isSimulated = run.isSimulated && !isDrilled();
   // Those SDKs would call any error that is thrown a connection error.
-  const isOurs = isRecourseError(error) && error.code !== "SIMULATED" && (sdk || run.isSimulated);
+  const isOurs = isRecourseError(error) && error.code !== "SIMULATED" && (sdk || isSimulated);
   const refusal = isResponse(error) ? error : undefined;
-  const response = isOurs ? errorResponse(error, error.code, run.isSimulated) : refusal;
+  const response = isOurs ? errorResponse(error, error.code, isSimulated) : refusal;
   if (sdk?.takenOverMs !== undefined) sdk.leave(attempts.length);
   else if (response) return withoutRetry(response);
-  else if (run.lastFailure?.retryable || isTransient(attempts.at(-1)?.kind ?? "unknown") || run.isSimulated) {
+  else if (run.lastFailure?.retryable || isTransient(attempts.at(-1)?.kind ?? "unknown") || isSimulated) {
     spent(error);
     sdk?.leave(attempts.length, { thrown: { error } });
   }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { SCRIPT_HASH_LENGTH } from "../../runtime/log/records.js";
+import { SCRIPT_HASH_LENGTH } from "./records.js";
 
 /** What a site's `script` may be for this text. CommonJS keeps a BOM, and another checkout may have LF for CRLF. */
 export function scriptHashesOf(text: string): string[] {

@@ -1,0 +1,88 @@
+// What the preloaded module tells the drill, one JSON line each. These types are an allow-list, as the log's are:
+// no field may hold a prompt, an answer, a key or a hash of a prompt.
+import type { FailureKind } from "../runtime/classify/kinds.js";
+import type { Attempt, LogRecord, ProcessStamp, Site } from "../runtime/log/records.js";
+
+/** Where a request or a policy's run has come from. */
+export interface Origin {
+  /** The application's lines that led to it, the nearest first. */
+  stack: Site[];
+  /** A library did the sending, at some point after the first of those lines. */
+  isThroughLibrary: boolean;
+}
+
+/** An attempt of a policy's run. */
+export interface AttemptId {
+  runId: string;
+  number: number;
+}
+
+/** One function has waited at `from` for the failed request `after`, and has then gone on to this request at `to`. */
+export interface Fork {
+  after: string;
+  from: Site;
+  to: Site;
+}
+
+export interface RequestEvent extends Origin {
+  type: "request";
+  id: string;
+  /** Milliseconds since the epoch. */
+  time: number;
+  process: ProcessStamp;
+  vendor?: string;
+  host: string;
+  model?: string;
+  target: string;
+  within?: AttemptId;
+  /** The failed request that a library sends again with this one, with no code of the application's in between. */
+  repeats?: string;
+  /** Failed requests with the same prompt that it may be the application's own retry or fallback for. */
+  forks?: Fork[];
+}
+
+/** The request has met the drill's fault. */
+export interface HitEvent {
+  type: "hit";
+  id: string;
+  kind: FailureKind;
+}
+
+/** An answer has begun to arrive. The application need not read it to its end. */
+export interface AnswerEvent {
+  type: "answer";
+  id: string;
+  time: number;
+}
+
+export type Result = Pick<
+  Attempt,
+  "status" | "kind" | "httpStatus" | "retryAfterMs" | "model" | "requestId" | "inputTokens" | "outputTokens"
+>;
+
+export interface EndEvent {
+  type: "end";
+  id: string;
+  time: number;
+  result: Result;
+  /** The drill has run out of patience with it, and has ended it. */
+  wasHung?: boolean;
+}
+
+export interface PolicyEvent {
+  type: "policy";
+  record: LogRecord;
+  /** With the record of a run's start. */
+  origin?: Origin;
+  within?: AttemptId;
+}
+
+/** A request has gone by a way that is out of reach. */
+export interface UnseenEvent extends Origin {
+  type: "unseen";
+  way: "HTTP/2" | "the undici package";
+  host: string;
+}
+
+export type TraceEvent =
+  { type: "loaded" } | RequestEvent | HitEvent | AnswerEvent | EndEvent | PolicyEvent | UnseenEvent;

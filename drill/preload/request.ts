@@ -1,0 +1,54 @@
+import { addressOf } from "../../runtime/adapters/fetch/request.js";
+import type { Address } from "../../runtime/health/address.js";
+import { isObject, type Loose, parseJson } from "../../runtime/shape.js";
+import { AMBIGUOUS_URLS, INFERENCE_URLS } from "../../runtime/wire/urls.js";
+
+/** Bedrock's and Gemini's other APIs, at any host. */
+const SDK_URLS =
+  /\/model\/[^/]+\/(invoke|converse)[\w-]*$|\/v1\w*\/interactions$|\/models\/[^/]+:\w*[pP]redict$/;
+/** Ollama's paths, which applications give to their own routes too. */
+const LIKE_A_ROUTE = /\/api\/(chat|generate|embed|embeddings|completions)\/?$/;
+
+/** A request that asks a model for something. */
+export interface LlmRequest {
+  url: URL;
+  address: Address;
+  /** The last thing that the user said, which is the same in any vendor's API. */
+  prompt: string;
+  isFromSdk: boolean;
+}
+
+const withoutQuery = ({ origin, pathname }: URL): string => origin + pathname;
+
+export function isModelsUrl(url: URL): boolean {
+  return [...INFERENCE_URLS, SDK_URLS].some((pattern) => pattern.test(withoutQuery(url)));
+}
+
+/** Any other request is passed on unread. */
+export function mayAskModel(method: string, url: URL): boolean {
+  const isPost = method.toUpperCase() === "POST" && url.protocol.startsWith("http");
+  return (
+    isPost && (isModelsUrl(url) || AMBIGUOUS_URLS.test(url.pathname) || url.pathname.endsWith("/responses"))
+  );
+}
+
+function textIn(part: unknown): string {
+  if (Array.isArray(part)) return part.map(textIn).filter(Boolean).join("\n");
+  if (isObject(part)) return textIn(part.text ?? part.content ?? part.parts);
+  return typeof part === "string" ? part : "";
+}
+
+function promptIn({ messages, contents, input, prompt, message, content }: Loose): string {
+  const turns: unknown = messages ?? contents ?? input ?? prompt ?? message ?? content;
+  return textIn((Array.isArray(turns) && turns.findLast((turn) => turn?.role === "user")) || turns);
+}
+
+/** For a request that `mayAskModel`. */
+export function llmRequestOf(url: URL, headers: Headers, body: string | FormData): LlmRequest | undefined {
+  const parsed = typeof body === "string" ? parseJson(body) : { model: body.get("model") };
+  const json = isObject(parsed) ? parsed : {};
+  const address = addressOf(url, headers, json.model);
+  const isFromSdk = Boolean(address.sdk) || /\bai(-sdk)?\//.test(headers.get("user-agent") ?? "");
+  const isAsking = isModelsUrl(url) || (address.model && (isFromSdk || !LIKE_A_ROUTE.test(url.pathname)));
+  return isAsking ? { url, address, prompt: promptIn(json), isFromSdk } : undefined;
+}

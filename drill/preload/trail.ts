@@ -1,0 +1,135 @@
+// By the time that an SDK sends a request, the application is no longer on the stack. So each promise and timer
+// remembers the application's lines that made it, or else inherits those of the one whose callback made it.
+import { createHook, executionAsyncId, executionAsyncResource } from "node:async_hooks";
+import vm from "node:vm";
+import type { Site } from "../../runtime/log/records.js";
+import type { Origin } from "../events.js";
+import { type Owner, ownerOf, Script } from "./scripts.js";
+
+const MAX_FRAMES = 24;
+/** A trail is cut back to this many steps when it has twice as many. */
+const KEPT_STEPS = 32;
+const MAX_STACK = 8;
+
+export interface Frame {
+  script: Script;
+  line: number;
+  column: number;
+  /** Where its function begins in the script. */
+  within: string;
+}
+
+/** One synchronous stack on which the application's code has begun something. */
+export interface Step {
+  id: number;
+  /** The application's frames, the innermost first. */
+  frames: [Frame, ...Frame[]];
+  callsLibrary: boolean;
+  isCalledByLibrary: boolean;
+  /** Steps of one turn, after one step, were made in one go. */
+  turn: number;
+  previous: Step | undefined;
+  depth: number;
+}
+
+/** An `Error` of our own, so that the application's never has to be changed. */
+const Stack = vm.runInNewContext("Error") as ErrorConstructor;
+Stack.stackTraceLimit = MAX_FRAMES;
+Stack.prepareStackTrace = (_error, sites) => sites;
+
+const STEP = Symbol("step");
+type Resource = { [STEP]?: Step };
+
+const owners = new Map<string, Owner>();
+const scripts = new Map<string, Script>();
+let steps = 0;
+
+function frameAt(site: NodeJS.CallSite): Frame | Exclude<Owner, "app"> {
+  const name = site.getScriptNameOrSourceURL() ?? "";
+  let owner = owners.get(name);
+  if (!owner) owners.set(name, (owner = ownerOf(name)));
+  if (owner !== "app") return owner;
+
+  const hash = site.getScriptHash();
+  let script = scripts.get(name + hash);
+  if (!script) scripts.set(name + hash, (script = new Script(name, hash)));
+  const [line, column] = [site.getLineNumber() ?? 1, site.getColumnNumber() ?? 1];
+  owner = script.ownerAt(line, column);
+  const within = `${site.getEnclosingLineNumber()}:${site.getEnclosingColumnNumber()}`;
+  return owner === "app" ? { script, line, column, within } : owner;
+}
+
+function shortened(step: Step | undefined, depth = KEPT_STEPS): Step | undefined {
+  return step && depth ? { ...step, depth, previous: shortened(step.previous, depth - 1) } : undefined;
+}
+
+/** The latest step on the way here: this very stack, if the application is on it. */
+export function currentStep(): Step | undefined {
+  let previous = (executionAsyncResource() as Resource)[STEP];
+  const frames: Frame[] = [];
+  let [callsLibrary, isCalledByLibrary] = [false, false];
+  for (const site of new Stack().stack as unknown as NodeJS.CallSite[]) {
+    if (site.isAsync()) break;
+    const frame = frameAt(site);
+    if (frame === "neutral") continue;
+    if (frame !== "library") frames.push(frame);
+    else if (!frames.length) callsLibrary = true;
+    isCalledByLibrary = frame === "library";
+  }
+  if (!frames.length) return previous;
+  if (previous && previous.depth >= 2 * KEPT_STEPS) previous = shortened(previous);
+  return {
+    id: ++steps,
+    frames: frames as Step["frames"],
+    callsLibrary,
+    isCalledByLibrary,
+    turn: executionAsyncId(),
+    previous,
+    depth: (previous?.depth ?? 0) + 1,
+  };
+}
+
+export function followTrails(): void {
+  function init(_id: number, type: string, triggerId: number, resource: Resource): void {
+    const inherited = (executionAsyncResource() as Resource)[STEP];
+    // Reading the stack is slow, and only a promise that follows another runs code of its own.
+    const runsNoCode = type === "PROMISE" && triggerId === executionAsyncId();
+    try {
+      resource[STEP] = runsNoCode ? inherited : currentStep();
+    } catch {
+      // As when the stack is full. Node would end the process.
+    }
+  }
+  createHook({ init }).enable();
+}
+
+/** The step, and those before it. */
+export function trailOf(step: Step | undefined): Step[] {
+  const trail = [];
+  for (; step; step = step.previous) trail.push(step);
+  return trail;
+}
+
+export function isSameFunction(one: Frame, other: Frame): boolean {
+  return one.script === other.script && one.within === other.within;
+}
+
+export function siteOf({ script, line, column }: Frame): Site {
+  return script.siteAt(line, column);
+}
+
+/** The frames that wait for a step: its own, those that called its function before an `await`, and so on. */
+function stackOf(step: Step): Frame[] {
+  const { frames, previous, isCalledByLibrary } = step;
+  if (!previous) return frames;
+  if (isSameFunction(frames.at(-1)!, previous.frames[0]) && !isCalledByLibrary)
+    return [...frames, ...stackOf(previous).slice(1)];
+  return isCalledByLibrary && previous.callsLibrary ? [...frames, ...stackOf(previous)] : frames;
+}
+
+export function originAt(step: Step | undefined): Origin {
+  return {
+    stack: step ? stackOf(step).slice(0, MAX_STACK).map(siteOf) : [],
+    isThroughLibrary: step?.callsLibrary ?? true,
+  };
+}

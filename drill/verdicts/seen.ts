@@ -1,0 +1,42 @@
+// What the drill saw go by, and what it could not see.
+import { plural } from "../../report/index.js";
+import type { Trace } from "../trace.js";
+
+const MAX_NAMED = 10;
+
+export interface Seen {
+  vendor?: string;
+  host: string;
+  model?: string;
+  requests: number;
+}
+
+export function seenIn({ requests }: Trace): Seen[] {
+  const seen = new Map<string, Seen>();
+  for (const { vendor, host, model } of requests.values()) {
+    const key = JSON.stringify([vendor, host, model]);
+    seen.set(key, { vendor, host, model, requests: (seen.get(key)?.requests ?? 0) + 1 });
+  }
+  return [...seen.values()].sort((a, b) => b.requests - a.requests);
+}
+
+export function noticesOf({ processes, unseen }: Trace): string[] {
+  if (!processes)
+    return [
+      "No Node process was seen. Bun, Deno, workerd and browsers are out of reach, and so is a process that is not given NODE_OPTIONS.",
+    ];
+  return [
+    ...new Set(
+      unseen.map(({ host, way }) => `Requests to ${host} went through ${way}, which is out of reach.`),
+    ),
+  ];
+}
+
+export function whyNothingWasHit(seen: Seen[]): string {
+  if (!seen.length)
+    return "The fault hit nothing, since the command sent no LLM request that could be seen. A mock hides them too.";
+  const named = seen.slice(0, MAX_NAMED).map(({ vendor, host, model, requests }) => {
+    return `${[vendor, model].filter(Boolean).join(" ") || "a model"} at ${host} (${plural(requests, "request")})`;
+  });
+  return `The fault hit nothing. A selector is a vendor, a host or a model, and these were seen: ${named.join(", ")}.`;
+}

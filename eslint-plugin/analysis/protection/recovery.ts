@@ -1,0 +1,97 @@
+// A drill sees one request fail and another follow with the same prompt. Whether that is a retry or a fallback, or
+// just the next thing that the app does, shows only in the code.
+import {
+  closest,
+  contains,
+  descendants,
+  isCall,
+  isFunction,
+  isLoop,
+  isTryBlock,
+  keyOf,
+  type Node,
+  ownCode,
+} from "../ast.js";
+import { fileOf } from "../files/source-file.js";
+import type { Retry } from "../retries/retry.js";
+
+const EXIT = /^(Return|Break|Continue)Statement$/;
+
+function ancestorsOf(node: Node): Node[] {
+  return node.parent ? [node, ...ancestorsOf(node.parent)] : [node];
+}
+
+function namesIn(node: Node): string[] {
+  return descendants(node).flatMap((part) => (part.type === "Identifier" ? part.name : []));
+}
+
+/** The variables that say how the call at `from` went: those set in its `try`, from it, or from another of them. */
+function outcomesOf(from: Node, code: Node[]): Set<string> {
+  const attempt = closest(from, isTryBlock)?.parent;
+  const names = new Set<string>();
+  for (const node of code) {
+    const target =
+      node.type === "VariableDeclarator"
+        ? node.id
+        : node.type === "AssignmentExpression"
+          ? node.left
+          : undefined;
+    if (!target || node.range[1] < from.range[0]) continue;
+    if (
+      contains(node, from) ||
+      (attempt && contains(attempt, node)) ||
+      namesIn(node).some((name) => names.has(name))
+    )
+      for (const name of namesIn(target)) names.add(name);
+  }
+  return names;
+}
+
+/** What decides whether `child` runs, if it is a branch or a loop's body. */
+function conditionOf(child: Node): Node | undefined {
+  const { parent } = child;
+  const test = parent?.type === "LogicalExpression" ? parent.left : parent && "test" in parent && parent.test;
+  return test && test !== child ? test : undefined;
+}
+
+/** Whether `node` is a `catch` clause, or what is called or given in `.catch(…)` or second in `.then(…)`. */
+function handlesFailure(node: Node): boolean {
+  const { parent } = node;
+  if (!isCall(parent)) return node.type === "CatchClause";
+  return (
+    keyOf(parent.callee) === "catch" || (keyOf(parent.callee) === "then" && parent.arguments[1] === node)
+  );
+}
+
+/** Whether code that has waited for the call at `from` comes to the one at `to` only because the first has failed. */
+export function isRecovery(retries: Retry[], from: Node, to: Node): boolean {
+  const code = ownCode(closest(from, isFunction) ?? fileOf(from).ast);
+  const outcomes = outcomesOf(from, code);
+  const tellsOutcome = (test: Node | undefined): boolean =>
+    test !== undefined && (contains(test, from) || namesIn(test).some((name) => outcomes.has(name)));
+  const dependsOnOutcome = (node: Node): boolean =>
+    ancestorsOf(node).some((part) => {
+      const isAgain = isLoop(part.parent) || !contains(part, from);
+      return isAgain && ((!contains(part, from) && handlesFailure(part)) || tellsOutcome(conditionOf(part)));
+    });
+  if (dependsOnOutcome(to) || keyOf(to.parent!) === "catch") return true;
+
+  // Or a success would have left before it came to `to`.
+  const loop = ancestorsOf(from).find((part) => isLoop(part) && contains(part, to));
+  const attempt = closest(from, isTryBlock);
+  const leavesOnSuccess = (exit: Node): boolean =>
+    EXIT.test(exit.type) &&
+    exit.range[1] > from.range[0] &&
+    (exit.range[1] <= to.range[0] ||
+      (loop !== undefined && contains(loop, exit) && exit.type !== "ContinueStatement")) &&
+    (contains(exit, from) ||
+      (attempt !== undefined && contains(attempt, exit)) ||
+      ancestorsOf(exit).some((part) => !contains(part, from) && tellsOutcome(conditionOf(part))));
+  if (code.some(leavesOnSuccess)) return true;
+
+  return retries.some(({ node, written }) =>
+    written
+      ? contains(written.scope, from) && contains(written.scope, to)
+      : from === to && isCall(node) && contains(node.callee, from),
+  );
+}

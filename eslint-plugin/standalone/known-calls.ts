@@ -1,0 +1,44 @@
+// What a drill asks about the source of the calls that it has seen run.
+import { callOf, descendants, type Node } from "../analysis/ast.js";
+import type { Analysis } from "../analysis/index.js";
+import { routeOf } from "../analysis/protecting-calls.js";
+import { isRecovery } from "../analysis/protection/recovery.js";
+import { isTestFile } from "../fixes/bystanders.js";
+import { nameOfCall } from "../fixes/run-names/code-name.js";
+import { analyseText } from "./linter.js";
+import type { KnownCall, LintRequest, Position } from "./requests.js";
+
+const positionOf = ({ line, column }: { line: number; column: number }): Position => ({
+  line: line - 1,
+  character: column,
+});
+
+/** A file's calls to a model, protected or not. */
+export function knownCalls(request: LintRequest): KnownCall[] {
+  const analysis = analyseText(request);
+  if (!analysis) return [];
+  const { project, llmCalls } = analysis;
+  const sent = project.file.calls.flatMap(
+    (made) => (routeOf(made) === "protectedFetch" && callOf(made)) || [],
+  );
+  return [...llmCalls.map(({ node }) => node), ...sent].map((call) => {
+    const { name, entry } = nameOfCall(call);
+    const [start, end] = [call.loc.start, call.callee.loc.end].map(positionOf);
+    return { start: start!, end: end!, name: name ?? entry, isTest: isTestFile(project) };
+  });
+}
+
+/** The innermost node that begins there or, since a source map may be a little off, next after it. */
+function nodeAt({ sourceCode }: Analysis, { line, character }: Position): Node | undefined {
+  const isNotBefore = ({ loc: { start } }: Node): boolean =>
+    start.line === line + 1 ? start.column >= character : start.line > line + 1;
+  const later = descendants(sourceCode.ast).filter(isNotBefore);
+  return later.findLast(({ range }) => range[0] === later[0]!.range[0]);
+}
+
+/** Whether code that has waited for a call at `from` goes on to one at `to` only because the first has failed. */
+export function recovers(request: LintRequest, from: Position, to: Position): boolean {
+  const analysis = analyseText(request);
+  const [first, second] = [from, to].map((position) => analysis && nodeAt(analysis, position));
+  return Boolean(first && second) && isRecovery(analysis!.retries, first!, second!);
+}
