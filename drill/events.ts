@@ -34,6 +34,7 @@ export interface RequestEvent extends Origin {
   host: string;
   model?: string;
   target: string;
+  isStream: boolean;
   within?: AttemptId;
   /** The failed request that a library sends again with this one, with no code of the application's in between. */
   repeats?: string;

@@ -31,12 +31,12 @@ function evidenceOf({ evidence, lineInDoubt, file }: Call): string {
 
 /** Each step once, after the calls that it is for. */
 function nextSteps(calls: Call[]): string[] {
-  const advised = calls.filter(({ next, allowed }) => next && !allowed);
-  return [...new Set(advised.map(({ next }) => next!))].flatMap((step) => [
+  const advised = calls.filter(({ allowed }) => !allowed);
+  return [...new Set(advised.flatMap(({ steps }) => steps))].flatMap((step) => [
     colours.cyan(
       printable(
         advised
-          .filter(({ next }) => next === step)
+          .filter(({ steps }) => steps.includes(step))
           .map(placeOf)
           .join(", "),
       ),

@@ -26,7 +26,7 @@ export class Exchanges {
     readonly policies: Policies,
   ) {}
 
-  begin({ url, address, prompt, isFromSdk }: LlmRequest, latest: Step | undefined): Exchange {
+  begin({ url, address, prompt, isFromSdk, isStream }: LlmRequest, latest: Step | undefined): Exchange {
     const { plan, recorder, policies } = this;
     const { attempts, within } = policies;
     // The application may have given the SDK a `fetch` of its own, which is not the line of the call.
@@ -45,6 +45,7 @@ export class Exchanges {
       host: url.host,
       model: isModelId(address.model) ? address.model : undefined,
       target: loggedName(identity.name),
+      isStream,
       within,
       repeats: repeated?.id,
       forks: repeated || !plan.faults.length ? undefined : this.#failures.forksTo(sent),

@@ -1,6 +1,7 @@
 // Which failed request a new one makes up for. Prompts are compared here, in memory, and go no further.
 import type { Fork, RequestEvent } from "../events.js";
-import { type Frame, isSameFunction, siteOf, type Step, trailOf } from "./trail.js";
+import { type Frame, isSameFunction, siteOf } from "./frames.js";
+import { type Step, trailOf } from "./trail.js";
 
 const MAX_FAILURES = 2000;
 const MAX_FORKS = 3;
@@ -20,15 +21,11 @@ function isAlike(one: string, other: string): boolean {
   return short === long || (short.length >= LEAST_PART && long.includes(short));
 }
 
-function isSamePlace(one: Frame | undefined, other: Frame | undefined): boolean {
-  return one?.script === other?.script && one?.line === other?.line && one?.column === other?.column;
-}
-
 /** If `wait` is the `await` or the `catch()` that waited for what `start` began: the frame in which it was begun. */
 function waitedAt(wait: Step, start: Step, isRequest: boolean): Frame | undefined {
   const [own, caller] = wait.frames;
   const index = start.frames.findIndex(
-    (frame, at) => isSameFunction(frame, own) && isSamePlace(start.frames[at + 1], caller),
+    (frame, at) => isSameFunction(frame, own) && start.frames[at + 1] === caller,
   );
   // Otherwise both are `await`s, of two calls of one function that go on side by side.
   return index > 0 || start.callsLibrary || isRequest ? start.frames[index] : undefined;

@@ -9,7 +9,8 @@ import {
 } from "../../runtime/host/host.js";
 import type { AttemptId } from "../events.js";
 import type { Recorder } from "./recorder.js";
-import { currentStep, originAt, siteOf } from "./trail.js";
+import { siteOf } from "./frames.js";
+import { currentStep, originAt } from "./trail.js";
 
 /** Hears of the runs of every policy in the process, and knows which attempt a request belongs to. */
 export class Policies {

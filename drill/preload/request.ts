@@ -1,4 +1,4 @@
-import { addressOf } from "../../runtime/adapters/fetch/request.js";
+import { traitsOf } from "../../runtime/adapters/fetch/request.js";
 import type { Address } from "../../runtime/health/address.js";
 import { isObject, type Loose, parseJson } from "../../runtime/shape.js";
 import { AMBIGUOUS_URLS, INFERENCE_URLS } from "../../runtime/wire/urls.js";
@@ -16,6 +16,7 @@ export interface LlmRequest {
   /** The last thing that the user said, which is the same in any vendor's API. */
   prompt: string;
   isFromSdk: boolean;
+  isStream: boolean;
 }
 
 const withoutQuery = ({ origin, pathname }: URL): string => origin + pathname;
@@ -47,8 +48,8 @@ function promptIn({ messages, contents, input, prompt, message, content }: Loose
 export function llmRequestOf(url: URL, headers: Headers, body: string | FormData): LlmRequest | undefined {
   const parsed = typeof body === "string" ? parseJson(body) : { model: body.get("model") };
   const json = isObject(parsed) ? parsed : {};
-  const address = addressOf(url, headers, json.model);
+  const { address, asksForStream: isStream } = traitsOf(url, "POST", headers, json);
   const isFromSdk = Boolean(address.sdk) || /\bai(-sdk)?\//.test(headers.get("user-agent") ?? "");
   const isAsking = isModelsUrl(url) || (address.model && (isFromSdk || !LIKE_A_ROUTE.test(url.pathname)));
-  return isAsking ? { url, address, prompt: promptIn(json), isFromSdk } : undefined;
+  return isAsking ? { url, address, prompt: promptIn(json), isFromSdk, isStream } : undefined;
 }

@@ -2,22 +2,13 @@
 // remembers the application's lines that made it, or else inherits those of the one whose callback made it.
 import { createHook, executionAsyncId, executionAsyncResource } from "node:async_hooks";
 import vm from "node:vm";
-import type { Site } from "../../runtime/log/records.js";
 import type { Origin } from "../events.js";
-import { type Owner, ownerOf, Script } from "./scripts.js";
+import { type Frame, frameAt, isSameFunction, siteOf } from "./frames.js";
 
 const MAX_FRAMES = 24;
 /** A trail is cut back to this many steps when it has twice as many. */
 const KEPT_STEPS = 32;
 const MAX_STACK = 8;
-
-export interface Frame {
-  script: Script;
-  line: number;
-  column: number;
-  /** Where its function begins in the script. */
-  within: string;
-}
 
 /** One synchronous stack on which the application's code has begun something. */
 export interface Step {
@@ -40,24 +31,7 @@ Stack.prepareStackTrace = (_error, sites) => sites;
 const STEP = Symbol("step");
 type Resource = { [STEP]?: Step };
 
-const owners = new Map<string, Owner>();
-const scripts = new Map<string, Script>();
 let steps = 0;
-
-function frameAt(site: NodeJS.CallSite): Frame | Exclude<Owner, "app"> {
-  const name = site.getScriptNameOrSourceURL() ?? "";
-  let owner = owners.get(name);
-  if (!owner) owners.set(name, (owner = ownerOf(name)));
-  if (owner !== "app") return owner;
-
-  const hash = site.getScriptHash();
-  let script = scripts.get(name + hash);
-  if (!script) scripts.set(name + hash, (script = new Script(name, hash)));
-  const [line, column] = [site.getLineNumber() ?? 1, site.getColumnNumber() ?? 1];
-  owner = script.ownerAt(line, column);
-  const within = `${site.getEnclosingLineNumber()}:${site.getEnclosingColumnNumber()}`;
-  return owner === "app" ? { script, line, column, within } : owner;
-}
 
 function shortened(step: Step | undefined, depth = KEPT_STEPS): Step | undefined {
   return step && depth ? { ...step, depth, previous: shortened(step.previous, depth - 1) } : undefined;
@@ -108,14 +82,6 @@ export function trailOf(step: Step | undefined): Step[] {
   const trail = [];
   for (; step; step = step.previous) trail.push(step);
   return trail;
-}
-
-export function isSameFunction(one: Frame, other: Frame): boolean {
-  return one.script === other.script && one.within === other.within;
-}
-
-export function siteOf({ script, line, column }: Frame): Site {
-  return script.siteAt(line, column);
 }
 
 /** The frames that wait for a step: its own, those that called its function before an `await`, and so on. */

@@ -1,23 +1,28 @@
 // What a run has shown, and what to do about it, in words.
 import { duration, kindInWords, plural } from "../../report/index.js";
-import { type FailureKind, PERMANENT } from "../../runtime/classify/kinds.js";
-import type { Request } from "../trace.js";
+import { PERMANENT } from "../../runtime/classify/kinds.js";
+import { hasAnswer, type PolicyRun, type Request } from "../trace.js";
 import type { Outcome } from "./outcome.js";
 import type { Layer } from "./runs.js";
 
-export interface Finding {
-  evidence: string;
-  next?: string;
+interface Finding {
+  fact?: string;
+  step?: string;
 }
 
-const ADD_FALLBACK =
-  'Give it a fallback at another vendor: "llm-recourse fix --fallback <provider>:<model>".';
-/** For the faults that another vendor is no cure for. */
-const REMEDIES: Partial<Record<FailureKind, string>> = {
-  bad_request: "No retry can mend a request that is refused. Give its policy `degrade`, or `--allow` it.",
-  content_policy: "Give its policy `degrade`, or list the kind in `fallbackOn`.",
+const STEPS = {
+  fallback: 'Give it a fallback at another vendor: "llm-recourse fix --fallback <provider>:<model>".',
+  degrade:
+    "No policy sends a refused request elsewhere by default. Give it `fallbackOn` or `degrade`, or --allow it.",
+  oneLayer: 'Keep one layer of retries: "llm-recourse check" shows where.',
+  stopEarly: 'A policy does not repeat a permanent error: "llm-recourse fix".',
+  otherVendor:
+    "Add a fallback that the fault does not pick, or aim the drill at one vendor with @<selector>.",
+  limit: "Give it a fallback and a `hedgeAfterMs` below the patience, or a `timeout`.",
+  waitLonger: "Let the command wait longer for it, as with a test's timeout.",
+  askAgain: "Ask again when a stream breaks. No policy can, once content has been delivered.",
 };
-const RETRIES: Record<Layer, string> = { sdk: "the SDK's retries", policy: "the policy's", app: "your own" };
+const RETRIES: Record<Layer, string> = { sdk: "the SDK's", policy: "the policy's", app: "your own" };
 /** Two layers of two attempts each. */
 const LEAST_STACKED = 4;
 
@@ -27,118 +32,103 @@ const nameOf = ({ model, host }: Request): string => model ?? host;
 function wasteIn({ requests }: Outcome, layers: Map<Request, Layer>): Finding[] {
   const own = requests.filter(({ hit, target }) => hit && target === requests[0]!.target);
   const used = new Set(own.slice(1).map((request) => layers.get(request)));
-  const stacked = (["sdk", "policy", "app"] as const).filter((layer) => used.has(layer));
+  const [inner, ...outer] = (["sdk", "policy", "app"] as const)
+    .filter((layer) => used.has(layer))
+    .map((layer) => RETRIES[layer]);
   const permanent = own.filter(({ hit }) => PERMANENT.includes(hit!));
-  const waste = [];
-  if (stacked.length > 1 && own.length >= LEAST_STACKED)
-    waste.push({
-      evidence: stacked
-        .map((layer) => RETRIES[layer])
-        .join(" under ")
-        .replace(/^the policy's/, "$& retries"),
-      next: 'Keep one layer of retries: "llm-recourse check" shows where.',
-    });
-  if (permanent.length > 1)
-    waste.push({
-      evidence: `a permanent error (${kindInWords(permanent[0]!.hit!)}) was met ${permanent.length} times`,
-    });
+  const waste: Finding[] = [];
+  if (outer.length && own.length >= LEAST_STACKED)
+    waste.push({ fact: [`${inner} retries`, ...outer].join(" under "), step: STEPS.oneLayer });
+  if (permanent.length > 1) {
+    const fact = `a permanent error (${kindInWords(permanent[0]!.hit!)}) was met ${permanent.length} times`;
+    waste.push({ fact, step: STEPS.stopEarly });
+  }
   return waste;
 }
 
-/** What became of the fallbacks of a run that got no live answer. */
-function fallbacksIn({ requests, policyRuns }: Outcome): Finding[] {
-  const first = requests.find(({ hit }) => hit);
-  const lastAt = new Map(requests.map((request) => [request.target, request]));
-  const tried = [...lastAt.values()].filter(({ target }) => target !== first?.target);
-  const findings = tried.map((request): Finding => {
-    const { kind, status } = request.end?.result ?? {};
-    if (request.hit)
-      return {
-        evidence: `the fault hit its fallback ${nameOf(request)} too`,
-        next: "Add a fallback that the fault does not pick, or aim the drill at one vendor with @<selector>.",
-      };
-    const why = status === "failed" ? `failed too (${kindInWords(kind!)})` : "gave no answer that was used";
-    return {
-      evidence: `its fallback ${nameOf(request)} ${why}`,
-      next: `Check the key, model and address of ${nameOf(request)}.`,
-    };
-  });
-
-  for (const { end, attempts } of policyRuns) {
-    const sent = new Set(requests.map(({ within }) => within?.runId === end?.runId && within?.number));
-    const unsent = [...attempts.values()].filter(
-      ({ number, status }) => status === "failed" && !sent.has(number),
-    );
-    for (const { tier, kind } of unsent.filter(({ simulated }) => !simulated))
-      findings.push({
-        evidence: `its fallback ${tier} failed with no request seen (${kindInWords(kind!)})`,
-        next: `Check that the key of ${tier} is set.`,
-      });
-    for (const { tier, reason, field } of end?.skipped ?? [])
-      findings.push(
-        field
-          ? {
-              evidence: `${tier} was passed over, since it cannot take the request's ${field}`,
-              next: `Leave ${field} out of the request, or add a fallback of the same API.`,
-            }
-          : {
-              evidence: `${tier === "primary" ? "its model" : tier} was not tried (${reason.replaceAll("_", " ")})`,
-            },
-      );
-  }
-  return findings;
+/** Why the last request to a fallback has not saved the run. */
+function fallbackTried(request: Request): Finding {
+  const name = nameOf(request);
+  const { kind, status } = request.end?.result ?? {};
+  if (request.hit) return { fact: `the fault hit its fallback ${name} too`, step: STEPS.otherVendor };
+  if (status !== "failed")
+    return { fact: `its fallback ${name} ${hasAnswer(request) ? "answered in vain" : "gave no answer"}` };
+  return {
+    fact: `its fallback ${name} failed too (${kindInWords(kind!)})`,
+    step: `Check the key, the model's name and the address of ${name}.`,
+  };
 }
 
-function lossIn(outcome: Outcome): Finding[] {
-  const { requests, verdict, isWaiting } = outcome;
-  const { hit, end } = requests.findLast((request) => request.hit) ?? {};
-  if (verdict === "hung" && hit === "timeout")
+/** The tiers of a policy's run that have sent nothing. */
+function tiersUntried({ id, end, attempts }: PolicyRun, requests: Request[]): Finding[] {
+  const sent = new Set(requests.map(({ within }) => within?.runId === id && within.number));
+  const unsent = [...attempts.values()].filter(
+    ({ number, status, simulated }) => status === "failed" && !simulated && !sent.has(number),
+  );
+  return [
+    ...unsent.map(({ tier, kind }) => ({
+      fact: `${tier} failed with no request seen (${kindInWords(kind!)})`,
+      step: `Check that the key of ${tier} is set.`,
+    })),
+    ...(end?.skipped ?? []).map(({ tier, reason, field }) =>
+      field
+        ? {
+            fact: `${tier} was passed over, since it cannot take the request's ${field}`,
+            step: `Leave ${field} out of the request, or add a fallback of the same API.`,
+          }
+        : {
+            fact: `${tier === "primary" ? "its model" : tier} was passed over (${reason.replaceAll("_", " ")})`,
+          },
+    ),
+  ];
+}
+
+/** Why a run got no live answer, the most telling first. */
+function causesIn({ requests, policyRuns, verdict, isWaiting }: Outcome): Finding[] {
+  const [first, last] = [requests.find(({ hit }) => hit), requests.at(-1)];
+  if (last?.end?.wasHung)
     return [
       {
-        evidence: "nothing ended the wait",
-        next: "Give its policy a fallback and a `hedgeAfterMs`, or a `timeout`, below the patience.",
+        fact: last.target === first!.target ? undefined : `the fault hit its fallback ${nameOf(last)} too`,
+        step: STEPS.limit,
       },
     ];
+  const lastAt = new Map(requests.map((request) => [request.target, request]));
+  const causes = [
+    ...[...lastAt.values()].filter(({ target }) => target !== first?.target).map(fallbackTried),
+    ...policyRuns.flatMap((run) => tiersUntried(run, requests)),
+  ];
   if (isWaiting && verdict === "failed")
-    return [
-      {
-        evidence: "the command ended first",
-        next: "Let the command wait longer for it, as with a test's timeout.",
-      },
-    ];
-  if (hit === "incomplete_output" && end?.result.status === "failed" && requests.at(-1)!.hit)
-    return [
-      {
-        evidence: "the answer broke off",
-        next: "Ask again when an answer breaks off. No policy can once a stream's content is delivered.",
-      },
-    ];
-  return [];
+    causes.push({ fact: "the command ended first", step: STEPS.waitLonger });
+  if (last?.hit === "incomplete_output" && last.isStream)
+    causes.push({ fact: "the stream broke off", step: STEPS.askAgain });
+  if (last?.hit === "bad_request" || last?.hit === "content_policy") causes.push({ step: STEPS.degrade });
+  return [...causes, { step: STEPS.fallback }];
 }
 
 function headOf({ verdict, requests, durationMs, answeredBy, policyRuns }: Outcome): string {
   const [count, time] = [plural(requests.length, "request"), duration(durationMs)];
   if (verdict === "answered") return `by ${answeredBy} after ${time}, ${count}`;
-  if (verdict === "hung") return `${count}, and no answer within the patience`;
-  if (verdict !== "degraded") return `${count} in ${time}`;
+  if (verdict === "hung") return `${count}, still waiting when the patience ran out`;
+  if (verdict === "failed") return `${count} in ${time}`;
+  if (verdict === "untouched")
+    return `went to ${[...new Set(requests.map(({ model, host }) => `${model ?? "a model"} at ${host}`))].join(", ")}`;
   const isCached = policyRuns.some(({ end }) => end?.status === "cached");
   return `${isCached ? "from the cache" : "by degrade"} after ${time}, ${count}`;
 }
 
-export function evidenceOf(outcome: Outcome, layers: Map<Request, Layer>): Finding {
-  const { verdict, requests } = outcome;
-  if (verdict === "untouched")
-    return {
-      evidence: `went to ${[...new Set(requests.map(({ target }) => target.replace(/ #\w+/, "")))].join(", ")}`,
-    };
-  const causes = verdict === "answered" ? [] : [...lossIn(outcome), ...fallbacksIn(outcome)];
+export function evidenceOf(
+  outcome: Outcome,
+  layers: Map<Request, Layer>,
+): { evidence: string; steps: string[] } {
+  const { verdict } = outcome;
   const waste = wasteIn(outcome, layers);
-  const facts = [...new Set([...waste, ...causes].map(({ evidence }) => evidence))];
-  const isLost = verdict === "failed" || verdict === "hung";
-  const remedy = REMEDIES[requests.find(({ hit }) => hit)?.hit ?? "unknown"] ?? ADD_FALLBACK;
-  const cure = causes.find(({ next }) => next)?.next ?? (isLost ? remedy : undefined);
+  const causes = verdict === "answered" || verdict === "untouched" ? [] : causesIn(outcome);
+  const facts = new Set([...waste, ...causes].flatMap(({ fact }) => fact ?? []));
+  // A degraded answer passes, so it needs a step only if something was wrong on the way.
+  const cure = causes.find(({ step, fact }) => step && (fact || verdict !== "degraded"));
   return {
-    evidence: headOf(outcome) + (facts.length ? `: ${facts.join("; ")}` : ""),
-    next: [cure, ...waste.map(({ next }) => next)].filter(Boolean).join(" ") || undefined,
+    evidence: headOf(outcome) + (facts.size ? `: ${[...facts].join("; ")}` : ""),
+    steps: [cure, ...waste].flatMap((finding) => finding?.step ?? []),
   };
 }

@@ -18,6 +18,8 @@ export interface CallVerdict extends Place {
   /** Of all its runs, with those of their fallbacks. */
   requests: number;
   evidence: string;
+  /** What to do about it, and the same as one text. */
+  steps: string[];
   next?: string;
 }
 
@@ -56,9 +58,16 @@ function verdictOf({ outcomes, role, ...place }: Call, layers: Map<Request, Laye
   const rank = ({ verdict }: Outcome): number => VERDICTS.indexOf(verdict);
   const [worst] = outcomes.toSorted((a, b) => rank(a) - rank(b) || b.durationMs - a.durationMs);
   if (!worst)
-    return { ...place, verdict: role ? "untouched" : "not_run", runs: 0, requests: 0, evidence: role ?? "" };
+    return {
+      ...place,
+      verdict: role ? "untouched" : "not_run",
+      runs: 0,
+      requests: 0,
+      evidence: role ?? "",
+      steps: [],
+    };
   const { verdict, policyRuns } = worst;
-  const { evidence, next } = evidenceOf(worst, layers);
+  const { evidence, steps } = evidenceOf(worst, layers);
   const alike = outcomes.filter((outcome) => outcome.verdict === verdict).length;
   return {
     ...place,
@@ -67,7 +76,8 @@ function verdictOf({ outcomes, role, ...place }: Call, layers: Map<Request, Laye
     runs: outcomes.length,
     requests: outcomes.reduce((sum, { requests }) => sum + requests.length, 0),
     evidence: outcomes.length > 1 ? `${evidence} (${partOf(alike, outcomes.length, "run")})` : evidence,
-    next,
+    steps,
+    next: steps.join(" ") || undefined,
   };
 }
 

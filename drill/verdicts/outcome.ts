@@ -60,8 +60,10 @@ export function outcomeOf(trace: Trace, run: Run, { now, isOver, patienceMs }: T
 
   if (!requests.some(({ hit }) => hit) && !policyRuns.some(wasDiverted))
     return { ...outcome, verdict: "untouched" };
-  if (outcome.durationMs > patienceMs || requests.some(({ end }) => end?.wasHung))
-    return { ...outcome, verdict: "hung" };
+  const givenUpAt = requests.findIndex(({ end }) => end?.wasHung);
+  // What the app does once the drill has ended the wait, it would not have done in a real hang.
+  if (givenUpAt >= 0) return { ...outcome, requests: requests.slice(0, givenUpAt + 1), verdict: "hung" };
+  if (outcome.durationMs > patienceMs) return { ...outcome, verdict: "hung" };
   if (answer || isDegraded) return { ...outcome, verdict: answer ? "answered" : "degraded" };
   const last = requests.at(-1);
   return !isOver && (last ? mayGoOn(last, now) : isWaiting) ? undefined : { ...outcome, verdict: "failed" };

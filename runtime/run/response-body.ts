@@ -33,13 +33,10 @@ function copyOf(response: Response): Response | undefined {
 /** The constructor takes none of these, or refuses a status text that is not Latin-1. */
 function withOriginOf(original: Response, response: Response): Response {
   const { statusText, url, redirected, type } = original;
-  return Object.defineProperties(response, {
-    statusText: { value: statusText },
-    url: { value: url },
-    redirected: { value: redirected },
-    type: { value: type },
-    clone: { value: () => withOriginOf(original, Response.prototype.clone.call(response)) },
-  });
+  const clone = (): Response => withOriginOf(original, Response.prototype.clone.call(response));
+  for (const [name, value] of Object.entries({ statusText, url, redirected, type, clone }))
+    Object.defineProperty(response, name, { value, configurable: true });
+  return response;
 }
 
 /** A response like `original`, with another body. */
