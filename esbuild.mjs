@@ -21,7 +21,21 @@ const withoutCoreRules = {
       contents: "module.exports = new Map();",
     })),
 };
-const withLinter = { minify: true, plugins: [withoutCoreRules] };
+
+/** The bundled linter only parses with TypeScript, whose type checker is one function of 44,000 lines. */
+const withoutTypeChecker = {
+  name: "without-type-checker",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /[\\/]typescript[\\/]lib[\\/]typescript\.js$/ }, ({ path: file }) => ({
+      contents: fs
+        .readFileSync(file, "utf8")
+        .replace(
+          /^(function createTypeChecker\(host\) \{)[^]*?^\}/m,
+          '$1 throw new Error("Not bundled."); }',
+        ),
+    })),
+};
+const withLinter = { minify: true, plugins: [withoutCoreRules, withoutTypeChecker] };
 
 function write(file, ...lines) {
   fs.writeFileSync(file, `${lines.join("\n")}\n`);
