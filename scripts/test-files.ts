@@ -30,6 +30,7 @@ export const REDIS_TEST = "test/runtime/redis.test.ts";
 export const LONGEST: string[] = [
   "cli/check",
   "cli/fix",
+  "drill/agreement",
   "docs/examples",
   "eslint-plugin/fixes/differential",
   "eslint-plugin/frameworks/edits",
@@ -50,7 +51,7 @@ export function allSuites(): Suite[] {
   return [
     {
       title: "Mocha",
-      files: filesLike("test/{runtime,eslint-plugin,report,cli,extension,docs,tooling}/**/*.test.ts"),
+      files: filesLike("test/{runtime,eslint-plugin,report,cli,drill,extension,docs,tooling}/**/*.test.ts"),
       isParallel: true,
     },
     {
