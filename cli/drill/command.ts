@@ -12,8 +12,7 @@ import { sourcesIn } from "./sources.js";
 
 const MAX_PATIENCE_S = 86_400;
 /** A hung call gets as long again as the patience, and at least this, to end by itself. */
-const LEAST_GRACE_MS = 30_000;
-const CHECK_MS = 5000;
+const LEAST_GRACE_MS = 10_000;
 
 const PRINTERS = {
   text: (result: Result) => print(toText(result)),
@@ -56,7 +55,7 @@ export async function drill(
     if (Date.now() < checkAt) return;
     const { waiting } = await withSnapshot(() => session.judge(sources, []));
     const endless = waiting.filter(({ ms }) => ms > limitMs);
-    checkAt = Date.now() + CHECK_MS;
+    checkAt = Date.now() + limitMs / 10;
     if (!endless.length) return;
     const signal = wasStopped ? "SIGKILL" : "SIGTERM";
     wasStopped = true;

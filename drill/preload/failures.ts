@@ -31,6 +31,18 @@ function waitedAt(wait: Step, start: Step, isRequest: boolean): Frame | undefine
   return index > 0 || start.callsLibrary || isRequest ? start.frames[index] : undefined;
 }
 
+/** The last place of the function that has waited, on the way through the steps that follow. */
+function wentOnAt({ frames: [waited] }: Step, following: Step[]): Frame {
+  let last = waited;
+  for (const { frames } of following) {
+    if (!isSameFunction(frames.at(-1)!, waited)) break;
+    last = frames.at(-1)!;
+    // It has called another function, and the steps from here on are that one's.
+    if (frames.length > 1) break;
+  }
+  return last;
+}
+
 /** Where two trails part, if the later one has waited for the earlier. Only the source can tell why it went on. */
 function forkOf(earlier: Step[], later: Step[]): [from: Frame, to: Frame] | undefined {
   for (const [index, step] of later.entries()) {
@@ -41,8 +53,7 @@ function forkOf(earlier: Step[], later: Step[]): [from: Frame, to: Frame] | unde
     );
     if (!start) continue;
     const from = index > 0 && waitedAt(step, start, start === earlier[0]);
-    const resumed = later.slice(0, index).map(({ frames }) => frames.at(-1)!);
-    return from ? [from, resumed.find((frame) => isSameFunction(frame, from)) ?? step.frames[0]] : undefined;
+    return from ? [from, wentOnAt(step, later.slice(0, index).reverse())] : undefined;
   }
   return undefined;
 }

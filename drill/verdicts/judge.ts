@@ -30,7 +30,7 @@ export interface Judgement {
   hits: number;
   seen: Seen[];
   notices: string[];
-  /** The processes in which a run is still going on, and for how long it has. */
+  /** The processes in which a hung run is still going on, and for how long it has. */
   waiting: { pid: number; ms: number }[];
 }
 
@@ -126,7 +126,7 @@ export async function judge(trace: Trace, sources: Sources, files: string[], tim
     seen: seenIn(trace),
     notices: noticesOf(trace),
     waiting: outcomes
-      .filter(({ verdict, answeredBy, requests }) => verdict === "hung" && !answeredBy && requests.length)
+      .filter(({ verdict, isGoingOn, requests }) => verdict === "hung" && isGoingOn && requests.length)
       .map(({ requests, durationMs }) => ({ pid: requests[0]!.process.pid, ms: durationMs })),
   };
 }

@@ -15,6 +15,8 @@ export interface Outcome extends Run {
   durationMs: number;
   /** It has no answer, and has not ended. */
   isWaiting: boolean;
+  /** It has no answer yet, and more may come of it. */
+  isGoingOn: boolean;
   /** Who gave the live answer. */
   answeredBy?: string;
 }
@@ -56,15 +58,17 @@ export function outcomeOf(trace: Trace, run: Run, { now, isOver, patienceMs }: T
   const isWaiting = !answer && parts.some(({ end }) => !end);
   const startedAt = parts.reduce((first, { time }) => Math.min(first, time), Infinity);
   const endedAt = answer?.at ?? parts.reduce((last, { end }) => Math.max(last, end?.time ?? now), 0);
-  const outcome = { ...run, durationMs: Math.max(0, endedAt - startedAt), isWaiting, answeredBy: answer?.by };
+  const last = requests.at(-1);
+  const isGoingOn = !isOver && !answer && !isDegraded && (last ? mayGoOn(last, now) : isWaiting);
+  const durationMs = Math.max(0, endedAt - startedAt);
+  const outcome = { ...run, durationMs, isWaiting, isGoingOn, answeredBy: answer?.by };
 
   if (!requests.some(({ hit }) => hit) && !policyRuns.some(wasDiverted))
     return { ...outcome, verdict: "untouched" };
   const givenUpAt = requests.findIndex(({ end }) => end?.wasHung);
   // What the app does once the drill has ended the wait, it would not have done in a real hang.
   if (givenUpAt >= 0) return { ...outcome, requests: requests.slice(0, givenUpAt + 1), verdict: "hung" };
-  if (outcome.durationMs > patienceMs) return { ...outcome, verdict: "hung" };
+  if (durationMs > patienceMs) return { ...outcome, verdict: "hung" };
   if (answer || isDegraded) return { ...outcome, verdict: answer ? "answered" : "degraded" };
-  const last = requests.at(-1);
-  return !isOver && (last ? mayGoOn(last, now) : isWaiting) ? undefined : { ...outcome, verdict: "failed" };
+  return isGoingOn ? undefined : { ...outcome, verdict: "failed" };
 }

@@ -1,12 +1,14 @@
 // A drill sees one request fail and another follow with the same prompt. Whether that is a retry or a fallback, or
 // just the next thing that the app does, shows only in the code.
 import {
+  callOf,
   closest,
   contains,
   descendants,
   isCall,
   isFunction,
   isLoop,
+  isReturnOrBreak,
   isTryBlock,
   keyOf,
   type Node,
@@ -54,44 +56,41 @@ function conditionOf(child: Node): Node | undefined {
   return test && test !== child ? test : undefined;
 }
 
-/** Whether `node` is a `catch` clause, or what is called or given in `.catch(…)` or second in `.then(…)`. */
+/** Whether `node` is a `catch` clause, the handler in `.catch(…)` or `.then(…, …)`, or the name of that method. */
 function handlesFailure(node: Node): boolean {
-  const { parent } = node;
-  if (!isCall(parent)) return node.type === "CatchClause";
-  return (
-    keyOf(parent.callee) === "catch" || (keyOf(parent.callee) === "then" && parent.arguments[1] === node)
-  );
+  const isName = node.parent?.type === "MemberExpression" && node.parent.property === node;
+  const call = isName ? callOf(node.parent!) : node.parent;
+  if (!isCall(call)) return node.type === "CatchClause";
+  const method = keyOf(call.callee);
+  const handler = method === "catch" ? call.arguments[0] : method === "then" && call.arguments[1];
+  return Boolean(handler) && (isName || handler === node);
 }
 
 /** Whether code that has waited for the call at `from` comes to the one at `to` only because the first has failed. */
 export function isRecovery(retries: Retry[], from: Node, to: Node): boolean {
   const code = ownCode(closest(from, isFunction) ?? fileOf(from).ast);
   const outcomes = outcomesOf(from, code);
-  const tellsOutcome = (test: Node | undefined): boolean =>
-    test !== undefined && (contains(test, from) || namesIn(test).some((name) => outcomes.has(name)));
-  const dependsOnOutcome = (node: Node): boolean =>
-    ancestorsOf(node).some((part) => {
-      const isAgain = isLoop(part.parent) || !contains(part, from);
-      return isAgain && ((!contains(part, from) && handlesFailure(part)) || tellsOutcome(conditionOf(part)));
-    });
-  if (dependsOnOutcome(to) || keyOf(to.parent!) === "catch") return true;
-
-  // Or a success would have left before it came to `to`.
   const loop = ancestorsOf(from).find((part) => isLoop(part) && contains(part, to));
   const attempt = closest(from, isTryBlock);
-  const leavesOnSuccess = (exit: Node): boolean =>
-    EXIT.test(exit.type) &&
-    exit.range[1] > from.range[0] &&
-    (exit.range[1] <= to.range[0] ||
-      (loop !== undefined && contains(loop, exit) && exit.type !== "ContinueStatement")) &&
-    (contains(exit, from) ||
-      (attempt !== undefined && contains(attempt, exit)) ||
-      ancestorsOf(exit).some((part) => !contains(part, from) && tellsOutcome(conditionOf(part))));
-  if (code.some(leavesOnSuccess)) return true;
 
-  return retries.some(({ node, written }) =>
-    written
-      ? contains(written.scope, from) && contains(written.scope, to)
-      : from === to && isCall(node) && contains(node.callee, from),
+  const tellsOutcome = (test: Node | undefined): boolean =>
+    test !== undefined && (contains(test, from) || namesIn(test).some((name) => outcomes.has(name)));
+  const isBranch = (part: Node): boolean =>
+    (part.parent === loop || !contains(part, from)) && tellsOutcome(conditionOf(part));
+  const isHandler = (part: Node): boolean => !contains(part, from) && handlesFailure(part);
+  const comesBetween = (exit: Node): boolean =>
+    exit.range[1] > from.range[0] &&
+    (exit.range[1] <= to.range[0] || (loop !== undefined && contains(loop, exit) && isReturnOrBreak(exit)));
+  const followsSuccess = (exit: Node): boolean =>
+    contains(exit, from) ||
+    (attempt !== undefined && contains(attempt, exit)) ||
+    ancestorsOf(exit).some(isBranch);
+  const isLibrarysRetry = ({ node }: Retry): boolean =>
+    from === to && isCall(node) && contains(node.callee, from);
+
+  return (
+    ancestorsOf(to).some((part) => isHandler(part) || isBranch(part)) ||
+    code.some((node) => EXIT.test(node.type) && comesBetween(node) && followsSuccess(node)) ||
+    retries.some(isLibrarysRetry)
   );
 }
