@@ -27,7 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const diagnostics = new Diagnostics(worker, docs, output, disk);
   const store = new LogStore(logFolderOf(context), clearedIn(context.workspaceState));
   const calls = new Calls(context.workspaceState, store, worker, disk, output);
-  const advice = new AdviceOnLines(calls);
+  const advice = new AdviceOnLines(calls, diagnostics);
   const view = new AttemptsView(context.extensionUri, calls, advice);
   context.subscriptions.push(
     output,

@@ -12,18 +12,22 @@ import {
   propertyOf,
   receiverOf,
   unwrap,
+  wrapped,
 } from "../analysis/ast.js";
+import { mayBeLlmCall } from "../analysis/calls/candidates.js";
 import { protectingCallsIn, routeOf } from "../analysis/protecting-calls.js";
 import type { SourceCode } from "../fixes/style.js";
 import { analyseText } from "./linter.js";
 import type { LintRequest, Position } from "./requests.js";
 
-/** A call such as `llm.run(...)`, by what outlasts an edit. Code is hashed, since this is stored and may hold a prompt. */
+/** A call such as `llm.run(...)` or `fetch(...)`, by what outlasts an edit. Code is hashed, since this is stored and may hold a prompt. */
 export interface ProtectedCall {
   /** Its `name` option as the log would have it, if that is written out. */
   name?: string;
   /** Its runs may have any name, because that is computed, or a caller or a request can override it. */
   takesAnyName: boolean;
+  /** It is none of a policy's own calls, though it may go through a protected client. */
+  isBare: boolean;
   /** The names of the functions, variables and routes that it stands in. */
   scope: string;
   /** Its code, whatever the layout and the comments. */
@@ -31,6 +35,8 @@ export interface ProtectedCall {
   /** From the name that is called to the first argument. A stack frame points somewhere in between. */
   start: Position;
   end: Position;
+  /** Where it begins, with its `await`. A frame that is seen from inside an SDK may point there. */
+  from: Position;
 }
 
 /** What a formatter may add or take away. */
@@ -79,7 +85,7 @@ function takesAnyName(call: Call): boolean {
 }
 
 function scopeOf(call: Call): string {
-  const labels: string[] = [routeOf(call)!];
+  const labels: string[] = [routeOf(call) ?? `call ${lastName(call.callee)}`];
   for (let node: Node = call; node.parent; node = node.parent) labels.push(labelOf(node.parent, node) ?? "");
   return hashOf(labels.filter(Boolean));
 }
@@ -89,24 +95,35 @@ function codeOf(sourceCode: SourceCode, call: Call): string {
   return hashOf(tokens.map(({ type, value }) => (type === "String" ? value.slice(1, -1) : value)));
 }
 
-/** A file's protected calls, in order. Absent if it does not parse. */
+/** By names alone, so that an outline depends on no other file. One that takes a function is a route, as in `app.post`. */
+function mayBeRequest(call: Call): boolean {
+  return mayBeLlmCall(call) && !call.arguments.some(isFunction);
+}
+
+/** A file's protected calls in order, and then the others that may send a request. Absent if it does not parse. */
 export function outline(request: LintRequest): ProtectedCall[] | undefined {
   const analysis = analyseText(request);
   if (!analysis) return undefined;
-  const positionOf = ({ loc: { start } }: Node): Position => ({
-    line: start.line - 1,
-    character: start.column,
+  const { project, sourceCode } = analysis;
+  const positionOf = ({ line, column }: Node["loc"]["start"]): Position => ({
+    line: line - 1,
+    character: column,
   });
-  return protectingCallsIn(analysis.project).map((call) => {
+  const protecting = new Set(protectingCallsIn(project));
+  return [...new Set([...protecting, ...project.file.calls.filter(mayBeRequest)])].map((call) => {
     const callee = unwrap(call.callee);
-    const name = stringIn(propertyOf(call.arguments[1], "name")?.value);
+    const parent = wrapped(call).parent!;
+    const isBare = !protecting.has(call);
+    const name = isBare ? undefined : stringIn(propertyOf(call.arguments[1], "name")?.value);
     return {
       name: name && loggedLabel(name),
-      takesAnyName: takesAnyName(call),
+      takesAnyName: isBare || takesAnyName(call),
+      isBare,
       scope: scopeOf(call),
-      code: codeOf(analysis.sourceCode, call),
-      start: positionOf(callee.type === "MemberExpression" ? callee.property : callee),
-      end: positionOf(call.arguments[0]!),
+      code: codeOf(sourceCode, call),
+      from: positionOf((parent.type === "AwaitExpression" ? parent : call).loc.start),
+      start: positionOf((callee.type === "MemberExpression" ? callee.property : callee).loc.start),
+      end: positionOf(call.arguments[0]?.loc.start ?? call.loc.end),
     };
   });
 }

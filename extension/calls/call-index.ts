@@ -1,8 +1,8 @@
 import { callOf, type Run, siteKey } from "../../report/index.js";
 import type { Site } from "../../runtime/log/records.js";
 import { findFile } from "./find-file.js";
-import { type Group, groupKeyOf, groupsOf } from "./groups.js";
-import { callerOf, locate, needsSearch } from "./locate.js";
+import { asCalledAt, type Group, groupKeyOf, groupsOf, isWatched } from "./groups.js";
+import { callerOf, locate, type Located, needsSearch } from "./locate.js";
 import type { OriginMemory } from "./origin-memory.js";
 import type { SourceFiles } from "./source-files.js";
 import { type Files, type Trace, Tracer } from "./trace.js";
@@ -28,6 +28,10 @@ export interface Call {
   name: string | undefined;
   /** The line that called through the protected client at `place`, as it was when it ran. */
   caller: Site | undefined;
+  /** Where that line's call stands today, if that is known for sure. */
+  callerPlace?: Place;
+  /** Its runs had no policy, so there are no options for advice to set. */
+  isWatched: boolean;
   /** Absent when it is not known for sure. */
   place: Place | undefined;
   /** Where it was when it ran, if the log says. `line` counts from 1. */
@@ -65,6 +69,10 @@ function keyInLog(run: Run): string {
   );
 }
 
+function keyInCode({ file, call, today }: Located): string {
+  return JSON.stringify([file, today.outline.indexOf(call)]);
+}
+
 function callerKey(run: Run): string {
   return callerOf(run) ? siteKey(run) : "";
 }
@@ -98,6 +106,7 @@ export class CallIndex {
         adviceId: id,
         name: run.name,
         caller: callerOf(run),
+        isWatched: isWatched(run),
         place: undefined,
         logged: loggedPlaceOf(run),
         title: callOf(run),
@@ -121,7 +130,12 @@ export class CallIndex {
   /** `runs` are oldest first. One update at a time. */
   async update(runs: readonly Run[]): Promise<void> {
     const groups = this.#withKept(groupsOf(runs));
-    const traces = await this.#traceAll(groups);
+    const callers = new Map<Group, Group>();
+    for (const group of groups) {
+      const site = callerOf(group.first);
+      if (site) callers.set(group, asCalledAt(site, group));
+    }
+    const traces = await this.#traceAll([...groups, ...callers.values()]);
     const todayOf = cached((file) => this.sources.today(file));
     const roots = this.workspace.roots();
     const sought = new Set(groups.filter((group) => needsSearch(group.first, traces.get(group)!, roots)));
@@ -131,25 +145,32 @@ export class CallIndex {
 
     const [byGroup, byKey] = [new Map<string, Call>(), new Map<string, Call>()];
     const places = new Map<string, Place>();
+    const placeOf = (found: Located | undefined): Place | undefined => {
+      if (!found?.today.isCurrent) return undefined;
+      const { file, call, today } = found;
+      const key = keyInCode(found);
+      if (!places.has(key)) places.set(key, { file, index: today.outline.indexOf(call), ...call.start });
+      return places.get(key);
+    };
     const adviceIds = new Map<string, string>();
     for (const group of groups) {
       const { key: id, first } = group;
       const trace = traces.get(group)!;
       const found = await locate(first, trace, sought.has(group) ? named : [], todayOf);
-      const index = found?.today.outline.indexOf(found.call) ?? -1;
-      const placeKey = JSON.stringify([found?.file, index]);
-      if (found?.today.isCurrent && !places.has(placeKey))
-        places.set(placeKey, { file: found.file, index, ...found.call.start });
+      const caller = callers.get(group);
+      const foundCaller = caller && (await locate(caller.first, traces.get(caller)!, [], todayOf));
       const name = found?.call.takesAnyName === false ? (found.call.name ?? first.name) : first.name;
-      const ownerKey = found ? placeKey + JSON.stringify([name]) : keyInLog(first);
+      const ownerKey = found ? keyInCode(found) + JSON.stringify([name, isWatched(first)]) : keyInLog(first);
       if (!adviceIds.has(ownerKey)) adviceIds.set(ownerKey, id);
-      const key = ownerKey + callerKey(first);
+      const key = ownerKey + (foundCaller ? keyInCode(foundCaller) : callerKey(first));
       const call = byKey.get(key) ?? {
         id,
         adviceId: adviceIds.get(ownerKey)!,
         name,
         caller: callerOf(first),
-        place: places.get(placeKey),
+        callerPlace: placeOf(foundCaller),
+        isWatched: isWatched(first),
+        place: placeOf(found),
         logged: undefined,
         title: callOf(first),
       };

@@ -1,6 +1,7 @@
-import type { ProtectedCall } from "../../eslint-plugin/standalone/index.js";
+import type { Position, ProtectedCall } from "../../eslint-plugin/standalone/index.js";
+import type { Site } from "../../runtime/log/records.js";
 
-/** A file's protected calls at one time, in order. */
+/** A file's protected calls and its requests at one time. */
 export type Outline = readonly ProtectedCall[];
 
 type Test = (call: ProtectedCall) => boolean;
@@ -55,11 +56,21 @@ export function findAgain(call: ProtectedCall, before: Outline, today: Outline):
   return findMoved(call, before, today);
 }
 
-/** The call that a stack frame points at. Both count from 1. */
-export function callAt(outline: Outline, line: number, column: number): ProtectedCall | undefined {
-  const compare = (position: ProtectedCall["start"]): number =>
-    line - 1 - position.line || column - 1 - position.character;
-  return outline.find(({ start, end }) => compare(start) >= 0 && compare(end) < 0);
+function compare(a: Position, b: Position): number {
+  return a.line - b.line || a.character - b.character;
+}
+
+/** The call that a stack frame points at. The frame of a request is that of an SDK's call, and not of a policy's. */
+export function callAt(
+  outline: Outline,
+  { line, column }: Site,
+  isRequest: boolean,
+): ProtectedCall | undefined {
+  const frame = { line: line - 1, character: column - 1 };
+  const holds: Test = ({ isBare, from, start, end }) =>
+    (isRequest || !isBare) && compare(isRequest ? from : start, frame) <= 0 && compare(frame, end) < 0;
+  // In a chain, the later links hold the earlier ones.
+  return outline.filter(holds).sort((a, b) => compare(a.end, b.end))[0];
 }
 
 export function callNamed(outline: Outline, name: string | undefined): ProtectedCall | undefined {

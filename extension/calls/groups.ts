@@ -1,4 +1,5 @@
 import type { Run } from "../../report/index.js";
+import type { Site } from "../../runtime/log/records.js";
 
 /** Runs that surely come from one call, since they have one site in one loaded script, and one name. */
 export interface Group {
@@ -6,6 +7,19 @@ export interface Group {
   first: Run;
   /** Its script was loaded by this time. */
   loadedBy: number;
+}
+
+const NO_POLICY = "none";
+
+/** Whether a drill or a watch has logged it, since it had no policy to do so. Its site is that of a request. */
+export function isWatched({ policy }: Run): boolean {
+  return policy === NO_POLICY;
+}
+
+/** The runs of a group as the line that called through their client made them: as requests, with no name. */
+export function asCalledAt(site: Site, { key, first }: Group): Group {
+  const run = { ...first, site, name: undefined, policy: NO_POLICY };
+  return { key: `${key} caller`, first: run, loadedBy: first.startedAt };
 }
 
 const keys = new WeakMap<Run, string>();
@@ -25,7 +39,8 @@ export function groupKeyOf(run: Run): string {
           site.line,
           site.column,
           name,
-          ...(caller ? [caller.file, caller.line] : []),
+          ...(caller ? [caller.file, caller.line, caller.column, caller.script] : []),
+          ...(isWatched(run) ? [policy] : []),
         ])
       : JSON.stringify(name ? [name] : [policy, target]);
     keys.set(run, key);

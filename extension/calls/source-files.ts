@@ -2,7 +2,6 @@ import { FileHistory, type Outliner } from "./file-history.js";
 import type { Outline } from "./find-again.js";
 
 const MAX_FILES = 2000;
-const MAY_PROTECT = /\b(run|track|stream|protectedFetch|policyMiddleware)\b/;
 
 export interface Today {
   outline: Outline;
@@ -25,7 +24,6 @@ export class SourceFiles {
   }
 
   readonly outliner: Outliner = async (file, text) => {
-    if (!MAY_PROTECT.test(text)) return [];
     if (this.#parsed.get(file)?.text !== text)
       this.#parsed.set(file, { text, outline: this.#parse(file, text) });
     return this.#parsed.get(file)!.outline;

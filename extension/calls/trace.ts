@@ -1,10 +1,11 @@
 import os from "node:os";
+import type { Run } from "../../report/index.js";
 import type { Site } from "../../runtime/log/records.js";
 import { type Build, Builds, sourceOf } from "./builds.js";
 import type { FileHistory, Outliner, Version } from "./file-history.js";
 import { callAt, findAgain, type Outline } from "./find-again.js";
 import type { FoundFile } from "./find-file.js";
-import type { Group } from "./groups.js";
+import { type Group, isWatched } from "./groups.js";
 import type { Origin } from "./origin-memory.js";
 
 /** How far a group's site could be followed. */
@@ -43,11 +44,13 @@ function outlinesLoaded({ versions }: FileHistory, { first, loadedBy }: Group, i
 }
 
 /** Of the outlines that have a call at the site, all must have the same one there. */
-function traceIn(outlines: Outline[], { file, line, column }: Site, name: string | undefined): Trace {
+function traceIn(outlines: Outline[], site: Site, run: Run): Trace {
+  const { file, line } = site;
+  const isRequest = isWatched(run);
   const [origin, ...others] = outlines.flatMap((outline) => {
-    const call = callAt(outline, line, column);
+    const call = callAt(outline, site, isRequest);
     // A call that could not have given the run its name only stands where the right one did.
-    return call && (call.takesAnyName || call.name === name) ? { file, call, outline } : [];
+    return call && (isRequest || call.takesAnyName || call.name === run.name) ? { file, call, outline } : [];
   });
   const isSure =
     origin && others.every(({ call, outline }) => findAgain(origin.call, origin.outline, outline) === call);
@@ -59,7 +62,7 @@ export class Tracer {
   readonly #builds = new Builds();
 
   async trace(group: Group, files: Files): Promise<Trace> {
-    const { site, process, name } = group.first;
+    const { site, process } = group.first;
     const found = site && files.find(site.file);
     if (!found) return { to: "nowhere" };
     const isLocal = found.by === "path" && (!process || process.host === os.hostname());
@@ -68,11 +71,8 @@ export class Tracer {
       ? await this.#throughBuild(build, group, isLocal, files)
       : traceIn(
           outlinesLoaded(await files.historyOf(found.file), group, isLocal),
-          {
-            ...site,
-            file: found.file,
-          },
-          name,
+          { ...site, file: found.file },
+          group.first,
         );
     return found.by === "name" && trace.to !== "call" ? { to: "nowhere" } : trace;
   }
@@ -91,6 +91,6 @@ export class Tracer {
       source.text === undefined
         ? outlinesBetween(versions, build.builtAt, build.builtAt)
         : [(await files.outliner(file, source.text)) ?? []];
-    return traceIn(outlines, { ...source, file }, first.name);
+    return traceIn(outlines, { ...source, file }, first);
   }
 }

@@ -3,8 +3,10 @@ import { type AdviceEdits, labelOf } from "../../eslint-plugin/standalone/index.
 import type { Advice } from "../../report/index.js";
 import type { Place } from "../calls/call-index.js";
 import { actionFor } from "../lint/apply.js";
+import type { Diagnostics } from "../lint/diagnostics.js";
 import { isLintable, requestOf, SELECTOR } from "../lint/requests.js";
 import type { Calls } from "./calls.js";
+import { offerRemedy } from "./remedy.js";
 import { revealCall } from "./reveal.js";
 
 const SOURCE = "llm-recourse advice";
@@ -38,7 +40,10 @@ export class AdviceOnLines implements vscode.CodeActionProvider, vscode.Disposab
   readonly #collection = vscode.languages.createDiagnosticCollection(SOURCE);
   readonly #subscriptions: vscode.Disposable;
 
-  constructor(readonly calls: Calls) {
+  constructor(
+    readonly calls: Calls,
+    readonly diagnostics: Diagnostics,
+  ) {
     this.#subscriptions = vscode.Disposable.from(
       this.#collection,
       calls.onChange(() => vscode.workspace.textDocuments.forEach((document) => void this.#show(document))),
@@ -78,6 +83,8 @@ export class AdviceOnLines implements vscode.CodeActionProvider, vscode.Disposab
   async offerFix(id: string, kind: string): Promise<void> {
     const document = (await revealCall(this.calls, id)) && vscode.window.activeTextEditor?.document;
     if (!document) return;
+    const { isWatched, place } = this.calls.index.withId(id) ?? {};
+    if (isWatched && place) return offerRemedy(this.diagnostics, place);
     const placed = (await this.#show(document)).find(
       (other) => other.id === this.calls.index.withId(id)?.adviceId && other.advice.kind === kind,
     );
@@ -107,8 +114,8 @@ export class AdviceOnLines implements vscode.CodeActionProvider, vscode.Disposab
     const here = (): { advice: Advice; id: string; place: Place }[] =>
       this.calls.advice.flatMap((advice) =>
         advice.calls.flatMap((id) => {
-          const place = index.withId(id)?.place;
-          return place?.file === document.uri.fsPath ? { advice, id, place } : [];
+          const { place, isWatched } = index.withId(id) ?? {};
+          return !isWatched && place?.file === document.uri.fsPath ? { advice, id, place } : [];
         }),
       );
     if (!here().length) return [];

@@ -1,7 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { type Run, tallyInWords } from "../../report/index.js";
+import { tallyInWords } from "../../report/index.js";
 import type { Place } from "../calls/call-index.js";
+import { type Count, countsIn } from "../calls/counts.js";
 import { SELECTOR } from "../lint/requests.js";
 import type { AttemptsView } from "../panel/attempts-view.js";
 import type { Filter } from "../panel/protocol.js";
@@ -9,8 +10,8 @@ import type { Calls } from "./calls.js";
 
 const SHOW = "llmRecourse.showSite";
 
-function lensFor({ file, line, character }: Place, id: string, runs: Run[]): vscode.CodeLens {
-  const call: Filter["call"] = { id, label: `${path.basename(file)}:${line + 1}`, anyName: true };
+function lensFor({ file, line, character }: Place, { id, at, runs }: Count): vscode.CodeLens {
+  const call: Filter["call"] = { id, label: `${path.basename(file)}:${line + 1}`, at };
   return new vscode.CodeLens(new vscode.Range(line, character, line, character), {
     title: tallyInWords(runs),
     tooltip: "Show these runs in LLM Attempts",
@@ -19,7 +20,7 @@ function lensFor({ file, line, character }: Place, id: string, runs: Run[]): vsc
   });
 }
 
-/** Puts a count of its runs above each protected call that has run. */
+/** Puts a count of its runs above each call that has run. */
 export function registerCodeLens(calls: Calls, view: AttemptsView): vscode.Disposable {
   const provider: vscode.CodeLensProvider = {
     onDidChangeCodeLenses: calls.onChange,
@@ -28,14 +29,9 @@ export function registerCodeLens(calls: Calls, view: AttemptsView): vscode.Dispo
       const { fsPath } = document.uri;
       await calls.update();
       if (document.version !== version) return [];
-      const byPlace = new Map<Place, { id: string; runs: Run[] }>();
-      for (const run of calls.store.shown.runs) {
-        const { id, place } = calls.index.of(run);
-        if (place?.file !== fsPath) continue;
-        if (!byPlace.has(place)) byPlace.set(place, { id, runs: [] });
-        byPlace.get(place)!.runs.push(run);
-      }
-      return [...byPlace].map(([place, { id, runs }]) => lensFor(place, id, runs));
+      return [...countsIn(fsPath, calls.store.shown.runs, calls.index)].map(([place, count]) =>
+        lensFor(place, count),
+      );
     },
   };
   return vscode.Disposable.from(

@@ -71,8 +71,9 @@ export function applyFilter(
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const times = timeWords(view.timeZone);
   const wanted = call && index.withId(call.id);
+  const place = call?.at && wanted?.[call.at];
   const isWanted = (other: Call): boolean =>
-    other === wanted || Boolean(call?.anyName && wanted?.place && other.place === wanted.place);
+    other === wanted || (place !== undefined && [other.place, other.callerPlace].includes(place));
 
   return runs.filter((run) => {
     if (outcome && outcomeOf(run) !== outcome) return false;

@@ -10,16 +10,16 @@ export function shortPath(file: string, roots: readonly string[]): string {
 }
 
 export function labelOf(
-  { id, name, caller, place, logged, title }: Call,
+  { id, name, caller, callerPlace, place, logged, title }: Call,
   roots: readonly string[],
 ): CallLabel {
   if (caller)
     return {
       id,
       name,
-      path: shortPath(caller.file, roots),
-      line: caller.line,
-      isSure: false,
+      path: shortPath((callerPlace ?? caller).file, roots),
+      line: callerPlace ? callerPlace.line + 1 : caller.line,
+      isSure: callerPlace !== undefined,
       hasClient: place !== undefined,
     };
   if (place) return { id, name, path: shortPath(place.file, roots), line: place.line + 1, isSure: true };

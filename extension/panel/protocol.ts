@@ -7,8 +7,8 @@ export interface Filter {
   outcome?: string;
   kind?: string;
   policy?: string;
-  /** The runs of one call. With `anyName`, also those that were made at its place under another name. */
-  call?: { id: string; label: string; anyName?: boolean };
+  /** The runs of one call. With `at`, also those of every other call that stands at that place. */
+  call?: { id: string; label: string; at?: "place" | "callerPlace" };
 }
 
 export type Tab = "runs" | "calls";

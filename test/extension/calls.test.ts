@@ -4,11 +4,14 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { outline } from "../../eslint-plugin/standalone/index.js";
+import { countsIn } from "../../extension/calls/counts.js";
 import { findAgain } from "../../extension/calls/find-again.js";
 import { findFile } from "../../extension/calls/find-file.js";
+import { scriptHashesOf } from "../../extension/calls/script-hash.js";
+import { applyFilter } from "../../extension/panel/filter.js";
 import { labelOf, shortPath } from "../../extension/panel/labels.js";
 import { toJsonLines } from "../../report/index.js";
-import { callIndex, modelOf } from "../support/editor.js";
+import { callIndex, modelOf, viewOf } from "../support/editor.js";
 import { readRecords, scratch, scratchApp, writeFiles } from "../support/files.js";
 import { runRecords } from "../support/logs.js";
 import { runNode } from "../support/processes.js";
@@ -139,6 +142,51 @@ describe("a real run is tied to its call", () => {
     assert.deepEqual(await linesOf(callIndex([scratch({ "src/app.js": APP })]), runs), LINES);
     const changed = scratch({ "src/app.js": APP.replace("private", "other") });
     assert.deepEqual(await linesOf(callIndex([changed]), runs), [undefined, undefined, undefined]);
+  });
+});
+
+describe("a call through an SDK", () => {
+  const TEXT = `import OpenAI from "openai";
+import { policy, protectedFetch } from "llm-recourse";
+const fetch = protectedFetch(policy({ maxAttempts: 1 }), { name: "chat", fetch: async () => Response.json({}) });
+const client = new OpenAI({ baseURL: "http://127.0.0.1:9/v1", apiKey: "fake", fetch });
+async function ask() {
+  return await client.chat.completions
+    .create({ model: "m", messages: [] });
+}
+await ask();
+await ask();
+await client.chat.completions.create({ model: "other", messages: [] });
+`;
+  function countsOf(file, runs, index) {
+    const counts = [...countsIn(file, runs, index)];
+    for (const [, { id, at, runs: counted }] of counts) {
+      const view = viewOf({ filter: { call: { id, at } } });
+      assert.deepEqual(applyFilter(runs, view, index), counted);
+    }
+    return Object.fromEntries(counts.map(([{ line }, count]) => [line + 1, count.runs.length]));
+  }
+
+  it("on a protected client is counted at its own line and at the client's, also after an edit", async () => {
+    const folder = scratchApp({ "app.js": TEXT });
+    const file = path.join(folder, "app.js");
+    await runNode(folder, "app.js", { RECOURSE_LOG_DIR: path.join(folder, "logs") });
+    const { runs } = modelOf(readRecords(path.join(folder, "logs")));
+    const index = callIndex([folder], { open: new Map([[file, `\n\n${TEXT}`]]) });
+    await index.update(runs);
+    assert.deepEqual(countsOf(file, runs, index), { 5: 3, 9: 2, 13: 1 });
+    const { line, isSure } = labelOf(index.of(runs[0]), [folder]);
+    assert.deepEqual([line, isSure], [9, true]);
+  });
+
+  it("with no policy keeps its runs when it is wrapped, and never gets those of a policy", async () => {
+    const bare = "const ask = (request) => client.chat.completions.create(request);\n";
+    const wrapped = `\nconst ask = (request) =>\n  llm.run(({ signal }) =>\n    client.chat.completions.create(request, { signal }));\n`;
+    const file = path.join(scratch({ "app.js": bare }), "app.js");
+    const site = { file, line: 1, column: bare.indexOf("create") + 1, script: scriptHashesOf(bare)[0] };
+    const { runs } = modelOf(["none", "support"].flatMap((policy) => runRecords(policy, { site, policy })));
+    const index = callIndex([path.dirname(file)], { open: new Map([[file, wrapped]]) });
+    assert.deepEqual(await linesOf(index, runs), [4, undefined]);
   });
 });
 
