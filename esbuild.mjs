@@ -165,7 +165,7 @@ async function buildExtension() {
     outdir: "extension/dist/page",
     entryPoints: ["extension/panel/page/main.ts", "extension/panel/page/styles.css"],
   });
-  // The drill and the walkthrough's sample run on this copy.
+  // The sample runs and the walkthrough's app run on this copy.
   await build({ ...node, entryPoints: { "runtime/index": "runtime/index.ts" } });
   write("extension/dist/runtime/package.json", '{ "main": "index.cjs" }');
   fs.cpSync("docs", "extension/dist/docs", { recursive: true, filter: (name) => !name.endsWith("images") });

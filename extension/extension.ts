@@ -47,8 +47,8 @@ export function activate(context: vscode.ExtensionContext): void {
     registerPanelCommands(context, store, view),
     registerCodeLens(calls, view),
     showOpenBreakers(store),
-    registerDrillCommands(context, view),
-    registerSampleCommands(context),
+    registerDrillCommands(context),
+    registerSampleCommands(context, view),
     vscode.window.registerWebviewViewProvider(VIEW_ID, view),
   );
 }

@@ -1,9 +1,6 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { parseFaults } from "../../runtime/faults.js";
 import { logFolderOf } from "../log/capture.js";
-import type { AttemptsView } from "../panel/attempts-view.js";
 import { isTrustedTo } from "./trust.js";
 
 const SCENARIOS = [
@@ -46,20 +43,8 @@ async function simulateFailures(context: vscode.ExtensionContext): Promise<void>
     .show();
 }
 
-/** Fills the panel from a bundled script, on the editor's own Node. */
-async function runDrill(context: vscode.ExtensionContext, view: AttemptsView): Promise<void> {
-  if (!isTrustedTo("run the drill")) return;
-  await view.showLive();
-  const env = { ...process.env, ELECTRON_RUN_AS_NODE: "1", RECOURSE_LOG_DIR: logFolderOf(context) };
-  await promisify(execFile)(process.execPath, [context.asAbsolutePath("media/drill.cjs")], { env });
-}
-
-export function registerDrillCommands(
-  context: vscode.ExtensionContext,
-  view: AttemptsView,
-): vscode.Disposable {
+export function registerDrillCommands(context: vscode.ExtensionContext): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.commands.registerCommand("llmRecourse.simulateFailures", () => simulateFailures(context)),
-    vscode.commands.registerCommand("llmRecourse.runDrill", () => runDrill(context, view)),
   );
 }

@@ -1,8 +1,11 @@
+import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { PACKAGE } from "../../eslint-plugin/standalone/index.js";
 import { logFolderOf } from "../log/capture.js";
+import type { AttemptsView } from "../panel/attempts-view.js";
 import { isTrustedTo } from "./trust.js";
 
 /** The walkthrough's app is kept in the extension's own storage, with the runtime in place. */
@@ -33,11 +36,23 @@ async function runSample(context: vscode.ExtensionContext): Promise<void> {
   terminal.sendText("node app.mjs");
 }
 
-export function registerSampleCommands(context: vscode.ExtensionContext): vscode.Disposable {
+/** Fills the panel from a bundled script, on the editor's own Node. */
+async function showSampleRuns(context: vscode.ExtensionContext, view: AttemptsView): Promise<void> {
+  if (!isTrustedTo("make sample runs")) return;
+  await view.showLive();
+  const env = { ...process.env, ELECTRON_RUN_AS_NODE: "1", RECOURSE_LOG_DIR: logFolderOf(context) };
+  await promisify(execFile)(process.execPath, [context.asAbsolutePath("media/sample-runs.cjs")], { env });
+}
+
+export function registerSampleCommands(
+  context: vscode.ExtensionContext,
+  view: AttemptsView,
+): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.commands.registerCommand("llmRecourse.openSample", () =>
       vscode.window.showTextDocument(prepareSample(context), { viewColumn: vscode.ViewColumn.Beside }),
     ),
     vscode.commands.registerCommand("llmRecourse.runSample", () => runSample(context)),
+    vscode.commands.registerCommand("llmRecourse.runDrill", () => showSampleRuns(context, view)),
   );
 }

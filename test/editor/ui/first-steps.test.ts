@@ -102,7 +102,7 @@ describe("Restricted Mode", () => {
     const { page } = workbench;
     const REFUSALS = {
       "Add the Runtime to This Project": "add llm-recourse",
-      "Run a Drill": "run the drill",
+      "Show Sample Runs": "make sample runs",
       "Run the Sample App": "run the sample",
       "Simulate Failures": "start a terminal",
     };

@@ -254,13 +254,13 @@ describe("the panel", () => {
     await panel.getByRole("button", { name: /back to the live log/ }).click();
   });
 
-  it("fills from the drill, whose failures are marked", async () => {
-    await panel.getByRole("button", { name: "Run a drill" }).click();
+  it("fills with sample runs, whose failures are marked", async () => {
+    await panel.getByRole("button", { name: "Show sample runs" }).click();
     await count("24 runs");
     for (const outcome of ["cached", "degraded", "failed"])
       await workbench.rows.filter({ hasText: outcome }).first().waitFor();
     await workbench.rows.filter({ hasText: "cached" }).filter({ hasText: "simulated" }).waitFor();
-    await workbench.screenshot("drill");
+    await workbench.screenshot("sample-runs");
   });
 
   it("draws only the rows in sight of 100,000 records, also after being hidden", async () => {
@@ -274,7 +274,7 @@ describe("the panel", () => {
     await workbench.showPanel();
     await count("33,358 runs");
     await panel.getByRole("grid").press("End");
-    await workbench.rows.filter({ hasText: "drill" }).first().waitFor();
+    await workbench.rows.filter({ hasText: "sample" }).first().waitFor();
     assert.ok((await workbench.rows.count()) < 60);
   });
 });
