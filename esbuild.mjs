@@ -168,6 +168,7 @@ async function buildExtension() {
   // The sample runs and the walkthrough's app run on this copy.
   await build({ ...node, entryPoints: { "runtime/index": "runtime/index.ts" } });
   write("extension/dist/runtime/package.json", '{ "main": "index.cjs" }');
+  fs.cpSync("dist/drill", "extension/dist/drill", { recursive: true });
   fs.cpSync("docs", "extension/dist/docs", { recursive: true, filter: (name) => !name.endsWith("images") });
 }
 

@@ -2,6 +2,7 @@ import type {
   AdviceEdits,
   AdviceRequest,
   Edit,
+  KnownCall,
   LintRequest,
   LintResult,
   Position,
@@ -18,6 +19,8 @@ export interface LintService {
   adviceEdits(request: AdviceRequest): AdviceEdits[];
   disableEdit(request: LintRequest & { rule: string; start: Position }): Edit | undefined;
   outline(request: LintRequest): ProtectedCall[] | undefined;
+  knownCalls(request: LintRequest): KnownCall[];
+  recovers(request: LintRequest & { from: Position; to: Position }): boolean;
   protect(request: ProtectRequest): Promise<Protection>;
   sourceFiles(request: { folder: string; exclude: string[] }): string[];
 }

@@ -14,6 +14,7 @@ import { Shown, type Source } from "./shown.js";
 
 export const VIEW_ID = "llmRecourse.attempts";
 const REFRESH_MS = 150;
+const COMMANDS: Action[] = ["openLog", "watchApp", "runDrill"];
 
 /** The extension's side of the LLM Attempts panel. */
 export class AttemptsView implements vscode.WebviewViewProvider {
@@ -106,10 +107,7 @@ export class AttemptsView implements vscode.WebviewViewProvider {
 
   async #act(action: Action): Promise<void> {
     if (action === "closeLog") this.#store.closeFile();
-    else
-      await vscode.commands.executeCommand(
-        action === "runDrill" ? "llmRecourse.runDrill" : "llmRecourse.openLog",
-      );
+    else if (COMMANDS.includes(action)) await vscode.commands.executeCommand(`llmRecourse.${action}`);
   }
 
   #schedule(): void {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { type Cleared, toCsv, toJsonLines } from "../../report/index.js";
+import type { VerdictLens } from "../editor/verdict-lens.js";
 import type { LogStore } from "../log/store.js";
 import type { AttemptsView } from "./attempts-view.js";
 
@@ -15,6 +16,7 @@ export function registerPanelCommands(
   context: vscode.ExtensionContext,
   store: LogStore,
   view: AttemptsView,
+  verdicts: VerdictLens,
 ): vscode.Disposable {
   const inFolder = (name: string): vscode.Uri | undefined => {
     const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
@@ -33,6 +35,7 @@ export function registerPanelCommands(
   return vscode.Disposable.from(
     vscode.commands.registerCommand("llmRecourse.clearAttempts", async () => {
       view.clear();
+      verdicts.clear();
       await context.workspaceState.update(CLEARED_AT, store.cleared.before);
       await context.workspaceState.update(CLEARED_RUNS, store.cleared.runIds);
     }),

@@ -29,9 +29,9 @@ export function pageHtml(script: string, styles: string, cspSource: string): str
 <div id="notices" role="status"></div>
 <section id="empty" hidden>
   <h1>No LLM runs yet</h1>
-  <p id="how">Protect a call with a quick-fix, then run your app in a new terminal or under the debugger. Each run appears here with its attempts. Prompts and answers are never logged.</p>
+  <p id="how">Watch your app to see every LLM call with its attempts. A protected call also reports from any new terminal and from the debugger. Prompts and answers are never logged.</p>
   <p id="off" hidden>The setting llmRecourse.captureAttempts is off, so terminals and debug runs do not report here.</p>
-  <p><button class="primary" data-action="runDrill">Show sample runs</button> <button data-action="openLog">Open a log file</button></p>
+  <p><button class="primary" data-action="watchApp">Watch this app</button> <button data-action="runDrill">Show sample runs</button> <button data-action="openLog">Open a log file</button></p>
 </section>
 <p id="no-runs" hidden></p>
 <section id="calls" aria-label="Calls, worst first" hidden>

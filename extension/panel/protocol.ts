@@ -77,7 +77,7 @@ export interface Snapshot {
   isCapturing: boolean;
 }
 
-export type Action = "openLog" | "closeLog" | "runDrill";
+export type Action = "openLog" | "closeLog" | "watchApp" | "runDrill";
 
 export type ToPanel = { kind: "snapshot"; snapshot: Snapshot } | { kind: "filter"; filter: Filter };
 

@@ -7,7 +7,7 @@ import { outline } from "../../eslint-plugin/standalone/index.js";
 import { countsIn } from "../../extension/calls/counts.js";
 import { findAgain } from "../../extension/calls/find-again.js";
 import { findFile } from "../../extension/calls/find-file.js";
-import { scriptHashesOf } from "../../extension/calls/script-hash.js";
+import { scriptHashesOf } from "../../runtime/log/script-hash.js";
 import { applyFilter } from "../../extension/panel/filter.js";
 import { labelOf, shortPath } from "../../extension/panel/labels.js";
 import { toJsonLines } from "../../report/index.js";

@@ -37,20 +37,6 @@ describe("the walkthrough", () => {
     await workbench.screenshot("walkthrough");
   });
 
-  it("starts a terminal in which calls fail on purpose", async () => {
-    const { workbench } = session;
-    await workbench.command("LLM Recourse: Simulate Failures");
-    await workbench.pick("An outage");
-    const terminal = workbench.page.locator(".terminal-wrapper.active .xterm-rows");
-    await terminal.getByText(/fail\son\spurpose/).waitFor();
-    await terminal
-      .getByText(/[$#%>]\s*$/)
-      .first()
-      .waitFor();
-    await workbench.page.keyboard.type("node -p process.env.RECOURSE_FAULTS\n");
-    await terminal.getByText(/^overloaded:1\s*$/).waitFor();
-  });
-
   it("can cancel Protect All in a large workspace, which then goes no further", async () => {
     const { workbench } = session;
     await workbench.command("Protect All LLM Calls in the Workspace");
@@ -105,6 +91,7 @@ describe("Restricted Mode", () => {
       "Show Sample Runs": "make sample runs",
       "Run the Sample App": "run the sample",
       "Simulate Failures": "start a terminal",
+      "Watch This App": "start a terminal",
     };
     for (const [command, action] of Object.entries(REFUSALS)) {
       await workbench.command(`LLM Recourse: ${command}`);

@@ -65,16 +65,29 @@ export async function askOften() {
   for (let count = 0; count < 24; count++) await ask([]).catch(() => {});
 }
 `;
+/** It has no policy. Its last line says where its drill keeps its files. */
+const bareFor = (url) => `import fs from "node:fs";
+import OpenAI from "openai";
+const client = new OpenAI({ baseURL: "${url}/v1", apiKey: "fake" });
+async function title() {
+  return client.chat.completions.create({ model: "small", messages: [] });
+}
+await title().catch(() => {});
+fs.writeFileSync("../trace-folder.txt", process.env.RECOURSE_TRACE_DIR);
+`;
+const BARE = 'return client.chat.completions.create({ model: "small", messages: [] });';
 const GOOD = "return llm.run(answers);";
 const BAD = "return llm.run(refuses);";
 
 describe("watching a real app", () => {
-  let folder, logs, workbench, page, panel, provider, app;
+  let folder, logs, workbench, page, panel, provider, bareProvider, app;
   const session = useWorkbench(async () => {
     provider = await startProvider(
       Array.from({ length: 24 }, (_, index) => (index % 3 ? answer() : failure(503))),
     );
+    bareProvider = await startProvider([failure(503), answer()]);
     const parent = scratch({
+      "shop/bare.js": bareFor(bareProvider.url),
       "shop/package.json": { type: "module", dependencies: { "llm-recourse": "*" } },
       ...{ "shop/calls.js": CALLS, "shop/setup.js": SETUP, "shop/index.js": MAIN, "shop/ask.js": ASK },
     });
@@ -138,6 +151,7 @@ describe("watching a real app", () => {
   after(async () => {
     await stop();
     await provider.close();
+    await bareProvider.close();
   });
 
   it("keeps each lens and link on its call when the open file changes on disk", async () => {
@@ -187,12 +201,64 @@ describe("watching a real app", () => {
     await both(4, 5);
   });
 
-  it("and after a reload of the window", async () => {
+  it("shows a call that has no policy under Watch This App, with its SDK's retry", async () => {
+    await workbench.openFile("bare.js");
+    await workbench.command("LLM Recourse: Watch This App");
+    await workbench.typeInTerminal(`node ${LOOPBACK_ONLY} bare.js`, /protected\sor\snot/);
+    await until("the count", async () => (await workbench.lensesIn("bare.js"))[BARE]?.startsWith("1 run"));
+    await workbench.showPanel();
+    await workbench.rows
+      .filter({ hasText: "503 → ok" })
+      .getByRole("button", { name: "bare.js:5", exact: true })
+      .click();
+    await until("the cursor", async () => (await workbench.cursorLine()) === 5);
+  });
+
+  it("puts a drill's verdict on that call, and leads from there to its quick-fix", async () => {
+    const editor = workbench.editor("bare.js");
+    const verdict = editor.locator(".codelens-decoration a", {
+      hasText: /Drill:\sfailed\s·\s3\srequests\sin/,
+    });
+    await workbench.command("LLM Recourse: Simulate Failures");
+    await workbench.pick("An outage");
+    await workbench.pick("OpenAI");
+    await workbench.typeInTerminal(`node ${LOOPBACK_ONLY} bare.js`, /fail\son\spurpose/);
+    await verdict.waitFor();
+    assert.match(await verdict.getAttribute("title"), /fallback/);
+    assert.equal(bareProvider.requests.length, 2);
+
+    writeFiles(folder, { "bare.js": `\n\n${bareFor(bareProvider.url)}` });
+    await workbench.notification("The code has changed under this drill").waitFor();
+    await verdict.filter({ hasText: /before\sthe\sedit/ }).click();
+    await page
+      .locator(".action-widget .monaco-list-row", { hasText: "Wrap the call in a retry policy" })
+      .waitFor();
+    assert.equal(await workbench.cursorLine(), 7);
+    await workbench.screenshot("verdict");
+    await page.keyboard.press("Escape");
+  });
+
+  it("drops the verdict with the next drill, which says so if it hits nothing", async () => {
+    await workbench.command("LLM Recourse: Simulate Failures");
+    await workbench.pick("A dead key");
+    await workbench.pick("Google");
+    await workbench
+      .editor("bare.js")
+      .getByText(/Drill:/)
+      .waitFor({ state: "hidden" });
+    await workbench.typeInTerminal("exit", /auth@google/);
+    await workbench.notification("The fault hit nothing").waitFor();
+  });
+
+  it("keeps the counts after a reload of the window, which ends the drill", async () => {
+    const traceFolder = fs.readFileSync(path.join(folder, "../trace-folder.txt"), "utf8");
+    assert.ok(fs.existsSync(traceFolder));
     const reloaded = page.waitForEvent("load");
     await workbench.command("Developer: Reload Window");
     await reloaded;
     await workbench.openFile("calls.js");
     await both(4, 5);
+    await until("the drill to end", () => !fs.existsSync(traceFolder));
     await workbench.showPanel();
   });
 

@@ -91,7 +91,12 @@ export class Workbench {
 
   async runInTerminal(commandLine) {
     await this.command("Terminal: Create New Terminal");
-    const terminal = this.page.locator(".terminal-wrapper.active .xterm-rows");
+    return this.typeInTerminal(commandLine);
+  }
+
+  /** In the active terminal, once it has said `greeting` and shows a prompt. */
+  async typeInTerminal(commandLine, greeting = "") {
+    const terminal = this.page.locator(".terminal-wrapper.active .xterm-rows", { hasText: greeting });
     await terminal
       .getByText(/[$#%>]\s*$/)
       .first()
