@@ -1,9 +1,8 @@
 // The attempt log of calls that have no policy. One call of an SDK is a run, and its own retries are the attempts.
+import { NO_POLICY } from "../report/index.js";
 import { isTransient } from "../runtime/classify/kinds.js";
 import type { Attempt, LogRecord, RunRecord } from "../runtime/log/records.js";
 import { mayGoOn, type Request } from "./trace.js";
-
-const NO_POLICY = "none";
 
 function stampOf(
   { id, target, stack, process }: Request,

@@ -1,5 +1,6 @@
 // What a drill tells the processes of its command, through their environment.
-import { type DrillFault, FAULT_KINDS, parseFaults } from "../runtime/faults.js";
+import { type RandomFault, FAULT_KINDS, parseFaults } from "../runtime/faults.js";
+import { parseJson } from "../runtime/shape.js";
 
 export const DEFAULT_PATIENCE_MS = 90_000;
 
@@ -7,9 +8,11 @@ export const DEFAULT_PATIENCE_MS = 90_000;
 const DRILL_KINDS = FAULT_KINDS.filter((kind) => kind !== "unknown");
 
 export interface Plan {
-  /** Where each process writes its events. The drill is over once this is gone. */
+  /** Where each process writes its events. */
   folder: string;
-  faults: DrillFault[];
+  /** The id of the process that reads them. */
+  owner: number;
+  faults: RandomFault[];
   patienceMs: number;
 }
 
@@ -21,12 +24,18 @@ export function faultProblem(text: string): string | undefined {
   return `"${text}" is no fault. Write kind[:share][@selector], as in overloaded@openai or rate_limit:0.3, with shares above 0 and 1 at most in all. The kinds are ${DRILL_KINDS.join(", ")}.`;
 }
 
+/** The runtime looks at `RECOURSE_DRILL` too. */
 export function variablesFor(folder: string, fault: string, patienceMs: number): Record<string, string> {
-  return { RECOURSE_TRACE_DIR: folder, RECOURSE_DRILL: fault, RECOURSE_PATIENCE_MS: String(patienceMs) };
+  return {
+    RECOURSE_TRACE: JSON.stringify({ folder, owner: process.pid, patienceMs }),
+    RECOURSE_DRILL: fault,
+  };
 }
 
-export function planIn(env: NodeJS.ProcessEnv): Plan | undefined {
-  const { RECOURSE_TRACE_DIR: folder, RECOURSE_DRILL: fault = "", RECOURSE_PATIENCE_MS: patience } = env;
-  if (!folder) return undefined;
-  return { folder, faults: parseFaults(fault, 1) ?? [], patienceMs: Number(patience) || DEFAULT_PATIENCE_MS };
+export function planIn({
+  RECOURSE_TRACE: trace = "",
+  RECOURSE_DRILL: fault = "",
+}: NodeJS.ProcessEnv): Plan | undefined {
+  const plan = parseJson(trace) as Omit<Plan, "faults"> | undefined;
+  return plan && { ...plan, faults: parseFaults(fault, 1) ?? [] };
 }

@@ -14,7 +14,7 @@ const plan = planIn(process.env);
 
 if (plan && !(LOADED in globalThis)) {
   Object.defineProperty(globalThis, LOADED, { value: true });
-  const recorder = new Recorder(plan.folder);
+  const recorder = new Recorder(plan);
   const exchanges = new Exchanges(plan, recorder, new Policies(recorder));
   recorder.write({ type: "loaded" });
   followTrails();

@@ -70,15 +70,14 @@ export class Session {
       this.#log?.flush(now);
       return this.#events > before;
     };
-    return (this.#reading = this.#reading.then(read));
+    return (this.#reading = this.#reading.then(read, read));
   }
 
   /** The command is over. Any process that outlives it is left in peace from now on. */
   async end(): Promise<void> {
     this.#endedAt ??= Date.now();
-    await this.poll();
+    await this.poll().finally(() => fs.rmSync(this.#folder, { recursive: true, force: true, maxRetries: 3 }));
     this.#log?.flush(Infinity);
-    fs.rmSync(this.#folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
   /** The verdicts so far. Calls in `files` that have not run are listed too. */

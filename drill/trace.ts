@@ -1,4 +1,5 @@
 import type { FailureKind } from "../runtime/classify/kinds.js";
+import { isRunning } from "../runtime/log/process.js";
 import type { Attempt, RunRecord } from "../runtime/log/records.js";
 import type {
   AttemptId,
@@ -36,14 +37,6 @@ export interface PolicyRun extends Origin {
 
 export function hasAnswer({ answeredAt, end }: Request): boolean {
   return answeredAt !== undefined && end?.result.status !== "failed";
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
 
 /** Whether it is under way, or has failed so lately that a retry may still come. */

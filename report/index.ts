@@ -18,6 +18,8 @@ export { type Cleared, LogModel, MAX_RUNS } from "./runs/model.js";
 export {
   callOf,
   isSimulated,
+  isWatched,
+  NO_POLICY,
   type Outcome,
   outcomeOf,
   OUTCOMES,

@@ -9,7 +9,7 @@ export interface Fault {
   tier?: string;
 }
 
-export interface DrillFault extends Fault {
+export interface RandomFault extends Fault {
   share: number;
 }
 
@@ -41,7 +41,7 @@ let announced: string | undefined;
 
 const picks = ({ tier }: Fault, selectors: readonly string[]): boolean => !tier || selectors.includes(tier);
 
-function parseFault(text: string, usualShare: number | undefined): DrillFault | undefined {
+function parseFault(text: string, usualShare: number | undefined): RandomFault | undefined {
   // A model's name may have a colon or an @ of its own.
   const [, kind, share = usualShare, tier] = /^(\w+)\s*(?::([^@]+))?(?:@\s*(.+))?$/.exec(text.trim()) ?? [];
   const fault = { kind: kind as FailureKind, share: Number(share), tier };
@@ -49,7 +49,7 @@ function parseFault(text: string, usualShare: number | undefined): DrillFault | 
 }
 
 /** Without a `usualShare`, each fault has to give its own. */
-export function parseFaults(text: string, usualShare?: number): DrillFault[] | undefined {
+export function parseFaults(text: string, usualShare?: number): RandomFault[] | undefined {
   const faults = text.split(",").map((part) => parseFault(part, usualShare));
   if (!faults.every((fault) => fault !== undefined)) return undefined;
   const shareOn = (tier: string | undefined): number =>
@@ -59,7 +59,7 @@ export function parseFaults(text: string, usualShare?: number): DrillFault[] | u
 
 /** The kind of failure, if any, for a request that has these selectors. `draw` is a random number below 1. */
 export function drawFault(
-  faults: readonly DrillFault[],
+  faults: readonly RandomFault[],
   selectors: readonly string[],
   draw: number,
 ): FailureKind | undefined {
@@ -72,7 +72,7 @@ export function isDrilled(): boolean {
 }
 
 /** Reads `RECOURSE_FAULTS`. A wrong value is reported and ignored: it must not stop an application. */
-export function faultsFromEnvironment(): DrillFault[] | undefined {
+export function faultsFromEnvironment(): RandomFault[] | undefined {
   const text = globalThis.process?.env?.RECOURSE_FAULTS?.trim();
   if (!text) return undefined;
   const faults = parseFaults(text);
@@ -100,7 +100,7 @@ function rethrow(error: RecourseError): never {
 /** One policy's faults. */
 export class Faults {
   readonly ofTests: Set<TestFault> = new Set();
-  ofDrill: readonly DrillFault[] = [];
+  ofEnvironment: readonly RandomFault[] = [];
 
   constructor(readonly random: () => number) {}
 
@@ -116,7 +116,7 @@ export class Faults {
   #draw(selectors: readonly string[]): FailureKind | undefined {
     const ofTest = [...this.ofTests].find((fault) => fault.timesLeft > 0 && picks(fault, selectors));
     if (ofTest) Object.assign(ofTest, { timesLeft: ofTest.timesLeft - 1, hasHit: true });
-    if (ofTest || !this.ofDrill.length) return ofTest?.kind;
-    return drawFault(this.ofDrill, selectors, this.random());
+    if (ofTest || !this.ofEnvironment.length) return ofTest?.kind;
+    return drawFault(this.ofEnvironment, selectors, this.random());
   }
 }

@@ -76,7 +76,7 @@ export function policy(options: PolicyOptions = {}): Policy {
     if (deadline !== undefined) checkDeadline(deadline, settings.clock.wallTime());
     if (!hasRun) {
       readEnvironment(settings);
-      faults.ofDrill = faultsFromEnvironment() ?? [];
+      faults.ofEnvironment = faultsFromEnvironment() ?? [];
     }
     hasRun = true;
     const sites = settings.log && sitesOf(settings.log, entry, runOptions);

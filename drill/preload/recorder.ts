@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
-import { processStamp } from "../../runtime/log/file-log.js";
+import { isRunning, processStamp } from "../../runtime/log/process.js";
 import type { ProcessStamp } from "../../runtime/log/records.js";
 import { detach } from "../../runtime/shape.js";
 import type { TraceEvent } from "../events.js";
+import type { Plan } from "../plan.js";
 
 // Taken at the start, since a test may mock them later.
 const { appendFileSync, existsSync } = fs;
@@ -14,11 +15,11 @@ export class Recorder {
   readonly #name = Math.random().toString(36).slice(2, 10);
   #count = 0;
 
-  constructor(readonly folder: string) {}
+  constructor(readonly plan: Plan) {}
 
   /** A process may outlive its drill, and then has to be left in peace. */
   get isOn(): boolean {
-    return existsSync(this.folder);
+    return existsSync(this.plan.folder) && isRunning(this.plan.owner);
   }
 
   nextId(): string {
@@ -26,6 +27,8 @@ export class Recorder {
   }
 
   write(event: TraceEvent): void {
-    detach(() => appendFileSync(path.join(this.folder, `${this.#name}.jsonl`), `${JSON.stringify(event)}\n`));
+    detach(() =>
+      appendFileSync(path.join(this.plan.folder, `${this.#name}.jsonl`), `${JSON.stringify(event)}\n`),
+    );
   }
 }

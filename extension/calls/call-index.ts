@@ -1,7 +1,7 @@
-import { callOf, type Run, siteKey } from "../../report/index.js";
+import { callOf, isWatched, type Run, siteKey } from "../../report/index.js";
 import type { Site } from "../../runtime/log/records.js";
 import { findFile } from "./find-file.js";
-import { asCalledAt, type Group, groupKeyOf, groupsOf, isWatched } from "./groups.js";
+import { asCalledAt, type Group, groupKeyOf, groupsOf } from "./groups.js";
 import { callerOf, locate, type Located, needsSearch } from "./locate.js";
 import type { OriginMemory } from "./origin-memory.js";
 import type { SourceFiles } from "./source-files.js";

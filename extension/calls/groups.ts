@@ -1,4 +1,4 @@
-import type { Run } from "../../report/index.js";
+import { isWatched, NO_POLICY, type Run } from "../../report/index.js";
 import type { Site } from "../../runtime/log/records.js";
 
 /** Runs that surely come from one call, since they have one site in one loaded script, and one name. */
@@ -7,13 +7,6 @@ export interface Group {
   first: Run;
   /** Its script was loaded by this time. */
   loadedBy: number;
-}
-
-const NO_POLICY = "none";
-
-/** Whether a drill or a watch has logged it, since it had no policy to do so. Its site is that of a request. */
-export function isWatched({ policy }: Run): boolean {
-  return policy === NO_POLICY;
 }
 
 /** The runs of a group as the line that called through their client made them: as requests, with no name. */

@@ -1,11 +1,11 @@
 import os from "node:os";
-import type { Run } from "../../report/index.js";
+import { isWatched, type Run } from "../../report/index.js";
 import type { Site } from "../../runtime/log/records.js";
 import { type Build, Builds, sourceOf } from "./builds.js";
 import type { FileHistory, Outliner, Version } from "./file-history.js";
 import { callAt, findAgain, type Outline } from "./find-again.js";
 import type { FoundFile } from "./find-file.js";
-import { type Group, isWatched } from "./groups.js";
+import type { Group } from "./groups.js";
 import type { Origin } from "./origin-memory.js";
 
 /** How far a group's site could be followed. */

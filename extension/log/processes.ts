@@ -1,4 +1,5 @@
 import os from "node:os";
+import { isRunning } from "../../runtime/log/process.js";
 import type { BreakerRecord, ProcessStamp } from "../../runtime/log/records.js";
 import type { Run } from "../../report/index.js";
 
@@ -7,15 +8,9 @@ import type { Run } from "../../report/index.js";
 const SILENT_RUN_MS = 15 * 60_000;
 const SILENT_BREAKER_MS = 60_000;
 
-function isRunning({ pid, startedAt }: ProcessStamp): boolean {
-  // Ids are handed out anew after a restart.
-  if (startedAt < Date.now() - os.uptime() * 1000) return false;
-  try {
-    // Signal 0 is not sent. It only asks whether it could be.
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
+/** Ids are handed out anew after a restart. */
+function isAlive({ pid, startedAt }: ProcessStamp): boolean {
+  return startedAt >= Date.now() - os.uptime() * 1000 && isRunning(pid);
 }
 
 /** Knows which of the live log's processes have ended. */
@@ -38,7 +33,7 @@ export class Processes {
   #hasEnded(stamp: ProcessStamp | undefined): boolean | undefined {
     if (stamp?.host !== this.#host) return undefined;
     const key = `${stamp.pid} ${stamp.startedAt}`;
-    if (!this.#ended.has(key) && !isRunning(stamp)) this.#ended.add(key);
+    if (!this.#ended.has(key) && !isAlive(stamp)) this.#ended.add(key);
     return this.#ended.has(key);
   }
 }

@@ -2,11 +2,12 @@ import type { Site } from "../../runtime/log/records.js";
 import type { Advice } from "../advice/advice.js";
 import { CallAdvisors } from "../advice/call-advisors.js";
 import { RateLimits } from "../advice/rate-limit.js";
-import { callOf, type Run } from "../runs/run.js";
+import { callOf, isWatched, type Run } from "../runs/run.js";
 import { entryOf } from "./counts.js";
 import { type Figures, Tally, worstFirst } from "./tally.js";
 
 const MAX_CALLS = 1000;
+const PROTECT_FIRST = "It has no policy yet, so run `llm-recourse fix` first.";
 const OTHER_CALLS = "(other calls)";
 
 export interface CallFigures extends Figures {
@@ -27,6 +28,7 @@ export interface Report extends Figures {
 }
 
 interface Call extends Pick<Run, "name" | "site"> {
+  isWatched: boolean;
   tally: Tally;
   advisors: CallAdvisors;
 }
@@ -50,6 +52,7 @@ export class ReportBuilder {
     const call = entryOf(this.#calls, key, MAX_CALLS, () => ({
       name,
       site: caller ?? site,
+      isWatched: isWatched(run),
       tally: new Tally(),
       advisors: new CallAdvisors(),
     }));
@@ -64,7 +67,11 @@ export class ReportBuilder {
     const advice = [
       ...calls.flatMap(({ call }) => this.#calls.get(call)!.advisors.advise(call)),
       ...this.#rateLimits.advise(),
-    ];
+    ].map((one) =>
+      one.calls.every((call) => this.#calls.get(call)?.isWatched)
+        ? { ...one, remedy: `${PROTECT_FIRST} ${one.remedy}` }
+        : one,
+    );
     if (this.#otherCalls)
       calls.push({ call: OTHER_CALLS, name: undefined, site: undefined, ...this.#otherCalls.figures() });
     const [from, to] = calls.length ? [this.#from, this.#to] : [null, null];

@@ -33,6 +33,14 @@ export interface Run {
   isUnfinished: boolean;
 }
 
+/** The `policy` in the records of a call that has none. */
+export const NO_POLICY = "none";
+
+/** Whether a drill or a watch has logged it, since it had no policy to do so. Its site is that of a request. */
+export function isWatched({ policy }: Run): boolean {
+  return policy === NO_POLICY;
+}
+
 export function isSimulated({ end, attempts }: Run): boolean {
   return end?.simulated ?? attempts.some(({ simulated }) => simulated);
 }

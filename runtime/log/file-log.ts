@@ -1,8 +1,8 @@
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { detach } from "../shape.js";
-import type { LogRecord, ProcessStamp } from "./records.js";
+import { processStamp } from "./process.js";
+import type { LogRecord } from "./records.js";
 
 const MAX_FILE_BYTES = 5 * 2 ** 20;
 const MAX_TOTAL_BYTES = 50 * 2 ** 20;
@@ -12,10 +12,6 @@ const PRUNE_EVERY_BYTES = 100 * 2 ** 10;
 const HEADROOM_BYTES = 50 * PRUNE_EVERY_BYTES;
 const PAUSE_AFTER_ERROR_MS = 5000;
 const OWN_FILE = /^recourse-\d+-\w+\.jsonl$/;
-
-export function processStamp(): ProcessStamp {
-  return { host: os.hostname(), pid: process.pid, startedAt: Math.round(performance.timeOrigin) };
-}
 
 /** Deletes the logs that were written to longest ago, until the rest are under the caps. Other files are left alone. */
 function prune(dir: string): void {

@@ -73,7 +73,7 @@ async function title() {
   return client.chat.completions.create({ model: "small", messages: [] });
 }
 await title().catch(() => {});
-fs.writeFileSync("../trace-folder.txt", process.env.RECOURSE_TRACE_DIR);
+fs.writeFileSync("../trace-folder.txt", JSON.parse(process.env.RECOURSE_TRACE).folder);
 `;
 const BARE = 'return client.chat.completions.create({ model: "small", messages: [] });';
 const GOOD = "return llm.run(answers);";
