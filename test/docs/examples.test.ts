@@ -50,7 +50,7 @@ const EXPECTED = {
   "Structured output with the AI SDK": [sortsOnceTold, "billing", 2],
   "Fall back to another provider": [onlyAnthropic, "hello", 2],
   "Fall back to another provider with the AI SDK": [onlyAnthropic, "hello", 2],
-  "Run a drill": [[hello], "Degraded: overloaded", 0],
+  "Simulate failures": [[hello], "Degraded: overloaded", 0],
   "Log with pino": [[busy, hello], "30 40 30 30", 2],
   "The finished policy": [
     [answer("Billing!"), denied, answer('{"queue":"billing"}')],
