@@ -1,4 +1,9 @@
 import path from "node:path";
 
-// Needed only because llm-recourse is linked from two folders up.
-export default { turbopack: { root: path.resolve(import.meta.dirname, "../..") } };
+export default {
+  // Or `next dev` may write an AGENTS.md here.
+  agentRules: false,
+  experimental: { agentUpgrade: false },
+  // Needed only because llm-recourse is linked from two folders up.
+  turbopack: { root: path.resolve(import.meta.dirname, "../..") },
+};

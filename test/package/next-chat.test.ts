@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
 import { ensurePackages } from "../../scripts/tools.js";
+import { NODE, reportOf, start, stopAll, underDrill } from "../drill/support/command.js";
 import { CHROMIUM, openBrowser } from "../support/browser.js";
 import { readRecords, ROOT, scratch } from "../support/files.js";
 import { until } from "../support/until.js";
@@ -100,5 +102,50 @@ describe("the Next.js chat example, in Chromium", function () {
   it("recovers, and has logged no word of any conversation", async () => {
     assert.match((await ask("And on Sunday?", "up", "up"))[0], /^We are open/);
     assert.doesNotMatch(JSON.stringify(readRecords(logFolder)), /Sunday|nine|shipped|anyone/);
+  });
+});
+
+describe("the Next.js chat example, under a drill", function () {
+  this.timeout(600_000);
+  const ROUTE = "app/api/chat/route.ts";
+  const addressOf = ({ output }) =>
+    until(
+      "an address",
+      () => /http:\/\/127\.0\.0\.1:\d+(?=\s)/.exec(output.stdout + output.stderr)?.[0],
+      60_000,
+    );
+
+  after(stopAll);
+
+  it("gives the line of streamText in next dev, once that is stopped with Ctrl+C", async () => {
+    ensurePackages(FOLDER);
+    const standIn = await addressOf(start(cwd, [NODE, "stand-in.js"], { STAND_IN_PORT: "0" }));
+    const dev = [NODE, NEXT, "dev", "--hostname", "127.0.0.1", "--port", "0"];
+    const drill = start(cwd, underDrill(["overloaded@gpt-4.1-mini"], dev), {
+      NEXT_TELEMETRY_DISABLED: "1",
+      CHAT_OPENAI_URL: `${standIn}/v1`,
+      CHAT_ANTHROPIC_URL: `${standIn}/v1`,
+    });
+    const messages = [{ id: "1", role: "user", parts: [{ type: "text", text: "When are you open?" }] }];
+    const response = await fetch(`${await addressOf(drill)}/api/chat`, {
+      method: "POST",
+      body: JSON.stringify({ messages }),
+    });
+    assert.match(await response.text(), /We are open/);
+    drill.signalAll("SIGINT");
+
+    const result = await drill.ended;
+    const lines = fs.readFileSync(path.join(cwd, ROUTE), "utf8").split("\n");
+    const expected = lines.findIndex((text) => text.includes("streamText(")) + 1;
+    assert.deepEqual(
+      reportOf(result).calls.map(({ file, line, verdict, lineInDoubt }) => [
+        file,
+        line,
+        verdict,
+        lineInDoubt,
+      ]),
+      [[ROUTE, expected, "answered", false]],
+    );
+    assert.equal(result.code, 0);
   });
 });
