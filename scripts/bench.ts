@@ -17,6 +17,7 @@ const BENCHMARKS = [
   "fuzz",
   "fixes",
   "check",
+  "watch",
   "report-logs",
   "panel",
 ];
