@@ -2,14 +2,24 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { BIN } from "../support/cli.js";
 import { answer, failure, startProvider } from "../support/fake-provider.js";
 import { readRecords, scratch, scratchApp } from "../support/files.js";
-import { until } from "../support/until.js";
 import { markedLines, NODE, start, stopAll, underWatch } from "./support/command.js";
 import { startProbeServer } from "./support/probe-server.js";
 
 const ofType = (records, wanted) => records.filter(({ type }) => type === wanted);
+
+/** A line for each value that differs, since a diff of the whole would be too long to be shown. */
+function differences(watched, plain, at = "") {
+  if (isDeepStrictEqual(watched, plain)) return [];
+  if (![watched, plain].every((value) => value instanceof Object))
+    return [`${at} is ${JSON.stringify(watched)}, not ${JSON.stringify(plain)}`];
+  return Object.keys({ ...watched, ...plain }).flatMap((key) =>
+    differences(watched[key], plain[key], `${at}/${key}`),
+  );
+}
 
 describe("watch", function () {
   this.timeout(120_000);
@@ -38,7 +48,7 @@ describe("watch", function () {
 
     it("in what the app gets: bytes, fields, chunks, aborts and errors", () => {
       assert.doesNotMatch(JSON.stringify(plain.seen), /"broke"/);
-      assert.deepEqual(watched.seen, plain.seen);
+      assert.deepEqual(differences(watched.seen, plain.seen), []);
       for (const route of ["fetch", "http"]) {
         assert.equal(watched.seen[`${route}: a cancelled stream`], "cancelled");
         assert.equal(watched.seen[`${route}: chunk by chunk`].length, 5);
@@ -60,7 +70,7 @@ describe("watch", function () {
   });
 
   describe("changes nothing about the process", () => {
-    /** What a shell would see of the script, run plainly and under watch. `act` is called once it has printed. */
+    /** What a shell would see of the script, run plainly and under watch. `act` is called once it is ready. */
     async function bothWays(script, act?) {
       const [app, command] = [
         scratch({ "app.cjs": script }),
@@ -68,8 +78,7 @@ describe("watch", function () {
       ];
       const run = async (args) => {
         const running = start(app, args, { RECOURSE_LOG_DIR: scratch() });
-        if (act)
-          await until("the app's start", () => running.output.stdout, 100_000).then(() => act(running));
+        if (act) await running.printed(/^ready$/m).then(() => act(running));
         const { code, signal, stdout, stderr } = await running.ended;
         return { status: code ?? 128 + os.constants.signals[signal], stdout, stderr };
       };
@@ -88,7 +97,7 @@ describe("watch", function () {
 
     it("in its arguments, input, output and exit code", async () => {
       const script = `console.log(JSON.stringify(process.argv.slice(2)));
-        console.error("a warning");
+        console.error("ready");
         process.stdin.pipe(process.stdout);
         process.exitCode = 42;`;
       assert.deepEqual(await bothWays(script, ({ child }) => child.stdin.end("Grüße\nno newline")), [
@@ -107,12 +116,40 @@ describe("watch", function () {
       assert.deepEqual(await bothWays('Promise.reject("Oops")'), [1, ""]);
     });
 
-    it("on Ctrl+C", async () => {
+    it("on a SIGINT to its process group", async () => {
       assert.deepEqual(await bothWays(WAITS, (app) => app.signalAll("SIGINT")), [130, "ready\n"]);
     });
 
-    it("on Ctrl+C, with a handler that exits by itself", async () => {
+    it("on a SIGINT to its process group, with a handler that exits by itself", async () => {
       assert.deepEqual(await bothWays(tidiesUp("SIGINT"), (app) => app.signalAll("SIGINT")), [
+        7,
+        "ready\ntidying\n",
+      ]);
+    });
+
+    for (const [input, redirect] of [
+      ["the keyboard", ""],
+      ["a file", "< app.cjs"],
+    ])
+      it(`on Ctrl+C in a terminal, with input from ${input}`, async function () {
+        // The flags are those of util-linux, whose `script` gives a command a terminal.
+        if (process.platform !== "linux") this.skip();
+        const line = `exec ${underWatch([NODE, "app.cjs"])
+          .map((word) => `'${word}'`)
+          .join(" ")} ${redirect}`;
+        const app = scratch({ "app.cjs": tidiesUp("SIGINT") });
+        const terminal = start(app, ["script", "-qefc", line, os.devNull], {
+          SHELL: "/bin/sh",
+          RECOURSE_LOG_DIR: scratch(),
+        });
+        await terminal.printed(/ready/);
+        terminal.child.stdin.write("\x03");
+        const { code, stdout } = await terminal.ended;
+        assert.deepEqual([code, stdout.match(/tidying/g)], [7, ["tidying"]]);
+      });
+
+    it("on a SIGINT to the one process, with a handler that exits by itself", async () => {
+      assert.deepEqual(await bothWays(tidiesUp("SIGINT"), ({ child }) => child.kill("SIGINT")), [
         7,
         "ready\ntidying\n",
       ]);

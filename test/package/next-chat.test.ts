@@ -108,12 +108,7 @@ describe("the Next.js chat example, in Chromium", function () {
 describe("the Next.js chat example, under a drill", function () {
   this.timeout(600_000);
   const ROUTE = "app/api/chat/route.ts";
-  const addressOf = ({ output }) =>
-    until(
-      "an address",
-      () => /http:\/\/127\.0\.0\.1:\d+(?=\s)/.exec(output.stdout + output.stderr)?.[0],
-      60_000,
-    );
+  const addressOf = (command) => command.printed(/http:\/\/127\.0\.0\.1:\d+(?=\s)/);
 
   after(stopAll);
 

@@ -4,12 +4,13 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { BIN } from "../../support/cli.js";
 import { LOOPBACK_ONLY } from "../../support/loopback-only.mjs";
+import { until } from "../../support/until.js";
 
 export const NODE = process.execPath;
 
 const running = new Set();
 
-/** Starts a command in a process group of its own, as a shell does. `output` grows while it runs. */
+/** Starts a command in a process group of its own, as a shell does. */
 export function start(cwd, [program, ...args], env = {}) {
   const child = spawn(program, args, {
     cwd,
@@ -21,9 +22,15 @@ export function start(cwd, [program, ...args], env = {}) {
     child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
   const command = {
     child,
-    output,
     /** Signals the whole group, as Ctrl+C does. */
     signalAll: (signal) => process.kill(-child.pid, signal),
+    /** Waits for the command to print something, and gives up at once if it ends instead. */
+    async printed(pattern) {
+      const all = () => output.stdout + output.stderr;
+      await until(String(pattern), () => pattern.test(all()) || !running.has(command), 100_000);
+      assert.match(all(), pattern);
+      return pattern.exec(all())[0];
+    },
     ended: once(child, "close").then(([code, signal]) => {
       running.delete(command);
       return { code, signal, ...output };
