@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { BIN } from "../support/cli.js";
 import { answer, failure, startProvider } from "../support/fake-provider.js";
@@ -121,10 +122,14 @@ describe("watch", function () {
     });
 
     it("on a SIGINT to its process group, with a handler that exits by itself", async () => {
-      assert.deepEqual(await bothWays(tidiesUp("SIGINT"), (app) => app.signalAll("SIGINT")), [
-        7,
-        "ready\ntidying\n",
-      ]);
+      // The first process is held up, or a signal that it passes on might merge with the original.
+      const interrupt = async ({ child, signalAll }) => {
+        child.kill("SIGSTOP");
+        signalAll("SIGINT");
+        await sleep(100);
+        child.kill("SIGCONT");
+      };
+      assert.deepEqual(await bothWays(tidiesUp("SIGINT"), interrupt), [7, "ready\ntidying\n"]);
     });
 
     for (const [input, redirect] of [

@@ -16,7 +16,7 @@ const SECRETS = {
   API_KEY: "private-key",
 };
 const COMMAND = [NODE, "run-features.mjs"];
-const PATIENCE_SECONDS = 8;
+const PATIENCE_SECONDS = 12;
 
 const read = (name) => fs.readFileSync(path.join(import.meta.dirname, name), "utf8");
 
