@@ -1,112 +1,80 @@
-import { execFile } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
-import { promisify } from "node:util";
-import { run as command } from "../cli/program.js";
-import { applyEdits, lint, PACKAGE, sourceFiles } from "../eslint-plugin/standalone/index.js";
-import { duration, kindInWords, outcomeOf, plural, readLogFile, reasonInWords } from "../report/index.js";
-import { answer, failure, type Reply, startProvider } from "../test/support/fake-provider.js";
-import { ROOT, run } from "./tools.js";
+import { diffLines } from "diff";
+import colors from "picocolors";
+import { answer, startProvider } from "../test/support/fake-provider.js";
+import { node, ROOT } from "./tools.js";
 
 const EXAMPLE = path.join(ROOT, "examples", "support-desk");
 const COPY = path.join(ROOT, ".cache", "demo");
+const DRILL = "drill overloaded@openai -- node main.js";
+const FIX = "fix --fallback anthropic:claude-sonnet-4-5";
 
-/** What the provider does with each of the example's requests, by a word in the prompt. The last reply repeats. */
-function troubles(): Record<string, Reply[]> {
-  const busy = failure(429, { headers: { "retry-after-ms": "300" } });
-  return {
-    "charged twice": [answer("billing")],
-    "cannot log in": [busy, busy, busy, answer("account")],
-    "export is empty": [failure(503), answer("bug")],
-    "daily digest": [
-      failure(429, { code: "insufficient_quota", message: "You exceeded your current quota." }),
-    ],
-  };
-}
+/** What the stand-in says, by words in the prompt. */
+const ANSWERS = Object.entries({
+  "charged twice": "billing",
+  "cannot log in": "account",
+  "daily digest": "One ticket about billing, and one about an account.",
+});
 
-async function runApp(folder: string, logDir = ""): Promise<void> {
-  const scripts = Object.entries(troubles());
-  const provider = await startProvider(({ text }) => {
-    const [, replies] = scripts.find(([word]) => text.includes(word))!;
-    return replies.length > 1 ? replies.shift()! : replies[0]!;
-  });
-  const startedAt = Date.now();
-  try {
-    const env = {
-      ...process.env,
-      PROVIDER_URL: `${provider.url}/v1`,
-      RECOURSE_LOG_DIR: logDir,
-      RECOURSE_FAULTS: "",
-    };
-    const { stdout } = await promisify(execFile)(process.execPath, [path.join(folder, "main.js")], { env });
-    console.log(stdout.replace(/^(?=.)/gm, "  "));
-    const counts = scripts.map(
-      ([word]) => `"${word}" ${provider.requests.filter(({ text }) => text.includes(word)).length}`,
-    );
-    console.log(
-      `  ${plural(provider.requests.length, "request")} in ${duration(Date.now() - startedAt)}: ${counts.join(", ")}`,
-    );
-  } finally {
-    await provider.close();
-  }
-}
-
-/** A package of its own, so that its policy file is made inside it. */
+/** A package of its own, so that its policy file is made inside it. The repository has its other dependencies. */
 function copyExample(): void {
   fs.rmSync(COPY, { recursive: true, force: true });
   fs.cpSync(EXAMPLE, COPY, { recursive: true });
-  const manifest = { type: "module", dependencies: { [PACKAGE]: `file:${path.relative(COPY, ROOT)}` } };
-  fs.writeFileSync(path.join(COPY, "package.json"), JSON.stringify(manifest));
+  const dependencies = { "@ai-sdk/anthropic": "3", "llm-recourse": "file:../..", openai: "6" };
+  fs.writeFileSync(path.join(COPY, "package.json"), JSON.stringify({ type: "module", dependencies }));
   fs.mkdirSync(path.join(COPY, "node_modules"));
-  fs.symlinkSync(ROOT, path.join(COPY, "node_modules", PACKAGE), "junction");
+  fs.symlinkSync(ROOT, path.join(COPY, "node_modules", "llm-recourse"), "junction");
 }
 
-/** `fix` leaves a suggestion to the author, who would take it in the editor. */
-function takeSuggestion(file: string): void {
-  const text = fs.readFileSync(file, "utf8");
-  const [offer] = lint({ text, file, cwd: COPY }).problems.flatMap(({ offers }) => offers);
-  if (!offer) return;
-  console.log(`Taking the suggestion in ${path.basename(file)} too: ${offer.title}`);
-  fs.writeFileSync(file, applyEdits(text, offer.edits));
+/** Runs the built command on the copy, and throws if it does not end as the story says. */
+async function show(title: string, command: string, expected: number, env: NodeJS.ProcessEnv): Promise<void> {
+  console.log(colors.bold(`\n== ${title}\n$ llm-recourse ${command}\n`));
+  const args = [path.join(ROOT, "dist", "cli", "main.js"), ...command.split(" ")];
+  // Not `spawnSync`, since the stand-in answers from this process.
+  const [exitCode] = await once(spawn(process.execPath, args, { cwd: COPY, env, stdio: "inherit" }), "exit");
+  if (exitCode !== expected) throw new Error(`llm-recourse ${command} exited with ${exitCode}.`);
 }
 
-async function printAttempts(logDir: string): Promise<void> {
-  for (const name of fs.readdirSync(logDir)) {
-    for (const logged of (await readLogFile(path.join(logDir, name))).runs) {
-      const { site, attempts } = logged;
-      console.log(`${path.basename(site!.file)}:${site!.line}  ${outcomeOf(logged)}`);
-      attempts.forEach((attempt, index) => {
-        const result = attempt.kind ? `${attempt.httpStatus} ${kindInWords(attempt.kind)}` : "success";
-        console.log(
-          `  ${attempt.number}. ${result.padEnd(16)} ${reasonInWords(attempt, attempts[index + 1])}`,
-        );
-      });
-    }
+function printChanges(): void {
+  const textOf = (file: string): string => (fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "");
+  console.log(colors.bold("\n== What it changed\n"));
+  for (const name of fs.readdirSync(COPY).filter((file) => file.endsWith(".js"))) {
+    const lines = diffLines(textOf(path.join(EXAMPLE, name)), textOf(path.join(COPY, name)))
+      .filter(({ added, removed }) => added || removed)
+      .flatMap(({ added, value }) =>
+        value
+          .split(/\r?\n/)
+          .filter((line) => !/^(import |\/\/|$)/.test(line))
+          .map((line) => (added ? colors.green(`  + ${line.trim()}`) : colors.red(`  - ${line.trim()}`))),
+      );
+    if (lines.length) console.log([name, ...lines].join("\n"));
   }
 }
 
-/** Lints the example, fixes a copy of it, and runs both against a flaky provider on this machine. */
+/** Drills a copy of the example, fixes it, and drills it again. Both vendors are a stand-in on this machine. */
 export async function demonstrate(): Promise<void> {
-  const heading = (text: string): void => console.log(`\n== ${text}\n`);
-  const logDir = path.join(COPY, "attempts");
-  run(process.execPath, ["esbuild.mjs"]);
-
-  heading(`Find: llm-recourse check ${path.relative(ROOT, EXAMPLE)}`);
-  await command(["check", EXAMPLE]);
-
-  heading(`Fix: llm-recourse fix, on a copy in ${path.relative(ROOT, COPY)}`);
+  node("esbuild.mjs");
   copyExample();
-  await command(["fix", COPY]);
-  sourceFiles({ folder: COPY }).forEach(takeSuggestion);
-  console.log();
-  await command(["check", COPY]);
-
-  heading("Before: the app as written, against a flaky local provider");
-  await runApp(EXAMPLE);
-  heading("After: the fixed copy, against the same provider");
-  await runApp(COPY, logDir);
-  heading("Watch: the attempts that the fixed copy logged");
-  await printAttempts(logDir);
-  heading(`Sum up: llm-recourse report ${path.relative(ROOT, logDir)}`);
-  await command(["report", logDir]);
+  const vendor = await startProvider(({ text }) =>
+    answer(ANSWERS.find(([words]) => text.includes(words))?.[1]),
+  );
+  const env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("RECOURSE_"))),
+    PROVIDER_URL: `${vendor.url}/v1`,
+    ANTHROPIC_BASE_URL: `${vendor.url}/v1`,
+    ANTHROPIC_API_KEY: "example-key",
+  };
+  console.log(`This is a copy of ${path.relative(ROOT, EXAMPLE)}, in ${path.relative(ROOT, COPY)}.`);
+  console.log("It needs no key: a stand-in on this machine plays Anthropic.");
+  try {
+    await show("What does an outage at OpenAI do to the app?", DRILL, 1, env);
+    await show("One command gives it a fallback", FIX, 0, env);
+    printChanges();
+    await show("The same outage again", DRILL, 0, env);
+  } finally {
+    await vendor.close();
+  }
 }

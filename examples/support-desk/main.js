@@ -4,7 +4,6 @@ import { triage } from "./triage.js";
 const tickets = [
   { id: 101, text: "I was charged twice this month." },
   { id: 102, text: "I cannot log in since the update." },
-  { id: 103, text: "The CSV export is empty." },
 ];
 
 const queues = [];

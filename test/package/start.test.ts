@@ -8,16 +8,18 @@ const start = (...args) =>
 describe("npm start", function () {
   this.timeout(120_000);
 
-  it("shows the findings, a failure before the fixes, and the attempts that recover after them", () => {
-    const { status, stdout } = start();
-    const [, find, fix, before, after, watch, report] = stdout.split(/^== .*$/m);
+  it("fails a drill, fixes the app with one command, and passes the drill", () => {
+    const { status, stdout, stderr } = start();
+    const [, before, fix, changes, after] = stdout.split(/^== .*$/m);
     assert.equal(status, 0);
-    assert.match(find, /4 findings/);
-    assert.match(fix, /0 findings/);
-    assert.match(before, /ticket 102: FAILED[^]*"daily digest" 9/);
-    assert.match(after, /ticket 102: account[^]*"daily digest" 1/);
-    assert.match(watch, /recovered\n {2}1\. 429 rate limit/);
-    assert.match(report, /^openai +4 +1 +2 +1 /m);
+    assert.match(before, /^digest\.js:12 +failed .*9 requests/m);
+    assert.match(before, /^triage\.js:4 +failed /m);
+    assert.match(fix, /the fallback for 2 of 2 calls/);
+    assert.match(changes, /^client\.js\n +\+ fetch: protectedFetch/m);
+    assert.match(after, /^digest\.js:13 +answered +by claude-sonnet-4-5/m);
+    assert.match(after, /^triage\.js:4 +answered +by claude-sonnet-4-5/m);
+    // The app's own output, from both drills.
+    assert.match(stderr, /digest: FAILED.*\nticket 101: billing\nticket 102: account\ndigest: One ticket/);
   });
 
   it("lints any folder with no config, honouring .gitignore and naming a file that does not parse", () => {
