@@ -3,9 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import spawn from "cross-spawn";
 import type { Session } from "../../drill/index.js";
 import { UsageError } from "../usage-error.js";
+import { passSignalsTo } from "./signals.js";
 
 const POLL_MS = 250;
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 /** Beside the command's own bundle. */
 export const PRELOAD: string = path.join(import.meta.dirname, "../drill/preload.cjs");
@@ -31,10 +31,7 @@ export async function launch(
   const env = { ...process.env, ...session.environment(process.env) };
   const child = spawn(file!, args, { env, stdio: [0, stdout, 2] });
   const kill = (signal: NodeJS.Signals): void => void child.kill(signal);
-  // A terminal sends its keys' signals to the command as well, and a second one often means "quit at once".
-  const isFromKeys = (signal: string): boolean => /INT|QUIT/.test(signal) && process.stdin.isTTY;
-  const forward = (signal: NodeJS.Signals): void => (isFromKeys(signal) ? undefined : kill(signal));
-  for (const signal of SIGNALS) process.on(signal, forward);
+  const stopPassing = passSignalsTo(child);
 
   const exited = new Promise<Exit>((resolve, reject) => {
     child.on("exit", (exitCode, signal) => resolve({ exitCode, signal }));
@@ -55,6 +52,6 @@ export async function launch(
     }
   } finally {
     await session.end();
-    for (const signal of SIGNALS) process.off(signal, forward);
+    stopPassing();
   }
 }

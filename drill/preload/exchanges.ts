@@ -26,13 +26,16 @@ export class Exchanges {
     readonly policies: Policies,
   ) {}
 
-  begin({ url, address, prompt, isFromSdk, isStream }: LlmRequest, latest: Step | undefined): Exchange {
+  begin(
+    { url, address, prompt, isFromSdk, isStream, isRetry }: LlmRequest,
+    latest: Step | undefined,
+  ): Exchange {
     const { plan, recorder, policies } = this;
     const { attempts, within } = policies;
     // The application may have given the SDK a `fetch` of its own, which is not the line of the call.
     const step = (isFromSdk && trailOf(latest).find(({ callsLibrary }) => callsLibrary)) || latest;
     const sent = { id: recorder.nextId(), prompt, step };
-    const repeated = this.#failures.takeRepeated(sent);
+    const repeated = this.#failures.takeRepeated(sent, isRetry);
     const identity = identify({ name: "primary", address }, { models: [], isFirst: !within, rateLimit: [] });
     const origin = originAt(step);
     recorder.write({
@@ -41,6 +44,8 @@ export class Exchanges {
       time: now(),
       process: recorder.process,
       ...origin,
+      // In a bundle with no source map, the SDK passes for the application.
+      isThroughLibrary: origin.isThroughLibrary || isFromSdk,
       vendor: vendorsOf(address).findLast(Boolean),
       host: url.host,
       model: isModelId(address.model) ? address.model : undefined,

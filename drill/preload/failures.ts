@@ -66,11 +66,10 @@ export class Failures<S extends Sent> {
     if (this.#latest.push(failed) > MAX_FAILURES) this.#latest.shift();
   }
 
-  /** Takes out the failure that a library is sending again. */
-  takeRepeated({ prompt, step }: Sent): S | undefined {
-    const index = this.#latest.findIndex(
-      (failed) => failed.step?.id === step?.id && failed.prompt === prompt,
-    );
+  /** Takes out the failure that a library is sending again. An SDK's word serves where its trail cannot be told. */
+  takeRepeated({ prompt, step }: Sent, isRetry: boolean): S | undefined {
+    let index = this.#latest.findIndex((failed) => failed.step?.id === step?.id && failed.prompt === prompt);
+    if (index < 0 && isRetry) index = this.#latest.findLastIndex((failed) => failed.prompt === prompt);
     return index < 0 ? undefined : this.#latest.splice(index, 1)[0];
   }
 

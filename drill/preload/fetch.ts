@@ -107,6 +107,15 @@ function relayed(response: Response, exchange: Exchange, why: (error: unknown) =
   return new ReadableStream({ type: "bytes", pull, cancel }, { highWaterMark: 0 });
 }
 
+/** Those of a response from the network cannot be changed, and those of a new one can. */
+function withHeaders(headers: Headers, response: Response): Response {
+  const { clone } = response;
+  return Object.defineProperties(response, {
+    headers: { value: headers, configurable: true },
+    clone: { value: () => withHeaders(headers, clone()), configurable: true },
+  });
+}
+
 /** A `fetch` that does what `send` does, and shows each LLM request to `exchanges`. */
 export function interceptFetch(send: typeof fetch, exchanges: Exchanges): typeof fetch {
   async function exchanged(
@@ -132,7 +141,8 @@ export function interceptFetch(send: typeof fetch, exchanges: Exchanges): typeof
       },
     );
     exchange.respond(response);
-    if (response.ok && response.body) return responseLike(response, relayed(response, exchange, why));
+    if (response.ok && response.body)
+      return withHeaders(response.headers, responseLike(response, relayed(response, exchange, why)));
     await readRefusal(response, exchange);
     return response;
   }

@@ -17,6 +17,8 @@ export interface LlmRequest {
   prompt: string;
   isFromSdk: boolean;
   isStream: boolean;
+  /** Its SDK says so. */
+  isRetry: boolean;
 }
 
 const withoutQuery = ({ origin, pathname }: URL): string => origin + pathname;
@@ -49,7 +51,11 @@ export function llmRequestOf(url: URL, headers: Headers, body: string | FormData
   const parsed = typeof body === "string" ? parseJson(body) : { model: body.get("model") };
   const json = isObject(parsed) ? parsed : {};
   const { address, asksForStream: isStream } = traitsOf(url, "POST", headers, json);
-  const isFromSdk = Boolean(address.sdk) || /\bai(-sdk)?\//.test(headers.get("user-agent") ?? "");
+  const isFromSdk =
+    Boolean(address.sdk) ||
+    headers.has("x-stainless-lang") ||
+    /\bai(-sdk)?\//.test(headers.get("user-agent") ?? "");
+  const isRetry = Number(headers.get("x-stainless-retry-count")) > 0;
   const isAsking = isModelsUrl(url) || (address.model && (isFromSdk || !LIKE_A_ROUTE.test(url.pathname)));
-  return isAsking ? { url, address, prompt: promptIn(json), isFromSdk, isStream } : undefined;
+  return isAsking ? { url, address, prompt: promptIn(json), isFromSdk, isStream, isRetry } : undefined;
 }

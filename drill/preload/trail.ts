@@ -29,7 +29,9 @@ Stack.stackTraceLimit = MAX_FRAMES;
 Stack.prepareStackTrace = (_error, sites) => sites;
 
 const STEP = Symbol("step");
-type Resource = { [STEP]?: Step };
+/** In place of a step: Node is fetching and linking modules. That makes most promises, and runs no code of theirs. */
+const LOADING = Symbol("loading");
+type Resource = { [STEP]?: Step | typeof LOADING };
 
 let steps = 0;
 
@@ -37,14 +39,17 @@ function shortened(step: Step | undefined, depth = KEPT_STEPS): Step | undefined
   return step && depth ? { ...step, depth, previous: shortened(step.previous, depth - 1) } : undefined;
 }
 
-/** The latest step on the way here: this very stack, if the application is on it. */
-export function currentStep(): Step | undefined {
-  let previous = (executionAsyncResource() as Resource)[STEP];
+function isLoadingModule(site: NodeJS.CallSite): boolean {
+  return site.isConstructor() && site.getFileName() === "node:internal/modules/esm/module_job";
+}
+
+function stepAfter(previous: Step | undefined): Resource[typeof STEP] {
   const frames: Frame[] = [];
   let [callsLibrary, isCalledByLibrary] = [false, false];
   for (const site of new Stack().stack as unknown as NodeJS.CallSite[]) {
     if (site.isAsync()) break;
     const frame = frameAt(site);
+    if (frame === "neutral" && isLoadingModule(site)) return LOADING;
     if (frame === "neutral") continue;
     if (frame !== "library") frames.push(frame);
     else if (!frames.length) callsLibrary = true;
@@ -63,13 +68,20 @@ export function currentStep(): Step | undefined {
   };
 }
 
+/** The latest step on the way here: this very stack, if the application is on it. */
+export function currentStep(): Step | undefined {
+  const inherited = (executionAsyncResource() as Resource)[STEP];
+  const step = inherited === LOADING ? inherited : stepAfter(inherited);
+  return step === LOADING ? undefined : step;
+}
+
 export function followTrails(): void {
   function init(_id: number, type: string, triggerId: number, resource: Resource): void {
     const inherited = (executionAsyncResource() as Resource)[STEP];
     // Reading the stack is slow, and only a promise that follows another runs code of its own.
     const runsNoCode = type === "PROMISE" && triggerId === executionAsyncId();
     try {
-      resource[STEP] = runsNoCode ? inherited : currentStep();
+      resource[STEP] = runsNoCode || inherited === LOADING ? inherited : stepAfter(inherited);
     } catch {
       // As when the stack is full. Node would end the process.
     }

@@ -1,5 +1,5 @@
-import { hasAnswer, mayGoOn, type PolicyRun, type Request, type Trace } from "../trace.js";
-import { isDiscarded, type Run } from "./runs.js";
+import { mayGoOn, type PolicyRun, type Trace } from "../trace.js";
+import { isAnswered, isDiscarded, type Run } from "./runs.js";
 
 export interface Time {
   now: number;
@@ -40,9 +40,7 @@ function unseenAnswerOf(trace: Trace, { requests, policyRuns }: Run): { by: stri
 }
 
 function answerOf(trace: Trace, run: Run): { by: string; at: number } | undefined {
-  const live = run.requests.findLast(
-    (request: Request) => hasAnswer(request) && !isDiscarded(trace, request.within),
-  );
+  const live = run.requests.findLast((request) => isAnswered(trace, request));
   return live ? { by: live.model ?? live.host, at: live.answeredAt! } : unseenAnswerOf(trace, run);
 }
 

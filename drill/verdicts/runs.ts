@@ -1,6 +1,6 @@
 // Joins requests into runs. A run is all that was tried for one answer: by an SDK, a policy or the app itself.
 import type { AttemptId } from "../events.js";
-import type { PolicyRun, Request, Trace } from "../trace.js";
+import { hasAnswer, type PolicyRun, type Request, type Trace } from "../trace.js";
 import type { Places } from "./sources.js";
 
 /** Whose retry or fallback a request is. */
@@ -45,12 +45,19 @@ export function isDiscarded(trace: Trace, within: AttemptId | undefined): boolea
   );
 }
 
+/** It got an answer, which no policy has turned down. */
+export function isAnswered(trace: Trace, request: Request): boolean {
+  return hasAnswer(request) && !isDiscarded(trace, request.within);
+}
+
 export async function joinRuns(trace: Trace, places: Places): Promise<Joined> {
   const parts = [...trace.policyRuns.values(), ...trace.requests.values()].sort((a, b) => a.time - b.time);
   const groups = new Groups<Request | PolicyRun>();
   const layers = new Map<Request, Layer>();
   const begunAttempts = new Set<string>();
   const madeUpFor = new Set<string>();
+
+  const isLive = (part: Request | PolicyRun): boolean => isRequest(part) && isAnswered(trace, part);
 
   for (const part of parts) {
     const { within } = part;
@@ -65,12 +72,19 @@ export async function joinRuns(trace: Trace, places: Places): Promise<Joined> {
     if (part.previous) groups.join(part, part.previous);
     if (beginsAttempt && within.number > 1) layers.set(part, "policy");
     else if (part.previous) layers.set(part, "sdk");
+    if (layers.has(part)) continue;
     for (const fork of part.forks ?? []) {
       const failed = trace.requests.get(fork.after);
-      if (!failed || madeUpFor.has(fork.after) || !(await places.recovers(fork))) continue;
+      if (
+        !failed ||
+        madeUpFor.has(fork.after) ||
+        groups.of(failed).some(isLive) ||
+        !(await places.recovers(fork))
+      )
+        continue;
       madeUpFor.add(fork.after);
       groups.join(part, failed);
-      if (!layers.has(part)) layers.set(part, "app");
+      layers.set(part, "app");
       break;
     }
   }

@@ -8,6 +8,13 @@ import { nameOfCall } from "../fixes/run-names/code-name.js";
 import { analyseText } from "./linter.js";
 import type { KnownCall, LintRequest, Position } from "./requests.js";
 
+/** A longer file is a bundle, which would take many seconds and has no line that a user could act on. */
+const MAX_CHARACTERS = 300_000;
+
+function analysisOf(request: LintRequest): Analysis | undefined {
+  return request.text.length > MAX_CHARACTERS ? undefined : analyseText(request);
+}
+
 const positionOf = ({ line, column }: { line: number; column: number }): Position => ({
   line: line - 1,
   character: column,
@@ -15,7 +22,7 @@ const positionOf = ({ line, column }: { line: number; column: number }): Positio
 
 /** A file's calls to a model, protected or not. */
 export function knownCalls(request: LintRequest): KnownCall[] {
-  const analysis = analyseText(request);
+  const analysis = analysisOf(request);
   if (!analysis) return [];
   const { project, llmCalls } = analysis;
   const sent = project.file.calls.flatMap(
@@ -38,7 +45,7 @@ function nodeAt({ sourceCode }: Analysis, { line, character }: Position): Node |
 
 /** Whether code that has waited for a call at `from` goes on to one at `to` only because the first has failed. */
 export function recovers(request: LintRequest, from: Position, to: Position): boolean {
-  const analysis = analyseText(request);
+  const analysis = analysisOf(request);
   const [first, second] = [from, to].map((position) => analysis && nodeAt(analysis, position));
   return Boolean(first && second) && isRecovery(analysis!.retries, first!, second!);
 }

@@ -67,7 +67,11 @@ const exhausted = (period: "Minute" | "Day"): Row => {
 const badKey = { details: [detail("ErrorInfo", { reason: "API_KEY_INVALID", domain: "googleapis.com" })] };
 
 const GEMINI: Dialect = {
-  body: ([code, status, message, more]) => ({ error: { code, message, status, ...more } }),
+  // It blocks a prompt inside an answer.
+  body: ([code, status, message, more]) =>
+    code === 200
+      ? { promptFeedback: { blockReason: status } }
+      : { error: { code, message, status, ...more } },
   rows: {
     rate_limit: exhausted("Minute"),
     overloaded: [503, "UNAVAILABLE", "The model is overloaded. Please try again later."],
@@ -77,8 +81,7 @@ const GEMINI: Dialect = {
     quota: exhausted("Day"),
     not_found: [404, "NOT_FOUND", "The model is not found for this API version."],
     bad_request: [400, "INVALID_ARGUMENT", "Request contains an invalid argument."],
-    // It blocks a prompt inside a 200. This is the nearest of its errors.
-    content_policy: [400, "INVALID_ARGUMENT", "The prompt was blocked by a content filter."],
+    content_policy: [200, "SAFETY", ""],
   },
 };
 
@@ -113,5 +116,8 @@ export function refusalAt(url: URL, kind: FailureKind): Refusal | undefined {
   if (!row) return undefined;
   const headers: Refusal["headers"] = { "content-type": "application/json" };
   if (kind === "rate_limit" && dialect.hintsInHeader) headers["retry-after"] = "1";
-  return { status: row[0], headers, body: JSON.stringify(dialect.body(row)) };
+  const [status, body] = [row[0], JSON.stringify(dialect.body(row))];
+  if (status === 200 && url.searchParams.get("alt") === "sse")
+    return { status, headers: { "content-type": "text/event-stream" }, body: `data: ${body}\n\n` };
+  return { status, headers, body };
 }

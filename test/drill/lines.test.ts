@@ -1,3 +1,4 @@
+import { buildSync } from "esbuild";
 import assert from "node:assert/strict";
 import path from "node:path";
 import ts from "typescript";
@@ -87,6 +88,18 @@ const compile = (compilerOptions) =>
 const compiled = compile({ module: "es2022", sourceMap: true, sourceRoot: "../src" });
 const downleveled = compile({ module: "commonjs", target: "es2016", inlineSourceMap: true });
 
+const bundled = buildSync({
+  stdin: {
+    contents: `import OpenAI from "openai";
+const openai = new OpenAI({ baseURL: process.env.VENDOR_URL + "/v1", apiKey: "fake" });
+openai.chat.completions.create({ model: "m", messages: [] }).catch(() => {});`,
+    resolveDir: import.meta.dirname,
+  },
+  bundle: true,
+  platform: "node",
+  write: false,
+});
+
 const jestTransformer = (hasMap) => `const { transformSync } = require("esbuild");
 exports.process = (text, sourcefile) =>
   transformSync(text, { loader: "ts", format: "cjs", sourcefile, sourcemap: ${hasMap && '"both"'} });`;
@@ -102,6 +115,7 @@ const FILES = {
   "compiled/dist/calls.js.map": compiled.sourceMapText,
   "inline/calls.ts": TYPESCRIPT,
   "inline/calls.cjs": downleveled.outputText,
+  "bundle/calls.cjs": bundled.outputFiles[0].text,
   "worker/calls.mjs": ESM,
   "worker/main.mjs": `import { Worker } from "node:worker_threads";
 new Worker(new URL("calls.mjs", import.meta.url));`,
@@ -138,6 +152,7 @@ const COMMANDS = [
   ["compiled/dist/calls.js"],
   ["--enable-source-maps", "inline/calls.cjs"],
   ["worker/main.mjs"],
+  ["bundle/calls.cjs"],
 ];
 const MAIN = `import { spawnSync } from "node:child_process";
 for (const args of ${JSON.stringify(COMMANDS)})
@@ -193,8 +208,15 @@ describe("the lines of a drill's verdicts", function () {
     assert.deepEqual(ranIn(UNMAPPED).filter(isWrong), []);
   });
 
+  it("are in doubt in a bundle that holds the SDK and has no source map", () => {
+    assert.deepEqual(
+      ranIn("bundle/calls.cjs").map(({ verdict, lineInDoubt }) => [verdict, lineInDoubt]),
+      [["failed", true]],
+    );
+  });
+
   it("are in no other file, and no request escapes the drill", () => {
-    const sources = [...Object.values(SOURCES), UNMAPPED];
+    const sources = [...Object.values(SOURCES), UNMAPPED, "bundle/calls.cjs"];
     assert.deepEqual(
       ran.filter(({ file }) => !sources.includes(file)),
       [],

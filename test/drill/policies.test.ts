@@ -45,6 +45,11 @@ const features = [
     await openai.embeddings.create({ model: "down", input: "tool" }).catch(() => {}); // line: swallowed
   }),
   () => policy(quick).run(({ model }) => openai.chat.completions.create({ model, messages }), { models: ["down", "healthy"], validate: () => false }), // line: invalid
+  async () => {
+    const hedged = under({ fallbackModels: [claude("healthy")], hedgeAfterMs: 0, maxAttempts: 1 });
+    const first = await hedged.chat.completions.create({ model: "silent", messages }); // line: hedged
+    if (first.choices) await hedged.chat.completions.create({ model: "silent", messages }); // line: afterHedged
+  },
   () => policy(quick).run(() => openai.chat.completions.create({ model: "healthy", messages }), { target: "search" }), // line: named
 ];
 await Promise.allSettled(features.map((feature) => feature()));
@@ -58,7 +63,7 @@ describe("a drill, on calls under a policy", () => {
 
   before(async () => {
     provider = await startProvider(({ json }) => (json.model === "unpaid" ? failure(401) : answer()));
-    const command = underDrill(["server@down,server@search"], [NODE, "main.js"]);
+    const command = underDrill(["server@down,server@search,timeout@silent"], [NODE, "main.js"]);
     const env = { URL: provider.url, RECOURSE_LOG_DIR: logs };
     ({ calls } = reportOf(await start(scratchApp({ "main.js": APP }), command, env).ended));
   });
@@ -77,6 +82,8 @@ describe("a drill, on calls under a policy", () => {
     cached: ["degraded", /^from the cache after .*\(1 of 2 runs\)$/],
     swallowed: ["failed", /^1 request in /],
     invalid: ["failed", /: its fallback healthy answered in vain$/],
+    hedged: ["answered", /^by healthy after .*, 2 requests$/],
+    afterHedged: ["answered", /^by healthy after .*, 2 requests$/],
     named: ["failed", /^2 requests in /],
   };
   for (const [name, [verdict, evidence]] of Object.entries(EXPECTED))

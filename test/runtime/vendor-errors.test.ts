@@ -1,4 +1,5 @@
 // A drill's refusals, as the real SDKs read them.
+import { GoogleGenAI } from "@google/genai";
 import assert from "node:assert/strict";
 import { KINDS } from "../../runtime/classify/kinds.js";
 import { REFUSALS } from "../../runtime/faults.js";
@@ -34,13 +35,16 @@ const EXPECTED = {
   axios: ["AxiosError"],
 };
 
+const isGemini = (client) => client.startsWith("gen");
 const at = (path, kind) => refusalAt(new URL(path, "http://127.0.0.1"), kind);
 
 describe("a vendor's refusal", () => {
   const provide = useProviders();
 
   for (const [name, [classes, statuses = {}]] of Object.entries(EXPECTED))
-    for (const [kind, usual] of Object.entries(REFUSALS))
+    for (const [kind, usual] of Object.entries(REFUSALS).filter(
+      ([kind]) => !(isGemini(name) && kind === "content_policy"),
+    ))
       it(`is ${kind} to ${name}`, async () => {
         const { url } = await provide(({ path }) => at(path, kind));
         const status = statuses[kind] ?? usual.status;
@@ -54,6 +58,18 @@ describe("a vendor's refusal", () => {
           return true;
         });
       });
+
+  it("is a blocked prompt inside a 200 to genai, streamed or not", async () => {
+    const { url } = await provide(({ path }) => at(path, "content_policy"));
+    const { models } = new GoogleGenAI({ apiKey: "fake", httpOptions: { baseUrl: url } });
+    const request = { model: "m", contents: "hi" };
+    const answers = [await models.generateContent(request)];
+    for await (const chunk of await models.generateContentStream(request)) answers.push(chunk);
+    assert.deepEqual(
+      answers.map(({ promptFeedback }) => promptFeedback.blockReason),
+      ["SAFETY", "SAFETY"],
+    );
+  });
 
   it("is missing for the kinds that come with no error response", () => {
     for (const path of ["/v1/responses", "/v1/messages", "/v1beta/models/m:generateContent", "/api/chat"])
