@@ -11,28 +11,24 @@ function stampOf(
   return { v: 1, time, policy: NO_POLICY, runId: id, target, site: stack[0], process };
 }
 
-/** An SDK's own timeout looks like an abort, but for the retry that follows it. */
-function resultOf({ end, previous, next }: Request): NonNullable<Request["end"]>["result"] {
-  const isTimeout = end!.result.status === "aborted" && (next ?? previous?.end?.result.status === "aborted");
-  return isTimeout ? { ...end!.result, status: "failed", kind: "timeout" } : end!.result;
-}
-
 function sequelOf(request: Request): Pick<Attempt, "reason" | "delayMs" | "delaySource"> {
-  const { next, end, target, answeredAt } = request;
-  const { status, kind, retryAfterMs = Infinity } = resultOf(request);
+  const { next, end, target, response } = request;
+  const { status, kind, retryAfterMs = Infinity } = end!.result;
   if (next?.target === target) {
     const delayMs = Math.max(0, next.time - end!.time);
     return { reason: "retry", delayMs, delaySource: delayMs >= retryAfterMs ? "retry_after" : "backoff" };
   }
   if (status !== "failed") return { reason: status === "success" ? "ok" : "aborted", delayMs: 0 };
-  if (answeredAt && kind === "network") return { reason: "interrupted", delayMs: 0 };
+  if (response?.result.status === "success" && kind === "network")
+    return { reason: "interrupted", delayMs: 0 };
   return { reason: isTransient(kind!) ? "exhausted" : "not_retryable", delayMs: 0 };
 }
 
 /** The record of a request that has ended, and that of its run if nothing follows. */
 function recordsOf(request: Request, run: Request[]): LogRecord[] {
   const requests = run.slice(0, run.indexOf(request) + 1);
-  const [first, end, result] = [requests[0]!, request.end!, resultOf(request)];
+  const [first, end] = [requests[0]!, request.end!];
+  const { result } = end;
   const stamp = stampOf(first, end.time);
   const isFallback = request.target !== first.target;
   const attempt: LogRecord = {

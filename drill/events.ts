@@ -40,6 +40,8 @@ export interface RequestEvent extends Origin {
   repeats?: string;
   /** Failed requests with the same prompt that it may be the application's own retry or fallback for. */
   forks?: Fork[];
+  /** Failed requests with the same prompt, whether or not any trail leads from them to it. */
+  resembles?: string[];
 }
 
 /** The request has met the drill's fault. */
@@ -49,11 +51,12 @@ export interface HitEvent {
   kind: FailureKind;
 }
 
-/** An answer has begun to arrive. The application need not read it to its end. */
-export interface AnswerEvent {
-  type: "answer";
+/** The response has begun. Its result stands unless an end follows, which the application need not read to. */
+export interface ResponseEvent {
+  type: "response";
   id: string;
   time: number;
+  result: Result;
 }
 
 export type Result = Pick<
@@ -66,6 +69,8 @@ export interface EndEvent {
   id: string;
   time: number;
   result: Result;
+  /** Whether the model has said anything, where that can be told. */
+  hasContent?: boolean;
   /** The drill has run out of patience with it, and has ended it. */
   wasHung?: boolean;
 }
@@ -86,4 +91,4 @@ export interface UnseenEvent extends Origin {
 }
 
 export type TraceEvent =
-  { type: "loaded" } | RequestEvent | HitEvent | AnswerEvent | EndEvent | PolicyEvent | UnseenEvent;
+  { type: "loaded" } | RequestEvent | HitEvent | ResponseEvent | EndEvent | PolicyEvent | UnseenEvent;

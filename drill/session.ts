@@ -77,6 +77,7 @@ export class Session {
   async end(): Promise<void> {
     this.#endedAt ??= Date.now();
     await this.poll().finally(() => fs.rmSync(this.#folder, { recursive: true, force: true, maxRetries: 3 }));
+    this.#trace.close();
     this.#log?.flush(Infinity);
   }
 

@@ -7,6 +7,7 @@ import type {
   Origin,
   PolicyEvent,
   RequestEvent,
+  ResponseEvent,
   TraceEvent,
   UnseenEvent,
 } from "./events.js";
@@ -18,8 +19,7 @@ const BACKOFF_GROWTH = 4;
 export interface Request extends RequestEvent {
   /** The drill's fault, if it has met it. */
   hit?: FailureKind;
-  /** When a live answer began to arrive. */
-  answeredAt?: number;
+  response?: ResponseEvent;
   end?: EndEvent;
   /** The request that it `repeats`, and the one that repeats it. */
   previous?: Request;
@@ -35,8 +35,11 @@ export interface PolicyRun extends Origin {
   end?: RunRecord;
 }
 
-export function hasAnswer({ answeredAt, end }: Request): boolean {
-  return answeredAt !== undefined && end?.result.status !== "failed";
+/** The application may well stop reading an answer. But a stream's headers are none, and neither is a blank. */
+export function hasAnswer({ response, end, isStream, hit }: Request): boolean {
+  if (hit || response?.result.status !== "success" || end?.result.status === "failed") return false;
+  if (end?.result.status === "success") return !end.result.kind || end.hasContent !== false;
+  return !isStream || end?.hasContent === true;
 }
 
 /** Whether it is under way, or has failed so lately that a retry may still come. */
@@ -71,8 +74,17 @@ export class Trace {
       const request = this.requests.get(event.id);
       if (!request) return;
       if (event.type === "hit") request.hit = event.kind;
-      else if (event.type === "answer") request.answeredAt = event.time;
+      else if (event.type === "response") request.response = event;
       else request.end = event;
+    }
+  }
+
+  /** The command is over. A response that it has not read stands as it began, but for a stream's, which is cut off. */
+  close(): void {
+    for (const request of this.requests.values()) {
+      const { response, isStream } = request;
+      if (response && !(isStream && response.result.status === "success"))
+        request.end ??= { ...response, type: "end" };
     }
   }
 

@@ -1,6 +1,6 @@
 // What came of a request, judged as a policy would judge it.
 import zlib from "node:zlib";
-import { flawOf, isErrorBody } from "../../runtime/classify/answer.js";
+import { flawOf, isBlank, isErrorBody } from "../../runtime/classify/answer.js";
 import { classifyAt } from "../../runtime/classify/classify.js";
 import { type Failure, type FailureKind, isTransient } from "../../runtime/classify/kinds.js";
 import type { Attempt } from "../../runtime/log/records.js";
@@ -8,7 +8,7 @@ import { noteRequestId, noteUsage } from "../../runtime/log/usage.js";
 import { isJson } from "../../runtime/run/response-body.js";
 import { isObject, parseJson } from "../../runtime/shape.js";
 import { BodySource } from "../../runtime/stream/body-source.js";
-import type { Result } from "../events.js";
+import type { EndEvent, Result } from "../events.js";
 import { now } from "./real-time.js";
 
 export interface Head {
@@ -17,6 +17,8 @@ export interface Head {
   /** How the body is compressed, if that is left for the application to undo. */
   encoding?: string;
 }
+
+type Judged = Result & Pick<EndEvent, "hasContent">;
 
 const MAX_ERROR_BYTES = 65_536;
 
@@ -38,7 +40,7 @@ function withFlaw(kind: FailureKind | undefined): Result {
   return kind && isTransient(kind) ? failed({ kind }) : { status: "success", kind };
 }
 
-function judgeJson(body: Buffer, usage: Attempt): Result {
+function judgeJson(body: Buffer, usage: Attempt): Judged {
   const text = body.toString().trim();
   const json = parseJson(text);
   // Some servers give this type to events and to JSON lines too.
@@ -47,46 +49,50 @@ function judgeJson(body: Buffer, usage: Attempt): Result {
   const answer: unknown = Array.isArray(json) ? json.at(-1) : json;
   if (!isObject(answer)) return withFlaw(undefined);
   noteUsage(usage, answer);
-  return isErrorBody(answer) ? failed(classifyAt(answer, now(), true)) : withFlaw(flawOf(answer));
+  return isErrorBody(answer)
+    ? failed(classifyAt(answer, now(), true))
+    : { ...withFlaw(flawOf(answer)), hasContent: !isBlank(answer) };
 }
 
 async function judgeStream(
   body: Buffer,
   { headers }: Head,
   usage: Attempt,
-  stop: Result | undefined,
-): Promise<Result> {
+  stopped: Result | undefined,
+): Promise<Judged> {
   const source = new BodySource(
     new Response(new Uint8Array(body), { headers }),
     usage,
     new AbortController().signal,
   );
   while (!source.isDone) await source.pull();
-  const { reported, flaw } = source.findings;
-  if (reported) return failed(classifyAt(reported, now(), true));
+  const { findings, finishMarker, hasContent } = source;
+  if (findings.reported) return failed(classifyAt(findings.reported, now(), true));
   // An SDK stops reading at the last event.
-  return stop && source.finishMarker !== "seen" ? stop : withFlaw(flaw);
+  return { ...(stopped && finishMarker !== "seen" ? stopped : withFlaw(findings.flaw)), hasContent };
 }
 
-/** `body` is absent if it was too long to keep, and `reason` says why it has not come to its end. */
-export async function resultOf(
+/** What the status says, with the start of a refusal's body if that has come. */
+export function judgeHead({ status, headers }: Head, body?: Buffer): Result {
+  const refusal = { status, headers, body: body?.toString("utf8", 0, MAX_ERROR_BYTES) };
+  return { ...(status < 300 ? withFlaw(undefined) : failed(classifyAt(refusal, now()))), httpStatus: status };
+}
+
+/** `body` is absent if it was too long to keep, and `stop` says why it has not come to its end. */
+export async function judgeResponse(
   head: Head | undefined,
   body: Buffer | undefined,
-  reason: unknown,
-): Promise<Result> {
-  const stop = reason === undefined ? undefined : failed(classifyAt(reason, now()));
-  if (!head) return stop!;
-  const { status, headers } = head;
-  const usage = { httpStatus: status } as Attempt;
+  stop: FailureKind | undefined,
+): Promise<Judged> {
+  const stopped = stop && failed({ kind: stop });
+  if (!head) return stopped!;
   const bytes = body && decoded(body, head);
+  const usage = { httpStatus: head.status } as Attempt;
   noteRequestId(usage, head);
 
-  let result = stop ?? withFlaw(undefined);
-  if (status >= 300)
-    result = failed(
-      classifyAt({ status, headers, body: bytes?.toString("utf8", 0, MAX_ERROR_BYTES) }, now()),
-    );
-  else if (bytes && !isJson(head as Response)) result = await judgeStream(bytes, head, usage, stop);
-  else if (bytes && !stop) result = judgeJson(bytes, usage);
+  let result: Judged = stopped ?? withFlaw(undefined);
+  if (head.status >= 300) result = judgeHead(head, bytes);
+  else if (bytes && !isJson(head as Response)) result = await judgeStream(bytes, head, usage, stopped);
+  else if (bytes && !stopped) result = judgeJson(bytes, usage);
   return { ...usage, ...result };
 }

@@ -1,11 +1,15 @@
+import { createHash } from "node:crypto";
 import { drawFault } from "../../runtime/faults.js";
-import { identify, vendorsOf } from "../../runtime/health/identity.js";
+import type { Address } from "../../runtime/health/address.js";
+import { identify, type Identity, vendorsOf } from "../../runtime/health/identity.js";
 import { loggedName } from "../../runtime/log/records.js";
 import { isModelId } from "../../runtime/log/usage.js";
+import type { RequestEvent } from "../events.js";
 import type { Plan } from "../plan.js";
 import { Exchange } from "./exchange.js";
-import { Failures } from "./failures.js";
+import { Failures, type Sent } from "./failures.js";
 import type { Policies } from "./policies.js";
+import type { Prompt } from "./prompt.js";
 import { now } from "./real-time.js";
 import type { Recorder } from "./recorder.js";
 import type { LlmRequest } from "./request.js";
@@ -14,9 +18,26 @@ import { originAt, type Step, trailOf } from "./trail.js";
 /** Taken at the start, since a test may fake it later. */
 const { random } = Math;
 
+function identityOf(address: Address, isFirst = false): Identity {
+  return identify({ name: "primary", address }, { models: [], isFirst, rateLimit: [] });
+}
+
+/** A prompt or a key may have been given as the model by mistake. */
+function namesOf(address: Address): Pick<RequestEvent, "vendor" | "host" | "model" | "target"> {
+  const model = isModelId(address.model) ? loggedName(address.model) : undefined;
+  const target = loggedName(identityOf({ ...address, model }).name);
+  return { vendor: vendorsOf(address).findLast(Boolean), host: address.host!, model, target };
+}
+
+/** A watch only asks whether two prompts are equal, and may go on for days. */
+function hashed({ question }: Prompt): Prompt {
+  return { job: undefined, system: "", question: createHash("sha256").update(question).digest("base64") };
+}
+
 /** Sees each LLM request begin, says where it has come from, and decides whether it is to fail. */
 export class Exchanges {
-  readonly #failures = new Failures<Exchange>();
+  readonly isDrill: boolean;
+  readonly #failures = new Failures();
   /** The calls with which the drill has run out of patience. It does not wait for them again. */
   readonly #hung = new Set<string>();
 
@@ -24,49 +45,50 @@ export class Exchanges {
     readonly plan: Plan,
     readonly recorder: Recorder,
     readonly policies: Policies,
-  ) {}
+  ) {
+    this.isDrill = plan.faults.length > 0;
+  }
 
-  begin(
-    { url, address, prompt, isFromSdk, isStream, isRetry }: LlmRequest,
-    latest: Step | undefined,
-  ): Exchange {
-    const { plan, recorder, policies } = this;
+  begin(request: LlmRequest, latest: Step | undefined): Exchange {
+    const { plan, recorder, policies, isDrill } = this;
+    const { url, address, isFromSdk, isStream, isRetry } = request;
     const { attempts, within } = policies;
     // The application may have given the SDK a `fetch` of its own, which is not the line of the call.
-    const step = (isFromSdk && trailOf(latest).find(({ callsLibrary }) => callsLibrary)) || latest;
-    const sent = { id: recorder.nextId(), prompt, step };
-    const repeated = this.#failures.takeRepeated(sent, isRetry);
-    const identity = identify({ name: "primary", address }, { models: [], isFirst: !within, rateLimit: [] });
-    const origin = originAt(step);
-    recorder.write({
-      type: "request",
-      id: sent.id,
-      time: now(),
-      process: recorder.process,
-      ...origin,
-      // In a bundle with no source map, the SDK passes for the application.
-      isThroughLibrary: origin.isThroughLibrary || isFromSdk,
-      vendor: vendorsOf(address).findLast(Boolean),
-      host: url.host,
-      model: isModelId(address.model) ? address.model : undefined,
-      target: loggedName(identity.name),
-      isStream,
-      within,
-      repeats: repeated?.id,
-      forks: repeated || !plan.faults.length ? undefined : this.#failures.forksTo(sent),
-    });
+    const step = (isFromSdk && trailOf(latest).find(({ calls }) => calls === "library")) || latest;
+    const { stack, isThroughLibrary } = originAt(step);
+    const call = JSON.stringify(stack);
+    const prompt = isDrill ? request.prompt : hashed(request.prompt);
+    const repeated = this.#failures.repeatedBy(prompt, step, isRetry);
+    if (repeated) this.#failures.delete(repeated);
 
-    const selectors = [...identity.selectors, ...attempts.flatMap((attempt) => attempt.selectors)];
-    const call = JSON.stringify(origin.stack[0]);
-    const exchange: Exchange = new Exchange(recorder, {
-      ...sent,
+    // Following a redirect is still the same request.
+    const id = repeated?.isRedirected ? repeated.id : recorder.nextId();
+    const patientUntil = this.#hung.has(call) ? 0 : (repeated?.patientUntil ?? now() + plan.patienceMs);
+    const sent: Sent = { id, prompt, step, patientUntil, isSpokenFor: false };
+    if (!repeated?.isRedirected)
+      recorder.write({
+        type: "request",
+        id,
+        time: now(),
+        process: recorder.process,
+        stack,
+        // In a bundle with no source map, the SDK passes for the application.
+        isThroughLibrary: isThroughLibrary || isFromSdk,
+        ...namesOf(address),
+        isStream,
+        within,
+        repeats: repeated?.id,
+        ...(isDrill && !repeated && this.#failures.candidatesFor(sent)),
+      });
+
+    const selectors = [identityOf(address, !within), ...attempts].flatMap((one) => one.selectors);
+    return new Exchange(recorder, {
+      sent,
       url,
       fault: drawFault(plan.faults, selectors, random()),
-      patientUntil: this.#hung.has(call) ? 0 : (repeated?.patientUntil ?? now() + plan.patienceMs),
       onHit: () => attempts.forEach(({ attempt }) => (attempt.simulated = true)),
       onHung: () => this.#hung.add(call),
-      onFailed: () => this.#failures.add(exchange),
+      onLost: () => this.#failures.add(sent),
     });
-    return exchange;
   }
 }

@@ -1,13 +1,14 @@
 import { type ClientRequest, type RequestOptions, STATUS_CODES } from "node:http";
 import { Socket } from "node:net";
 import type { Loose } from "../../runtime/shape.js";
-import type { Exchange, Reply } from "./exchange.js";
+import type { Refusal } from "../../runtime/wire/errors.js";
+import type { Exchange } from "./exchange.js";
 
 export function connectionReset(message: string): Error {
   return Object.assign(new Error(message), { code: "ECONNRESET" });
 }
 
-function onTheWire({ status, headers, body }: Reply): string {
+function onTheWire({ status, headers, body }: Refusal): string {
   const fields = { ...headers, "content-length": Buffer.byteLength(body), connection: "close" };
   const lines = Object.entries(fields).map(([name, value]) => `${name}: ${value}`);
   return [`HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ""}`, ...lines, "", body].join("\r\n");
@@ -25,6 +26,11 @@ export class FailingSocket extends Socket {
       this.push(onTheWire(reply));
       this.push(null);
     });
+  }
+
+  /** A real one is closed once its last response has been read, which is what ends the request. */
+  override destroySoon(): void {
+    this.destroy();
   }
 
   override _read(): void {}

@@ -1,86 +1,73 @@
-// Which failed request a new one makes up for. Prompts are compared here, in memory, and go no further.
 import type { Fork, RequestEvent } from "../events.js";
-import { type Frame, isSameFunction, siteOf } from "./frames.js";
+import { forkOf } from "./forks.js";
+import { siteOf } from "./frames.js";
+import { isAlike, type Prompt } from "./prompt.js";
 import { type Step, trailOf } from "./trail.js";
 
-const MAX_FAILURES = 2000;
-const MAX_FORKS = 3;
-/** A shorter text may be part of another by chance. */
-const LEAST_PART = 12;
+/** In characters of prompts, with a fixed part for each request. That is 20,000 short ones. */
+const MAX_SIZE = 100_000_000;
+const FIXED_SIZE = 5000;
+const MAX_CANDIDATES = 3;
 
 export interface Sent {
   id: string;
-  prompt: string;
+  prompt: Prompt;
   /** The step that began it. */
   step: Step | undefined;
+  /** When the drill runs out of patience with it, and with the library's retries of it. */
+  patientUntil: number;
+  /** It has failed. Until then it is only doomed, and the application may tire of it first. */
+  isOver?: boolean;
+  isRedirected?: boolean;
+  /** A later request has named it first among its forks. */
+  isSpokenFor: boolean;
 }
 
-/** A fallback often puts the system prompt and the question together, and a retry may shorten them. */
-function isAlike(one: string, other: string): boolean {
-  const [short, long] = one.length < other.length ? [one, other] : [other, one];
-  return short === long || (short.length >= LEAST_PART && long.includes(short));
-}
+const sizeOf = ({ prompt }: Sent): number => FIXED_SIZE + prompt.question.length + prompt.system.length;
 
-/** If `wait` is the `await` or the `catch()` that waited for what `start` began: the frame in which it was begun. */
-function waitedAt(wait: Step, start: Step, isRequest: boolean): Frame | undefined {
-  const [own, caller] = wait.frames;
-  const index = start.frames.findIndex(
-    (frame, at) => isSameFunction(frame, own) && start.frames[at + 1] === caller,
-  );
-  // Otherwise both are `await`s, of two calls of one function that go on side by side.
-  return index > 0 || start.callsLibrary || isRequest ? start.frames[index] : undefined;
-}
+/** The latest requests that get no answer, and which of them a new one may make up for. */
+export class Failures {
+  /** The oldest first. */
+  readonly #latest = new Set<Sent>();
+  #size = 0;
 
-/** The last place of the function that has waited, on the way through the steps that follow. */
-function wentOnAt({ frames: [waited] }: Step, following: Step[]): Frame {
-  let last = waited;
-  for (const { frames } of following) {
-    if (!isSameFunction(frames.at(-1)!, waited)) break;
-    last = frames.at(-1)!;
-    // It has called another function, and the steps from here on are that one's.
-    if (frames.length > 1) break;
-  }
-  return last;
-}
-
-/** Where two trails part, if the later one has waited for the earlier. Only the source can tell why it went on. */
-function forkOf(earlier: Step[], later: Step[]): [from: Frame, to: Frame] | undefined {
-  for (const [index, step] of later.entries()) {
-    // A library has called back twice, as a retry's does.
-    if (earlier.some(({ id }) => id === step.id)) return [step.frames[0], step.frames[0]];
-    const start = earlier.find(
-      ({ turn, previous }) => turn === step.turn && previous?.id === step.previous?.id,
-    );
-    if (!start) continue;
-    const from = index > 0 && waitedAt(step, start, start === earlier[0]);
-    return from ? [from, wentOnAt(step, later.slice(0, index).reverse())] : undefined;
-  }
-  return undefined;
-}
-
-/** The latest requests that got no answer. */
-export class Failures<S extends Sent> {
-  readonly #latest: S[] = [];
-
-  add(failed: S): void {
-    if (this.#latest.push(failed) > MAX_FAILURES) this.#latest.shift();
-  }
-
-  /** Takes out the failure that a library is sending again. An SDK's word serves where its trail cannot be told. */
-  takeRepeated({ prompt, step }: Sent, isRetry: boolean): S | undefined {
-    let index = this.#latest.findIndex((failed) => failed.step?.id === step?.id && failed.prompt === prompt);
-    if (index < 0 && isRetry) index = this.#latest.findLastIndex((failed) => failed.prompt === prompt);
-    return index < 0 ? undefined : this.#latest.splice(index, 1)[0];
-  }
-
-  forksTo({ prompt, step }: Sent): RequestEvent["forks"] {
-    const forks: Fork[] = [];
-    const trail = trailOf(step);
-    for (const failed of this.#latest.toReversed()) {
-      const fork = isAlike(failed.prompt, prompt) && forkOf(trailOf(failed.step), trail);
-      if (fork && forks.push({ after: failed.id, from: siteOf(fork[0]), to: siteOf(fork[1]) }) === MAX_FORKS)
-        break;
+  add(failed: Sent): void {
+    if (this.#latest.has(failed)) return;
+    this.#latest.add(failed);
+    this.#size += sizeOf(failed);
+    for (const oldest of this.#latest) {
+      if (this.#size <= MAX_SIZE) return;
+      this.delete(oldest);
     }
-    return forks.length ? forks : undefined;
+  }
+
+  delete(failed: Sent): void {
+    if (this.#latest.delete(failed)) this.#size -= sizeOf(failed);
+  }
+
+  /** The failure that a library is sending again. An SDK's word serves where its trail cannot be told. */
+  repeatedBy({ question }: Prompt, step: Step | undefined, isRetry: boolean): Sent | undefined {
+    let latest;
+    for (const failed of this.#latest) {
+      const isSameCall = failed.step?.id === step?.id;
+      if (!(isSameCall || isRetry) || !failed.isOver || failed.prompt.question !== question) continue;
+      if (isSameCall) return failed;
+      latest = failed;
+    }
+    return latest;
+  }
+
+  /** The latest first. Of forks, those that no other request has come for go before, since calls may be twins. */
+  candidatesFor({ prompt, step }: Sent): Pick<RequestEvent, "forks" | "resembles"> {
+    const alike = [...this.#latest].filter((failed) => isAlike(failed.prompt, prompt)).reverse();
+    const trail = trailOf(step);
+    const forks: Fork[] = [];
+    for (const failed of alike.toSorted((a, b) => Number(a.isSpokenFor) - Number(b.isSpokenFor))) {
+      const [from, to] = forkOf(trailOf(failed.step), trail) ?? [];
+      if (!from) continue;
+      failed.isSpokenFor ||= !forks.length;
+      if (forks.push({ after: failed.id, from: siteOf(from), to: siteOf(to!) }) === MAX_CANDIDATES) break;
+    }
+    return { forks, resembles: alike.slice(0, MAX_CANDIDATES).map(({ id }) => id) };
   }
 }

@@ -12,8 +12,23 @@ export interface Frame {
 
 type Found = Frame | Exclude<Owner, "app">;
 
+/** Two frames that say more than whose they are: Node begins to load a module, or p-queue starts its next task. */
+const SIGNS = [
+  {
+    sign: "loader",
+    script: /^node:internal\/modules\/esm\/module_job$/,
+    shows: (site: NodeJS.CallSite) => site.isConstructor(),
+  },
+  {
+    sign: "queue",
+    script: /[\\/]p-queue[\\/]/,
+    shows: (site: NodeJS.CallSite) => /[_#]next$/.test(site.getFunctionName() ?? ""),
+  },
+] as const;
+type Sign = (typeof SIGNS)[number];
+
 // This runs for each frame of each promise, so all is worked out once.
-const owners = new Map<string, Owner>();
+const owners = new Map<string, { owner: Owner; sign: Sign | undefined }>();
 const scripts = new Map<string, { script: Script; frames: Map<number, Found> }>();
 
 function find(script: Script, site: NodeJS.CallSite): Found {
@@ -24,10 +39,12 @@ function find(script: Script, site: NodeJS.CallSite): Found {
 }
 
 /** The application's frame, or else whose code it is. */
-export function frameAt(site: NodeJS.CallSite): Found {
+export function frameAt(site: NodeJS.CallSite): Found | Sign["sign"] {
   const name = site.getScriptNameOrSourceURL() ?? "";
-  let owner = owners.get(name);
-  if (!owner) owners.set(name, (owner = ownerOf(name)));
+  if (!owners.has(name))
+    owners.set(name, { owner: ownerOf(name), sign: SIGNS.find(({ script }) => script.test(name)) });
+  const { owner, sign } = owners.get(name)!;
+  if (sign?.shows(site)) return sign.sign;
   if (owner !== "app") return owner;
 
   // A dev server loads many versions under one name.

@@ -1,6 +1,9 @@
+import type { Debugger } from "node:inspector";
 import { detach } from "../../runtime/shape.js";
 
-const mapUrls = new Map<string, string | undefined>();
+type Details = Pick<Debugger.ScriptParsedEventDataType, "url" | "sourceMapURL" | "hasSourceURL">;
+
+const byHash = new Map<string, Details | undefined>();
 
 /** The debugger lists all scripts as soon as it is enabled, and is off again before any of them goes on. */
 function listScripts(): void {
@@ -8,13 +11,16 @@ function listScripts(): void {
   const { Session } = require("node:inspector") as typeof import("node:inspector");
   const session = new Session();
   session.connect();
-  session.on("Debugger.scriptParsed", ({ params }) => mapUrls.set(params.hash, params.sourceMapURL));
+  session.on("Debugger.scriptParsed", ({ params }) => byHash.set(params.hash, params));
   session.post("Debugger.enable");
   session.disconnect();
 }
 
-/** The source map of a script that tsx, Vitest, Jest or the like has made in memory. Only the engine knows them all. */
-export function mapUrlOf(hash: string): string | undefined {
-  if (!mapUrls.has(hash)) detach(listScripts);
-  return mapUrls.get(hash);
+/** Of a script that tsx, Vitest, Jest or the like has made in memory. Only the engine knows all their source maps. */
+export function detailsOf(hash: string): Details | undefined {
+  if (!byHash.has(hash)) {
+    byHash.set(hash, undefined);
+    detach(listScripts);
+  }
+  return byHash.get(hash);
 }

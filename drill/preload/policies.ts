@@ -1,4 +1,3 @@
-import { AsyncLocalStorage } from "node:async_hooks";
 import { subscribe } from "node:diagnostics_channel";
 import {
   type HostLog,
@@ -10,12 +9,13 @@ import {
 import type { AttemptId } from "../events.js";
 import type { Recorder } from "./recorder.js";
 import { siteOf } from "./frames.js";
+import { Scope } from "./scope.js";
 import { currentStep, originAt } from "./trail.js";
 
 /** Hears of the runs of every policy in the process, and knows which attempt a request belongs to. */
 export class Policies {
   /** The innermost first, since a run may be made within another. */
-  readonly #attempts = new AsyncLocalStorage<ObservedAttempt[]>();
+  readonly #attempts = new Scope<ObservedAttempt[]>();
 
   readonly #observer: Observer = {
     caller() {
@@ -33,7 +33,7 @@ export class Policies {
   }
 
   get attempts(): ObservedAttempt[] {
-    return this.#attempts.getStore() ?? [];
+    return this.#attempts.value ?? [];
   }
 
   get within(): AttemptId | undefined {

@@ -1,7 +1,8 @@
 import { traitsOf } from "../../runtime/adapters/fetch/request.js";
 import type { Address } from "../../runtime/health/address.js";
-import { isObject, type Loose, parseJson } from "../../runtime/shape.js";
+import { isObject, parseJson } from "../../runtime/shape.js";
 import { AMBIGUOUS_URLS, INFERENCE_URLS } from "../../runtime/wire/urls.js";
+import { type Prompt, promptOf } from "./prompt.js";
 
 /** Bedrock's and Gemini's other APIs, at any host. */
 const SDK_URLS =
@@ -13,8 +14,7 @@ const LIKE_A_ROUTE = /\/api\/(chat|generate|embed|embeddings|completions)\/?$/;
 export interface LlmRequest {
   url: URL;
   address: Address;
-  /** The last thing that the user said, which is the same in any vendor's API. */
-  prompt: string;
+  prompt: Prompt;
   isFromSdk: boolean;
   isStream: boolean;
   /** Its SDK says so. */
@@ -35,17 +35,6 @@ export function mayAskModel(method: string, url: URL): boolean {
   );
 }
 
-function textIn(part: unknown): string {
-  if (Array.isArray(part)) return part.map(textIn).filter(Boolean).join("\n");
-  if (isObject(part)) return textIn(part.text ?? part.content ?? part.parts);
-  return typeof part === "string" ? part : "";
-}
-
-function promptIn({ messages, contents, input, prompt, message, content }: Loose): string {
-  const turns: unknown = messages ?? contents ?? input ?? prompt ?? message ?? content;
-  return textIn((Array.isArray(turns) && turns.findLast((turn) => turn?.role === "user")) || turns);
-}
-
 /** For a request that `mayAskModel`. */
 export function llmRequestOf(url: URL, headers: Headers, body: string | FormData): LlmRequest | undefined {
   const parsed = typeof body === "string" ? parseJson(body) : { model: body.get("model") };
@@ -57,5 +46,5 @@ export function llmRequestOf(url: URL, headers: Headers, body: string | FormData
     /\bai(-sdk)?\//.test(headers.get("user-agent") ?? "");
   const isRetry = Number(headers.get("x-stainless-retry-count")) > 0;
   const isAsking = isModelsUrl(url) || (address.model && (isFromSdk || !LIKE_A_ROUTE.test(url.pathname)));
-  return isAsking ? { url, address, prompt: promptIn(json), isFromSdk, isStream, isRetry } : undefined;
+  return isAsking ? { url, address, prompt: promptOf(url, json), isFromSdk, isStream, isRetry } : undefined;
 }

@@ -5,22 +5,23 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { AnyMap, originalPositionFor, type TraceMap } from "@jridgewell/trace-mapping";
 import { SCRIPT_HASH_LENGTH, type Site } from "../../runtime/log/records.js";
 import { scriptHashesOf } from "../../runtime/log/script-hash.js";
-import { mapUrlOf } from "./inspector.js";
+import { detailsOf } from "./inspector.js";
 
 const { existsSync, readFileSync } = fs;
 
 /** This package is not below `node_modules` when it is linked. */
-const OURS = /[\\/]dist[\\/](drill[\\/]preload\.cjs|(esm|cjs)[\\/](node|web|ai-sdk)\.js)$/;
+const RUNTIME = /[\\/]dist[\\/](esm|cjs)[\\/](node|web|ai-sdk)\.js$/;
 const LIBRARY = /(^|[\\/])node_modules[\\/]|^turbopack:\/+\[turbopack\]/;
 const MAP_COMMENT = /\/\/# sourceMappingURL=(\S+)\s*$/;
 /** Bundlers name a source from the project's folder, after a scheme of their own. */
 const BUNDLERS_ROOT = /^(webpack:\/\/[^/]*|turbopack:\/+\[project\])\//;
 
-/** `neutral` code is Node's or ours: it is never the line of a call, and it is no SDK. */
-export type Owner = "app" | "library" | "neutral";
+/** `neutral` code is Node's or this module's. */
+export type Owner = "app" | "library" | "runtime" | "neutral";
 
 export function ownerOf(name: string): Owner {
-  if (!name || name.startsWith("node:") || name === __filename || OURS.test(name)) return "neutral";
+  if (!name || name.startsWith("node:") || name === __filename) return "neutral";
+  if (RUNTIME.test(name)) return "runtime";
   return LIBRARY.test(name) ? "library" : "app";
 }
 
@@ -70,12 +71,22 @@ export class Script {
     const source = this.#sourceAt(line, column);
     if (source) return { file: fileAt(source.source), line: source.line, column: source.column + 1 };
     const script = this.#hash.slice(0, SCRIPT_HASH_LENGTH);
-    return { file: this.#file, line, column, script, ...(!this.#isAsOnDisk && { generated: true }) };
+    return { file: this.#file, line, column, script, ...(!this.#keepsLines && { generated: true }) };
+  }
+
+  /** Where Node itself runs TypeScript, it puts blanks in place of the types, and names the script after the file. */
+  get #keepsLines(): boolean {
+    if (this.#isAsOnDisk) return true;
+    const { hasSourceURL, url = "" } = detailsOf(this.#hash) ?? {};
+    return (
+      Boolean(Reflect.get(process.features, "typescript") && hasSourceURL) &&
+      /^(file:|\/|\w:).*\.[cm]?ts$/.test(url)
+    );
   }
 
   #sourceAt(line: number, column: number): { source: string; line: number; column: number } | undefined {
     if (this.#map === "unread") {
-      const url = mapUrlOf(this.#hash);
+      const url = detailsOf(this.#hash)?.sourceMapURL;
       this.#map = url ? readMap(url, this.#file) : undefined;
     }
     const found = this.#map && originalPositionFor(this.#map, { line, column: column - 1 });

@@ -4,8 +4,9 @@ import { createHook, executionAsyncId, executionAsyncResource } from "node:async
 import vm from "node:vm";
 import type { Origin } from "../events.js";
 import { type Frame, frameAt, isSameFunction, siteOf } from "./frames.js";
+import { Scope } from "./scope.js";
 
-const MAX_FRAMES = 24;
+const MAX_FRAMES = 48;
 /** A trail is cut back to this many steps when it has twice as many. */
 const KEPT_STEPS = 32;
 const MAX_STACK = 8;
@@ -15,7 +16,8 @@ export interface Step {
   id: number;
   /** The application's frames, the innermost first. */
   frames: [Frame, ...Frame[]];
-  callsLibrary: boolean;
+  /** What the innermost has called, if it was not Node itself. */
+  calls: "library" | "runtime" | undefined;
   isCalledByLibrary: boolean;
   /** Steps of one turn, after one step, were made in one go. */
   turn: number;
@@ -28,60 +30,63 @@ const Stack = vm.runInNewContext("Error") as ErrorConstructor;
 Stack.stackTraceLimit = MAX_FRAMES;
 Stack.prepareStackTrace = (_error, sites) => sites;
 
-const STEP = Symbol("step");
 /** In place of a step: Node is fetching and linking modules. That makes most promises, and runs no code of theirs. */
 const LOADING = Symbol("loading");
-type Resource = { [STEP]?: Step | typeof LOADING };
-
+const latest = new Scope<Step | typeof LOADING>();
 let steps = 0;
 
 function shortened(step: Step | undefined, depth = KEPT_STEPS): Step | undefined {
   return step && depth ? { ...step, depth, previous: shortened(step.previous, depth - 1) } : undefined;
 }
 
-function isLoadingModule(site: NodeJS.CallSite): boolean {
-  return site.isConstructor() && site.getFileName() === "node:internal/modules/esm/module_job";
-}
-
-function stepAfter(previous: Step | undefined): Resource[typeof STEP] {
+/** The step of this very stack if the application is on it, and else the one that has led here. */
+function stepHere(): Step | typeof LOADING | undefined {
+  let previous = latest.value;
+  if (previous === LOADING) return LOADING;
   const frames: Frame[] = [];
-  let [callsLibrary, isCalledByLibrary] = [false, false];
+  let calls: Step["calls"];
+  let isCalledByLibrary = false;
   for (const site of new Stack().stack as unknown as NodeJS.CallSite[]) {
     if (site.isAsync()) break;
     const frame = frameAt(site);
-    if (frame === "neutral" && isLoadingModule(site)) return LOADING;
+    if (frame === "loader") return LOADING;
     if (frame === "neutral") continue;
-    if (frame !== "library") frames.push(frame);
-    else if (!frames.length) callsLibrary = true;
-    isCalledByLibrary = frame === "library";
+    // The task that a queue starts has nothing to do with the one that has just ended.
+    if (frame === "queue") previous = undefined;
+    else if (typeof frame === "object") frames.push(frame);
+    else if (!frames.length && calls !== "library") calls = frame;
+    isCalledByLibrary = typeof frame !== "object";
   }
   if (!frames.length) return previous;
   if (previous && previous.depth >= 2 * KEPT_STEPS) previous = shortened(previous);
-  return {
-    id: ++steps,
-    frames: frames as Step["frames"],
-    callsLibrary,
-    isCalledByLibrary,
-    turn: executionAsyncId(),
-    previous,
-    depth: (previous?.depth ?? 0) + 1,
-  };
+  const [turn, depth] = [executionAsyncId(), (previous?.depth ?? 0) + 1];
+  return { id: ++steps, frames: frames as Step["frames"], calls, isCalledByLibrary, turn, previous, depth };
 }
 
-/** The latest step on the way here: this very stack, if the application is on it. */
 export function currentStep(): Step | undefined {
-  const inherited = (executionAsyncResource() as Resource)[STEP];
-  const step = inherited === LOADING ? inherited : stepAfter(inherited);
+  const step = stepHere();
   return step === LOADING ? undefined : step;
 }
 
+/** Makes a call as if `step` had led to it. */
+export function after<T>(step: Step | undefined, call: () => T): T {
+  return latest.run(step, call);
+}
+
+/** While a hook is on, Node gives each promise two ids, which a test's `toEqual` would compare. */
+function hideIds(promise: object): void {
+  for (const id of Object.getOwnPropertySymbols(promise))
+    Object.defineProperty(promise, id, { enumerable: false });
+}
+
 export function followTrails(): void {
-  function init(_id: number, type: string, triggerId: number, resource: Resource): void {
-    const inherited = (executionAsyncResource() as Resource)[STEP];
-    // Reading the stack is slow, and only a promise that follows another runs code of its own.
-    const runsNoCode = type === "PROMISE" && triggerId === executionAsyncId();
+  function init(_id: number, type: string, triggerId: number, resource: object): void {
     try {
-      resource[STEP] = runsNoCode || inherited === LOADING ? inherited : stepAfter(inherited);
+      Scope.handOn(executionAsyncResource(), resource);
+      if (latest.value === LOADING) return;
+      if (type === "PROMISE") hideIds(resource);
+      // Reading the stack is slow, and of promises only one that follows another runs code of its own.
+      if (type !== "PROMISE" || triggerId !== executionAsyncId()) latest.setFor(resource, stepHere());
     } catch {
       // As when the stack is full. Node would end the process.
     }
@@ -97,17 +102,17 @@ export function trailOf(step: Step | undefined): Step[] {
 }
 
 /** The frames that wait for a step: its own, those that called its function before an `await`, and so on. */
-function stackOf(step: Step): Frame[] {
-  const { frames, previous, isCalledByLibrary } = step;
+function stackOf({ frames, previous, isCalledByLibrary }: Step): Frame[] {
   if (!previous) return frames;
-  if (isSameFunction(frames.at(-1)!, previous.frames[0]) && !isCalledByLibrary)
-    return [...frames, ...stackOf(previous).slice(1)];
-  return isCalledByLibrary && previous.callsLibrary ? [...frames, ...stackOf(previous)] : frames;
+  if (isCalledByLibrary) return previous.calls ? [...frames, ...stackOf(previous)] : frames;
+  return isSameFunction(frames.at(-1)!, previous.frames[0])
+    ? [...frames, ...stackOf(previous).slice(1)]
+    : frames;
 }
 
 export function originAt(step: Step | undefined): Origin {
   return {
     stack: step ? stackOf(step).slice(0, MAX_STACK).map(siteOf) : [],
-    isThroughLibrary: step?.callsLibrary ?? true,
+    isThroughLibrary: !step || step.calls === "library",
   };
 }

@@ -1,5 +1,4 @@
 // LLM requests that go by a way which is not intercepted. They are noticed, so that a drill can say that it missed them.
-import { AsyncLocalStorage } from "node:async_hooks";
 import { subscribe } from "node:diagnostics_channel";
 import http2 from "node:http2";
 import type { Loose } from "../../runtime/shape.js";
@@ -7,6 +6,7 @@ import type { UnseenEvent } from "../events.js";
 import { modelUrlIn } from "./fetch.js";
 import type { Recorder } from "./recorder.js";
 import { isModelsUrl } from "./request.js";
+import { Scope } from "./scope.js";
 import { currentStep, originAt } from "./trail.js";
 
 function modelUrlAt(method: unknown, path: string, origin: string): URL | undefined {
@@ -34,11 +34,12 @@ export function noticeHttp2(recorder: Recorder): void {
 
 /** Every copy of undici announces its requests, Node's own too. So that one has to be used through the result. */
 export function noticeUndici(send: typeof fetch, recorder: Recorder): typeof fetch {
-  const isSeen = new AsyncLocalStorage<true>();
+  const isSeen = new Scope<true>();
   subscribe("undici:request:create", (message) => {
     const { method, path, origin } = (message as Loose).request;
     const url = modelUrlAt(method, path, String(origin));
-    if (url && !isSeen.getStore()) notice(recorder, "the undici package", url);
+    if (url && !isSeen.value) notice(recorder, "the undici package", url);
   });
-  return (input, init) => (modelUrlIn(input, init) ? isSeen.run(true, send, input, init) : send(input, init));
+  return (input, init) =>
+    modelUrlIn(input, init) ? isSeen.run(true, () => send(input, init)) : send(input, init);
 }

@@ -30,7 +30,8 @@ const nameOf = ({ model, host }: Request): string => model ?? host;
 
 /** Requests that could not have helped. */
 function wasteIn({ requests }: Outcome, layers: Map<Request, Layer>): Finding[] {
-  const own = requests.filter(({ hit, target }) => hit && target === requests[0]!.target);
+  const hits = requests.filter(({ hit }) => hit);
+  const own = hits.filter(({ target }) => target === hits[0]!.target);
   const used = new Set(own.slice(1).map((request) => layers.get(request)));
   const [inner, ...outer] = (["sdk", "policy", "app"] as const)
     .filter((layer) => used.has(layer))
@@ -84,7 +85,10 @@ function tiersUntried({ id, end, attempts }: PolicyRun, requests: Request[]): Fi
 }
 
 /** Why a run got no live answer, the most telling first. */
-function causesIn({ requests, policyRuns, verdict, isWaiting }: Outcome): Finding[] {
+function causesIn(
+  { requests, policyRuns, verdict, isWaiting }: Outcome,
+  answeredAt: string | undefined,
+): Finding[] {
   const [first, last] = [requests.find(({ hit }) => hit), requests.at(-1)];
   if (last?.end?.wasHung)
     return [
@@ -93,11 +97,18 @@ function causesIn({ requests, policyRuns, verdict, isWaiting }: Outcome): Findin
         step: STEPS.limit,
       },
     ];
-  const lastAt = new Map(requests.map((request) => [request.target, request]));
+  // A request that is answered before a later one meets the fault is an earlier step, and no fallback.
+  const lastHit = requests.findLastIndex(({ hit }) => hit);
+  const tried = requests.filter((request, index) => index > lastHit || !hasAnswer(request));
+  const lastAt = new Map(tried.map((request) => [request.target, request]));
   const causes = [
     ...[...lastAt.values()].filter(({ target }) => target !== first?.target).map(fallbackTried),
     ...policyRuns.flatMap((run) => tiersUntried(run, requests)),
   ];
+  if (answeredAt)
+    causes.push({
+      fact: `the same prompt was then answered at ${answeredAt}, which is not known to be its fallback`,
+    });
   if (isWaiting && verdict === "failed")
     causes.push({ fact: "the command ended first", step: STEPS.waitLonger });
   if (last?.hit === "incomplete_output" && last.isStream)
@@ -106,9 +117,9 @@ function causesIn({ requests, policyRuns, verdict, isWaiting }: Outcome): Findin
   return [...causes, { step: STEPS.fallback }];
 }
 
-function headOf({ verdict, requests, durationMs, answeredBy, policyRuns }: Outcome): string {
+function headOf({ verdict, requests, durationMs, answer, policyRuns }: Outcome): string {
   const [count, time] = [plural(requests.length, "request"), duration(durationMs)];
-  if (verdict === "answered") return `by ${answeredBy} after ${time}, ${count}`;
+  if (verdict === "answered") return `by ${answer!.by} after ${time}, ${count}`;
   if (verdict === "hung") return `${count}, still waiting when the patience ran out`;
   if (verdict === "failed") return `${count} in ${time}`;
   if (verdict === "untouched")
@@ -117,13 +128,25 @@ function headOf({ verdict, requests, durationMs, answeredBy, policyRuns }: Outco
   return `${isCached ? "from the cache" : "by degrade"} after ${time}, ${count}`;
 }
 
+/** What makes an outcome that passes less than it seems. */
+function doubtsIn({ answer, verdict, requests }: Outcome): Finding[] {
+  const { status, kind } = (answer?.request ?? requests.at(-1))?.end?.result ?? {};
+  if (verdict === "untouched")
+    return status === "failed" ? [{ fact: `it failed there (${kindInWords(kind!)})` }] : [];
+  if (!answer!.request) return [{ fact: "no request to it was seen" }];
+  return status === "success" && kind ? [{ fact: `its answer was flawed (${kindInWords(kind)})` }] : [];
+}
+
+/** `answeredAt` is a line outside the run at which the same prompt has since been answered. */
 export function evidenceOf(
   outcome: Outcome,
   layers: Map<Request, Layer>,
+  answeredAt: string | undefined,
 ): { evidence: string; steps: string[] } {
   const { verdict } = outcome;
   const waste = wasteIn(outcome, layers);
-  const causes = verdict === "answered" || verdict === "untouched" ? [] : causesIn(outcome);
+  const causes =
+    verdict === "answered" || verdict === "untouched" ? doubtsIn(outcome) : causesIn(outcome, answeredAt);
   const facts = new Set([...waste, ...causes].flatMap(({ fact }) => fact ?? []));
   // A degraded answer passes, so it needs a step only if something was wrong on the way.
   const cure = causes.find(({ step, fact }) => step && (fact || verdict !== "degraded"));

@@ -1,4 +1,5 @@
 // From the runs to a verdict on each call.
+import path from "node:path";
 import { partOf } from "../../report/index.js";
 import type { Request, Trace } from "../trace.js";
 import { evidenceOf } from "./evidence.js";
@@ -10,6 +11,9 @@ import { type Place, placeOfCall, Places, type Sources } from "./sources.js";
 /** The worst first. */
 const VERDICTS = ["hung", "failed", "degraded", "answered", "untouched", "not_run"] as const;
 export type Verdict = (typeof VERDICTS)[number];
+
+const LOST_LINES =
+  "Some requests led to no line of the app, so a call that is said not to have run may have sent them.";
 
 export interface CallVerdict extends Place {
   /** That of its worst run. */
@@ -54,7 +58,20 @@ class Calls {
   }
 }
 
-function verdictOf({ outcomes, role, ...place }: Call, layers: Map<Request, Layer>): CallVerdict {
+type Describe = (outcome: Outcome) => ReturnType<typeof evidenceOf>;
+
+function describer(outcomes: Outcome[], layers: Map<Request, Layer>): Describe {
+  const answers = outcomes.flatMap(
+    ({ verdict, answer }) => (verdict === "untouched" && answer?.request) || [],
+  );
+  const sequels = new Map(answers.map((request) => [request.resembles?.[0], request.stack[0]]));
+  return (outcome) => {
+    const site = sequels.get(outcome.requests.at(-1)?.id ?? "");
+    return evidenceOf(outcome, layers, site && `${path.basename(site.file)}:${site.line}`);
+  };
+}
+
+function verdictOf({ outcomes, role, ...place }: Call, describe: Describe): CallVerdict {
   const rank = ({ verdict }: Outcome): number => VERDICTS.indexOf(verdict);
   const [worst] = outcomes.toSorted((a, b) => rank(a) - rank(b) || b.durationMs - a.durationMs);
   if (!worst)
@@ -67,7 +84,7 @@ function verdictOf({ outcomes, role, ...place }: Call, layers: Map<Request, Laye
       steps: [],
     };
   const { verdict, policyRuns } = worst;
-  const { evidence, steps } = evidenceOf(worst, layers);
+  const { evidence, steps } = describe(worst);
   const alike = outcomes.filter((outcome) => outcome.verdict === verdict).length;
   return {
     ...place,
@@ -111,8 +128,8 @@ function inSourceOrder(a: Place, b: Place): number {
 export async function judge(trace: Trace, sources: Sources, files: string[], time: Time): Promise<Judgement> {
   const places = new Places(sources);
   const calls = new Calls();
-  const { runs, layers } = await joinRuns(trace, places);
-  const outcomes = runs.flatMap((run) => outcomeOf(trace, run, time) ?? []);
+  const { runs, layers, replaced } = await joinRuns(trace, places);
+  const outcomes = runs.flatMap((run) => outcomeOf(trace, run, replaced, time) ?? []);
   await assign(outcomes, places, calls);
 
   for (const event of trace.unseen)
@@ -120,11 +137,13 @@ export async function judge(trace: Trace, sources: Sources, files: string[], tim
   for (const file of files)
     for (const call of await places.callsIn(file)) if (!call.isTest) calls.at(placeOfCall(file, call));
 
+  const describe = describer(outcomes, layers);
+  const hasLostLines = [...calls.all.values()].some(({ file }) => !file);
   return {
-    calls: [...calls.all.values()].map((call) => verdictOf(call, layers)).sort(inSourceOrder),
+    calls: [...calls.all.values()].map((call) => verdictOf(call, describe)).sort(inSourceOrder),
     hits: [...trace.requests.values()].filter(({ hit }) => hit).length,
     seen: seenIn(trace),
-    notices: noticesOf(trace),
+    notices: [...noticesOf(trace), ...(hasLostLines ? [LOST_LINES] : [])],
     waiting: outcomes
       .filter(({ verdict, isGoingOn, requests }) => verdict === "hung" && isGoingOn && requests.length)
       .map(({ requests, durationMs }) => ({ pid: requests[0]!.process.pid, ms: durationMs })),

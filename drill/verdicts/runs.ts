@@ -1,5 +1,5 @@
 // Joins requests into runs. A run is all that was tried for one answer: by an SDK, a policy or the app itself.
-import type { AttemptId } from "../events.js";
+import type { AttemptId, Fork } from "../events.js";
 import { hasAnswer, type PolicyRun, type Request, type Trace } from "../trace.js";
 import type { Places } from "./sources.js";
 
@@ -15,6 +15,8 @@ export interface Run {
 export interface Joined {
   runs: Run[];
   layers: Map<Request, Layer>;
+  /** The failed requests that the app has sent another in place of. */
+  replaced: Set<Request>;
 }
 
 /** Disjoint sets. */
@@ -33,7 +35,7 @@ class Groups<T> {
 }
 
 const isRequest = (part: Request | PolicyRun): part is Request => "target" in part;
-const keyOf = ({ runId, number }: AttemptId): string => `${runId} ${number}`;
+export const keyOf = ({ runId, number }: AttemptId): string => `${runId} ${number}`;
 
 /** The policy has turned down or cancelled whatever came of this attempt. */
 export function isDiscarded(trace: Trace, within: AttemptId | undefined): boolean {
@@ -50,51 +52,91 @@ export function isAnswered(trace: Trace, request: Request): boolean {
   return hasAnswer(request) && !isDiscarded(trace, request.within);
 }
 
-export async function joinRuns(trace: Trace, places: Places): Promise<Joined> {
-  const parts = [...trace.policyRuns.values(), ...trace.requests.values()].sort((a, b) => a.time - b.time);
-  const groups = new Groups<Request | PolicyRun>();
-  const layers = new Map<Request, Layer>();
-  const begunAttempts = new Set<string>();
-  const madeUpFor = new Set<string>();
+class Joiner {
+  readonly groups = new Groups<Request | PolicyRun>();
+  readonly layers = new Map<Request, Layer>();
+  readonly replaced = new Set<Request>();
+  readonly #begunAttempts = new Set<string>();
+  /** The app's own retries and fallbacks, by the lines that have begun them. */
+  readonly #fallbacks = new Map<string, Request>();
 
-  const isLive = (part: Request | PolicyRun): boolean => isRequest(part) && isAnswered(trace, part);
+  constructor(
+    readonly trace: Trace,
+    readonly places: Places,
+  ) {}
 
-  for (const part of parts) {
+  /** Says whether it is the first thing in a policy's retry or fallback. */
+  joinPolicy(part: Request | PolicyRun): boolean {
     const { within } = part;
-    const outer = within && trace.policyRuns.get(within.runId);
-    const beginsAttempt = outer && !begunAttempts.has(keyOf(within));
-    if (outer) begunAttempts.add(keyOf(within));
+    const outer = within && this.trace.policyRuns.get(within.runId);
+    if (!outer) return false;
+    const isFirst = !this.#begunAttempts.has(keyOf(within));
+    this.#begunAttempts.add(keyOf(within));
     // An attempt that succeeds may have swallowed a later failure, as of a tool. That is a run of its own.
-    if (outer && (beginsAttempt || outer.attempts.get(within.number)?.status !== "success"))
-      groups.join(part, outer);
-    if (!isRequest(part)) continue;
-
-    if (part.previous) groups.join(part, part.previous);
-    if (beginsAttempt && within.number > 1) layers.set(part, "policy");
-    else if (part.previous) layers.set(part, "sdk");
-    if (layers.has(part)) continue;
-    for (const fork of part.forks ?? []) {
-      const failed = trace.requests.get(fork.after);
-      if (
-        !failed ||
-        madeUpFor.has(fork.after) ||
-        groups.of(failed).some(isLive) ||
-        !(await places.recovers(fork))
-      )
-        continue;
-      madeUpFor.add(fork.after);
-      groups.join(part, failed);
-      layers.set(part, "app");
-      break;
-    }
+    if (isFirst || outer.attempts.get(within.number)?.status !== "success") this.groups.join(part, outer);
+    return isFirst && within.number > 1;
   }
 
-  const runs = [...new Set(parts.map((part) => groups.of(part)))].map((group) => {
-    const inOrder = group.toSorted((a, b) => a.time - b.time);
-    return {
-      requests: inOrder.filter(isRequest),
-      policyRuns: inOrder.filter((part) => !isRequest(part)) as PolicyRun[],
-    };
-  });
-  return { runs, layers };
+  async add(request: Request): Promise<void> {
+    const { previous } = request;
+    const isPolicys = this.joinPolicy(request);
+    if (previous) this.groups.join(request, previous);
+    if (isPolicys || previous) this.layers.set(request, isPolicys ? "policy" : "sdk");
+    else if (!(await this.#joinFailure(request))) this.#joinFallback(request);
+  }
+
+  /** The failures that the source shows it to follow from. */
+  async #causesOf({ forks = [], resembles = [], stack }: Request): Promise<Pick<Fork, "after" | "to">[]> {
+    const causes = [];
+    for (const fork of forks) if (await this.places.recovers(fork.from, fork.to)) causes.push(fork);
+    if (causes.length || !resembles.length) return causes;
+    // A queue or a promise that is kept for later breaks the trail. A `catch` is there for some failure all the same.
+    for (const to of stack)
+      if (await this.places.recovers(undefined, to)) return resembles.map((after) => ({ after, to }));
+    return [];
+  }
+
+  /** Joins it to the failed request that the app's own code has sent it in place of, if there is one. */
+  async #joinFailure(request: Request): Promise<boolean> {
+    for (const { after, to } of await this.#causesOf(request)) {
+      const failed = this.trace.requests.get(after);
+      if (!failed || !this.#isOpen(failed)) continue;
+      this.groups.join(request, failed);
+      this.layers.set(request, "app");
+      for (const site of [to, request.stack[0]]) this.#fallbacks.set(JSON.stringify(site), request);
+      // A library may go on with a request that the app has given up.
+      for (let given: Request | undefined = failed; given; given = given.next) this.replaced.add(given);
+      return true;
+    }
+    return false;
+  }
+
+  /** An agent that stands in for a call has not answered if one of its later steps really fails. */
+  #joinFallback(request: Request): void {
+    if (request.hit || request.end?.result.status !== "failed") return;
+    const fallback = request.stack.map((site) => this.#fallbacks.get(JSON.stringify(site))).find(Boolean);
+    if (fallback) this.groups.join(request, fallback);
+  }
+
+  #isOpen(failed: Request): boolean {
+    const hasAnswered = (part: Request | PolicyRun): boolean =>
+      isRequest(part) && isAnswered(this.trace, part);
+    return !this.replaced.has(failed) && !this.groups.of(failed).some(hasAnswered);
+  }
+}
+
+export async function joinRuns(trace: Trace, places: Places): Promise<Joined> {
+  const byTime = (a: { time: number }, b: { time: number }): number => a.time - b.time;
+  const parts = [...trace.policyRuns.values(), ...trace.requests.values()].sort(byTime);
+  const joiner = new Joiner(trace, places);
+  for (const part of parts) {
+    if (isRequest(part)) await joiner.add(part);
+    else joiner.joinPolicy(part);
+  }
+  const { groups, layers, replaced } = joiner;
+  const runs = [...new Set(parts.map((part) => groups.of(part)))].map((group) => ({
+    requests: group.filter(isRequest).sort(byTime),
+    policyRuns: (group.filter((part) => !isRequest(part)) as PolicyRun[]).sort(byTime),
+  }));
+  return { runs, layers, replaced };
 }

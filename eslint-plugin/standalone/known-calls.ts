@@ -2,7 +2,7 @@
 import { callOf, descendants, type Node } from "../analysis/ast.js";
 import type { Analysis } from "../analysis/index.js";
 import { routeOf } from "../analysis/protecting-calls.js";
-import { isRecovery } from "../analysis/protection/recovery.js";
+import { isInHandler, isRecovery } from "../analysis/protection/recovery.js";
 import { isTestFile } from "../fixes/bystanders.js";
 import { nameOfCall } from "../fixes/run-names/code-name.js";
 import { analyseText } from "./linter.js";
@@ -43,9 +43,10 @@ function nodeAt({ sourceCode }: Analysis, { line, character }: Position): Node |
   return later.findLast(({ range }) => range[0] === later[0]!.range[0]);
 }
 
-/** Whether code that has waited for a call at `from` goes on to one at `to` only because the first has failed. */
-export function recovers(request: LintRequest, from: Position, to: Position): boolean {
+/** Whether code comes to `to` only after a failure: that of the call at `from`, if it is given. */
+export function recovers(request: LintRequest, from: Position | undefined, to: Position): boolean {
   const analysis = analysisOf(request);
-  const [first, second] = [from, to].map((position) => analysis && nodeAt(analysis, position));
-  return Boolean(first && second) && isRecovery(analysis!.retries, first!, second!);
+  const [first, second] = [from, to].map((position) => analysis && position && nodeAt(analysis, position));
+  if (!second) return false;
+  return from ? first !== undefined && isRecovery(analysis!.retries, first, second) : isInHandler(second);
 }

@@ -20,7 +20,7 @@ export interface LintService {
   disableEdit(request: LintRequest & { rule: string; start: Position }): Edit | undefined;
   outline(request: LintRequest): ProtectedCall[] | undefined;
   knownCalls(request: LintRequest): KnownCall[];
-  recovers(request: LintRequest & { from: Position; to: Position }): boolean;
+  recovers(request: LintRequest & { from?: Position; to: Position }): boolean;
   protect(request: ProtectRequest): Promise<Protection>;
   sourceFiles(request: { folder: string; exclude: string[] }): string[];
 }

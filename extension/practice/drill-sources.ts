@@ -33,7 +33,7 @@ export class DrillSources implements Sources {
     return this.#calls.get(file) ?? [];
   }
 
-  async recovers(file: string, from: Position, to: Position): Promise<boolean> {
+  async recovers(file: string, from: Position | undefined, to: Position): Promise<boolean> {
     const key = JSON.stringify([file, from, to]);
     const prepare = () => ({ ...savedRequestFor(file)!, from, to });
     if (!this.#recoveries.has(key))

@@ -3,11 +3,10 @@ import fs from "node:fs";
 import { BIN, cli } from "../support/cli.js";
 import { answer, startProvider } from "../support/fake-provider.js";
 import { scratch, scratchApp, writeFiles } from "../support/files.js";
-import { until } from "../support/until.js";
 import { markedLines, NODE, reportOf, start, stopAll, underDrill } from "./support/command.js";
 
 const post = (model, path = "/v1/chat/completions") =>
-  `fetch(\`\${process.env.URL}${path}\`, { method: "POST", body: JSON.stringify({ model: "${model}", messages: [] }) })`;
+  `fetch(\`\${process.env.URL}${path}\`, { method: "POST", body: JSON.stringify({ model: "${model}", prompt: "A task for ${model}" }) })`;
 
 const APP = `export async function title() {
   return ${post("small")};
@@ -135,6 +134,38 @@ client.destroy();`;
     assert.deepEqual([verdict, evidence], ["untouched", "went through HTTP/2, which is out of reach"]);
   });
 
+  it("reaches a request whose agent is not one of Node's, and lets it close", async () => {
+    const script = `import { once } from "node:events";
+import http from "node:http";
+import net from "node:net";
+const agent = { addRequest: (request, { host, port }) => request.onSocket(net.connect(port, host)) };
+const request = http.request(process.env.URL + "/v1/chat/completions", { method: "POST", agent }).end("{}");
+request.on("response", (response) => console.log(response.resume().statusCode));
+await once(request, "close");`;
+    const ended = await drillScript(["overloaded"], script);
+    assert.deepEqual([ended.stderr, reportOf(ended).exitCode], ["503\n", 0]);
+  });
+
+  it("gives no line, and not another call's, for a request that has waited in LangChain's queue", async () => {
+    const script = `import { ChatOpenAI } from "@langchain/openai";
+const configuration = { baseURL: process.env.URL + "/v1" };
+const model = new ChatOpenAI({ model: "m", apiKey: "fake", maxRetries: 0, maxConcurrency: 1, configuration });
+await Promise.allSettled([
+  model.invoke("one"),
+  model.invoke("two"),
+]);`;
+    const { calls, notices } = reportOf(await drillScript(["server"], script));
+    assert.deepEqual(
+      calls.map(({ line, runs, lineInDoubt }) => [line, runs, lineInDoubt]),
+      [
+        [null, 1, true],
+        [5, 1, false],
+        [6, 0, false],
+      ],
+    );
+    assert.match(notices[0], /said not to have run may have sent them/);
+  });
+
   it("does not take a call that the command gave up on for answered", async () => {
     const { calls } = reportOf(
       await drillScript(["timeout"], `void ${post("m")};\nsetTimeout(process.exit, 300);`),
@@ -151,7 +182,7 @@ console.log((await ${post("late")}).status);`;
 spawn(process.execPath, ["server.js"], { stdio: "inherit" }).unref();`;
     const [folder, TMPDIR] = [scratchApp({ "server.js": server, "main.js": main }), scratch()];
     const command = start(folder, underDrill(["server"], [NODE, "main.js"]), { ...env, TMPDIR });
-    await until("the verdicts", () => command.output.stdout.endsWith("}\n"), 20_000);
+    await command.printed(/^\}$/m);
     writeFiles(folder, { go: "" });
     assert.deepEqual([(await command.ended).stderr, fs.readdirSync(TMPDIR)], ["200\n", []]);
   });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { answer, startProvider } from "../support/fake-provider.js";
+import { answer, failure, startProvider } from "../support/fake-provider.js";
 import { scratchApp } from "../support/files.js";
 import { NODE, reportOf, start, underDrill } from "./support/command.js";
 
@@ -37,6 +37,19 @@ const RECOVERIES = {
     "const response = await RAW;\nconst data = await response.json();\nif (data.choices) return data;\nreturn UP;",
   "a prompt that is put together anew":
     'try {\nreturn await DOWN;\n} catch {\nconst messages = [{ role: "user", content: `Be brief. ${PROMPT}` }];\nreturn UP;\n}',
+  "a switch on the status":
+    "const response = await RAW;\nswitch (response.status) {\ncase 200: return response;\ndefault: return UP;\n}",
+  "a catch round a policy's run": "try {\nreturn await llm.run(() =>\nDOWN);\n} catch {\nreturn UP;\n}",
+  "a catch round a queue":
+    "const queue = new PQueue({ concurrency: 1 });\nvoid queue.add(() => sleep(20));\nconst messages = own();\ntry {\nreturn await queue.add(() =>\nDOWN);\n} catch {\nreturn UP;\n}",
+  "a catch round several at once":
+    "const all = [own(), own()];\ntry {\nawait Promise.all(all.map((messages) =>\nDOWN));\n} catch {\nawait Promise.all(all.map((messages) =>\nUP));\n}",
+  "a race with a timer":
+    'const model = "silent";\ntry {\nreturn await Promise.race([\nMODEL,\nsleep(20).then(() => Promise.reject())]);\n} catch {\nreturn UP;\n}',
+  "a stream that is read to its last event and no further":
+    'await DOWN.catch(async () => {\nconst reader = (await post("up", { stream: true })).body.getReader();\nwhile (!Buffer.from((await reader.read()).value).includes("[DONE]"));\n});',
+  "twenty that wait their turn":
+    "let turn = sleep(200);\nawait Promise.all(Array.from({ length: 20 }, async () => {\ntry {\nreturn await DOWN;\n} catch {\nawait (turn = turn.then(() => sleep(1)));\nreturn UP;\n}\n}));",
   "twenty at once":
     "await Promise.all(Array.from({ length: 20 }, async () => {\ntry {\nreturn await DOWN;\n} catch {\nreturn UP;\n}\n}));",
 };
@@ -60,6 +73,19 @@ const OTHERS = {
     "await Promise.allSettled([DOWN,\n(async () => {\ntry {\nawait ALSO_DOWN;\n} catch {\nawait UP;\n}\n})()]);",
   "a catch that asks something else":
     'try {\nawait DOWN;\n} catch {\nconst messages = [{ role: "user", content: "Explain this error." }];\nawait UP;\n}',
+  "a guard on what the answer says":
+    'let label;\ntry {\nlabel = await DOWN;\n} catch {}\nif (label === "spam") return;\nawait UP;',
+  "a guard with other instructions":
+    'let messages = own("Say whether this is spam.", PROMPT);\nconst spam = await DOWN.catch(() => {});\nif (spam) return;\nmessages = own("Answer the customer.", PROMPT);\nawait UP;',
+  "a chat after an embedding":
+    'const found = await openai.embeddings.create({ model: "down", input: PROMPT }).catch(() => {}); // RAW\nif (!found)\nawait UP;',
+  "a fallback that sends its headers and stalls":
+    'await DOWN.catch(async () => (await post("stalling", { stream: true })).body.cancel());',
+  "a fallback that dies at its second step":
+    'async function agent(model) {\nawait UP;\nawait post(model);\n}\ntry {\nawait DOWN;\n} catch {\nawait agent("unpaid");\n}',
+  "a fallback whose answer is blank": 'const model = "blank";\nawait DOWN.catch(() =>\nMODEL);',
+  "an earlier step of a run that is aborted":
+    'const [model, controller] = ["silent", new AbortController()];\nawait llm.track(async ({ signal }) => {\nawait UP;\nsetTimeout(() => controller.abort(), 50);\nawait openai.chat.completions.create({ model, messages }, { signal }); // MODEL\n}, { signal: controller.signal });',
   "two ticks of a timer":
     'const models = ["down", "up"];\nawait new Promise((resolve) => {\nconst timer = setInterval(async () => {\nconst model = models.shift();\nif (!models.length) clearInterval(timer);\nawait MODEL.catch(() => {});\nif (model === "up") resolve();\n}, 100);\n});',
 };
@@ -73,11 +99,22 @@ const CALLS = {
   RAW: 'fetch(`${process.env.URL}/v1/chat/completions`, { method: "POST", body: JSON.stringify({ model: "down", messages }) })',
 };
 
-const SHARED = `import OpenAI from "openai";
+const REPLIES = {
+  blank: answer(""),
+  stalling: answer("never", { chunks: () => [{ choices: [] }], ending: "hang" }),
+  unpaid: failure(401),
+};
+
+const SHARED = `import { policy } from "llm-recourse";
+import OpenAI from "openai";
 export { setTimeout as sleep } from "node:timers/promises";
 export const openai = new OpenAI({ baseURL: process.env.URL + "/v1", apiKey: "fake", maxRetries: 0 });
 export const PROMPT = "One prompt for every feature.";
 export const messages = [{ role: "user", content: PROMPT }];
+export const llm = policy({ maxAttempts: 1, breaker: false });
+export const own = (system = "", content = crypto.randomUUID()) => [{ role: "system", content: system }, { role: "user", content }];
+export const post = (model, more) =>
+  fetch(process.env.URL + "/v1/chat/completions", { method: "POST", body: JSON.stringify({ model, messages, ...more }) });
 export const log = async () => {};
 export async function orElse(first, second) {
   try {
@@ -88,7 +125,8 @@ export async function orElse(first, second) {
 }
 `;
 const HEAD = `import pRetry from "p-retry";
-import { log, messages, openai, orElse, PROMPT, sleep } from "./shared.js";
+import PQueue from "p-queue";
+import { llm, log, messages, openai, orElse, own, post, PROMPT, sleep } from "./shared.js";
 export default async function feature() {
 `;
 
@@ -97,16 +135,18 @@ describe("a drill, on an app that goes on after a failure", () => {
   let calls;
 
   before(async () => {
-    const provider = await startProvider([answer()]);
+    const provider = await startProvider(({ json }) => REPLIES[json.model] ?? answer());
     const features = shapes.map(([, body], index) => [
       `feature-${index}.js`,
       `${HEAD}${body.replace(/\b(DOWN|ALSO_DOWN|UP|MODEL|RAW)\b/g, (name) => CALLS[name])}\n}\n`,
     ]);
     const main = `const features = await Promise.all(${JSON.stringify(features.map(([name]) => `./${name}`))}.map((name) => import(name)));
-await Promise.all(features.map((feature) => feature.default()));`;
+await Promise.all(features.map((feature) => feature.default()));
+process.exit();`;
     const app = scratchApp({ ...Object.fromEntries(features), "shared.js": SHARED, "main.js": main });
-    const ended = await start(app, underDrill(["server@down"], [NODE, "main.js"]), { URL: provider.url })
-      .ended;
+    const ended = await start(app, underDrill(["server@down,timeout@silent"], [NODE, "main.js"]), {
+      URL: provider.url,
+    }).ended;
     await provider.close();
     assert.equal(reportOf(ended).exitCode, 0, ended.stderr);
     ({ calls } = reportOf(ended));

@@ -5,7 +5,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { BIN } from "../support/cli.js";
-import { answer, failure, startProvider } from "../support/fake-provider.js";
+import { answer, failure, noAnswer, startProvider } from "../support/fake-provider.js";
 import { readRecords, scratch, scratchApp } from "../support/files.js";
 import { markedLines, NODE, start, stopAll, underWatch } from "./support/command.js";
 import { startProbeServer } from "./support/probe-server.js";
@@ -160,6 +160,13 @@ describe("watch", function () {
       ]);
     });
 
+    it("on a SIGUSR2, with which nodemon restarts", async () => {
+      assert.deepEqual(await bothWays(tidiesUp("SIGUSR2"), ({ child }) => child.kill("SIGUSR2")), [
+        7,
+        "ready\ntidying\n",
+      ]);
+    });
+
     it("on a SIGTERM to the one process", async () => {
       assert.deepEqual(await bothWays(WAITS, ({ child }) => child.kill("SIGTERM")), [143, "ready\n"]);
     });
@@ -174,6 +181,7 @@ describe("watch", function () {
 
   describe("writes a log", () => {
     const APP = `import { policy, protectedFetch } from "llm-recourse";
+import axios from "axios";
 import http from "node:http";
 import OpenAI from "openai";
 
@@ -191,6 +199,15 @@ const stream = await openai.chat.completions.create({ ...ask("well"), stream: tr
 for await (const chunk of stream);
 await guarded.chat.completions.create(ask("flaky-guarded")); // line: guarded
 await llm.run(({ signal }) => openai.chat.completions.create(ask("flaky-run"), { signal, maxRetries: 0 })); // line: run
+await openai.chat.completions.create(ask("silent"), { timeout: 200, maxRetries: 0 }).catch(() => {}); // line: sdkTimeout
+await axios.post(url + "/v1/chat/completions", ask("silent"), { timeout: 200 }).catch(() => {}); // line: axiosTimeout
+const user = new AbortController();
+setTimeout(() => user.abort(), 200);
+await openai.chat.completions.create(ask("silent"), { signal: user.signal }).catch(() => {}); // line: aborted
+await axios.post(url + "/old/chat/completions", ask("well")); // line: redirected
+await fetch(url + "/v1/chat/completions", { method: "POST", body: JSON.stringify(ask("well")) }); // line: unread
+await openai.chat.completions.create({ ...ask("well"), model: "private-prompt in the wrong place" });
+await openai.chat.completions.create({ ...ask("well"), model: "AIzaprivate-0123456789abcdef0123456789abcdef" });
 
 await (await fetch(url + "/orders", { method: "POST", body: '{"model":"bicycle"}' })).text();
 await (await fetch(url + "/v1/models")).text();
@@ -211,7 +228,9 @@ http.request(url + "/api/users", { method: "POST" }, (response) => response.resu
       ]);
 
     before(async () => {
-      vendor = await startProvider(({ json: { model = "" } }) => {
+      vendor = await startProvider(({ path, json: { model = "" } }) => {
+        if (path.startsWith("/old/")) return { status: 307, headers: { location: "/v1/chat/completions" } };
+        if (model === "silent") return noAnswer;
         const count = vendor.requests.filter(({ json }) => json.model === model).length;
         if (model === "gone") return failure(404, { code: "model_not_found" });
         const fails = model === "down" || (model.startsWith("flaky") && count < 3);
@@ -247,6 +266,17 @@ http.request(url + "/api/users", { method: "POST" }, (response) => response.resu
       assert.deepEqual(storyOf("refused"), Array(2).fill(["none", "failed", "not_found"]));
     });
 
+    it("with a client's own timeout as a failure, and the user's abort as none", () => {
+      for (const name of ["sdkTimeout", "axiosTimeout"])
+        assert.deepEqual(storyOf(name), [["none", "failed", "timeout"]], name);
+      assert.deepEqual(storyOf("aborted"), [["none", "aborted", "aborted"]]);
+    });
+
+    it("with one success for a redirect that is followed, and for an answer that is never read", () => {
+      for (const name of ["redirected", "unread"])
+        assert.deepEqual(storyOf(name), [["none", "success", "success"]], name);
+    });
+
     it("with a protected call once, on the line that calls", () => {
       for (const name of ["guarded", "run"])
         assert.deepEqual(
@@ -261,7 +291,7 @@ http.request(url + "/api/users", { method: "POST" }, (response) => response.resu
       const calls = vendor.requests.filter(({ path }) => path === "/v1/chat/completions");
       assert.deepEqual(
         [vendor.requests.length - calls.length, ofType(records, "attempt").length],
-        [3, calls.length],
+        [4, calls.length],
       );
       assert.doesNotMatch(JSON.stringify(records), /private-|bicycle|simulated/);
     });
@@ -271,7 +301,7 @@ http.request(url + "/api/users", { method: "POST" }, (response) => response.resu
       const { runs, attempts, outcomes, unfinished, badLines, calls } = JSON.parse(stdout);
       assert.deepEqual(
         { runs, attempts, failed: outcomes.failed, unfinished, badLines, calls: calls.length },
-        { runs: 9, attempts: 17, failed: 3, unfinished: 0, badLines: 0, calls: 7 },
+        { runs: 16, attempts: 24, failed: 5, unfinished: 0, badLines: 0, calls: 14 },
       );
     });
   });

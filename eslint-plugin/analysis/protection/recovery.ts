@@ -2,6 +2,7 @@
 // just the next thing that the app does, shows only in the code.
 import {
   callOf,
+  childrenOf,
   closest,
   contains,
   descendants,
@@ -11,12 +12,14 @@ import {
   isReturnOrBreak,
   isTryBlock,
   keyOf,
+  lastName,
   type Node,
   ownCode,
 } from "../ast.js";
 import { fileOf } from "../files/source-file.js";
 import type { Retry } from "../retries/retry.js";
 
+const OUTCOME_FIELD = /^(status|state|type|kind|code|name|outcome)$|reason$/i;
 const EXIT = /^(Return|Break|Continue)Statement$/;
 
 function ancestorsOf(node: Node): Node[] {
@@ -25,6 +28,21 @@ function ancestorsOf(node: Node): Node[] {
 
 function namesIn(node: Node): string[] {
   return descendants(node).flatMap((part) => (part.type === "Identifier" ? part.name : []));
+}
+
+/** Such as `label === "spam"`, which asks what the answer was and not whether there was one. */
+function comparesContent(node: Node): boolean {
+  if (node.type !== "BinaryExpression") return false;
+  const sides = [node.left, node.right];
+  const isText = (side: Node): boolean =>
+    side.type === "Literal" && typeof side.value === "string" && side.value !== "";
+  return sides.some(isText) && !sides.some((side) => OUTCOME_FIELD.test(lastName(side)));
+}
+
+/** The variables by which a condition may ask how a call went. */
+function askedIn(test: Node): string[] {
+  if (comparesContent(test)) return [];
+  return test.type === "Identifier" ? [test.name] : childrenOf(test).flatMap(askedIn);
 }
 
 /** The variables that say how the call at `from` went: those set in its `try`, from it, or from another of them. */
@@ -52,6 +70,7 @@ function outcomesOf(from: Node, code: Node[]): Set<string> {
 /** What decides whether `child` runs, if it is a branch or a loop's body. */
 function conditionOf(child: Node): Node | undefined {
   const { parent } = child;
+  if (child.type === "SwitchCase") return child.parent.discriminant;
   const test = parent?.type === "LogicalExpression" ? parent.left : parent && "test" in parent && parent.test;
   return test && test !== child ? test : undefined;
 }
@@ -66,6 +85,11 @@ function handlesFailure(node: Node): boolean {
   return Boolean(handler) && (isName || handler === node);
 }
 
+/** Whether code runs only after some failure. */
+export function isInHandler(node: Node): boolean {
+  return ancestorsOf(node).slice(1).some(handlesFailure);
+}
+
 /** Whether code that has waited for the call at `from` comes to the one at `to` only because the first has failed. */
 export function isRecovery(retries: Retry[], from: Node, to: Node): boolean {
   const code = ownCode(closest(from, isFunction) ?? fileOf(from).ast);
@@ -74,7 +98,7 @@ export function isRecovery(retries: Retry[], from: Node, to: Node): boolean {
   const attempt = closest(from, isTryBlock);
 
   const tellsOutcome = (test: Node | undefined): boolean =>
-    test !== undefined && (contains(test, from) || namesIn(test).some((name) => outcomes.has(name)));
+    test !== undefined && (contains(test, from) || askedIn(test).some((name) => outcomes.has(name)));
   const isBranch = (part: Node): boolean =>
     (part.parent === loop || !contains(part, from)) && tellsOutcome(conditionOf(part));
   const isHandler = (part: Node): boolean => !contains(part, from) && handlesFailure(part);

@@ -44,6 +44,7 @@ export async function startProbeServer() {
     empty: (response) => response.writeHead(204).end(),
     moved: (response) => response.writeHead(307, { Location: "/json/v1/chat/completions" }).end(),
     stream: (response) => response.writeHead(200, STREAM_TYPE).write(event("first")),
+    stalled: (response) => response.writeHead(503, JSON_TYPE).write("{"),
     silent: () => {},
     dropped: (response) => response.destroy(),
   };

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import http, { request as namedRequest } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { inspect } from "node:util";
 import { gzipSync } from "node:zlib";
 
 const { SERVER_URL } = process.env;
@@ -126,6 +127,23 @@ const PROBES = {
     await (await openStream()).reader.cancel();
     return control("closed");
   },
+  "fetch: an abort while nobody reads": async () => {
+    const controller = new AbortController();
+    const { reader } = await openStream({ signal: controller.signal });
+    controller.abort();
+    return failureOf(reader.closed);
+  },
+  "fetch: an abort in a refusal that is slow to come": async () => {
+    const controller = new AbortController();
+    const { status } = await post(at("stalled"), { signal: controller.signal });
+    await sleep(300);
+    controller.abort();
+    return [status, await control("closed")];
+  },
+  "fetch: headers that can be read once": () =>
+    fieldsOf(post(at("json"), { headers: new Map(Object.entries(headers)).entries() })),
+  "fetch: its name": async () => [fetch.name, fetch.length],
+  "a promise, as a snapshot shows it": async () => inspect(Promise.resolve().then(() => {})),
   "fetch: a dropped connection": () => failureOf(post(at("dropped"))),
   "fetch: a stream that breaks off": async () => brokenOff(await openStream()),
   "fetch: a wrong argument": () => failureOf(post(at("json"), { headers: { "no spaces": "x" } })),
