@@ -57,7 +57,7 @@ class Joiner {
   readonly layers = new Map<Request, Layer>();
   readonly replaced = new Set<Request>();
   readonly #begunAttempts = new Set<string>();
-  /** The app's own retries and fallbacks, by the lines that have begun them. */
+  /** The app's own retries and fallbacks, by the line that has begun each, and by its whole stack. */
   readonly #fallbacks = new Map<string, Request>();
 
   constructor(
@@ -103,7 +103,7 @@ class Joiner {
       if (!failed || !this.#isOpen(failed)) continue;
       this.groups.join(request, failed);
       this.layers.set(request, "app");
-      for (const site of [to, request.stack[0]]) this.#fallbacks.set(JSON.stringify(site), request);
+      for (const place of [to, request.stack]) this.#fallbacks.set(JSON.stringify(place), request);
       // A library may go on with a request that the app has given up.
       for (let given: Request | undefined = failed; given; given = given.next) this.replaced.add(given);
       return true;
@@ -114,7 +114,8 @@ class Joiner {
   /** An agent that stands in for a call has not answered if one of its later steps really fails. */
   #joinFallback(request: Request): void {
     if (request.hit || request.end?.result.status !== "failed") return;
-    const fallback = request.stack.map((site) => this.#fallbacks.get(JSON.stringify(site))).find(Boolean);
+    const places = [request.stack, ...request.stack];
+    const fallback = places.map((place) => this.#fallbacks.get(JSON.stringify(place))).find(Boolean);
     if (fallback) this.groups.join(request, fallback);
   }
 

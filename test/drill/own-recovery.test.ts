@@ -48,6 +48,8 @@ const RECOVERIES = {
     'const model = "silent";\ntry {\nreturn await Promise.race([\nMODEL,\nsleep(20).then(() => Promise.reject())]);\n} catch {\nreturn UP;\n}',
   "a stream that is read to its last event and no further":
     'await DOWN.catch(async () => {\nconst reader = (await post("up", { stream: true })).body.getReader();\nwhile (!Buffer.from((await reader.read()).value).includes("[DONE]"));\n});',
+  "a helper that really fails for another caller":
+    'const ask = (model) =>\nMODEL;\nawait ask("down").catch(() =>\nask("up"));\nawait ask("unpaid").catch(() => {});',
   "twenty that wait their turn":
     "let turn = sleep(200);\nawait Promise.all(Array.from({ length: 20 }, async () => {\ntry {\nreturn await DOWN;\n} catch {\nawait (turn = turn.then(() => sleep(1)));\nreturn UP;\n}\n}));",
   "twenty at once":
@@ -157,7 +159,7 @@ process.exit();`;
     it(`says ${expected} for ${title}`, () => {
       const line = (HEAD + body).split("\n").findIndex((text) => /\b(DOWN|MODEL|RAW)\b/.test(text)) + 1;
       const call = calls.find((each) => each.file === `feature-${index}.js` && each.line === line);
-      assert.equal(call?.verdict, expected);
+      assert.equal(call?.verdict, expected, call?.evidence);
     });
   });
 });
