@@ -22,6 +22,8 @@ export interface Fork {
   after: string;
   from: Site;
   to: Site;
+  /** This one leaves out some of what that one has asked. */
+  isReworded: boolean;
 }
 
 export interface RequestEvent extends Origin {
@@ -36,11 +38,13 @@ export interface RequestEvent extends Origin {
   target: string;
   isStream: boolean;
   within?: AttemptId;
+  /** Those of the drill's selectors that pick it. */
+  pickedBy: string[];
   /** The failed request that a library sends again with this one, with no code of the application's in between. */
   repeats?: string;
-  /** Failed requests with the same prompt that it may be the application's own retry or fallback for. */
+  /** Failed requests with a like question that it may be the application's own retry or fallback for. */
   forks?: Fork[];
-  /** Failed requests with the same prompt, whether or not any trail leads from them to it. */
+  /** Failed requests whose whole prompt it has, whether or not any trail leads from them to it. */
   resembles?: string[];
 }
 

@@ -3,5 +3,4 @@
 export { DEFAULT_PATIENCE_MS, faultProblem } from "./plan.js";
 export { Session } from "./session.js";
 export { type CallVerdict, failsDrill, type Judgement, type Verdict } from "./verdicts/judge.js";
-export { type Seen, whyNothingWasHit } from "./verdicts/seen.js";
 export type { Sources } from "./verdicts/sources.js";

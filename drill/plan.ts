@@ -24,6 +24,10 @@ export function faultProblem(text: string): string | undefined {
   return `"${text}" is no fault. Write kind[:share][@selector], as in overloaded@openai or rate_limit:0.3, with shares above 0 and 1 at most in all. The kinds are ${DRILL_KINDS.join(", ")}.`;
 }
 
+export function selectorsIn(faults: RandomFault[]): string[] {
+  return [...new Set(faults.flatMap(({ tier }) => tier ?? []))];
+}
+
 /** The runtime looks at `RECOURSE_DRILL` too. */
 export function variablesFor(folder: string, fault: string, patienceMs: number): Record<string, string> {
   return {

@@ -2,11 +2,12 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { FolderTail } from "../report/index.js";
+import { parseFaults } from "../runtime/faults.js";
 import { fileLog } from "../runtime/log/file-log.js";
 import { ignore, parseJson } from "../runtime/shape.js";
 import { BareLog } from "./bare-log.js";
 import type { TraceEvent } from "./events.js";
-import { DEFAULT_PATIENCE_MS, variablesFor } from "./plan.js";
+import { DEFAULT_PATIENCE_MS, selectorsIn, variablesFor } from "./plan.js";
 import { Trace } from "./trace.js";
 import { judge, type Judgement } from "./verdicts/judge.js";
 import { noticesOf } from "./verdicts/seen.js";
@@ -88,7 +89,13 @@ export class Session {
       isOver: this.#endedAt !== undefined,
       patienceMs: this.#patienceMs,
     };
-    return judge(this.#trace, sources, files, time);
+    return judge(
+      this.#trace,
+      sources,
+      files,
+      time,
+      selectorsIn(parseFaults(this.#options.fault ?? "", 1) ?? []),
+    );
   }
 
   #take(event: TraceEvent | undefined): void {

@@ -67,6 +67,6 @@ export async function drill(
   const judgement = await withSnapshot(() => session.judge(sources, sourceFiles({ folder: cwd })));
   const result = resultOf(fault, judgement, exit, { allow, wasStopped });
   PRINTERS[format](result);
-  if (!result.hits) return NOT_DONE;
+  if (result.miss) return NOT_DONE;
   return result.passed ? 0 : 1;
 }

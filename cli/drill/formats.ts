@@ -91,7 +91,7 @@ export function toAnnotations(result: Result): string {
   });
   const summary = summaryOf(result);
   const notices = result.notices.map((notice) => `::warning::${escapeData(notice)}`);
-  return [...lines, ...notices, result.hits ? printable(summary) : `::error::${escapeData(summary)}`].join(
+  return [...lines, ...notices, result.miss ? `::error::${escapeData(summary)}` : printable(summary)].join(
     "\n",
   );
 }

@@ -22,6 +22,9 @@ interface Launch {
   onPoll?(kill: (signal: NodeJS.Signals) => void): Promise<void>;
 }
 
+const whyNotFound = (file: string): string =>
+  "there is no such command" + (/[\s=]/.test(file) ? ". For a shell's syntax, use sh -c '<command>'" : "");
+
 /** Runs the user's command within a session, and ends the session with it. */
 export async function launch(
   [file, ...args]: string[],
@@ -37,9 +40,7 @@ export async function launch(
     child.on("exit", (exitCode, signal) => resolve({ exitCode, signal }));
     child.on("error", ({ code, message }: NodeJS.ErrnoException) =>
       reject(
-        new UsageError(
-          `${file} could not be run: ${code === "ENOENT" ? "there is no such command" : message}.`,
-        ),
+        new UsageError(`${file} could not be run: ${code === "ENOENT" ? whyNotFound(file!) : message}.`),
       ),
     );
   });

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { type CallVerdict, failsDrill, type Judgement, whyNothingWasHit } from "../../drill/index.js";
+import { type CallVerdict, failsDrill, type Judgement } from "../../drill/index.js";
 import { plural } from "../../report/index.js";
 import { isInside } from "../paths.js";
 import type { Exit } from "./launch.js";
@@ -9,7 +9,7 @@ export interface Call extends CallVerdict {
   allowed: boolean;
 }
 
-export interface Result extends Exit, Pick<Judgement, "hits" | "seen" | "notices"> {
+export interface Result extends Exit, Pick<Judgement, "hits" | "seen" | "miss" | "notices"> {
   fault: string;
   passed: boolean;
   calls: Call[];
@@ -32,7 +32,7 @@ export function resultOf(
   exit: Exit,
   { allow, wasStopped }: { allow: string[]; wasStopped: boolean },
 ): Result {
-  const { hits, seen } = judgement;
+  const { hits, seen, miss } = judgement;
   const calls = judgement.calls.map((call) => ({
     ...call,
     allowed: allow.some((given) => names(given, call)),
@@ -45,18 +45,19 @@ export function resultOf(
   ];
   return {
     fault,
-    passed: hits > 0 && !wasStopped && !calls.some(isFailure),
+    passed: !miss && !wasStopped && !calls.some(isFailure),
     ...exit,
     hits,
     seen,
+    miss,
     notices,
     calls,
   };
 }
 
-export function summaryOf({ fault, passed, calls, hits, seen, exitCode, signal }: Result): string {
+export function summaryOf({ fault, passed, calls, miss, exitCode, signal }: Result): string {
   const ending = `The command ${signal ? `was ended by ${signal}` : `exited with ${exitCode}`}.`;
-  if (!hits) return `${whyNothingWasHit(seen)} ${ending}`;
+  if (miss) return `${miss} ${ending}`;
   const verdicts = calls.map(({ verdict, allowed }) =>
     allowed && failsDrill(verdict) ? "allowed to fail" : verdict.replace("_", " "),
   );

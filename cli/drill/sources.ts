@@ -26,9 +26,9 @@ export function sourcesIn(cwd: string): Sources {
       const request = requestFor(file, cwd);
       return request && mayHaveFindings(request) ? knownCalls(request) : [];
     },
-    async recovers(file, from, to) {
+    async recovers(file, sequel) {
       const request = requestFor(file, cwd);
-      return request !== undefined && recovers(request, from, to);
+      return request !== undefined && recovers(request, sequel);
     },
   };
 }

@@ -5,7 +5,7 @@ import { identify, type Identity, vendorsOf } from "../../runtime/health/identit
 import { loggedName } from "../../runtime/log/records.js";
 import { isModelId } from "../../runtime/log/usage.js";
 import type { RequestEvent } from "../events.js";
-import type { Plan } from "../plan.js";
+import { type Plan, selectorsIn } from "../plan.js";
 import { Exchange } from "./exchange.js";
 import { Failures, type Sent } from "./failures.js";
 import type { Policies } from "./policies.js";
@@ -65,6 +65,7 @@ export class Exchanges {
     const id = repeated?.isRedirected ? repeated.id : recorder.nextId();
     const patientUntil = this.#hung.has(call) ? 0 : (repeated?.patientUntil ?? now() + plan.patienceMs);
     const sent: Sent = { id, prompt, step, patientUntil, isSpokenFor: false };
+    const selectors = [identityOf(address, !within), ...attempts].flatMap((one) => one.selectors);
     if (!repeated?.isRedirected)
       recorder.write({
         type: "request",
@@ -77,11 +78,11 @@ export class Exchanges {
         ...namesOf(address),
         isStream,
         within,
+        pickedBy: selectorsIn(plan.faults).filter((selector) => selectors.includes(selector)),
         repeats: repeated?.id,
         ...(isDrill && !repeated && this.#failures.candidatesFor(sent)),
       });
 
-    const selectors = [identityOf(address, !within), ...attempts].flatMap((one) => one.selectors);
     return new Exchange(recorder, {
       sent,
       url,

@@ -1,7 +1,7 @@
 import type { Fork, RequestEvent } from "../events.js";
 import { forkOf } from "./forks.js";
 import { siteOf } from "./frames.js";
-import { isAlike, type Prompt } from "./prompt.js";
+import { asksAllOf, isAlike, type Prompt } from "./prompt.js";
 import { type Step, trailOf } from "./trail.js";
 
 /** In characters of prompts, with a fixed part for each request. That is 20,000 short ones. */
@@ -66,8 +66,13 @@ export class Failures {
       const [from, to] = forkOf(trailOf(failed.step), trail) ?? [];
       if (!from) continue;
       failed.isSpokenFor ||= !forks.length;
-      if (forks.push({ after: failed.id, from: siteOf(from), to: siteOf(to!) }) === MAX_CANDIDATES) break;
+      const isReworded = !asksAllOf(failed.prompt, prompt);
+      if (
+        forks.push({ after: failed.id, from: siteOf(from), to: siteOf(to!), isReworded }) === MAX_CANDIDATES
+      )
+        break;
     }
-    return { forks, resembles: alike.slice(0, MAX_CANDIDATES).map(({ id }) => id) };
+    const same = alike.filter((failed) => asksAllOf(failed.prompt, prompt));
+    return { forks, resembles: same.slice(0, MAX_CANDIDATES).map(({ id }) => id) };
   }
 }

@@ -1,8 +1,6 @@
 // Whether two requests ask the same, in whichever vendor's API. Prompts are compared in memory, and go no further.
 import { isObject, type Loose } from "../../runtime/shape.js";
 
-/** A shorter text may be part of another by chance. */
-const LEAST_PART = 12;
 /** What is asked for, if it is not text. No other kind of request can stand in for these. */
 const JOB = /embed|moderation|rerank|images|audio|count_?tokens/i;
 
@@ -31,13 +29,20 @@ export function promptOf({ pathname }: URL, json: Loose): Prompt {
   };
 }
 
-function overlaps(one: string, other: string): boolean {
-  const [short, long] = one.length < other.length ? [one, other] : [other, one];
-  return short === long || (short.length >= LEAST_PART && long.includes(short));
+const overlaps = (one: string, other: string): boolean =>
+  one === other || (other !== "" && one.includes(other));
+
+/** A fallback may have instructions of its own, or put them in the question, and a retry may shorten that. */
+export function isAlike(one: Prompt, other: Prompt): boolean {
+  return (
+    one.job === other.job &&
+    (overlaps(one.question, other.question) || overlaps(other.question, one.question))
+  );
 }
 
-/** A fallback often puts the system prompt and the question together, and a retry may shorten them. */
-export function isAlike(one: Prompt, other: Prompt): boolean {
-  const isSameTask = !one.system || !other.system || overlaps(one.system, other.system);
-  return one.job === other.job && overlaps(one.question, other.question) && isSameTask;
+/** Whether `later` has both the instructions and the question of `earlier`. */
+export function asksAllOf(earlier: Prompt, later: Prompt): boolean {
+  return [earlier.system, earlier.question].every(
+    (text) => later.question.includes(text) || later.system.includes(text),
+  );
 }

@@ -5,7 +5,7 @@ import type { Request, Trace } from "../trace.js";
 import { evidenceOf } from "./evidence.js";
 import { type Outcome, outcomeOf, type Time } from "./outcome.js";
 import { joinRuns, type Layer } from "./runs.js";
-import { noticesOf, type Seen, seenIn } from "./seen.js";
+import { missOf, noticesOf, type Seen, seenIn } from "./seen.js";
 import { type Place, placeOfCall, Places, type Sources } from "./sources.js";
 
 /** The worst first. */
@@ -33,6 +33,8 @@ export interface Judgement {
   /** How many requests have met the fault. */
   hits: number;
   seen: Seen[];
+  /** Why the drill proves nothing, if the fault or a part of it has hit nothing. */
+  miss: string | undefined;
   notices: string[];
   /** The processes in which a hung run is still going on, and for how long it has. */
   waiting: { pid: number; ms: number }[];
@@ -64,7 +66,9 @@ function describer(outcomes: Outcome[], layers: Map<Request, Layer>): Describe {
   const answers = outcomes.flatMap(
     ({ verdict, answer }) => (verdict === "untouched" && answer?.request) || [],
   );
-  const sequels = new Map(answers.map((request) => [request.resembles?.[0], request.stack[0]]));
+  const sequels = new Map(
+    answers.map((request) => [request.resembles?.[0] ?? request.forks?.[0]?.after, request.stack[0]]),
+  );
   return (outcome) => {
     const site = sequels.get(outcome.requests.at(-1)?.id ?? "");
     return evidenceOf(outcome, layers, site && `${path.basename(site.file)}:${site.line}`);
@@ -125,7 +129,13 @@ function inSourceOrder(a: Place, b: Place): number {
   return (a.file ?? "").localeCompare(b.file ?? "", "en") || (a.line ?? 0) - (b.line ?? 0);
 }
 
-export async function judge(trace: Trace, sources: Sources, files: string[], time: Time): Promise<Judgement> {
+export async function judge(
+  trace: Trace,
+  sources: Sources,
+  files: string[],
+  time: Time,
+  selectors: string[],
+): Promise<Judgement> {
   const places = new Places(sources);
   const calls = new Calls();
   const { runs, layers, replaced } = await joinRuns(trace, places);
@@ -143,6 +153,7 @@ export async function judge(trace: Trace, sources: Sources, files: string[], tim
     calls: [...calls.all.values()].map((call) => verdictOf(call, describe)).sort(inSourceOrder),
     hits: [...trace.requests.values()].filter(({ hit }) => hit).length,
     seen: seenIn(trace),
+    miss: missOf(trace, selectors),
     notices: [...noticesOf(trace), ...(hasLostLines ? [LOST_LINES] : [])],
     waiting: outcomes
       .filter(({ verdict, isGoingOn, requests }) => verdict === "hung" && isGoingOn && requests.length)

@@ -88,11 +88,11 @@ class Joiner {
   /** The failures that the source shows it to follow from. */
   async #causesOf({ forks = [], resembles = [], stack }: Request): Promise<Pick<Fork, "after" | "to">[]> {
     const causes = [];
-    for (const fork of forks) if (await this.places.recovers(fork.from, fork.to)) causes.push(fork);
+    for (const fork of forks) if (await this.places.recovers(fork)) causes.push(fork);
     if (causes.length || !resembles.length) return causes;
     // A queue or a promise that is kept for later breaks the trail. A `catch` is there for some failure all the same.
     for (const to of stack)
-      if (await this.places.recovers(undefined, to)) return resembles.map((after) => ({ after, to }));
+      if (await this.places.recovers({ to })) return resembles.map((after) => ({ after, to }));
     return [];
   }
 

@@ -32,11 +32,17 @@ export function noticesOf({ processes, unseen }: Trace): string[] {
   ];
 }
 
-export function whyNothingWasHit(seen: Seen[]): string {
+/** Why the drill has not tested what it was to test, if it has not. `selectors` are those of its fault. */
+export function missOf(trace: Trace, selectors: string[]): string | undefined {
+  const [seen, requests] = [seenIn(trace), [...trace.requests.values()]];
+  const idle = selectors.filter((selector) => !requests.some(({ pickedBy }) => pickedBy.includes(selector)));
+  const hasHit = requests.some(({ hit }) => hit);
+  if (hasHit && !idle.length) return undefined;
   if (!seen.length)
     return "The fault hit nothing, since the command sent no LLM request that could be seen. A mock hides them too.";
   const named = seen.slice(0, MAX_NAMED).map(({ vendor, host, model, requests }) => {
     return `${[vendor, model].filter(Boolean).join(" ") || "a model"} at ${host} (${plural(requests, "request")})`;
   });
-  return `The fault hit nothing. A selector is a vendor, a host or a model, and these were seen: ${named.join(", ")}.`;
+  const where = hasHit ? ` at @${idle.join(", @")}` : "";
+  return `The fault hit nothing${where}. A selector is a vendor, a host or a model, and these were seen: ${named.join(", ")}.`;
 }

@@ -1,12 +1,12 @@
-import type { KnownCall, Position } from "../../eslint-plugin/standalone/index.js";
+import type { KnownCall, Position, Sequel } from "../../eslint-plugin/standalone/index.js";
 import type { Site } from "../../runtime/log/records.js";
-import type { Origin } from "../events.js";
+import type { Fork, Origin } from "../events.js";
 
 /** What the linter says of the project's files. */
 export interface Sources {
   callsIn(file: string): Promise<KnownCall[]>;
   /** Whether code comes to `to` only after a failure: that of the call at `from`, if it is given. */
-  recovers(file: string, from: Position | undefined, to: Position): Promise<boolean>;
+  recovers(file: string, sequel: Sequel): Promise<boolean>;
 }
 
 /** A call in the source. It has no file if no line of the application's led to its request. */
@@ -38,10 +38,13 @@ export class Places {
     return this.#calls.get(file)!;
   }
 
-  recovers(from: Site | undefined, to: Site): Promise<boolean> {
-    const key = JSON.stringify([from, to]);
+  recovers({ from, to, isReworded = false }: Partial<Fork> & { to: Site }): Promise<boolean> {
+    const key = JSON.stringify([from, to, isReworded]);
     if (!this.#recoveries.has(key))
-      this.#recoveries.set(key, this.sources.recovers(to.file, from && positionOf(from), positionOf(to)));
+      this.#recoveries.set(
+        key,
+        this.sources.recovers(to.file, { from: from && positionOf(from), to: positionOf(to), isReworded }),
+      );
     return this.#recoveries.get(key)!;
   }
 

@@ -6,7 +6,7 @@ import { isInHandler, isRecovery } from "../analysis/protection/recovery.js";
 import { isTestFile } from "../fixes/bystanders.js";
 import { nameOfCall } from "../fixes/run-names/code-name.js";
 import { analyseText } from "./linter.js";
-import type { KnownCall, LintRequest, Position } from "./requests.js";
+import type { KnownCall, LintRequest, Position, Sequel } from "./requests.js";
 
 /** A longer file is a bundle, which would take many seconds and has no line that a user could act on. */
 const MAX_CHARACTERS = 300_000;
@@ -44,9 +44,11 @@ function nodeAt({ sourceCode }: Analysis, { line, character }: Position): Node |
 }
 
 /** Whether code comes to `to` only after a failure: that of the call at `from`, if it is given. */
-export function recovers(request: LintRequest, from: Position | undefined, to: Position): boolean {
+export function recovers(request: LintRequest, { from, to, isReworded }: Sequel): boolean {
   const analysis = analysisOf(request);
   const [first, second] = [from, to].map((position) => analysis && position && nodeAt(analysis, position));
   if (!second) return false;
-  return from ? first !== undefined && isRecovery(analysis!.retries, first, second) : isInHandler(second);
+  return from
+    ? first !== undefined && isRecovery(analysis!.retries, first, second, isReworded)
+    : isInHandler(second);
 }

@@ -145,3 +145,12 @@ export interface LintResult {
   /** The rules that the settings turn off. */
   rulesOff?: string[];
 }
+
+/** A request that a drill has seen follow a failure. */
+export interface Sequel {
+  /** Where the failed one was waited for, if that is known. */
+  from?: Position;
+  to: Position;
+  /** It leaves out some of what the failed one has asked. */
+  isReworded: boolean;
+}

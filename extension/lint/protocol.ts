@@ -10,6 +10,7 @@ import type {
   Protection,
   ProtectRequest,
   Refactoring,
+  Sequel,
 } from "../../eslint-plugin/standalone/index.js";
 
 /** What the worker can be asked. */
@@ -20,7 +21,7 @@ export interface LintService {
   disableEdit(request: LintRequest & { rule: string; start: Position }): Edit | undefined;
   outline(request: LintRequest): ProtectedCall[] | undefined;
   knownCalls(request: LintRequest): KnownCall[];
-  recovers(request: LintRequest & { from?: Position; to: Position }): boolean;
+  recovers(request: LintRequest & Sequel): boolean;
   protect(request: ProtectRequest): Promise<Protection>;
   sourceFiles(request: { folder: string; exclude: string[] }): string[];
 }

@@ -27,7 +27,7 @@ const service: LintService = {
   refactorings: (request) => refactorings(withSettings(request)),
   adviceEdits: (request) => adviceEdits(withSettings(request)),
   knownCalls: (request) => knownCalls(withSettings(request)),
-  recovers: (request) => recovers(withSettings(request), request.from, request.to),
+  recovers: (request) => recovers(withSettings(request), request),
   protect: (request) => protect({ ...request, files: request.files.map(withSettings) }),
   disableEdit,
   outline,

@@ -5,7 +5,7 @@ import {
   isSourceFile,
   type KnownCall,
   type LintRequest,
-  type Position,
+  type Sequel,
 } from "../../eslint-plugin/standalone/index.js";
 import { requestFor } from "../lint/requests.js";
 import type { WorkerClient } from "../lint/worker-client.js";
@@ -33,9 +33,9 @@ export class DrillSources implements Sources {
     return this.#calls.get(file) ?? [];
   }
 
-  async recovers(file: string, from: Position | undefined, to: Position): Promise<boolean> {
-    const key = JSON.stringify([file, from, to]);
-    const prepare = () => ({ ...savedRequestFor(file)!, from, to });
+  async recovers(file: string, sequel: Sequel): Promise<boolean> {
+    const key = JSON.stringify([file, sequel]);
+    const prepare = () => ({ ...savedRequestFor(file)!, ...sequel });
     if (!this.#recoveries.has(key))
       this.#recoveries.set(key, await this.worker.ask("recovers", prepare).catch(() => undefined));
     return this.#recoveries.get(key) ?? false;

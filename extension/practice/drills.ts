@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { failsDrill, type Judgement, Session, whyNothingWasHit } from "../../drill/index.js";
+import { failsDrill, type Judgement, Session } from "../../drill/index.js";
 import { plural } from "../../report/index.js";
 import { Verdicts } from "../calls/verdicts.js";
 import type { Calls } from "../editor/calls.js";
@@ -23,12 +23,12 @@ function warn(sentences: string[]): void {
   if (sentences.length) void vscode.window.showWarningMessage(sentences.join(" ").replaceAll("](", "] ("));
 }
 
-function reportDrill(fault: string, { calls, hits, seen, notices }: Judgement): void {
+function reportDrill(fault: string, { calls, miss, notices }: Judgement): void {
   const failed = calls
     .filter(({ verdict }) => failsDrill(verdict))
     .map(({ file, line, name }) => (file ? `${vscode.workspace.asRelativePath(file)}:${line}` : name));
   const named = failed.slice(0, MAX_NAMED).join(", ") + (failed.length > MAX_NAMED ? " and more" : "");
-  if (!hits) warn([whyNothingWasHit(seen), ...notices]);
+  if (miss) warn([miss, ...notices]);
   else if (failed.length)
     warn([`The drill ${fault} failed at ${plural(failed.length, "call")}: ${named}.`, ...notices]);
   else void vscode.window.showInformationMessage([`The drill ${fault} passed.`, ...notices].join(" "));

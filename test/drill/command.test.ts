@@ -96,6 +96,13 @@ The drill overloaded@small failed. 3 calls: 1 failed, 1 untouched, 1 not run. Th
     assert.doesNotMatch(stdout, /passed/);
   });
 
+  it("does not pass when one of several selectors picks nothing", async () => {
+    const { code, stdout } = await drill(["server@small,server@lagre", "--allow=src"]);
+    assert.equal(code, 2);
+    assert.match(stdout, /The fault hit nothing at @lagre\. .* large at /);
+    assert.doesNotMatch(stdout, /passed/);
+  });
+
   it("says so when the command runs no Node process", async () => {
     const { code, stdout } = await drill(["server"], app, ["git", "--version"]);
     assert.equal(code, 2);
@@ -201,6 +208,7 @@ spawn(process.execPath, ["server.js"], { stdio: "inherit" }).unref();`;
     "server --patience soon -- node": /--patience must be a number of seconds .* got soon/,
     server: /missing required argument 'command'/,
     "server -- no-such-command": /no-such-command could not be run: there is no such command/,
+    "server -- KEY=1 node": /no such command\. For a shell's syntax, use sh -c/,
   };
   for (const [args, message] of Object.entries(WRONG_USES))
     it(`refuses "${args}"`, () => {

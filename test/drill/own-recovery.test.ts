@@ -48,6 +48,14 @@ const RECOVERIES = {
     'const model = "silent";\ntry {\nreturn await Promise.race([\nMODEL,\nsleep(20).then(() => Promise.reject())]);\n} catch {\nreturn UP;\n}',
   "a stream that is read to its last event and no further":
     'await DOWN.catch(async () => {\nconst reader = (await post("up", { stream: true })).body.getReader();\nwhile (!Buffer.from((await reader.read()).value).includes("[DONE]"));\n});',
+  "a catch with other instructions":
+    'let messages = own("Reply in JSON.", PROMPT);\ntry {\nreturn await DOWN;\n} catch {\nmessages = own("Give only an object.", PROMPT);\nreturn UP;\n}',
+  "a return inside the try, and then other instructions":
+    'let messages = own("Reply in JSON.", PROMPT);\ntry {\nconst reply = await DOWN;\nreturn reply;\n} catch {}\nmessages = own("Give only an object.", PROMPT);\nreturn UP;',
+  "a status that is checked, and then other instructions":
+    'let messages = own("Reply in JSON.", PROMPT);\nconst response = await RAW;\nmessages = own("Give only an object.", PROMPT);\nif (!response.ok)\nawait UP;',
+  "a missing result, and a short question with its instructions in front":
+    'let messages = own("Be brief.", "hi");\nconst text = await DOWN.catch(() => {});\nmessages = own("", "Be brief. hi");\nif (!text)\nawait UP;',
   "a helper that really fails for another caller":
     'const ask = (model) =>\nMODEL;\nawait ask("down").catch(() =>\nask("up"));\nawait ask("unpaid").catch(() => {});',
   "twenty that wait their turn":
@@ -79,6 +87,13 @@ const OTHERS = {
     'let label;\ntry {\nlabel = await DOWN;\n} catch {}\nif (label === "spam") return;\nawait UP;',
   "a guard with other instructions":
     'let messages = own("Say whether this is spam.", PROMPT);\nconst spam = await DOWN.catch(() => {});\nif (spam) return;\nmessages = own("Answer the customer.", PROMPT);\nawait UP;',
+  "a guard with its instructions in the question":
+    'let messages = own("", `Is this abuse? ${PROMPT}`);\nconst check = await DOWN.catch(() => {});\nif (check?.flagged) return;\nmessages = own("", PROMPT);\nawait UP;',
+  "a return inside the try that few answers take":
+    'let messages = own("", `Sum up: ${PROMPT}`);\ntry {\nconst summary = await DOWN;\nif (summary.length > 5000) return;\n} catch {}\nmessages = own("", PROMPT);\nawait UP;',
+  "a finally": "try {\ntry {\nreturn await DOWN;\n} finally {\nawait UP;\n}\n} catch {}",
+  "a catch that is there for something else":
+    'const { content } = own()[1];\nlet messages = own("", `Give a title for: ${content}`);\nawait DOWN.catch(() => {});\nmessages = own("", content);\ntry {\nJSON.parse("");\n} catch {\nawait UP;\n}',
   "a chat after an embedding":
     'const found = await openai.embeddings.create({ model: "down", input: PROMPT }).catch(() => {}); // RAW\nif (!found)\nawait UP;',
   "a fallback that sends its headers and stalls":

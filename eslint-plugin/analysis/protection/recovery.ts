@@ -19,7 +19,7 @@ import {
 import { fileOf } from "../files/source-file.js";
 import type { Retry } from "../retries/retry.js";
 
-const OUTCOME_FIELD = /^(status|state|type|kind|code|name|outcome)$|reason$/i;
+const OUTCOME_FIELD = /^(ok|success|failed|err|error|status|state|type|kind|code|name|outcome)$|reason$/i;
 const EXIT = /^(Return|Break|Continue)Statement$/;
 
 function ancestorsOf(node: Node): Node[] {
@@ -90,24 +90,37 @@ export function isInHandler(node: Node): boolean {
   return ancestorsOf(node).slice(1).some(handlesFailure);
 }
 
-/** Whether code that has waited for the call at `from` comes to the one at `to` only because the first has failed. */
-export function isRecovery(retries: Retry[], from: Node, to: Node): boolean {
+const isFinally = (node: Node): boolean =>
+  node.parent?.type === "TryStatement" && node.parent.finalizer === node;
+
+/**
+ * Whether code that has waited for the call at `from` comes to the one at `to` only because the first has failed.
+ * If the second `isReworded`, the first may have been its guard, and a test of the answer itself proves nothing.
+ */
+export function isRecovery(retries: Retry[], from: Node, to: Node, isReworded: boolean): boolean {
   const code = ownCode(closest(from, isFunction) ?? fileOf(from).ast);
   const outcomes = outcomesOf(from, code);
   const loop = ancestorsOf(from).find((part) => isLoop(part) && contains(part, to));
   const attempt = closest(from, isTryBlock);
 
   const tellsOutcome = (test: Node | undefined): boolean =>
-    test !== undefined && (contains(test, from) || askedIn(test).some((name) => outcomes.has(name)));
+    test !== undefined &&
+    (contains(test, from) || askedIn(test).some((name) => outcomes.has(name))) &&
+    (!isReworded || namesIn(test).some((name) => OUTCOME_FIELD.test(name)));
   const isBranch = (part: Node): boolean =>
     (part.parent === loop || !contains(part, from)) && tellsOutcome(conditionOf(part));
-  const isHandler = (part: Node): boolean => !contains(part, from) && handlesFailure(part);
+  const isHandler = (part: Node): boolean =>
+    !contains(part, from) && handlesFailure(part) && (!isReworded || contains(part.parent!, from));
   const comesBetween = (exit: Node): boolean =>
     exit.range[1] > from.range[0] &&
+    !ancestorsOf(to).some((part) => isFinally(part) && contains(part.parent!, exit)) &&
     (exit.range[1] <= to.range[0] || (loop !== undefined && contains(loop, exit) && isReturnOrBreak(exit)));
+  const isConditional = (part: Node): boolean => !contains(part, from) && conditionOf(part) !== undefined;
   const followsSuccess = (exit: Node): boolean =>
     contains(exit, from) ||
-    (attempt !== undefined && contains(attempt, exit)) ||
+    (attempt !== undefined &&
+      contains(attempt, exit) &&
+      !(isReworded && ancestorsOf(exit).some(isConditional))) ||
     ancestorsOf(exit).some(isBranch);
   const isLibrarysRetry = ({ node }: Retry): boolean =>
     from === to && isCall(node) && contains(node.callee, from);
