@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { diffLines } from "diff";
-import colors from "picocolors";
+import { colours } from "../cli/terminal.js";
 import { answer, startProvider } from "../test/support/fake-provider.js";
 import { node, ROOT } from "./tools.js";
 
@@ -31,7 +31,7 @@ function copyExample(): void {
 
 /** Runs the built command on the copy, and throws if it does not end as the story says. */
 async function show(title: string, command: string, expected: number, env: NodeJS.ProcessEnv): Promise<void> {
-  console.log(colors.bold(`\n== ${title}\n$ llm-recourse ${command}\n`));
+  console.log(colours.bold(`\n== ${title}\n$ llm-recourse ${command}\n`));
   const args = [path.join(ROOT, "dist", "cli", "main.js"), ...command.split(" ")];
   // Not `spawnSync`, since the stand-in answers from this process.
   const [exitCode] = await once(spawn(process.execPath, args, { cwd: COPY, env, stdio: "inherit" }), "exit");
@@ -40,7 +40,7 @@ async function show(title: string, command: string, expected: number, env: NodeJ
 
 function printChanges(): void {
   const textOf = (file: string): string => (fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "");
-  console.log(colors.bold("\n== What it changed\n"));
+  console.log(colours.bold("\n== What it changed\n"));
   for (const name of fs.readdirSync(COPY).filter((file) => file.endsWith(".js"))) {
     const lines = diffLines(textOf(path.join(EXAMPLE, name)), textOf(path.join(COPY, name)))
       .filter(({ added, removed }) => added || removed)
@@ -48,7 +48,7 @@ function printChanges(): void {
         value
           .split(/\r?\n/)
           .filter((line) => !/^(import |\/\/|$)/.test(line))
-          .map((line) => (added ? colors.green(`  + ${line.trim()}`) : colors.red(`  - ${line.trim()}`))),
+          .map((line) => (added ? colours.green(`  + ${line.trim()}`) : colours.red(`  - ${line.trim()}`))),
       );
     if (lines.length) console.log([name, ...lines].join("\n"));
   }
