@@ -16,10 +16,14 @@ export interface Plan {
   patienceMs: number;
 }
 
+export function faultsIn(text = ""): RandomFault[] {
+  return parseFaults(text, 1) ?? [];
+}
+
 /** Why a fault cannot be drilled, if it cannot. */
 export function faultProblem(text: string): string | undefined {
-  const faults = parseFaults(text, 1);
-  if (faults?.every(({ kind }) => kind !== "unknown") && faults.some(({ share }) => share > 0))
+  const faults = faultsIn(text);
+  if (faults.every(({ kind }) => kind !== "unknown") && faults.some(({ share }) => share > 0))
     return undefined;
   return `"${text}" is no fault. Write kind[:share][@selector], as in overloaded@openai or rate_limit:0.3, with shares above 0 and 1 at most in all. The kinds are ${DRILL_KINDS.join(", ")}.`;
 }
@@ -38,8 +42,8 @@ export function variablesFor(folder: string, fault: string, patienceMs: number):
 
 export function planIn({
   RECOURSE_TRACE: trace = "",
-  RECOURSE_DRILL: fault = "",
+  RECOURSE_DRILL: fault,
 }: NodeJS.ProcessEnv): Plan | undefined {
   const plan = parseJson(trace) as Omit<Plan, "faults"> | undefined;
-  return plan && { ...plan, faults: parseFaults(fault, 1) ?? [] };
+  return plan && { ...plan, faults: faultsIn(fault) };
 }

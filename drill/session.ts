@@ -2,12 +2,11 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { FolderTail } from "../report/index.js";
-import { parseFaults } from "../runtime/faults.js";
 import { fileLog } from "../runtime/log/file-log.js";
 import { ignore, parseJson } from "../runtime/shape.js";
 import { BareLog } from "./bare-log.js";
 import type { TraceEvent } from "./events.js";
-import { DEFAULT_PATIENCE_MS, selectorsIn, variablesFor } from "./plan.js";
+import { DEFAULT_PATIENCE_MS, faultsIn, selectorsIn, variablesFor } from "./plan.js";
 import { Trace } from "./trace.js";
 import { judge, type Judgement } from "./verdicts/judge.js";
 import { noticesOf } from "./verdicts/seen.js";
@@ -89,13 +88,7 @@ export class Session {
       isOver: this.#endedAt !== undefined,
       patienceMs: this.#patienceMs,
     };
-    return judge(
-      this.#trace,
-      sources,
-      files,
-      time,
-      selectorsIn(parseFaults(this.#options.fault ?? "", 1) ?? []),
-    );
+    return judge(this.#trace, sources, files, time, selectorsIn(faultsIn(this.#options.fault)));
   }
 
   #take(event: TraceEvent | undefined): void {

@@ -67,10 +67,8 @@ export class Failures {
       if (!from) continue;
       failed.isSpokenFor ||= !forks.length;
       const isReworded = !asksAllOf(failed.prompt, prompt);
-      if (
-        forks.push({ after: failed.id, from: siteOf(from), to: siteOf(to!), isReworded }) === MAX_CANDIDATES
-      )
-        break;
+      forks.push({ after: failed.id, from: siteOf(from), to: siteOf(to!), isReworded });
+      if (forks.length === MAX_CANDIDATES) break;
     }
     const same = alike.filter((failed) => asksAllOf(failed.prompt, prompt));
     return { forks, resembles: same.slice(0, MAX_CANDIDATES).map(({ id }) => id) };

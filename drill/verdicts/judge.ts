@@ -5,7 +5,7 @@ import type { Request, Trace } from "../trace.js";
 import { evidenceOf } from "./evidence.js";
 import { type Outcome, outcomeOf, type Time } from "./outcome.js";
 import { joinRuns, type Layer } from "./runs.js";
-import { missOf, noticesOf, type Seen, seenIn } from "./seen.js";
+import { noticesOf, type Reach, reachOf } from "./seen.js";
 import { type Place, placeOfCall, Places, type Sources } from "./sources.js";
 
 /** The worst first. */
@@ -27,14 +27,9 @@ export interface CallVerdict extends Place {
   next?: string;
 }
 
-export interface Judgement {
+export interface Judgement extends Reach {
   /** By file and line. */
   calls: CallVerdict[];
-  /** How many requests have met the fault. */
-  hits: number;
-  seen: Seen[];
-  /** Why the drill proves nothing, if the fault or a part of it has hit nothing. */
-  miss: string | undefined;
   notices: string[];
   /** The processes in which a hung run is still going on, and for how long it has. */
   waiting: { pid: number; ms: number }[];
@@ -151,9 +146,7 @@ export async function judge(
   const hasLostLines = [...calls.all.values()].some(({ file }) => !file);
   return {
     calls: [...calls.all.values()].map((call) => verdictOf(call, describe)).sort(inSourceOrder),
-    hits: [...trace.requests.values()].filter(({ hit }) => hit).length,
-    seen: seenIn(trace),
-    miss: missOf(trace, selectors),
+    ...reachOf(trace, selectors),
     notices: [...noticesOf(trace), ...(hasLostLines ? [LOST_LINES] : [])],
     waiting: outcomes
       .filter(({ verdict, isGoingOn, requests }) => verdict === "hung" && isGoingOn && requests.length)

@@ -11,7 +11,16 @@ export interface Seen {
   requests: number;
 }
 
-export function seenIn({ requests }: Trace): Seen[] {
+/** What the fault has reached. */
+export interface Reach {
+  /** How many requests have met the fault. */
+  hits: number;
+  seen: Seen[];
+  /** Why the drill proves nothing, if the fault or a part of it has hit nothing. */
+  miss: string | undefined;
+}
+
+function seenIn({ requests }: Trace): Seen[] {
   const seen = new Map<string, Seen>();
   for (const { vendor, host, model } of requests.values()) {
     const key = JSON.stringify([vendor, host, model]);
@@ -32,17 +41,22 @@ export function noticesOf({ processes, unseen }: Trace): string[] {
   ];
 }
 
-/** Why the drill has not tested what it was to test, if it has not. `selectors` are those of its fault. */
-export function missOf(trace: Trace, selectors: string[]): string | undefined {
-  const [seen, requests] = [seenIn(trace), [...trace.requests.values()]];
-  const idle = selectors.filter((selector) => !requests.some(({ pickedBy }) => pickedBy.includes(selector)));
-  const hasHit = requests.some(({ hit }) => hit);
-  if (hasHit && !idle.length) return undefined;
+/** Why the drill has not tested what it was to test, if it has not. `idle` are the selectors that picked nothing. */
+function missOf(hits: number, seen: Seen[], idle: string[]): string | undefined {
+  if (hits && !idle.length) return undefined;
   if (!seen.length)
     return "The fault hit nothing, since the command sent no LLM request that could be seen. A mock hides them too.";
   const named = seen.slice(0, MAX_NAMED).map(({ vendor, host, model, requests }) => {
     return `${[vendor, model].filter(Boolean).join(" ") || "a model"} at ${host} (${plural(requests, "request")})`;
   });
-  const where = hasHit ? ` at @${idle.join(", @")}` : "";
+  const where = hits ? ` at @${idle.join(", @")}` : "";
   return `The fault hit nothing${where}. A selector is a vendor, a host or a model, and these were seen: ${named.join(", ")}.`;
+}
+
+export function reachOf(trace: Trace, selectors: string[]): Reach {
+  const requests = [...trace.requests.values()];
+  const hits = requests.filter(({ hit }) => hit).length;
+  const seen = seenIn(trace);
+  const idle = selectors.filter((selector) => !requests.some(({ pickedBy }) => pickedBy.includes(selector)));
+  return { hits, seen, miss: missOf(hits, seen, idle) };
 }

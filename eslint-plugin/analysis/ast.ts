@@ -130,6 +130,10 @@ export function isTryBlock(node: Node): node is NodeOf<"BlockStatement"> {
   return node.parent?.type === "TryStatement" && node.parent.block === node;
 }
 
+export function isFinallyBlock(node: Node): node is NodeOf<"BlockStatement"> {
+  return node.parent?.type === "TryStatement" && node.parent.finalizer === node;
+}
+
 export function isReturnOrBreak({ type }: Node): boolean {
   return type === "ReturnStatement" || type === "BreakStatement";
 }

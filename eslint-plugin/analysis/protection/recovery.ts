@@ -7,6 +7,7 @@ import {
   contains,
   descendants,
   isCall,
+  isFinallyBlock,
   isFunction,
   isLoop,
   isReturnOrBreak,
@@ -90,9 +91,6 @@ export function isInHandler(node: Node): boolean {
   return ancestorsOf(node).slice(1).some(handlesFailure);
 }
 
-const isFinally = (node: Node): boolean =>
-  node.parent?.type === "TryStatement" && node.parent.finalizer === node;
-
 /**
  * Whether code that has waited for the call at `from` comes to the one at `to` only because the first has failed.
  * If the second `isReworded`, the first may have been its guard, and a test of the answer itself proves nothing.
@@ -103,25 +101,30 @@ export function isRecovery(retries: Retry[], from: Node, to: Node, isReworded: b
   const loop = ancestorsOf(from).find((part) => isLoop(part) && contains(part, to));
   const attempt = closest(from, isTryBlock);
 
-  const tellsOutcome = (test: Node | undefined): boolean =>
-    test !== undefined &&
-    (contains(test, from) || askedIn(test).some((name) => outcomes.has(name))) &&
-    (!isReworded || namesIn(test).some((name) => OUTCOME_FIELD.test(name)));
+  const tellsOutcome = (test: Node | undefined): boolean => {
+    if (!test) return false;
+    if (isReworded && !namesIn(test).some((name) => OUTCOME_FIELD.test(name))) return false;
+    return contains(test, from) || askedIn(test).some((name) => outcomes.has(name));
+  };
   const isBranch = (part: Node): boolean =>
     (part.parent === loop || !contains(part, from)) && tellsOutcome(conditionOf(part));
-  const isHandler = (part: Node): boolean =>
-    !contains(part, from) && handlesFailure(part) && (!isReworded || contains(part.parent!, from));
-  const comesBetween = (exit: Node): boolean =>
-    exit.range[1] > from.range[0] &&
-    !ancestorsOf(to).some((part) => isFinally(part) && contains(part.parent!, exit)) &&
-    (exit.range[1] <= to.range[0] || (loop !== undefined && contains(loop, exit) && isReturnOrBreak(exit)));
+  const isHandler = (part: Node): boolean => {
+    if (contains(part, from) || !handlesFailure(part)) return false;
+    const handlesFirstCall = contains(part.parent!, from);
+    return handlesFirstCall || !isReworded;
+  };
+  const comesBetween = (exit: Node): boolean => {
+    // No exit skips its own `finally`.
+    if (ancestorsOf(to).some((part) => isFinallyBlock(part) && contains(part.parent, exit))) return false;
+    const leavesLoop = loop !== undefined && contains(loop, exit) && isReturnOrBreak(exit);
+    return exit.range[1] > from.range[0] && (exit.range[1] <= to.range[0] || leavesLoop);
+  };
   const isConditional = (part: Node): boolean => !contains(part, from) && conditionOf(part) !== undefined;
-  const followsSuccess = (exit: Node): boolean =>
-    contains(exit, from) ||
-    (attempt !== undefined &&
-      contains(attempt, exit) &&
-      !(isReworded && ancestorsOf(exit).some(isConditional))) ||
-    ancestorsOf(exit).some(isBranch);
+  const followsSuccess = (exit: Node): boolean => {
+    if (contains(exit, from) || ancestorsOf(exit).some(isBranch)) return true;
+    const mayBeGuard = isReworded && ancestorsOf(exit).some(isConditional);
+    return attempt !== undefined && contains(attempt, exit) && !mayBeGuard;
+  };
   const isLibrarysRetry = ({ node }: Retry): boolean =>
     from === to && isCall(node) && contains(node.callee, from);
 

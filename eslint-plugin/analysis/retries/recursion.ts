@@ -6,6 +6,7 @@ import {
   descendants,
   type FunctionNode,
   isCall,
+  isFinallyBlock,
   isFunction,
   lastName,
   nameOfFunction,
@@ -33,9 +34,7 @@ function restartBy(use: Node): Call | undefined {
 
 /** A `finally` runs after a success too, so what it starts is the next piece of work. */
 function followsFailure(node: Node, fn: FunctionNode): boolean {
-  const isFinalizer = (up: Node): up is Node =>
-    up.parent?.type === "TryStatement" && up.parent.finalizer === up;
-  return isInHandler(node, fn) && !closest(node, isFinalizer);
+  return isInHandler(node, fn) && !closest(node, isFinallyBlock);
 }
 
 /** The calls by which `fn` starts over: in itself, or in a function that its error handling turns to. */

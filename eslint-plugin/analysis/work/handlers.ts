@@ -1,4 +1,4 @@
-import { isCall, lastName, type Node } from "../ast.js";
+import { isCall, isFinallyBlock, lastName, type Node } from "../ast.js";
 
 /** The argument of `.catch` or `.then` that is given the failure. */
 export function failureHandlerOf(node: Node): Node | undefined {
@@ -8,9 +8,7 @@ export function failureHandlerOf(node: Node): Node | undefined {
 /** Whether `node` runs only after a failure: in a catch clause, a `finally` or a `.catch` handler. */
 export function isInHandler(node: Node, scope: Node): boolean {
   for (let up = node; up !== scope && up.parent; up = up.parent) {
-    const { parent } = up;
-    if (up.type === "CatchClause" || (parent.type === "TryStatement" && parent.finalizer === up)) return true;
-    if (failureHandlerOf(parent) === up) return true;
+    if (failureHandlerOf(up.parent) === up || up.type === "CatchClause" || isFinallyBlock(up)) return true;
   }
   return false;
 }
