@@ -16,6 +16,7 @@ export { toCsv, toJsonLines } from "./runs/export.js";
 export { readLogFile } from "./runs/log-file.js";
 export { type Cleared, LogModel, MAX_RUNS } from "./runs/model.js";
 export {
+  callKeyOf,
   callOf,
   isSimulated,
   isWatched,

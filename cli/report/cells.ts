@@ -40,16 +40,14 @@ export function columnsFor({ outcomes, flaws }: Report): Column[] {
   ];
 }
 
-/** A call that is known by its source line is shown from the current folder. */
-export function labelOf({ call, name, site }: Pick<CallFigures, "call" | "name" | "site">): string {
-  return !name && site ? `${shortPath(site.file)}:${site.line}` : call;
+/** A path in it is shown from the current folder. */
+export function labelOf({ call, site }: Pick<CallFigures, "call" | "site">): string {
+  return site ? call.replace(site.file, () => shortPath(site.file)) : call;
 }
 
 export function labelsOf(calls: string[], report: Report): string {
   return calls
-    .map((call) =>
-      labelOf(report.calls.find((other) => other.call === call) ?? { call, name: call, site: undefined }),
-    )
+    .map((call) => labelOf(report.calls.find((other) => other.call === call) ?? { call, site: undefined }))
     .join(", ");
 }
 

@@ -1,10 +1,12 @@
 import fs from "node:fs";
-import type { Call } from "../analysis/ast.js";
+import type { Call, CallLike } from "../analysis/ast.js";
 import { fileOf } from "../analysis/files/source-file.js";
 import type { Analysis } from "../analysis/index.js";
 import { protectingCallsIn } from "../analysis/protecting-calls.js";
 import { originOf } from "../analysis/values/origin.js";
-import { callOffers, isFollowed, policyBehind, rateLimitOffers, type Remedy } from "../fixes/advice.js";
+import { callOffers, isFollowed, policyBehind, takesPolicyFallback } from "../fixes/advice/call.js";
+import { hasRateLimit, hasTimeLimit, rateLimitOffers } from "../fixes/advice/rate-limit.js";
+import type { Remedy } from "../fixes/advice/remedy.js";
 import type { Offer } from "../fixes/edit.js";
 import { analyseText } from "./linter.js";
 import type { LintRequest } from "./requests.js";
@@ -22,34 +24,49 @@ export interface AdviceEdits {
   file: string;
   text: string;
   offers: Offer[];
+  /** Add a Fallback Model would follow it. */
+  takesFallbackModel?: boolean;
 }
 
-function editsToPolicy(
+/** The policy in its own file, as the editor has that. */
+function policyAtHome(
   request: AdviceRequest,
+  analysis: Analysis,
+  policy: CallLike,
+): { file: string; text: string; there: Analysis; made: CallLike } | undefined {
+  if (fileOf(policy) === analysis.project.file) return { ...request, there: analysis, made: policy };
+  const file = fileOf(policy).path;
+  const unsaved = request.unsaved[file];
+  const text = unsaved ?? new TextDecoder().decode(fs.readFileSync(file));
+  const there = analyseText({ ...request, file, text });
+  // The policy was traced in the saved file, so unsaved edits may have moved it.
+  const policies = there?.project.file.calls.filter(({ callee }) => originOf(callee).name === "policy") ?? [];
+  const isInPlace = ({ loc: { start } }: Call): boolean =>
+    !unsaved && start.line === policy.loc.start.line && start.column === policy.loc.start.column;
+  const made = policies.length === 1 ? policies[0] : policies.find(isInPlace);
+  return made && { file, text, there: there!, made };
+}
+
+function editsToPolicy(request: AdviceRequest, analysis: Analysis, call: Call, remedy: Remedy): AdviceEdits {
+  const policy = policyBehind(analysis, call);
+  const home = policy && policyAtHome(request, analysis, policy);
+  if (!home) return { isFollowed: false, file: request.file, text: request.text, offers: [] };
+  const { file, text, there, made } = home;
+  const isFollowed = hasRateLimit(there, made, remedy);
+  const hasEdit = !isFollowed && !remedy.isManual && !hasTimeLimit(analysis, call, policy);
+  return { isFollowed, file, text, offers: hasEdit ? rateLimitOffers(there, made, remedy) : [] };
+}
+
+function editsToCall(
+  { file, text }: AdviceRequest,
   analysis: Analysis,
   call: Call,
   remedy: Remedy,
-): Omit<AdviceEdits, "isFollowed"> {
-  const { file, text, unsaved } = request;
-  const policy = policyBehind(analysis, call);
-  if (!policy || fileOf(policy) === analysis.project.file)
-    return { file, text, offers: policy ? rateLimitOffers(analysis, policy, remedy) : [] };
-
-  const home = fileOf(policy).path;
-  const homeText = unsaved[home] ?? new TextDecoder().decode(fs.readFileSync(home));
-  const there = analyseText({ ...request, file: home, text: homeText });
-  // The policy was traced in the saved file, so unsaved edits may have moved it.
-  const policies = there?.project.file.calls.filter(({ callee }) => originOf(callee).name === "policy") ?? [];
-  const same =
-    policies.length === 1
-      ? policies[0]
-      : policies.find(
-          ({ loc: { start } }) =>
-            !unsaved[home] &&
-            start.line === policy.loc.start.line &&
-            start.column === policy.loc.start.column,
-        );
-  return { file: home, text: homeText, offers: same ? rateLimitOffers(there!, same, remedy) : [] };
+): AdviceEdits {
+  const none = { isFollowed: isFollowed(analysis, call, remedy), file, text, offers: [] };
+  if (none.isFollowed || remedy.isManual) return none;
+  const takesFallbackModel = remedy.kind === "no-fallback" && takesPolicyFallback(analysis, call);
+  return { ...none, offers: callOffers(analysis, call, remedy), takesFallbackModel };
 }
 
 /** For each piece of advice, whether the code follows it, and the edits that would. Empty if it does not parse. */
@@ -57,14 +74,7 @@ export function adviceEdits(request: AdviceRequest): AdviceEdits[] {
   const analysis = analyseText(request);
   if (!analysis) return [];
   const calls = protectingCallsIn(analysis.project);
-  const { file, text } = request;
-  return request.advice.map(({ index, ...remedy }) => {
-    const call = calls[index]!;
-    if (isFollowed(analysis, call, remedy)) return { isFollowed: true, file, text, offers: [] };
-    const edits =
-      remedy.kind === "rate-limit"
-        ? editsToPolicy(request, analysis, call, remedy)
-        : { file, text, offers: callOffers(analysis, call, remedy) };
-    return { isFollowed: false, ...edits };
-  });
+  return request.advice.map(({ index, ...remedy }) =>
+    (remedy.kind === "rate-limit" ? editsToPolicy : editsToCall)(request, analysis, calls[index]!, remedy),
+  );
 }

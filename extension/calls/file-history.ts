@@ -2,7 +2,8 @@ import fs from "node:fs/promises";
 import type { Outline } from "./find-again.js";
 import { scriptHashesOf } from "../../runtime/log/script-hash.js";
 
-const MAX_VERSIONS = 500;
+/** A run is traced once, soon after it is logged, so only the last few saves are of any use. */
+const MAX_VERSIONS = 5;
 const MAX_BYTES = 20 * 2 ** 20;
 
 /** Absent if the text does not parse. */
@@ -16,11 +17,11 @@ export interface Version {
   outline: Outline | undefined;
 }
 
-/** The versions that one file has been seen to have, oldest first. */
+/** The last versions that one file has been seen to have, oldest first. */
 export class FileHistory {
   readonly versions: Version[] = [];
-  /** The version that is on disk. Absent if the file is gone, or too large. */
-  current: Version | undefined;
+  /** What is on disk, which is the last version. Absent if the file is gone, or too large. */
+  text: string | undefined;
   #stamp: string | undefined;
   #looking: Promise<void> = Promise.resolve();
 
@@ -33,7 +34,7 @@ export class FileHistory {
   look(): Promise<void> {
     this.#looking = this.#looking
       .then(() => this.#look())
-      .catch(() => void (this.current = this.#stamp = undefined));
+      .catch(() => void (this.text = this.#stamp = undefined));
     return this.#looking;
   }
 
@@ -42,17 +43,18 @@ export class FileHistory {
     const { ino, size, ctimeMs } = await fs.stat(this.file);
     const stamp = `${ino} ${size} ${ctimeMs}`;
     if (stamp === this.#stamp) {
-      if (this.current) this.current.until = now;
+      if (this.text !== undefined) this.versions.at(-1)!.until = now;
       return;
     }
-    this.current = undefined;
+    this.text = undefined;
     this.#stamp = stamp;
     if (size > MAX_BYTES) return;
     const text = new TextDecoder().decode(await fs.readFile(this.file));
     if ((await fs.stat(this.file)).ctimeMs !== ctimeMs) return;
     const outline = await this.outliner(this.file, text);
     // Not the time of modification, which a copy or a move carries over from long ago.
-    this.current = { from: Math.floor(ctimeMs), until: now, scripts: scriptHashesOf(text), outline };
-    if (this.versions.push(this.current) > MAX_VERSIONS) this.versions.shift();
+    const version = { from: Math.floor(ctimeMs), until: now, scripts: scriptHashesOf(text), outline };
+    if (this.versions.push(version) > MAX_VERSIONS) this.versions.shift();
+    this.text = text;
   }
 }

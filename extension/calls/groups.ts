@@ -47,15 +47,10 @@ export function groupsOf(runs: readonly Run[]): Group[] {
   const firstRunAt = new Map<string, number>();
   for (const run of runs) {
     const key = groupKeyOf(run);
-    const group = groups.get(key);
-    if (group) {
-      // With no process in the log, each run may come from another load.
-      if (!run.process) group.loadedBy = run.startedAt;
-      continue;
-    }
+    if (groups.has(key)) continue;
     const load = loadOf(run);
     if (!firstRunAt.has(load)) firstRunAt.set(load, run.startedAt);
-    groups.set(key, { key, first: run, loadedBy: run.process ? firstRunAt.get(load)! : run.startedAt });
+    groups.set(key, { key, first: run, loadedBy: firstRunAt.get(load)! });
   }
   return [...groups.values()];
 }

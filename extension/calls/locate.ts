@@ -1,4 +1,4 @@
-import type { ProtectedCall } from "../../eslint-plugin/standalone/index.js";
+import type { Position, ProtectedCall } from "../../eslint-plugin/standalone/index.js";
 import type { Run } from "../../report/index.js";
 import type { Site } from "../../runtime/log/records.js";
 import { callNamed, findAgain } from "./find-again.js";
@@ -7,11 +7,22 @@ import type { Trace } from "./trace.js";
 
 type TodayOf = (file: string) => Promise<Today>;
 
-/** A call in today's text. */
-export interface Located {
+/** Where a call stands in today's text. Lines and characters count from 0. */
+export interface Place extends Position {
   file: string;
-  call: ProtectedCall;
-  today: Today;
+  text: string;
+  /** In the file's outline. */
+  index: number;
+}
+
+export function isSamePlace(one: Place | undefined, other: Place | undefined): boolean {
+  return one !== undefined && one.file === other?.file && one.index === other.index;
+}
+
+export function placeIn(today: Today, call: ProtectedCall | undefined): Place | undefined {
+  const { file, text, outline } = today;
+  const line = call && today.lineOf(call);
+  return line === undefined ? undefined : { file, text, index: outline.indexOf(call!), ...call!.start, line };
 }
 
 /** A folder that compilers and bundlers put their output in. */
@@ -46,15 +57,14 @@ export async function locate(
   trace: Trace,
   named: string[],
   todayOf: TodayOf,
-): Promise<Located | undefined> {
+): Promise<Place | undefined> {
   const inSource = await locateByName(name, named, todayOf);
   if (inSource) return inSource;
   if (trace.to === "file") return locateByName(name, [trace.file], todayOf);
   if (trace.to !== "call") return undefined;
   const { file, call: earlier, outline } = trace.origin;
   const today = await todayOf(file);
-  const call = findAgain(earlier, outline, today.outline);
-  return call && { file, call, today };
+  return placeIn(today, findAgain(earlier, outline, today.outline));
 }
 
 /** The one call in these files that has the name. */
@@ -62,13 +72,13 @@ async function locateByName(
   name: string | undefined,
   files: string[],
   todayOf: TodayOf,
-): Promise<Located | undefined> {
+): Promise<Place | undefined> {
   if (!name) return undefined;
   const holders = [];
   for (const file of files) {
     const today = await todayOf(file);
-    if (today.outline.some((call) => call.name === name)) holders.push({ file, today });
+    if (today.outline.some((call) => call.name === name)) holders.push(today);
   }
-  const call = holders.length === 1 ? callNamed(holders[0]!.today.outline, name) : undefined;
-  return call && { ...holders[0]!, call };
+  const [holder, other] = holders;
+  return holder && !other ? placeIn(holder, callNamed(holder.outline, name)) : undefined;
 }

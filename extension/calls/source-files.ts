@@ -1,31 +1,42 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { ProtectedCall } from "../../eslint-plugin/standalone/index.js";
 import { FileHistory, type Outliner } from "./file-history.js";
 import type { Outline } from "./find-again.js";
+import { lineFinder } from "./moved-lines.js";
 
-const MAX_FILES = 2000;
+export const MAX_FILES = 5000;
+const MAX_RENAMES = 200;
 
 export interface Today {
+  file: string;
+  text: string;
+  /** While the text does not parse, it is the last one that there was. */
   outline: Outline;
-  /** False while the text does not parse. The outline is then the last one that there was. */
-  isCurrent: boolean;
+  /** Where one of the outline's calls is in the text. */
+  lineOf(call: ProtectedCall): number | undefined;
 }
+
+/** A file's or a folder's old path, and its new one. */
+export type Rename = [from: string, to: string];
 
 /** The source files that are open or that runs have named: what they have been, and what they are. */
 export class SourceFiles {
   readonly #histories = new Map<string, FileHistory>();
   /** Each file's latest outline, so that one text is not parsed twice. */
   readonly #parsed = new Map<string, { text: string; outline: Promise<Outline | undefined> }>();
-  readonly #lastGood = new Map<string, Outline>();
-  readonly #parse: Outliner;
-  readonly #openText: (file: string) => string | undefined;
+  readonly #lastGood = new Map<string, { text: string; outline: Outline }>();
 
-  constructor(parse: Outliner, openText: (file: string) => string | undefined) {
-    this.#parse = parse;
-    this.#openText = openText;
-  }
+  constructor(
+    readonly parse: Outliner,
+    readonly openText: (file: string) => string | undefined,
+    /** Oldest first. */
+    public renames: Rename[] = [],
+  ) {}
 
   readonly outliner: Outliner = async (file, text) => {
     if (this.#parsed.get(file)?.text !== text)
-      this.#parsed.set(file, { text, outline: this.#parse(file, text) });
+      this.#parsed.set(file, { text, outline: this.parse(file, text) });
     return this.#parsed.get(file)!.outline;
   };
 
@@ -38,23 +49,41 @@ export class SourceFiles {
     return history;
   }
 
-  /** Looks at every file, and says whether any has changed. */
-  async poll(): Promise<boolean> {
-    const changes = [...this.#histories.values()].map(async (history) => {
-      const before = history.current;
-      await history.look();
-      return history.current !== before;
-    });
-    return (await Promise.all(changes)).includes(true);
+  /** As the editor has it, or else as the disk does. */
+  async today(earlierPath: string): Promise<Today> {
+    const file = this.pathToday(earlierPath);
+    const { text: saved, versions } = await this.historyOf(file);
+    const text = this.openText(file) ?? saved ?? "";
+    const outline = await this.outliner(file, text);
+    if (outline) {
+      this.#lastGood.set(file, { text, outline });
+      return { file, text, outline, lineOf: ({ start }) => start.line };
+    }
+    const good = this.#lastGood.get(file) ?? { text: saved ?? "", outline: versions.at(-1)?.outline ?? [] };
+    return { file, text, outline: good.outline, lineOf: lineFinder(good.text, text) };
   }
 
-  /** As the editor has it, or else as the disk does. */
-  async today(file: string): Promise<Today> {
-    const text = this.#openText(file);
-    const { current } = await this.historyOf(file);
-    const outline = text === undefined ? current?.outline : await this.outliner(file, text);
-    if (outline) this.#lastGood.set(file, outline);
-    return { outline: this.#lastGood.get(file) ?? [], isCurrent: outline !== undefined };
+  pathToday(file: string): string {
+    return this.renames.reduce((current, [from, to]) => {
+      const isMoved = (current === from || current.startsWith(from + path.sep)) && !fs.existsSync(current);
+      return isMoved ? to + current.slice(from.length) : current;
+    }, file);
+  }
+
+  rename(...rename: Rename): void {
+    this.renames = [...this.renames, rename].slice(-MAX_RENAMES);
+  }
+
+  /** For a move that the editor has not made: a known file has gone, as one with its text has come. */
+  async noticeMoves(changed: string[]): Promise<void> {
+    const gone = changed.filter((file) => this.#histories.has(file) && !fs.existsSync(this.pathToday(file)));
+    const scriptOf = (file: string): string | undefined =>
+      this.#histories.get(file)?.versions.at(-1)?.scripts[0];
+    const byScript = new Map(gone.map((file) => [scriptOf(file), file]));
+    for (const file of gone.length ? changed : []) {
+      const from = (await this.historyOf(file)).text && byScript.get(scriptOf(file));
+      if (from) this.rename(from, file);
+    }
   }
 
   #forget(file: string): void {

@@ -32,15 +32,11 @@ function outlinesBetween(versions: Version[], from: number, until: number): Outl
 }
 
 function outlinesLoaded({ versions }: FileHistory, { first, loadedBy }: Group, isLocal: boolean): Outline[] {
-  const { site, process, startedAt } = first;
+  const { site, process } = first;
   const exact = versions.find(({ scripts }) => scripts.includes(site!.script!))?.outline;
   if (exact) return [exact];
-  if (!isLocal || site!.generated) return [];
   // The hash is of what a compiler made of the file, so go by time.
-  if (process) return outlinesBetween(versions, process.startedAt, loadedBy);
-  // The first release does not say when its process started, so that may have been under any version.
-  const oldest = versions[0]?.from ?? Infinity;
-  return oldest <= startedAt ? outlinesBetween(versions, oldest, loadedBy) : [];
+  return isLocal && !site!.generated ? outlinesBetween(versions, process!.startedAt, loadedBy) : [];
 }
 
 /** Of the outlines that have a call at the site, all must have the same one there. */
@@ -65,7 +61,7 @@ export class Tracer {
     const { site, process } = group.first;
     const found = site && files.find(site.file);
     if (!found) return { to: "nowhere" };
-    const isLocal = found.by === "path" && (!process || process.host === os.hostname());
+    const isLocal = found.by === "path" && process?.host === os.hostname();
     const build = this.#builds.of(found.file);
     const trace = build
       ? await this.#throughBuild(build, group, isLocal, files)
@@ -78,10 +74,10 @@ export class Tracer {
   }
 
   async #throughBuild(build: Build, { first }: Group, isLocal: boolean, files: Files): Promise<Trace> {
-    const { site, process, startedAt } = first;
+    const { site, process } = first;
     const isLoaded = site!.script
       ? build.scripts.includes(site!.script)
-      : isLocal && build.builtAt <= (process?.startedAt ?? startedAt);
+      : isLocal && build.builtAt <= process!.startedAt;
     if (!isLoaded) return { to: "old build" };
     const source = sourceOf(build, site!);
     const file = source && files.find(source.file)?.file;

@@ -3,6 +3,7 @@ import { scriptHashesOf } from "../../runtime/log/script-hash.js";
 import type { Version } from "./file-history.js";
 import { findAgain } from "./find-again.js";
 import { findFile } from "./find-file.js";
+import { placeIn } from "./locate.js";
 import type { SourceFiles } from "./source-files.js";
 
 /** A verdict in today's text. Lines and characters count from 0. */
@@ -29,9 +30,10 @@ export class Verdicts {
   async take(calls: CallVerdict[], loadedAt: number): Promise<void> {
     for (const logged of new Set(calls.flatMap(({ file }) => file ?? []))) {
       const found = findFile(logged, this.roots);
-      const version = found?.by === "path" && (await this.sources.historyOf(found.file)).current;
+      const history = found?.by === "path" ? await this.sources.historyOf(found.file) : undefined;
+      const version = history?.text !== undefined && history.versions.at(-1);
       if (version && version.from <= loadedAt)
-        this.#byFile.set(found.file, { version, verdicts: calls.filter(({ file }) => file === logged) });
+        this.#byFile.set(history.file, { version, verdicts: calls.filter(({ file }) => file === logged) });
     }
   }
 
@@ -39,22 +41,22 @@ export class Verdicts {
     this.#cleared = new Set([...this.#byFile.values()].flatMap(({ verdicts }) => verdicts.map(keyOf)));
   }
 
-  /** Those whose calls are found for sure in `text`, which is the file as the editor has it. */
-  async in(file: string, text: string): Promise<PlacedVerdict[]> {
-    const judged = this.#byFile.get(file);
+  /** Those whose calls are found for sure in the file as the editor has it. */
+  async in(file: string): Promise<PlacedVerdict[]> {
+    const judged = [...this.#byFile].find(([path]) => this.sources.pathToday(path) === file)?.[1];
     if (!judged) return [];
     const { outline: before = [], scripts } = judged.version;
-    const isOld = !scripts.includes(scriptHashesOf(text)[0]!);
-    const today = (isOld && (await this.sources.outliner(file, text))) || [];
+    const today = await this.sources.today(file);
+    const isOld = !scripts.includes(scriptHashesOf(today.text)[0]!);
     return judged.verdicts.flatMap((verdict) => {
       if (this.#cleared.has(keyOf(verdict))) return [];
       const line = verdict.line! - 1;
       // In `llm.run(() => client.create())`, the verdict is on the inner call.
       const call = before.findLast(({ start }) => start.line === line);
       const place = isOld
-        ? call && findAgain(call, before, today)?.start
+        ? call && placeIn(today, findAgain(call, before, today.outline))
         : (call?.start ?? { line, character: 0 });
-      return place ? { verdict, ...place, isOld } : [];
+      return place ? { verdict, line: place.line, character: place.character, isOld } : [];
     });
   }
 }

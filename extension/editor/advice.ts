@@ -1,44 +1,48 @@
 import * as vscode from "vscode";
-import { type AdviceEdits, labelOf } from "../../eslint-plugin/standalone/index.js";
-import type { Advice } from "../../report/index.js";
-import type { Place } from "../calls/call-index.js";
+import { labelOf } from "../../eslint-plugin/standalone/index.js";
+import { type Advised, adviceIdOf, hasEdit } from "../calls/advised.js";
 import { actionFor } from "../lint/apply.js";
 import type { Diagnostics } from "../lint/diagnostics.js";
-import { isLintable, requestOf, SELECTOR } from "../lint/requests.js";
+import { SELECTOR } from "../lint/requests.js";
 import type { Calls } from "./calls.js";
 import { offerRemedy } from "./remedy.js";
-import { revealCall } from "./reveal.js";
+import { goTo } from "./reveal.js";
 
 const SOURCE = "llm-recourse advice";
+const { QuickFix } = vscode.CodeActionKind;
+const QUIET_MS = 3000;
 
-/** A piece of advice on one call in a document. */
-interface Placed extends AdviceEdits {
-  advice: Advice;
-  id: string;
-  range: vscode.Range;
-}
-
-function toDiagnostic({ advice: { kind, evidence, remedy }, range }: Placed): vscode.Diagnostic {
-  const diagnostic = new vscode.Diagnostic(
-    range,
-    `${evidence} ${remedy}`,
-    vscode.DiagnosticSeverity.Information,
-  );
-  diagnostic.source = SOURCE;
-  diagnostic.code = kind;
-  return diagnostic;
-}
-
-function rangeAt(document: vscode.TextDocument, { line, character }: Place): vscode.Range {
-  const start = new vscode.Position(line, character);
+function toDiagnostic(document: vscode.TextDocument, { advice, place }: Advised): vscode.Diagnostic {
+  const start = new vscode.Position(place.line, place.character);
   // The receiver too, as in `llm.run`.
-  return document.getWordRangeAtPosition(start, /[\w$.#]+/) ?? new vscode.Range(start, start);
+  const range = document.getWordRangeAtPosition(start, /[\w$.#]+/) ?? new vscode.Range(start, start);
+  const message = `${advice.evidence} ${advice.remedy}`;
+  const diagnostic = new vscode.Diagnostic(range, message, vscode.DiagnosticSeverity.Information);
+  return Object.assign(diagnostic, { source: SOURCE, code: advice.kind });
+}
+
+function actionsFor({ file, text, offers, takesFallbackModel, place }: Advised): vscode.CodeAction[] {
+  const uri = vscode.Uri.file(file);
+  const elsewhere = file === place.file ? "" : ` in ${vscode.workspace.asRelativePath(uri)}`;
+  const title = "Advised: Add a Fallback Model";
+  const command = { title, command: "llmRecourse.addFallback" };
+  return [
+    ...(takesFallbackModel ? [Object.assign(new vscode.CodeAction(title, QuickFix), { command })] : []),
+    ...offers.map((offer) =>
+      actionFor(`Advised: ${labelOf(offer)}${elsewhere}`, QuickFix, { uri, text, edits: offer.edits }),
+    ),
+  ];
+}
+
+function marksOf(diagnostics: readonly vscode.Diagnostic[] = []): string {
+  return JSON.stringify(diagnostics.map(({ code, range }) => [code, range]));
 }
 
 /** Shows the log's advice on the lines of its calls in open files, until the code follows it, with quick-fixes. */
 export class AdviceOnLines implements vscode.CodeActionProvider, vscode.Disposable {
   readonly #collection = vscode.languages.createDiagnosticCollection(SOURCE);
   readonly #subscriptions: vscode.Disposable;
+  #quiet: NodeJS.Timeout | undefined;
 
   constructor(
     readonly calls: Calls,
@@ -46,12 +50,10 @@ export class AdviceOnLines implements vscode.CodeActionProvider, vscode.Disposab
   ) {
     this.#subscriptions = vscode.Disposable.from(
       this.#collection,
-      calls.onChange(() => vscode.workspace.textDocuments.forEach((document) => void this.#show(document))),
-      vscode.workspace.onDidOpenTextDocument((document) => void this.#show(document)),
+      calls.onChange(() => this.#showAll()),
+      vscode.workspace.onDidOpenTextDocument(() => this.#showAll()),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.#collection.delete(uri)),
-      vscode.languages.registerCodeActionsProvider(SELECTOR, this, {
-        providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
-      }),
+      vscode.languages.registerCodeActionsProvider(SELECTOR, this, { providedCodeActionKinds: [QuickFix] }),
     );
   }
 
@@ -59,84 +61,61 @@ export class AdviceOnLines implements vscode.CodeActionProvider, vscode.Disposab
     document: vscode.TextDocument,
     selection: vscode.Range,
   ): Promise<vscode.CodeAction[]> {
-    const isOnLine = ({ range }: { range: vscode.Range }): boolean =>
-      range.start.line === selection.start.line;
-    if (!this.#collection.get(document.uri)?.some(isOnLine)) return [];
-    return (await this.#adviceIn(document)).filter(isOnLine).flatMap((placed) =>
-      placed.offers.map((offer) => {
-        const uri = vscode.Uri.file(placed.file);
-        const elsewhere =
-          placed.file === document.uri.fsPath ? "" : ` in ${vscode.workspace.asRelativePath(uri)}`;
-        const fix = { uri, text: placed.text, edits: offer.edits };
-        const action = actionFor(
-          `Advised: ${labelOf(offer)}${elsewhere}`,
-          vscode.CodeActionKind.QuickFix,
-          fix,
-        );
-        action.diagnostics = [toDiagnostic(placed)];
-        return action;
-      }),
+    if (!this.#collection.get(document.uri)?.length) return [];
+    if (!this.#adviceIn(document)) await this.calls.update();
+    const here = this.#adviceIn(document)?.filter(({ place }) => place.line === selection.start.line) ?? [];
+    return here.flatMap((advised) =>
+      actionsFor(advised).map((action) =>
+        Object.assign(action, { diagnostics: [toDiagnostic(document, advised)] }),
+      ),
     );
   }
 
-  /** For the panel: goes to the call, and opens the menu of edits or says why there is none. */
-  async offerFix(id: string, kind: string): Promise<void> {
-    const document = (await revealCall(this.calls, id)) && vscode.window.activeTextEditor?.document;
-    if (!document) return;
-    const { isWatched, place } = this.calls.index.withId(id) ?? {};
-    if (isWatched && place) return offerRemedy(this.diagnostics, place);
-    const placed = (await this.#show(document)).find(
-      (other) => other.id === this.calls.index.withId(id)?.adviceId && other.advice.kind === kind,
+  /** For the panel: goes to the call, and offers the edits of this one piece of advice. */
+  async offerFix(call: string, adviceId: string): Promise<unknown> {
+    await this.calls.update();
+    const advised = this.calls.advised.find(
+      (one) => one.call === call && hasEdit(one) && adviceIdOf(one.advice) === adviceId,
     );
-    if (placed?.offers.length) return void vscode.commands.executeCommand("editor.action.quickFix");
-    void vscode.window.showInformationMessage(
-      placed?.isFollowed
-        ? "The code follows this advice already. Clear the attempts and run it again to see the effect."
-        : "There is no ready edit for this advice on this call. The advice says what to change.",
+    if (!advised) return void vscode.window.showInformationMessage("The code or the log has changed, and this edit no longer fits.");
+    if (advised.isBare) return offerRemedy(this.diagnostics, advised.place);
+    await goTo(advised.place.file, advised.place);
+    const choice = await vscode.window.showQuickPick(
+      actionsFor(advised).map(({ title, command }) => ({ label: title, command: command! })),
+      { placeHolder: advised.advice.evidence },
+    );
+    return (
+      choice && vscode.commands.executeCommand(choice.command.command, ...(choice.command.arguments ?? []))
     );
   }
 
   dispose(): void {
+    clearTimeout(this.#quiet);
     this.#subscriptions.dispose();
   }
 
-  async #show(document: vscode.TextDocument): Promise<Placed[]> {
-    if (!isLintable(document)) return [];
-    const placed = await this.#adviceIn(document);
-    if (!document.isClosed)
-      this.#collection.set(document.uri, placed.filter(({ isFollowed }) => !isFollowed).map(toDiagnostic));
-    return placed;
+  /** Absent while the advice is on an earlier text. Calls that share their options share an edit too. */
+  #adviceIn(document: vscode.TextDocument): Advised[] | undefined {
+    const here = this.calls.advised.filter(({ place }) => place.file === document.uri.fsPath);
+    if (here.some(({ place }) => place.text !== document.getText())) return undefined;
+    const open = here.filter(({ isFollowed, isBare }) => !isFollowed && !isBare);
+    const keyOf = ({ place, advice }: Advised): string =>
+      `${place.index} ${advice.isManual ? advice.evidence : adviceIdOf(advice)}`;
+    return [...new Map(open.map((one) => [keyOf(one), one])).values()];
   }
 
-  async #adviceIn(document: vscode.TextDocument): Promise<Placed[]> {
-    const { version } = document;
-    const { index, worker } = this.calls;
-    const here = (): { advice: Advice; id: string; place: Place }[] =>
-      this.calls.advice.flatMap((advice) =>
-        advice.calls.flatMap((id) => {
-          const { place, isWatched } = index.withId(id) ?? {};
-          return !isWatched && place?.file === document.uri.fsPath ? { advice, id, place } : [];
-        }),
-      );
-    if (!here().length) return [];
-    await this.calls.update();
-    const found = here();
-    const unsaved = vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty);
-    const edits = await worker
-      .ask("adviceEdits", () =>
-        document.version === version
-          ? {
-              ...requestOf(document),
-              advice: found.map(({ advice, place }) => ({ ...advice, index: place.index })),
-              unsaved: Object.fromEntries(unsaved.map((other) => [other.uri.fsPath, other.getText()])),
-            }
-          : undefined,
-      )
-      .catch((error: Error) => this.calls.output.error(error));
-    if (!edits || document.version !== version) return [];
-    return edits.map((edit, at) => {
-      const { advice, id, place } = found[at]!;
-      return { ...edit, advice, id, range: rangeAt(document, place) };
-    });
+  /** Setting diagnostics cancels a request for quick-fixes, so new figures alone wait until the log is quiet. */
+  #showAll(isQuiet: boolean = false): void {
+    clearTimeout(this.#quiet);
+    for (const document of vscode.workspace.textDocuments) {
+      const advice = document.uri.scheme === "file" ? this.#adviceIn(document) : undefined;
+      if (!advice) continue;
+      const wanted = advice.map((advised) => toDiagnostic(document, advised));
+      const shown = this.#collection.get(document.uri);
+      const hasNewFigures = wanted.some(({ message }, index) => message !== shown?.[index]?.message);
+      if (marksOf(wanted) !== marksOf(shown) || (isQuiet && hasNewFigures))
+        this.#collection.set(document.uri, wanted);
+    }
+    if (!isQuiet) this.#quiet = setTimeout(() => this.#showAll(true), QUIET_MS);
   }
 }

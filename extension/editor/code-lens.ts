@@ -1,7 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { tallyInWords } from "../../report/index.js";
-import type { Place } from "../calls/call-index.js";
 import { type Count, countsIn } from "../calls/counts.js";
 import { SELECTOR } from "../lint/requests.js";
 import type { AttemptsView } from "../panel/attempts-view.js";
@@ -10,7 +9,7 @@ import type { Calls } from "./calls.js";
 
 const SHOW = "llmRecourse.showSite";
 
-function lensFor({ file, line, character }: Place, { id, at, runs }: Count): vscode.CodeLens {
+function lensFor({ place: { file, line, character }, id, at, runs }: Count): vscode.CodeLens {
   const call: Filter["call"] = { id, label: `${path.basename(file)}:${line + 1}`, at };
   return new vscode.CodeLens(new vscode.Range(line, character, line, character), {
     title: tallyInWords(runs),
@@ -27,11 +26,9 @@ export function registerCodeLens(calls: Calls, view: AttemptsView): vscode.Dispo
     async provideCodeLenses(document) {
       const { version } = document;
       const { fsPath } = document.uri;
-      await calls.update();
-      if (document.version !== version) return [];
-      return [...countsIn(fsPath, calls.store.shown.runs, calls.index)].map(([place, count]) =>
-        lensFor(place, count),
-      );
+      const runs = [...calls.store.shown.runs];
+      await calls.index.updateIn(fsPath, runs);
+      return document.version === version ? countsIn(fsPath, runs, calls.index).map(lensFor) : [];
     },
   };
   return vscode.Disposable.from(

@@ -1,10 +1,13 @@
 import * as vscode from "vscode";
-import type { Place } from "../calls/call-index.js";
+import type { Position } from "../../eslint-plugin/standalone/index.js";
 import { type Diagnostics, rangeOf } from "../lint/diagnostics.js";
 import { goTo } from "./reveal.js";
 
 /** For a call that fails: opens its quick-fix, or Add a Fallback Model if it has no finding. */
-export async function offerRemedy(diagnostics: Diagnostics, place: Omit<Place, "index">): Promise<void> {
+export async function offerRemedy(
+  diagnostics: Diagnostics,
+  place: Position & { file: string },
+): Promise<void> {
   const document = await vscode.workspace.openTextDocument(place.file);
   const { problems, spots } = await diagnostics.resultOf(document);
   const name = new vscode.Position(place.line, place.character);

@@ -42,7 +42,7 @@ export class VerdictLens implements vscode.CodeLensProvider, vscode.Disposable {
 
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     const { version, fileName } = document;
-    const placed = (await this.#verdicts?.in(fileName, document.getText())) ?? [];
+    const placed = (await this.#verdicts?.in(fileName)) ?? [];
     return document.version === version ? placed.map((verdict) => lensFor(fileName, verdict)) : [];
   }
 

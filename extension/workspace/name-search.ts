@@ -17,11 +17,11 @@ export class NameSearch {
     for (const { fsPath } of changed) this.#namesIn.delete(fsPath);
   }
 
-  async filesWith(names: Set<string>): Promise<string[]> {
+  async filesWith(name: string): Promise<string[]> {
     const found: string[] = [];
     for (const { fsPath } of await (this.#files ??= workspaceFiles(this.worker))) {
       const given = this.#namesIn.get(fsPath) ?? (await this.#read(fsPath));
-      if (given.some((name) => names.has(name))) found.push(fsPath);
+      if (given.includes(name)) found.push(fsPath);
     }
     return found;
   }

@@ -1,6 +1,6 @@
 import type { Run } from "../runs/run.js";
 import { partOf } from "../runs/words.js";
-import { type Advice, type Advisor, isFrequent } from "./advice.js";
+import { type Advisor, type CallAdvice, isFrequent, reachInWords } from "./advice.js";
 
 /** Answers that are often in the wrong format, while the model is never told so. */
 export class BadFormat implements Advisor {
@@ -20,14 +20,15 @@ export class BadFormat implements Advisor {
     if (end!.kind === "format" || bad.some(({ status }) => status === "success")) this.#unmended++;
   }
 
-  advise(runs: number): Omit<Advice, "calls">[] {
+  advise(runs: number, others: number): CallAdvice[] {
     if (this.#adapts || !isFrequent(this.#affected, runs)) return [];
     return [
       {
         kind: "bad-format",
         evidence: `${partOf(this.#affected, runs, "run")} got an answer in the wrong format, and ${this.#unmended.toLocaleString("en")} of those never got a good one. The model was never told what was wrong.`,
         remedy:
-          "If the model is at fault, and not a proxy, pass the prompt as the `input` of `llm.run`, and set `adapt: { format: repair() }`. The middleware has no `adapt`.",
+          "If the model is at fault, and not a proxy, pass the prompt as the `input` of `llm.run`, and set `adapt: { format: repair() }`. The middleware has no `adapt`." +
+          reachInWords(others, "whose bad answers would be shown to the model too"),
         option: "adapt.format",
       },
     ];

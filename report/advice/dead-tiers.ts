@@ -1,8 +1,9 @@
 import { Counts, entryOf } from "../figures/counts.js";
 import type { Run } from "../runs/run.js";
 import { kindsInWords, plural } from "../runs/words.js";
-import { type Advice, type Advisor, MAX_TIERS, MIN_CASES } from "./advice.js";
+import { type Advisor, type CallAdvice, MIN_CASES } from "./advice.js";
 
+const MAX_TIERS = 20;
 /** If another tier failed in the same one of these ways, the request is at fault. */
 const REQUEST_FAULTS = ["bad_request", "content_policy", "token_limit", "format", "incomplete_output"];
 /** The kinds that come from how a tier is set up. */
@@ -37,7 +38,7 @@ function remedyFor({ failures }: Tier): string | undefined {
   return REMEDIES.get(commonest!);
 }
 
-function adviceOnFirstModel(tier: Tier): Omit<Advice, "calls">[] {
+function adviceOnFirstModel(tier: Tier): CallAdvice[] {
   const remedy = remedyFor(tier);
   // An outage that lasts as long as the log is nothing for its user to mend.
   if (!remedy) return [];
@@ -48,11 +49,12 @@ function adviceOnFirstModel(tier: Tier): Omit<Advice, "calls">[] {
       evidence: `${subject} ${recordOf(tier)}`,
       remedy: `${remedy}, or replace it.`,
       option: "models",
+      isManual: true,
     },
   ];
 }
 
-function adviceOnFallback(tier: Tier): Omit<Advice, "calls"> {
+function adviceOnFallback(tier: Tier): CallAdvice {
   const remedy = remedyFor(tier);
   const action = remedy
     ? `${remedy}, or replace it`
@@ -62,6 +64,7 @@ function adviceOnFallback(tier: Tier): Omit<Advice, "calls"> {
     evidence: `The fallback "${tier.name}" ${recordOf(tier)}`,
     remedy: `${action} in \`models\`, \`fallbacks\` or the middleware's \`fallbackModels\`.`,
     option: "fallbacks",
+    isManual: true,
   };
 }
 
@@ -92,7 +95,7 @@ export class DeadTiers implements Advisor {
     }
   }
 
-  advise(): Omit<Advice, "calls">[] {
+  advise(): CallAdvice[] {
     const tiers = [...this.#tiers.values()];
     // The log does not say which tier is the first, unless that has answered.
     const first =

@@ -1,28 +1,24 @@
 import type { Attempt } from "../../runtime/log/records.js";
-import { entryOf } from "../figures/counts.js";
 import { Distribution } from "../figures/distribution.js";
 import type { Run } from "../runs/run.js";
 import { duration, plural } from "../runs/words.js";
-import { type Advice, type Advisor, MAX_TIERS } from "./advice.js";
+import { type Advisor, type CallAdvice, reachInWords } from "./advice.js";
+import { Spells } from "./spells.js";
 
 const MIN_ANSWERS = 50;
 const MIN_HANGS = 3;
 const MIN_HANG_SHARE = 0.001;
-/** The limit lies this far above the p99, and a little above the slowest answers, which a retry would not hurry. */
-const P99_MARGIN = 1.5;
-const SLOWEST_MARGIN = 1.1;
-/** In a long log, the slowest thousandth of the answers may be hangs that ended well. */
-const SLOWEST = 0.999;
-const MIN_HANGS_PER_ANSWER_CUT = 10;
+/** The limit lies this far above the slowest answer. */
+const MARGIN = 1.5;
 /** An attempt has hung if it lasted this many times the limit. */
 const HANG_FACTOR = 2;
 /** A 5xx that took this long comes from a gateway that has given up waiting. */
 const GATEWAY_WAIT_MS = 10_000;
 
 /** An aborted attempt does not count: it may be a stream whose reader had heard enough. */
-function gotNoAnswer({ status, kind, reason, durationMs, simulated }: Attempt): boolean {
-  // After a stream's first content, `attemptMs` no longer applies.
-  if (status !== "failed" || simulated || reason === "interrupted") return false;
+function gotNoAnswer({ status, kind, reason, durationMs }: Attempt): boolean {
+  // After a stream's first content, neither remedy applies.
+  if (status !== "failed" || reason === "interrupted") return false;
   if (kind === "timeout" || kind === "network") return true;
   return (kind === "server" || kind === "overloaded") && durationMs >= GATEWAY_WAIT_MS;
 }
@@ -33,44 +29,87 @@ function roundUp(ms: number): number {
   return Math.max(1, Math.ceil(ms / unit)) * unit;
 }
 
+/** How long some attempts took. */
+class Times {
+  /** Of all that did not hang: an attempt that was aborted or found wanting had an answer too. */
+  slowestMs = 0;
+  readonly unanswered = new Distribution();
+
+  add(attempt: Attempt): void {
+    if (gotNoAnswer(attempt)) this.unanswered.add(attempt.durationMs);
+    else this.slowestMs = Math.max(this.slowestMs, attempt.durationMs);
+  }
+}
+
+interface Limit {
+  value: number;
+  evidence: string;
+  saved: string;
+}
+
 /** Attempts that got no answer, and were waited for far longer than answers take. */
 export class Hangs implements Advisor {
-  readonly #answersByTier = new Map<string, Distribution>();
-  readonly #unanswered = new Distribution();
+  readonly #all = new Times();
+  /** Those that a hedge would be started beside. */
+  readonly #leading = new Times();
+  readonly #spells = new Spells();
+  #answers = 0;
+  #hasFallenBack = false;
 
-  see({ attempts }: Run): void {
+  see({ attempts, end }: Run): void {
+    const isFallback = end!.status === "fallback";
+    this.#hasFallenBack ||= isFallback;
     for (const attempt of attempts) {
-      if (attempt.status === "success")
-        entryOf(this.#answersByTier, attempt.tier, MAX_TIERS, () => new Distribution())?.add(
-          attempt.durationMs,
-        );
-      else if (gotNoAnswer(attempt)) this.#unanswered.add(attempt.durationMs);
+      const { simulated, status, reason, tier, startedAt } = attempt;
+      if (simulated || reason === "outrun") continue;
+      const isAnswer = status === "success";
+      this.#answers += Number(isAnswer);
+      this.#all.add(attempt);
+      if (tier === attempts[0]!.tier && !(isAnswer && isFallback)) this.#leading.add(attempt);
+      this.#spells.add(startedAt, gotNoAnswer(attempt));
     }
   }
 
-  advise(): Omit<Advice, "calls">[] {
-    const tiers = [...this.#answersByTier.values()];
-    const answers = tiers.reduce((sum, { count }) => sum + count, 0);
-    if (answers < MIN_ANSWERS) return [];
-    // One limit holds for all tiers, so the slowest decides.
-    const percentile = (share: number): number => Math.max(...tiers.map((tier) => tier.percentile(share)));
-    const p99 = percentile(0.99);
-    const attemptMs = roundUp(Math.max(p99 * P99_MARGIN, percentile(SLOWEST) * SLOWEST_MARGIN));
-    const hangs = this.#unanswered.above(attemptMs * HANG_FACTOR);
-    const answersCut = tiers.reduce((sum, tier) => sum + tier.above(attemptMs).count, 0);
-    if (hangs.count < Math.max(MIN_HANGS, answers * MIN_HANG_SHARE, answersCut * MIN_HANGS_PER_ANSWER_CUT))
-      return [];
-    const cost = answersCut
-      ? `${plural(answersCut, "slow answer")}, which might then have failed`
-      : "no answer";
+  /** An edit here may reach the calls in `reached`. Of those in `unplaced`, the log cannot say. */
+  advise(reached: Hangs[], unplaced: Hangs[]): CallAdvice[] {
+    if (this.#answers < MIN_ANSWERS) return [];
+    const hedge = this.#hasFallenBack ? this.#limit(reached, (call) => call.#leading) : undefined;
+    const limit = hedge ?? this.#limit(reached, (call) => call.#all);
+    if (!limit) return [];
+    const { value, evidence, saved } = limit;
+    const isCut = (call: Hangs): boolean => call.#all.slowestMs * MARGIN > value || call.#spells.areSeen;
+    const caution = hedge
+      ? undefined
+      : [this, ...reached].some((call) => call.#spells.areSeen)
+        ? "But the hangs come in spells, which a run with a short limit may not outlast, so give it a fallback first."
+        : unplaced.some(isCut) &&
+          "Set it for this call alone: it would cut off others, and the log does not show which share their options.";
+    const remedy = hedge
+      ? `Set \`hedgeAfterMs: ${value}\`. The fallback then starts beside a slow attempt, which cuts nothing off, and would have saved up to ${saved} of waiting.`
+      : `Set \`timeout: { attemptMs: ${value} }\`. That would have saved ${saved} of waiting, and cut off no answer. The limit binds fallbacks too, so raise it if you have a slower one than the log shows. A stream that has \`firstChunkMs\` goes by that instead.`;
     return [
       {
         kind: "hangs",
-        evidence: `${plural(hangs.count, "attempt")} hung with no answer, for ${duration(hangs.totalMs / hangs.count)} on average. The p99 of ${plural(answers, "answer")} is ${duration(p99)}.`,
-        remedy: `Set \`timeout: { attemptMs: ${attemptMs} }\`. That would have saved ${duration(hangs.totalMs - hangs.count * attemptMs)} of waiting, and cut off ${cost}. The limit binds fallbacks too, so raise it if you have a slower one than the log shows. A stream that has \`firstChunkMs\` goes by that instead.`,
-        option: "timeout.attemptMs",
-        value: attemptMs,
+        evidence,
+        remedy:
+          remedy + reachInWords(reached.length, "and that is allowed for") + (caution ? ` ${caution}` : ""),
+        option: hedge ? "hedgeAfterMs" : "timeout.attemptMs",
+        value,
+        ...(caution && { isManual: true }),
       },
     ];
+  }
+
+  /** One that is above every answer of every call that it reaches, if enough hangs lasted far longer. */
+  #limit(reached: Hangs[], timesOf: (call: Hangs) => Times): Limit | undefined {
+    const slowestMs = Math.max(...[this, ...reached].map((call) => timesOf(call).slowestMs));
+    const value = roundUp(slowestMs * MARGIN);
+    const { count, totalMs } = timesOf(this).unanswered.above(value * HANG_FACTOR);
+    if (count < Math.max(MIN_HANGS, this.#answers * MIN_HANG_SHARE)) return undefined;
+    return {
+      value,
+      evidence: `${plural(count, "attempt")} hung with no answer, for ${duration(totalMs / count)} on average. The slowest answer took ${duration(slowestMs)}.`,
+      saved: duration(totalMs - count * value),
+    };
   }
 }

@@ -2,14 +2,15 @@ import { type FailureKind, isTransient } from "../../runtime/classify/kinds.js";
 import { Counts } from "../figures/counts.js";
 import type { Run } from "../runs/run.js";
 import { kindsInWords, partOf } from "../runs/words.js";
-import { type Advice, type Advisor, isFrequent } from "./advice.js";
+import { type Advisor, type CallAdvice, isFrequent, reachInWords } from "./advice.js";
+import { laneOf } from "./lanes.js";
 
 const MAX_FIELDS = 3;
-const REMEDIES = {
-  belowClient: "Give the policy or `protectedFetch` another provider's model in `fallbackModels`.",
-  other:
-    "Add another provider to `fallbacks`, or a second model to `models`. The middleware takes `fallbackModels`.",
-};
+const ADD =
+  "Run `llm-recourse fix --fallback <provider>:<model>`, or Add a Fallback Model in the editor, which gives another provider's model to every call that it can reach.";
+const FOR_A_RUN = "`llm.run` also takes a second model in `models`, or another provider in `fallbacks`.";
+const FOR_EMBEDDINGS =
+  "Another model's vectors would not fit, so add the same model at another key or region.";
 
 /** Whether another model could have answered the same request. */
 function isProvidersFault(kind: FailureKind): boolean {
@@ -33,6 +34,7 @@ export class NoFallback implements Advisor {
   #failed = 0;
   #hasFallback = false;
   #isBelowClient = false;
+  #isEmbedding = false;
 
   see(run: Run): void {
     const { status, kind, simulated } = run.end!;
@@ -44,23 +46,26 @@ export class NoFallback implements Advisor {
     // A stream that has delivered content cannot fall back.
     if (last?.reason === "interrupted") return;
     this.#isBelowClient ||= last?.requestModel !== undefined;
+    this.#isEmbedding ||= /embed/i.test(last ? laneOf(run, last).model : "");
     this.#kinds.add(kind);
     for (const { field } of run.end!.skipped ?? []) if (field) this.#uncarried.add(field);
     this.#failed++;
   }
 
-  advise(runs: number): Omit<Advice, "calls">[] {
+  advise(runs: number, others: number): CallAdvice[] {
     if (this.#hasFallback || !isFrequent(this.#failed, runs)) return [];
     const fields = Object.keys(this.#uncarried.toObject()).slice(0, MAX_FIELDS).join(", ");
-    const remedy = fields
+    const byHand = fields
       ? `Its fallback was passed over, since it could not take the request's ${fields}. Leave that out, or add a fallback of the same API.`
-      : REMEDIES[this.#isBelowClient ? "belowClient" : "other"];
+      : this.#isEmbedding && FOR_EMBEDDINGS;
+    const remedy = byHand || (this.#isBelowClient ? ADD : `${ADD} ${FOR_A_RUN}`);
     return [
       {
         kind: "no-fallback",
         evidence: `${partOf(this.#failed, runs, "run")} failed with no other model to try (${kindsInWords(this.#kinds.toObject())}).`,
-        remedy: `${remedy} \`degrade\` gives an answer of last resort.`,
+        remedy: `${remedy} \`degrade\` gives an answer of last resort.${reachInWords(others, "which would fall back too")}`,
         option: "fallbacks",
+        ...(byHand && { isManual: true }),
       },
     ];
   }

@@ -1,4 +1,5 @@
 import type { Attempt } from "../../runtime/log/records.js";
+import { WINDOW_MS } from "../../runtime/limits/ledger.js";
 import { entryOf } from "../figures/counts.js";
 
 const MINUTE_MS = 60_000;
@@ -12,6 +13,8 @@ const MIN_LIMITED_MINUTES = 3;
 const TOLERANCE = 0.25;
 
 interface Minute {
+  /** The requests that would have been sent under a limit, which are all but the repeats after a 429. */
+  wanted: number;
   refused: number;
   /** What the provider did not refuse. */
   requests: number;
@@ -66,7 +69,7 @@ function plateauOf(all: Minute[], limited: Minute[], unit: Limit["unit"]): Limit
   return { unit, perMinute: median, minutes: limited.length, spread, isCertain };
 }
 
-/** The requests to one tier of one target, minute by minute. */
+/** The requests of one lane, minute by minute. */
 export class Pace {
   sent = 0;
   refused = 0;
@@ -76,14 +79,16 @@ export class Pace {
   readonly #traffic = new Span();
   readonly #refusals = new Span();
 
-  add({ kind, queuedFor, startedAt, inputTokens = 0, outputTokens = 0 }: Attempt): void {
+  add({ kind, queuedFor, startedAt, inputTokens = 0, outputTokens = 0 }: Attempt, isRepeat: boolean): void {
     const minute = entryOf(this.#minutes, Math.floor(startedAt / MINUTE_MS), MAX_MINUTES, () => ({
+      wanted: 0,
       refused: 0,
       requests: 0,
       tokens: 0,
     }));
     if (!minute) return;
     this.sent++;
+    if (!isRepeat) minute.wanted++;
     if (queuedFor === "rate_limit") this.held++;
     this.#traffic.include(startedAt);
     if (kind === "rate_limit") {
@@ -108,8 +113,7 @@ export class Pace {
 
   /** The limit that explains most of the 429s, if one does. */
   limit(): Limit | undefined {
-    const all = [...this.#minutes]
-      .sort(([a], [b]) => a - b)
+    const all = this.#inOrder()
       .slice(1, -1)
       .map(([, minute]) => minute);
     const limited = all.filter(
@@ -119,5 +123,24 @@ export class Pace {
     if (limited.length < MIN_LIMITED_MINUTES || refusedIn(limited) < refusedIn(all) / 2) return undefined;
     const plateaus = (["requests", "tokens"] as const).flatMap((unit) => plateauOf(all, limited, unit) ?? []);
     return plateaus.sort((a, b) => a.spread - b.spread)[0];
+  }
+
+  /** The longest queue that is left at the end of a minute, and one more window for how the requests fall within it. */
+  longestQueueMs({ unit, perMinute }: Limit): number {
+    let [queuedMs, longestMs, previous] = [0, 0, -Infinity];
+    let size = 1;
+    for (const [index, minute] of this.#inOrder()) {
+      size = minute[unit] / minute.requests || size;
+      const idleMs = (index - previous - 1) * MINUTE_MS;
+      const workMs = ((minute.wanted * size) / perMinute) * WINDOW_MS;
+      queuedMs = Math.max(0, Math.max(0, queuedMs - idleMs) + workMs - MINUTE_MS);
+      longestMs = Math.max(longestMs, queuedMs);
+      previous = index;
+    }
+    return Math.round(longestMs + WINDOW_MS);
+  }
+
+  #inOrder(): [number, Minute][] {
+    return [...this.#minutes].sort(([a], [b]) => a - b);
   }
 }

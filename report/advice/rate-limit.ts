@@ -1,84 +1,160 @@
+import type { Attempt } from "../../runtime/log/records.js";
 import { entryOf } from "../figures/counts.js";
 import type { Run } from "../runs/run.js";
-import { partOf } from "../runs/words.js";
+import { duration, partOf, plural } from "../runs/words.js";
 import { type Advice, MIN_RUNS } from "./advice.js";
+import { type Lane, laneOf, selectorFor } from "./lanes.js";
 import { Pace } from "./pace.js";
 
 const MAX_LANES = 100;
+const MAX_CALLS = 1000;
 const MAX_CALLS_NAMED = 20;
 const MIN_REFUSED = 20;
 const MIN_REFUSED_SHARE = 0.02;
 /** A log of a few minutes shows no limit, so it takes more to suspect one. */
 const MIN_REFUSED_SHARE_UNMEASURED = 0.1;
+/** In a longer queue, one call's traffic would mostly hold up the others. */
+const MAX_SHARED_DELAY_MS = 180_000;
 
-const QUEUE_NOTE =
-  "Calls then queue, so a server needs `timeout.waitMs` too, and several processes need shared `health`.";
+const QUEUE_NOTE = "A server needs `timeout.waitMs` too, and several processes need shared `health`.";
+const UNNAMED = "First name these runs' client and model in `target`, or the limit would hold back other requests too.";
+const SHARED = "But another policy or key sends requests to that model too, and each counts only its own, so divide the limit between them.";
 
-/** One tier of one target under one policy, which is what a `rateLimit` holds for. */
-interface Lane {
-  policy: string;
-  name: string;
+interface Traffic extends Lane {
   pace: Pace;
-  /** Those that were refused. */
-  calls: Set<string>;
+  calls: Map<string, { sent: number; refused: number }>;
+  /** A run of it has run out of time, as more would in a queue. */
+  hasTimeLimit: boolean;
 }
 
-function adviceFor({ policy, name, pace, calls }: Lane): Advice | undefined {
+function ranOutOfTime({ attempts, end }: Run): boolean {
+  const isDeadline = ({ reason }: { reason: string }): boolean => reason === "deadline";
+  return end?.kind === "timeout" || attempts.some(isDeadline) || Boolean(end?.skipped?.some(isDeadline));
+}
+
+/** What the log's other lanes mean for one. */
+interface Neighbours {
+  selector: string | undefined;
+  /** Another policy or key sends to the same model, so what this lane got through is only its share. */
+  isShared: boolean;
+}
+
+/** Keys of one account share their provider's limit, and are then refused together. */
+function shareLimit(one: Traffic, other: Traffic): boolean {
+  const isRefused = other.pace.refused >= other.pace.sent * MIN_REFUSED_SHARE;
+  const isSameHost = one.target.split(" ")[0] === other.target.split(" ")[0];
+  return one.model === other.model && (one.target === other.target || (isSameHost && isRefused));
+}
+
+/** Why the limit may hurt a call, if it may. `delayMs` is absent where the limit is not known. */
+function cautionFor(traffic: Traffic, refusedCalls: number, delayMs: number = Infinity): string | undefined {
+  const { calls, hasTimeLimit } = traffic;
+  if (hasTimeLimit) return "But some runs have a time limit, which may end them in the queue.";
+  if (refusedCalls < calls.size || (calls.size > 1 && delayMs > MAX_SHARED_DELAY_MS))
+    return `But ${plural(calls.size, "call")} would share that queue, so give any that must not wait a policy of its own.`;
+  return undefined;
+}
+
+/** The setting in words, with a blank for a selector that the log does not give. */
+function settingInWords(selector: string | undefined, limit: string): string {
+  return `\`rateLimit: [{ for: "${selector ?? "<model>"}", ${limit} }]\``;
+}
+
+function adviceFor(traffic: Traffic, { selector, isShared }: Neighbours): Advice | undefined {
+  const { policy, target, model, pace } = traffic;
   const { sent, refused } = pace;
   if (refused < Math.max(MIN_REFUSED, sent * MIN_REFUSED_SHARE) || sent - refused < MIN_RUNS)
     return undefined;
-  const about = { kind: "rate-limit" as const, calls: [...calls] };
-  const refusals = `${partOf(refused, sent, "attempt")}${name && ` at ${name}`} got a 429.`;
-  const place = policy === "default" ? "the policy" : `the policy "${policy}"`;
-
   const limit = pace.limit();
-  // Where the policy does the holding, a level says nothing about the provider.
-  if (limit?.isCertain && pace.held < sent / 2) {
-    const { unit, perMinute, minutes } = limit;
-    return {
-      ...about,
-      evidence: `${refusals} In the ${minutes} minutes in which they were frequent, about ${perMinute.toLocaleString("en")} ${unit} a minute got through.`,
-      remedy: `If that agrees with your provider's limit, set \`rateLimit: { ${unit}PerMinute: ${perMinute} }\` on ${place}. ${QUEUE_NOTE}`,
-      option: `rateLimit.${unit}PerMinute`,
-      value: perMinute,
-    };
-  }
   const isSteady = pace.canMeasure
     ? limit !== undefined
     : pace.isRefusedThroughout && refused >= sent * MIN_REFUSED_SHARE_UNMEASURED;
   if (!isSteady) return undefined;
-  const doubt = pace.canMeasure
+
+  const calls = [...traffic.calls]
+    .filter(([, count]) => count.refused >= count.sent * MIN_REFUSED_SHARE)
+    .map(([call]) => call)
+    .slice(0, MAX_CALLS_NAMED);
+  const name = target.endsWith(model) ? target : [target, model].filter(Boolean).join(" / ");
+  const refusals = `${partOf(refused, sent, "attempt")}${name && ` at ${name}`} got a 429.`;
+  const place = policy === "default" ? "the policy" : `the policy "${policy}"`;
+  const about = (remedy: string, delayMs?: number): Omit<Advice, "evidence" | "option"> => {
+    const caution = selector ? (isShared ? SHARED : cautionFor(traffic, calls.length, delayMs)) : UNNAMED;
+    return {
+      kind: "rate-limit",
+      calls,
+      remedy: [remedy, QUEUE_NOTE, caution].filter(Boolean).join(" "),
+      for: selector,
+      delayMs,
+      ...(caution && { isManual: true }),
+    };
+  };
+
+  // Where the policy does the holding, a level says nothing about the provider.
+  if (limit?.isCertain && !isShared && pace.held < sent / 2) {
+    const { unit, perMinute, minutes } = limit;
+    const delayMs = pace.longestQueueMs(limit);
+    return {
+      ...about(
+        `If that agrees with your provider's limit, set ${settingInWords(selector, `${unit}PerMinute: ${perMinute}`)} on ${place}. This traffic would then have queued for up to about ${duration(delayMs)}.`,
+        delayMs,
+      ),
+      evidence: `${refusals} In the ${minutes} minutes in which they were frequent, about ${perMinute.toLocaleString("en")} ${unit} a minute got through.`,
+      option: `rateLimit.${unit}PerMinute`,
+      value: perMinute,
+    };
+  }
+  const doubt = isShared ? "The log shows only their share of the limit." : pace.canMeasure
     ? "The log does not show whether a limit is the cause, or a provider that sheds load."
     : "Measuring a limit takes five minutes that have traffic, and the log has fewer.";
   return {
-    ...about,
+    ...about(
+      `If your traffic is above your provider's stated limit, give that limit to ${place} as ${settingInWords(selector, "requestsPerMinute, tokensPerMinute")}. Calls then queue.`,
+    ),
     evidence: `${refusals} ${doubt}`,
-    remedy: `If your traffic is above your provider's stated limit, give that limit to ${place} as \`rateLimit: { requestsPerMinute, tokensPerMinute }\`. ${QUEUE_NOTE}`,
     option: "rateLimit",
   };
 }
 
 /** Steady 429s. Calls share a limit, so this watches them all. */
 export class RateLimits {
-  readonly #lanes = new Map<string, Lane>();
+  readonly #lanes = new Map<string, Traffic>();
+  /** With lanes left out, no selector is known to pick only one. */
+  #isPartial = false;
 
   see(run: Run, call: string): void {
-    const { policy } = run;
-    for (const attempt of run.attempts) {
-      if (attempt.simulated) continue;
-      const { tier, target = run.target ?? "" } = attempt;
-      const lane = entryOf(this.#lanes, `${policy}\n${target}\n${tier}`, MAX_LANES, () => ({
-        policy,
-        name: [target, tier !== "primary" && tier].filter(Boolean).join(" / "),
-        pace: new Pace(),
-        calls: new Set<string>(),
-      }));
-      lane?.pace.add(attempt);
-      if (attempt.kind === "rate_limit" && lane && lane.calls.size < MAX_CALLS_NAMED) lane.calls.add(call);
+    const hasTimeLimit = ranOutOfTime(run);
+    for (const [index, attempt] of run.attempts.entries()) {
+      const traffic = attempt.simulated ? undefined : this.#trafficOf(run, attempt);
+      if (!traffic) continue;
+      const earlier = run.attempts[index - 1];
+      traffic.pace.add(attempt, earlier?.tier === attempt.tier && earlier.kind === "rate_limit");
+      traffic.hasTimeLimit ||= hasTimeLimit;
+      const count = entryOf(traffic.calls, call, MAX_CALLS, () => ({ sent: 0, refused: 0 }));
+      if (!count) continue;
+      count.sent++;
+      count.refused += Number(attempt.kind === "rate_limit");
     }
   }
 
   advise(): Advice[] {
-    return [...this.#lanes.values()].flatMap((lane) => adviceFor(lane) ?? []);
+    const lanes = [...this.#lanes.values()];
+    return lanes.flatMap((lane) => {
+      const selector = this.#isPartial ? undefined : selectorFor(lane, lanes);
+      const isShared = lanes.some((other) => other !== lane && shareLimit(lane, other));
+      return adviceFor(lane, { selector, isShared }) ?? [];
+    });
+  }
+
+  #trafficOf(run: Run, attempt: Attempt): Traffic | undefined {
+    const lane = laneOf(run, attempt);
+    const traffic = entryOf(this.#lanes, `${lane.policy}\n${lane.target}\n${lane.model}`, MAX_LANES, () => ({
+      ...lane,
+      pace: new Pace(),
+      calls: new Map(),
+      hasTimeLimit: false,
+    }));
+    this.#isPartial ||= !traffic;
+    return traffic;
   }
 }

@@ -69,7 +69,8 @@ export function outcomeOf({ end, attempts, isUnfinished }: Run): Outcome {
 /** The time from the run's start until the attempt that gave the answer, or all of it if none did. */
 export function timeLost({ startedAt, attempts, end }: Run): number {
   const winner = attempts.find(({ reason }) => reason === "ok");
-  if (!end || end.status === "aborted" || (attempts.length < 2 && !attempts[0]?.queuedMs)) return 0;
+  if (!end || end.status === "aborted") return 0;
+  if (winner && attempts.length === 1) return winner.queuedMs ?? 0;
   return winner ? Math.max(0, winner.startedAt - startedAt) : end.durationMs;
 }
 
@@ -82,7 +83,17 @@ export function tokensLost({ attempts, end }: Run): number {
   return tokens;
 }
 
-/** Which call a run belongs to: its `name`, else its source line, else its policy and target. */
+/** What a run's call is known by: its `name`, else its source line, else its policy and target. */
 export function callOf(run: Run): string {
   return run.name || siteKey(run) || `policy ${run.policy}${run.target ? `, ${run.target}` : ""}`;
+}
+
+/**
+ * Which call a run belongs to, for `report` and the panel alike. It goes by the log alone, which is all that both have.
+ * A name counts within its file, and a line's runs from before it had a policy are kept apart.
+ */
+export function callKeyOf(run: Run): string {
+  const file = (run.caller ?? run.site)?.file;
+  if (run.name) return file ? `${run.name} (${file})` : `${run.name} (no source line)`;
+  return isWatched(run) ? `${callOf(run)} (no policy)` : callOf(run);
 }

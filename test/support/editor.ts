@@ -1,9 +1,10 @@
 // The extension's parts that need no editor, put together as the extension does.
-import { outline, sourceFiles } from "../../eslint-plugin/standalone/index.js";
+import { adviceEdits, outline, sourceFiles } from "../../eslint-plugin/standalone/index.js";
+import { adviceInCode } from "../../extension/calls/advised.js";
 import { CallIndex } from "../../extension/calls/call-index.js";
 import { OriginMemory } from "../../extension/calls/origin-memory.js";
 import { SourceFiles } from "../../extension/calls/source-files.js";
-import { LogModel } from "../../report/index.js";
+import { LogModel, ReportBuilder } from "../../report/index.js";
 
 /** `open` has the text of each open file by its path, and `stored` is what an earlier session has left. */
 export function callIndex(roots, { open = new Map(), stored = undefined } = {}) {
@@ -15,6 +16,18 @@ export function callIndex(roots, { open = new Map(), stored = undefined } = {}) 
     roots: () => roots,
     filesNaming: async () => roots.flatMap((folder) => sourceFiles({ folder })),
   });
+}
+
+/** The advice on some runs, and where the editor has it. */
+export async function advisedIn(folder, runs, index = callIndex([folder])) {
+  const builder = new ReportBuilder();
+  for (const run of runs) builder.add(run);
+  await index.update(runs);
+  const advice = builder.advice();
+  const advised = await adviceInCode(advice, runs, index, async ({ file, text }, wanted) =>
+    adviceEdits({ file, text, cwd: folder, advice: wanted, unsaved: {} }),
+  );
+  return { advice, advised };
 }
 
 export function modelOf(records, model = new LogModel()) {

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { chainedCall, descendants, type Node } from "../../analysis/ast.js";
+import { chainedCall, contains, descendants, type Node } from "../../analysis/ast.js";
 import type { LlmCall } from "../../analysis/calls/llm-call.js";
 import { fileOf, isExported } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
@@ -38,6 +38,11 @@ function isPlain(
     options.properties.every(isUsual) &&
     isSame
   );
+}
+
+/** Whether a call of `llm.run` is one. */
+export function isPlainWrap(analysis: Analysis, run: Node): boolean {
+  return [...unwrapEdits(analysis).keys()].some((index) => contains(run, analysis.llmCalls[index]!.node));
 }
 
 /** The edits that take each plain wrap away, by its call's place among the file's. */

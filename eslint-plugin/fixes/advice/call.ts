@@ -1,0 +1,98 @@
+import { type Call, type CallLike, lastName, type Node, receiverOf } from "../../analysis/ast.js";
+import type { Analysis } from "../../analysis/index.js";
+import { routeOf } from "../../analysis/protecting-calls.js";
+import { policyOf } from "../../analysis/retries/policies.js";
+import { isSet, optionOf, soleConstant } from "../../analysis/values/options.js";
+import { resolve } from "../../analysis/values/resolve.js";
+import { setOptions } from "../call-options.js";
+import type { Draft } from "../draft.js";
+import type { Offer } from "../edit.js";
+import { isPlainWrap } from "../fallback/plain-wraps.js";
+import { addDegradedResult, addFallbackModels, addRepair } from "../refactors/index.js";
+import { type RunSite, runSiteOf } from "../refactors/run-site.js";
+import { canSet, isDecidedHere, offerOf, type Remedy } from "./remedy.js";
+
+// The advice that is followed in a call's own options.
+
+const STAND_INS = ["models", "fallbacks", "fallbackModels", "degrade"];
+
+function policyGivenTo(call: Call): Node | undefined {
+  return routeOf(call) === "run" ? receiverOf(call) : call.arguments[0];
+}
+
+/** The `policy(...)` behind a protected call, if there is just one and it can be seen. */
+export function policyBehind({ project }: Analysis, call: Call): CallLike | undefined {
+  const policy = policyGivenTo(call);
+  return resolve(project, policy).length === 1 ? policyOf(project, policy)?.calls[0] : undefined;
+}
+
+function hasStandIn(analysis: Analysis, call: Call): boolean {
+  const { project } = analysis;
+  const has = (options: Node | undefined, name: string): boolean => {
+    const [list] = optionOf(project, options, name);
+    const fewest = name === "models" ? 2 : 1;
+    return list?.kind === "array" ? list.node.elements.length >= fewest : isSet(project, options, name);
+  };
+  const [, options] = call.arguments;
+  if (STAND_INS.some((name) => isDecidedHere(options, name) && has(options, name))) return true;
+  const takesPolicys = routeOf(call) !== "run" && !isSet(project, options, "fallbackModels");
+  return takesPolicys && has(policyBehind(analysis, call)?.arguments[0], "fallbackModels");
+}
+
+/** Whether the code already does what is advised, so that the advice rests on runs from before a change. */
+export function isFollowed(analysis: Analysis, call: Call, { kind, option, value }: Remedy): boolean {
+  const { project } = analysis;
+  const [, options] = call.arguments;
+  if (kind === "no-fallback") return hasStandIn(analysis, call);
+  if (kind.startsWith("dead-") || !isDecidedHere(options, option)) return false;
+  const owners = [options, policyBehind(analysis, call)?.arguments[0]];
+  const owner = owners.find((candidate) => isSet(project, candidate, option));
+  if (!owner) return false;
+  const given = soleConstant(optionOf(project, owner, option));
+  return value === undefined || (typeof given === "number" && given <= value);
+}
+
+/** Whether Add a Fallback Model would reach it. */
+export function takesPolicyFallback(analysis: Analysis, call: Call): boolean {
+  if (routeOf(call) === "run") return isPlainWrap(analysis, call);
+  return (
+    policyBehind(analysis, call) !== undefined &&
+    !isSet(analysis.project, call.arguments[1], "fallbackModels")
+  );
+}
+
+function limitOffers(analysis: Analysis, call: Call, { option, value }: Remedy): Offer[] {
+  const { project } = analysis;
+  // A stream that has `firstChunkMs` does not go by `attemptMs`, and the log does not show what that should be.
+  const isMoot =
+    option === "timeout.attemptMs" &&
+    lastName(call.callee) === "stream" &&
+    [call.arguments[1], policyBehind(analysis, call)?.arguments[0]].some((owner) =>
+      isSet(project, owner, "timeout.firstChunkMs"),
+    );
+  // Of several policies, one may have a shorter limit, which the call's would override.
+  if (isMoot || resolve(project, policyGivenTo(call)).length > 1) return [];
+  return offerOf(analysis, call, `Set ${option} to ${value}`, (draft) =>
+    draft.edits.push(...setOptions(draft, call, 1, [[option, String(value)]])),
+  );
+}
+
+export function callOffers(analysis: Analysis, call: Call, remedy: Remedy): Offer[] {
+  if (!canSet(call.arguments[1], remedy.option)) return [];
+  const site = routeOf(call) === "run" ? runSiteOf(analysis, call) : undefined;
+  const refactoring = (title: string, refactor: (draft: Draft, site: RunSite) => void): Offer[] =>
+    site ? offerOf(analysis, call, title, (draft) => refactor(draft, site)) : [];
+  switch (remedy.kind) {
+    case "hangs":
+      return limitOffers(analysis, call, remedy);
+    case "bad-format":
+      return refactoring("Show the model its mistake with repair()", addRepair);
+    case "no-fallback":
+      return [
+        ...refactoring("Add fallback models", addFallbackModels),
+        ...refactoring("Add a degraded result", addDegradedResult),
+      ];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,87 @@
+import {
+  type Call,
+  type CallLike,
+  descendants,
+  isCall,
+  lastName,
+  type Node,
+  propertyOf,
+  unwrap,
+} from "../../analysis/ast.js";
+import type { Analysis } from "../../analysis/index.js";
+import { isSet, optionOf, soleConstant } from "../../analysis/values/options.js";
+import { mergeInto, objectText, setOptions, type Settings } from "../call-options.js";
+import type { Draft } from "../draft.js";
+import { type Edit, insert, type Offer, tabStop, Unsafe } from "../edit.js";
+import { isWrittenOut, offerOf, type Remedy } from "./remedy.js";
+
+// The advice that is followed in a policy's `rateLimit`, which is one entry or a list of them.
+
+function entriesOf({ project }: Analysis, policy: CallLike): Node[] {
+  return optionOf(project, policy.arguments[0], "rateLimit").flatMap((value): Node[] => {
+    if (value.kind === "array") return value.node.elements.filter((entry) => entry !== null);
+    return value.kind === "object" ? [value.node] : [];
+  });
+}
+
+function constantIn({ project }: Analysis, entry: Node, field: string): unknown {
+  return soleConstant(optionOf(project, entry, field));
+}
+
+function fieldOf({ option }: Remedy): string {
+  return option.split(".")[1] ?? "requestsPerMinute";
+}
+
+/** Whether the policy has a limit for those requests, and none above the advised one if the advice gives a number. */
+export function hasRateLimit(analysis: Analysis, policy: CallLike, remedy: Remedy): boolean {
+  const entries = entriesOf(analysis, policy);
+  const own = entries.filter((entry) => remedy.for && constantIn(analysis, entry, "for") === remedy.for);
+  return (own.length ? own : entries.filter((entry) => !propertyOf(entry, "for"))).some((entry) => {
+    const given = constantIn(analysis, entry, fieldOf(remedy));
+    return remedy.value === undefined || (typeof given === "number" && given <= remedy.value);
+  });
+}
+
+/** Whether the call's runs may be ended in a queue, as far as its options and its policy's show. */
+export function hasTimeLimit({ project }: Analysis, call: Call, policy: CallLike): boolean {
+  const signal = propertyOf(call.arguments[1], "signal");
+  const isTimer = (node: Node): boolean => isCall(node) && lastName(node.callee) === "timeout";
+  return (
+    (signal !== undefined && descendants(signal).some(isTimer)) ||
+    [call.arguments[1], policy.arguments[0]].some((options) =>
+      ["timeout.totalMs", "timeout.waitMs"].some((path) => isSet(project, options, path)),
+    )
+  );
+}
+
+function isLiteralEntry(entry: Node | null): boolean {
+  const isLiteral = (part: Node): boolean => part.type === "Property" && part.value.type === "Literal";
+  return entry?.type === "ObjectExpression" && entry.properties.every(isLiteral);
+}
+
+function addEntry(draft: Draft, policy: CallLike, selector: string, limit: Settings): Edit[] {
+  const entry = objectText(draft, [["for", draft.quoted(selector)], ...limit]);
+  const written = propertyOf(policy.arguments[0], "rateLimit")?.value;
+  const given = written && unwrap(written);
+  const entries = given?.type === "ArrayExpression" ? given.elements : given ? [given] : [];
+  if (!entries.length) return setOptions(draft, policy, 0, [["rateLimit", `[${entry}]`]]);
+  // An entry for the model would override a general one, which may be lower.
+  if (!entries.every(isLiteralEntry)) throw new Unsafe("its limits are computed");
+  const same = entries.find((other) => constantIn(draft.analysis, other!, "for") === selector);
+  if (same) return mergeInto(draft, same, limit);
+  return given!.type === "ArrayExpression"
+    ? draft.append(entries.at(-1)!, [entry])
+    : [insert(given!.range[0], "["), insert(given!.range[1], `, ${entry}]`)];
+}
+
+/** For the `policy(...)` in the analysed file. Where the log gives no limit, it is left to fill in. */
+export function rateLimitOffers(analysis: Analysis, policy: CallLike, remedy: Remedy): Offer[] {
+  const { for: selector, value } = remedy;
+  if (!selector || !isWrittenOut(policy.arguments[0])) return [];
+  const field = fieldOf(remedy);
+  const title = `Limit ${selector} to ${value ?? "your provider's"} ${field.replace("PerMinute", "")} a minute`;
+  const limit: Settings = [[field, value === undefined ? tabStop("500") : String(value)]];
+  return offerOf(analysis, policy, title, (draft) =>
+    draft.edits.push(...addEntry(draft, policy, selector, limit)),
+  );
+}

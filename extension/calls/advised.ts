@@ -1,0 +1,61 @@
+import type { AdviceEdits, AdviceRequest } from "../../eslint-plugin/standalone/index.js";
+import { type Advice, callKeyOf, isWatched, type Run } from "../../report/index.js";
+import type { CallIndex } from "./call-index.js";
+import { isSamePlace, type Place } from "./locate.js";
+
+/** A piece of advice on one of its calls, at the place of that call's options. */
+export interface Advised extends AdviceEdits {
+  advice: Advice;
+  /** As `callKeyOf` gives it. */
+  call: string;
+  place: Place;
+  /** It has no policy, and so no options yet. */
+  isBare: boolean;
+}
+
+export type EditsIn = (place: Place, advice: AdviceRequest["advice"]) => Promise<AdviceEdits[]>;
+
+/** What its edit sets, whatever its figures. */
+export function adviceIdOf({ option, for: selector }: Advice): string {
+  return `${option} ${selector}`;
+}
+
+export function hasEdit({ offers, takesFallbackModel, isBare }: Advised): boolean {
+  return isBare || offers.length > 0 || takesFallbackModel === true;
+}
+
+/** The place of the latest run, unless another of the runs came from elsewhere. */
+function placeOf(runs: Run[], index: Pick<CallIndex, "of">): Place | undefined {
+  const places = runs.map((run) => index.of(run).place);
+  const latest = places.at(-1);
+  return places.every((place) => !place || isSamePlace(place, latest)) ? latest : undefined;
+}
+
+/** Finds each piece of advice in today's code, with the edits that would follow it. `runs` are oldest first. */
+export async function adviceInCode(
+  allAdvice: Advice[],
+  runs: readonly Run[],
+  index: Pick<CallIndex, "of">,
+  editsIn: EditsIn,
+): Promise<Advised[]> {
+  const runsOf = new Map(allAdvice.flatMap(({ calls }) => calls.map((call) => [call, [] as Run[]])));
+  if (runsOf.size) for (const run of runs) runsOf.get(callKeyOf(run))?.push(run);
+  const found: Advised[] = [];
+  for (const advice of allAdvice) {
+    const { kind, option, value, for: selector, isManual, calls } = advice;
+    const advised: Advised[] = [];
+    for (const call of calls) {
+      const place = placeOf(runsOf.get(call)!, index);
+      if (!place) continue;
+      const isBare = isWatched(runsOf.get(call)![0]!);
+      const [edits] = isBare
+        ? [{ isFollowed: false, file: place.file, text: place.text, offers: [] }]
+        : await editsIn(place, [{ kind, option, value, for: selector, isManual, index: place.index }]);
+      if (edits) advised.push({ ...edits, advice, call, place, isBare });
+    }
+    // The edit to a policy reaches all of its calls, so each has to be seen to take it.
+    const isSafe = advised.filter(hasEdit).length === calls.length;
+    found.push(...advised.map((one) => (isSafe ? one : { ...one, offers: [] })));
+  }
+  return found;
+}

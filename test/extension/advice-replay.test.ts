@@ -1,0 +1,77 @@
+// Each edit that advice offers is made on a random app, and the same traffic is played again on the built runtime.
+import assert from "node:assert/strict";
+import path from "node:path";
+import { applyEdits, TAB_STOP } from "../../eslint-plugin/standalone/index.js";
+import { callKeyOf } from "../../report/index.js";
+import { advisedIn, modelOf } from "../support/editor.js";
+import { readRecords, scratchApp } from "../support/files.js";
+import { runNode } from "../support/processes.js";
+import { drawApp } from "./replay/apps.js";
+
+const FIRST_SEED = Number(process.env.SEED ?? 1);
+const APPS = Number(process.env.RUNS ?? 14);
+
+async function play(files, hasLog) {
+  const folder = scratchApp(files);
+  const logs = path.join(folder, "logs");
+  const { stdout } = await runNode(folder, "main.js", hasLog ? { RECOURSE_LOG_DIR: logs } : {});
+  return { ...JSON.parse(stdout), folder, runs: hasLog && modelOf(readRecords(logs)).runs };
+}
+
+/** As a user would fill it in. */
+const filledIn = (text) =>
+  text.replaceAll(TAB_STOP, "").replace("throw failure.error", "return {}").replace(": 500", ": 50");
+const answers = (times) => times.filter((ms) => ms !== null);
+const sum = (times) => times.reduce((total, ms) => total + ms, 0);
+
+/** A call through a client has no name in the log, but its line has. */
+function nameOf(key, runs, files) {
+  const { name, caller } = runs.find((run) => callKeyOf(run) === key);
+  return name ?? /call\d+/.exec(files["app.js"].split("\n")[caller.line - 1])[0];
+}
+
+function harmTo(name, before, after, { kind, value, delayMs = 0 }) {
+  const [were, are] = [before.times[name], after.times[name]];
+  // Where an app asks more than its provider allows, any change of timing decides anew which runs are refused.
+  const isLottery = kind !== "rate-limit" && before.refused.includes(name);
+  const lost = answers(were).length - answers(are).length;
+  if (lost > (isLottery ? Math.ceil(were.length / 20) : 0)) return `${name} loses ${lost} answers`;
+  // With no number, the advice says that its own call will queue, but not for how long.
+  if (isLottery || (kind === "rate-limit" && !value && before.refused.includes(name))) return undefined;
+  const slowerMs = Math.max(...were.map((ms, n) => (ms === null || are[n] === null ? 0 : are[n] - ms)));
+  return slowerMs > delayMs ? `${name} is ${slowerMs} ms slower` : undefined;
+}
+
+function hasGained(names, before, after) {
+  const [were, are] = [before, after].map(({ times }) => answers(names.flatMap((name) => times[name])));
+  if (are.length !== were.length) return are.length > were.length;
+  return sum(are) < sum(were) || after.requests < before.requests;
+}
+
+describe("advice, followed on random apps", function () {
+  this.timeout(3_600_000);
+
+  it("helps its call, and costs no other an answer or more time than it has said", async () => {
+    const [faults, followed] = [[], []];
+    for (let seed = FIRST_SEED; seed < FIRST_SEED + APPS; seed++) {
+      const { files, calls } = drawApp(seed);
+      const before = await play(files, true);
+      const { advised } = await advisedIn(before.folder, before.runs);
+      const tried = new Set();
+      for (const { advice, file, text, offers } of advised)
+        for (const { title, edits } of offers) {
+          const edited = filledIn(applyEdits(text, edits));
+          if (tried.has(edited)) continue;
+          tried.add(edited);
+          const after = await play({ ...files, [path.basename(file)]: edited });
+          const names = advice.calls.map((key) => nameOf(key, before.runs, files));
+          const harms = calls.map(({ name }) => harmTo(name, before, after, advice));
+          if (!hasGained(names, before, after)) harms.push(`${names} gains nothing`);
+          faults.push(...harms.filter(Boolean).map((harm) => `seed ${seed}, ${title}: ${harm}`));
+          followed.push(advice.kind === "no-fallback" ? title : advice.option);
+        }
+    }
+    if (process.env.RUNS) console.log(followed.reduce((all, one) => ({ ...all, [one]: (all[one] ?? 0) + 1 }), {}));
+    assert.deepEqual(faults, []);
+  });
+});
