@@ -9,6 +9,14 @@ export type Awaitable<T> = T | PromiseLike<T>;
 /** `NoInfer`, for compilers older than 5.4. */
 export type Fixed<T> = [T][T extends unknown ? 0 : never];
 
+type Literals = "" | 0 | boolean | readonly Literals[] | { readonly [key: string]: Literals };
+
+/**
+ * A `T` that stands in for the call's result. The compiler reads one before it knows `T`, and would widen
+ * `role: "user"` to a string. The second member prevents that, and is `never` as soon as `T` is known.
+ */
+type StandIn<T> = Fixed<T> | (T extends unknown ? never : Literals);
+
 export interface CallContext<I = undefined, M = undefined> {
   /** Hand this to the SDK. It fires on the caller's abort and on a timeout. */
   readonly signal: AbortSignal;
@@ -58,8 +66,8 @@ export interface CacheOptions {
   ttlMs?: number;
 }
 
-/** The options that `run` and `stream` share. `R` is what a call returns. */
-export interface TierOptions<R, I, M> {
+/** The options that `run` and `stream` share. `R` is what a call returns, and `F` what a fallback does. */
+export interface TierOptions<R, I, M, F = StandIn<R>> {
   /** Says which call this is, in the run's records and spans. */
   name?: string;
   /** Up to ten short strings or numbers for the run's records and spans. Keep prompts out of them. */
@@ -75,7 +83,7 @@ export interface TierOptions<R, I, M> {
   /** One tier each, in order. */
   models?: readonly M[];
   /** Further tiers, after the models. */
-  fallbacks?: readonly Fallback<Fixed<R>, Fixed<I>>[];
+  fallbacks?: readonly Fallback<F, Fixed<I>>[];
   /** The kinds that lead to the next tier. Default: all but `content_policy`. */
   fallbackOn?: readonly FailureKind[];
   /** Answers to count as failures although they arrive as a 200, such as `incomplete_output`. */
@@ -102,15 +110,20 @@ export interface RunOptions<T, I = undefined, M = undefined> extends TierOptions
   /** A Standard Schema, or a function that returns `false` or throws. What it rejects is a `format` failure. */
   validate?: Validator<Fixed<T>>;
   /** The answer of last resort. */
-  degrade?: (failure: RunFailure<Fixed<T>>) => Awaitable<Fixed<T>>;
+  degrade?: (failure: RunFailure<Fixed<T>>) => Awaitable<StandIn<T>>;
 }
 
 /** What a stream's call returns. Bedrock and the older Google SDK keep the chunks in `stream`. */
 export type Streamed<C> = AsyncIterable<C> | { stream?: AsyncIterable<C> };
 
-export interface StreamOptions<C, I = undefined, M = undefined> extends TierOptions<Streamed<C>, I, M> {
+export interface StreamOptions<C, I = undefined, M = undefined> extends TierOptions<
+  Streamed<Fixed<C>>,
+  I,
+  M,
+  Streamed<StandIn<C>>
+> {
   /** The chunks of last resort. They are used only if no content has been delivered. */
-  degrade?: (failure: RunFailure) => Awaitable<Fixed<C> | Iterable<Fixed<C>> | AsyncIterable<Fixed<C>>>;
+  degrade?: (failure: RunFailure) => Awaitable<StandIn<C> | Iterable<StandIn<C>> | AsyncIterable<StandIn<C>>>;
 }
 
 export type Outcome<T> = { attempts: Attempt[] } & (

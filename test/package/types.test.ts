@@ -2,6 +2,9 @@ import assert from "node:assert/strict";
 import { scratchApp } from "../support/files.js";
 import { typeErrors } from "../support/type-check.js";
 
+const COMPLETION = `{ id: "", object: "chat.completion", created: 0, model: "", choices: [{ index: 0, finish_reason: "stop", logprobs: null, message: { role: "assistant", content: "", refusal: null } }] }`;
+const CHUNK = `{ id: "", object: "chat.completion.chunk", created: 0, model: "", choices: [{ index: 0, finish_reason: "stop", delta: {} }] }`;
+
 // An unused @ts-expect-error is itself an error, so each of those lines must fail to compile.
 const USAGE = `import OpenAI from "openai";
 import { wrapEmbeddingModel, wrapImageModel, wrapLanguageModel } from "ai";
@@ -53,6 +56,31 @@ typeOf(await llm.run(async ({ input }) => input, { input: "text", adapt: { any: 
 for await (const chunk of llm.stream(() => openai.chat.completions.create({ model: "m", messages, stream: true }))) typeOf(chunk).is<OpenAI.ChatCompletionChunk>();
 for await (const chunk of llm.stream(() => bedrock.send(new ConverseStreamCommand({ modelId: "m" })))) typeOf(chunk).is<ConverseStreamOutput>();
 
+// A stand-in that is written out keeps its tags, whether or not its function has a parameter or is async.
+${[
+  "degrade: (failure) => (X)",
+  "degrade: () => (X)",
+  "degrade: async () => (X)",
+  "fallbacks: [{ call: async () => (X) }]",
+]
+  .map(
+    (option) =>
+      `typeOf((await llm.run(({ signal }) => openai.chat.completions.create({ model: "m", messages }, { signal }), { ${option.replace("X", COMPLETION)} })).choices).is<OpenAI.ChatCompletion.Choice[]>();`,
+  )
+  .join("\n")}
+${[
+  "degrade: (failure) => (X)",
+  "degrade: () => [X]",
+  "async *degrade() { yield X; }",
+  "fallbacks: [{ async *call() { yield X; } }]",
+]
+  .map(
+    (option) =>
+      `for await (const chunk of llm.stream(({ signal }) => openai.chat.completions.create({ model: "m", messages, stream: true }, { signal }), { ${option.replace("X", CHUNK)} })) typeOf(chunk).is<OpenAI.ChatCompletionChunk>();`,
+  )
+  .join("\n")}
+export const orElse = <T>(call: () => Promise<T>, standIn: T): Promise<T> => llm.run(call, { degrade: () => standIn, fallbacks: [{ call }] });
+
 wrapLanguageModel({ model: provider("m"), middleware: policyMiddleware(llm, { fallbackModels: [provider("n")] }) });
 wrapV6({ model: providerV6("m"), middleware: policyMiddleware(llm) });
 declare const providerV5: ReturnType<typeof createV5>;
@@ -79,6 +107,10 @@ simulate(paced, { kind: "aborted" });
 await llm.run(async () => "text", { fallbacks: [{ call: async () => 1 }] });
 // @ts-expect-error a degraded result of the wrong type
 await llm.run(async () => "text", { degrade: () => null });
+// @ts-expect-error a degraded result with the wrong tag
+await llm.run(async () => ({ role: "user" as const }), { degrade: () => ({ role: "system" }) });
+// @ts-expect-error a fallback with the wrong chunks
+llm.stream(async function* () { yield "text"; }, { fallbacks: [{ async *call() { yield 1; } }] });
 // @ts-expect-error a handler that changes the type of the input
 await llm.run(async () => "text", { input: "text", adapt: { format: () => 1 } });
 // @ts-expect-error no model without models
