@@ -49,6 +49,19 @@ function git(cwd: string, args: string[], failure: string): string {
   return stdout;
 }
 
+/**
+ * A path as the disk spells it, so that git's and the scan's can be compared. Node's own `realpathSync` keeps the
+ * letter case and the short names that were typed.
+ */
+function realPath(place: string): string {
+  try {
+    return fs.realpathSync.native(place);
+  } catch {
+    // The scan says why it cannot be read.
+    return path.resolve(place);
+  }
+}
+
 /** Where this branch left `ref`, so that what has happened on `ref` since is no change of ours. */
 function baseOf(root: string, ref: string): string {
   const commit = git(
@@ -83,8 +96,8 @@ export class Changes {
         `--since needs a git repository, and ${path.resolve(folder)} is in none.`,
       ).trim(),
     );
-    const named = paths.map((given) => fs.realpathSync(given)).filter((real) => fs.statSync(real).isFile());
-    this.#roots = new Set(roots.map((root) => path.resolve(root)));
+    const named = paths.map(realPath).filter((real) => fs.statSync(real).isFile());
+    this.#roots = new Set(roots.map(realPath));
     for (const root of this.#roots) {
       this.#readDiff(root, baseOf(root, ref));
       this.#readUntracked(root, "--exclude-standard", "--", ...SOURCES);
@@ -97,16 +110,16 @@ export class Changes {
   /** The submodules and other nested repositories that hold any of `files`. The ref means nothing in them. */
   otherRepositories(files: string[]): string[] {
     const roots = new Set(files.flatMap((file) => projectFoldersAbove(file).at(-1) ?? []));
-    return [...roots].filter((root) => !this.#roots.has(root));
+    return [...roots].filter((root) => !this.#roots.has(realPath(root)));
   }
 
   hasFile(file: string): boolean {
-    return this.#ranges.has(file);
+    return this.#ranges.has(realPath(file));
   }
 
   /** Those of a file's problems that are on a changed line. */
   problemsIn({ request, problems }: Faulty): Problem[] {
-    const ranges = this.#ranges.get(request.file) ?? [];
+    const ranges = this.#ranges.get(realPath(request.file)) ?? [];
     const gitLines = gitLinesOf(request.text);
     return problems.filter(({ start, end }) =>
       ranges.some(([first, last]) => first <= gitLines[end.line]! && gitLines[start.line]! <= last),

@@ -350,6 +350,25 @@ describe("llm-recourse check", function () {
         assert.match(cli(cwd, ["check", "--since=main"], { env: { [name]: "1" } }).stdout, /^3 findings/m);
     });
 
+    it("reports the same in a folder that is typed in another letter case", () => {
+      // A link stands in for a disk that ignores case. On one, only the system's own realpath corrects a name.
+      const disk = scratch({
+        "ignore-case.cjs": `const fs = require("node:fs");
+          const { native } = fs.realpathSync;
+          fs.realpathSync = Object.assign((given) => require("node:path").resolve(given), { native });`,
+      });
+      fs.symlinkSync(cwd, path.join(disk, "APP"), "junction");
+      const typed = path.join(disk, "APP", "src");
+      const env = { NODE_OPTIONS: `--require ${JSON.stringify(path.join(disk, "ignore-case.cjs"))}` };
+      const { stdout, stderr } = cli(cwd, ["check", "--since=HEAD", typed], { env });
+      assert.match(stdout, /^2 findings/m);
+      assert.equal(stderr, "");
+      assert.match(
+        cli(cwd, ["check", "--since=HEAD", path.join(typed, "old.js")], { env }).stdout,
+        /^1 finding/m,
+      );
+    });
+
     it("counts lines as git does, and names a repository inside that it leaves out", () => {
       const before = `/* \u2028 \r */\n${BARE}`;
       const outer = scratch({ "a.js": `${before}// one\n// two\n` });
