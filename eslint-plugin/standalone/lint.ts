@@ -8,6 +8,7 @@ import { isDisabled } from "../rules/disable-comments.js";
 import { placeOf, type Report, reportsOf } from "../rules/rule.js";
 import { PACKAGE } from "../settings.js";
 import { setUp } from "./linter.js";
+import { severitiesOf } from "./project-settings.js";
 import {
   CALL_RULE,
   type LintRequest,
@@ -45,12 +46,11 @@ function reasonFor({ line, message }: { line?: number; message: string }): strin
 }
 
 export function lint(request: LintRequest): LintResult {
-  const { text, file, severities = {}, fallback } = request;
+  const { text, file, fallback } = request;
   if (text.length > MAX_FILE_CHARACTERS)
     return { problems: [], spots: [], skipped: "it is longer than 2,000,000 characters" };
-  const chosen = Object.entries(severities)
-    .filter(([rule]) => rule in plugin.rules)
-    .map(([rule, severity]) => [`${PACKAGE}/${rule}`, severity]);
+  const severities = severitiesOf(request);
+  const chosen = Object.entries(severities).map(([rule, severity]) => [`${PACKAGE}/${rule}`, severity]);
   const setup = setUp(request, { ...plugin.configs.recommended.rules, ...Object.fromEntries(chosen) });
   const messages = setup.linter.verify(text, setup.config, file);
   const analysis = setup.analysis();

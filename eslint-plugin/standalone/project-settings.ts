@@ -16,9 +16,10 @@ interface ProjectSettings extends Partial<PluginSettings> {
 /** Settings that cannot be used. */
 export class SettingsError extends Error {}
 
+const RULES = listRules().map(({ name }) => name);
 const aSeverity = oneOf(["error", "warn", "off"]);
 const check = fields({
-  rules: fields(Object.fromEntries(listRules().map(({ name }) => [name, aSeverity]))),
+  rules: fields(Object.fromEntries(RULES.map((name) => [name, aSeverity]))),
   ...SETTING_CHECKS,
 });
 
@@ -50,16 +51,28 @@ function settingsIn(folder: string): ProjectSettings | undefined {
   return { ...settings, policy: { ...policy, from } };
 }
 
-/** ESLint's own spellings are let through, such as 2 or `["warn"]`. */
-const ESLINT_SEVERITY = /^(error|warn|off|[012])$/;
+/** In the order of ESLint's numbers. */
+const SEVERITIES: Severity[] = ["off", "warn", "error"];
+
+/** A request's severities, which may be spelled as in ESLint: with the plugin's prefix, or as 2 or `["warn"]`. */
+export function severitiesOf({ severities = {} }: LintRequest): Record<string, Severity> {
+  const entries = Object.entries(severities).map(([name, given]) => {
+    const setting = `llmRecourse.rules.${name}`;
+    const rule = RULES.find((known) => name === known || name === `${PACKAGE}/${known}`);
+    if (!rule) throw new TypeError(`${PACKAGE}: ${setting} is not a rule. Use one of ${RULES.join(", ")}`);
+    const spelt = String([given].flat()[0]);
+    const severity = SEVERITIES.find((word, number) => spelt === word || spelt === String(number));
+    aSeverity(severity ?? given, setting);
+    return [rule, severity];
+  });
+  return Object.fromEntries(entries);
+}
 
 /** Checks what the editor's settings have put into a request. */
-export function checkEditorSettings({ severities = {}, settings = {} }: LintRequest): void {
+export function checkEditorSettings(request: LintRequest): void {
   try {
-    for (const [rule, severity] of Object.entries(severities))
-      if (!ESLINT_SEVERITY.test(String([severity].flat()[0])))
-        aSeverity(severity, `llmRecourse.rules.${rule}`);
-    fields(SETTING_CHECKS)(settings, "llmRecourse");
+    severitiesOf(request);
+    fields(SETTING_CHECKS)(request.settings ?? {}, "llmRecourse");
   } catch (error) {
     const cause = (error as Error).message.replace(`${PACKAGE}: `, "The setting ");
     throw new SettingsError(`${cause}.`, { cause: error });
