@@ -1,8 +1,8 @@
 import type { Analysis } from "../analysis/index.js";
-import { isRun } from "../analysis/retries/policies.js";
 import { isProbe, isTestFile, retriesModel } from "../fixes/bystanders.js";
 import { isOffer, Unsafe } from "../fixes/edit.js";
 import { reachOf } from "../fixes/fallback/reach.js";
+import { isRefactorable } from "../fixes/refactors/index.js";
 import plugin from "../index.js";
 import { isDisabled } from "../rules/disable-comments.js";
 import { placeOf, type Report, reportsOf } from "../rules/rule.js";
@@ -19,8 +19,8 @@ import {
 } from "./requests.js";
 
 function spotsOf({ project, llmCalls }: Analysis): Spot[] {
-  const runs = project.file.calls.filter((call) => isRun(project, call));
-  return [...runs, ...llmCalls.map(({ node }) => node)].map(({ range }) => range);
+  const ours = project.file.calls.filter((call) => isRefactorable(project, call));
+  return [...ours, ...llmCalls.map(({ node }) => node)].map(({ range }) => range);
 }
 
 function bystanderOf({ project, retries }: Analysis, { node }: Report): Problem["bystander"] {

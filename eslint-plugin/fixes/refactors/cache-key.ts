@@ -17,7 +17,7 @@ import { isProviderModel } from "../calls/middleware.js";
 import { idGivenToProvider } from "../calls/request.js";
 import type { Draft } from "../draft.js";
 import { Unsafe } from "../edit.js";
-import type { RunSite } from "./run-site.js";
+import { innerModel, type RunSite } from "./run-site.js";
 
 // A cache key has to hold all that the answer depends on, as plain data. With a function, a model object or an
 // `undefined` in it, nothing is ever cached.
@@ -47,13 +47,15 @@ function dataPathAt(root: Node, code: Node, site: RunSite): Node | undefined {
   return path.object;
 }
 
-/** The key's part for an AI SDK model: its id. */
-function modelKey(draft: Draft, site: RunSite, field: NodeOf<"Property">, read: string): string[] {
-  const id = idGivenToProvider(field.value) ?? (isCall(field.value) ? field.value.arguments[0] : undefined);
+/** The key's part for an AI SDK model: its id. `path` reads the field from a named request. */
+function modelKey(draft: Draft, site: RunSite, field: NodeOf<"Property">, path?: string): string[] {
+  const model = innerModel(field.value);
+  const read = path ?? draft.text(model);
+  const id = idGivenToProvider(model) ?? (isCall(model) ? model.arguments[0] : undefined);
   if (id?.type === "Literal") return [];
-  const values = resolve(draft.analysis.project, field.value);
+  const values = resolve(draft.analysis.project, path ? field.value : model);
   if (values.every(({ kind }) => kind === "constant")) return [read];
-  if (contains(site.callback, field) && isCall(field.value)) return id ? dataReadBy(draft, id, site) : [];
+  if (contains(site.callback, field) && isCall(model)) return id ? dataReadBy(draft, id, site) : [];
   return [values.every(isProviderModel) ? `${read}.modelId` : `Object(${read}).modelId ?? String(${read})`];
 }
 
@@ -69,7 +71,7 @@ function dataReadBy(draft: Draft, code: Node, site: RunSite): string[] {
       ) === true);
   return descendants(code, (node) => !holdsNoData(node, site)).flatMap((node) => {
     if (node.type === "Property" && keyOf(node) === "model" && holdsNoData(node, site))
-      return modelKey(draft, site, node, draft.text(node.value));
+      return modelKey(draft, site, node);
     const path = isData(node) ? dataPathAt(node, code, site) : undefined;
     if (!path) return [];
     const isOptional =

@@ -1,14 +1,29 @@
-import { type Call, keyOf, type Node, type NodeOf, propertyOf, receiverOf } from "../../analysis/ast.js";
+import {
+  type Call,
+  type CallLike,
+  keyOf,
+  lastName,
+  type Node,
+  type NodeOf,
+  propertyOf,
+  receiverOf,
+  unwrap,
+} from "../../analysis/ast.js";
 import { fileOf, readsOf, variableOf } from "../../analysis/files/source-file.js";
 import type { Analysis } from "../../analysis/index.js";
-import { policyOf } from "../../analysis/retries/policies.js";
+import { ignores } from "../../analysis/misuse/context.js";
+import type { Project } from "../../analysis/project.js";
+import { isRun, policyOf } from "../../analysis/retries/policies.js";
+import { isSet } from "../../analysis/values/options.js";
+import { originOf } from "../../analysis/values/origin.js";
 import { setOptions } from "../call-options.js";
 import { isPure } from "../calls/effects.js";
 import { keepTags } from "../calls/typing.js";
 import { Draft } from "../draft.js";
-import { attempt, type Edit, isOffer, type Offer, replace, tabStop, Unsafe } from "../edit.js";
+import { attempt, type Edit, isOffer, type Offer, type Outcome, replace, tabStop, Unsafe } from "../edit.js";
 import { reindent } from "../layout.js";
 import { cacheKeyOf } from "./cache-key.js";
+import { isStreamed } from "./run-kind.js";
 import {
   addRunOptions,
   modelOf,
@@ -19,6 +34,7 @@ import {
   setFields,
   takeFromContext,
 } from "./run-site.js";
+import { checkSupport } from "./support.js";
 
 // What a user may add to a run. Each compiles as it stands, and marks the parts to fill in as tab stops.
 
@@ -31,11 +47,23 @@ function textToFill({ style: { quote } }: Draft, text: string): string {
   return `${quote}${tabStop(text)}${quote}`;
 }
 
+function addSecondModel(draft: Draft, { callback }: RunSite, models: Node, second: string): void {
+  const [first, other] = models.type === "ArrayExpression" ? models.elements : [];
+  if (!first || other || first.type === "SpreadElement")
+    throw new Unsafe("the run may have several models already");
+  if (ignores(callback, "model")) throw new Unsafe("the callback does not read the run's model");
+  draft.edits.push(...draft.append(first, [second]));
+}
+
 export function addFallbackModels(draft: Draft, site: RunSite): void {
+  checkSupport(draft, site, "models");
+  const second = textToFill(draft, "fallback-model");
+  const models = propertyOf(site.options, "models")?.value;
+  if (models) return addSecondModel(draft, site, unwrap(models), second);
   const { field, id, withId } = required(modelOf(draft, site));
   const first = (id === field.value && readFromRequest(site, field)) || draft.text(id);
   draft.edits.push(...setFields(draft, site, [[field, withId(takeFromContext(draft, site, "model", id))]]));
-  addRunOptions(draft, site, () => [["models", `[${first}, ${textToFill(draft, "fallback-model")}]`]]);
+  addRunOptions(draft, site, () => [["models", `[${first}, ${second}]`]]);
 }
 
 /** A fallback's context has no model, so its copy of the callback names the run's first. */
@@ -68,6 +96,7 @@ function withoutUnused(
 }
 
 function addFallbackPrompt(draft: Draft, site: RunSite): void {
+  checkSupport(draft, site, "fallbacks");
   const prompt = required(promptOf(site));
   const text = textToFill(draft, "A shorter prompt");
   const content = site.call!.sdk.contentIsParts ? `[${draft.braces([`text: ${text}`])}]` : text;
@@ -92,11 +121,9 @@ function addFallbackPrompt(draft: Draft, site: RunSite): void {
 
 /** Makes the prompt the run's `input`, and gives `adapt` these handlers, each written as `kind: handler`. */
 function addAdapt(draft: Draft, site: RunSite, handlers: string[]): void {
+  checkSupport(draft, site, "adapt");
   const prompt = required(promptOf(site));
   const { value } = prompt;
-  const isChat =
-    keyOf(prompt) === "messages" || /responses|generate(Text|Object|Content)/.test(site.call!.method);
-  if (!isChat) throw new Unsafe("its input is not a prompt");
   draft.edits.push(...setFields(draft, site, [[prompt, takeFromContext(draft, site, "input", value)]]));
   // A request that is declared with its type has lost the prompt's own, so the prompt is written again.
   const read = site.named?.isWidened ? undefined : readFromRequest(site, prompt);
@@ -110,15 +137,18 @@ function addAdapt(draft: Draft, site: RunSite, handlers: string[]): void {
 
 function addAdaptiveRetry(draft: Draft, site: RunSite): void {
   const handler = (name: string, argument = ""): string => `${draft.use(name, site.run)}(${argument})`;
-  const handlers = [
-    `token_limit: ${handler("trimMessages", draft.braces([`keep: ${tabStop("0.5")}`]))}`,
-    `incomplete_output: ${handler("askForLess", textToFill(draft, "Keep the reply much shorter."))}`,
-    `format: ${handler("stricterFormat")}`,
-  ];
+  const handlers = [`token_limit: ${handler("trimMessages", draft.braces([`keep: ${tabStop("0.5")}`]))}`];
+  // A stream has been delivered by the time that its answer shows a flaw.
+  if (!isStreamed(draft.analysis.project, site))
+    handlers.push(
+      `incomplete_output: ${handler("askForLess", textToFill(draft, "Keep the reply much shorter."))}`,
+      `format: ${handler("stricterFormat")}`,
+    );
   addAdapt(draft, site, handlers);
 }
 
 export function addRepair(draft: Draft, site: RunSite): void {
+  checkSupport(draft, site, "repair");
   const repair = `${draft.use("repair", site.run)}()`;
   if (propertyOf(site.options, "input"))
     draft.edits.push(...setOptions(draft, site.run, 1, [["adapt.format", repair]]));
@@ -126,6 +156,7 @@ export function addRepair(draft: Draft, site: RunSite): void {
 }
 
 function addCacheFallback(draft: Draft, site: RunSite): void {
+  checkSupport(draft, site, "cache");
   const store = draft.declare(`${draft.use("memoryCache", site.run)}()`, "answers", "lastAnswers");
   const key = tabStop(cacheKeyOf(draft, site).join(", ") || draft.quoted("answer"));
   addRunOptions(draft, site, () => [
@@ -134,19 +165,23 @@ function addCacheFallback(draft: Draft, site: RunSite): void {
 }
 
 export function addDegradedResult(draft: Draft, site: RunSite): void {
+  checkSupport(draft, site, "degrade");
   const { indent, semicolon } = draft.style;
+  const standIn =
+    lastName(site.run.callee) === "stream"
+      ? "a chunk, or a list of them"
+      : "a stand-in of the same type as the call's result";
   addRunOptions(draft, site, (line) => [
     [
       "degrade",
-      `(failure) => {${line}${indent}// Return a stand-in of the same type as the call's result.${line}${indent}${tabStop("throw failure.error")}${semicolon}${line}}`,
+      `(failure) => {${line}${indent}// Return ${standIn}.${line}${indent}${tabStop("throw failure.error")}${semicolon}${line}}`,
     ],
   ]);
 }
 
-function addBreakerSettings(draft: Draft, { run }: RunSite): void {
+function addBreakerSettings(draft: Draft, made: CallLike | undefined): void {
   const { project } = draft.analysis;
-  const [made] = policyOf(project, receiverOf(run))?.calls ?? [];
-  if (!made || fileOf(made) !== project.file || propertyOf(made.arguments[0], "breaker"))
+  if (!made || fileOf(made) !== project.file || isSet(project, made.arguments[0], "breaker"))
     throw new Unsafe("the policy is made elsewhere, or has them");
   draft.edits.push(
     ...setOptions(draft, made, 0, [
@@ -156,23 +191,37 @@ function addBreakerSettings(draft: Draft, { run }: RunSite): void {
   );
 }
 
-const REFACTORINGS = {
+const FOR_A_RUN = {
   "Add fallback models": addFallbackModels,
   "Add a fallback prompt": addFallbackPrompt,
   "Add adaptive retry": addAdaptiveRetry,
   "Add a cache fallback": addCacheFallback,
   "Add a degraded result": addDegradedResult,
-  "Add breaker settings": addBreakerSettings,
 };
 
-export function refactoringsOf(analysis: Analysis, run: Call): Offer[] {
-  const site = runSiteOf(analysis, run);
-  const outcomes = Object.entries(site ? REFACTORINGS : {}).map(([title, refactor]) =>
-    attempt(() => {
-      const draft = new Draft(analysis, run);
-      refactor(draft, site!);
-      return draft.offer(title);
-    }),
+/** Whether the call is a run or makes a policy, which are what can be added to. */
+export function isRefactorable(project: Project, call: Call): boolean {
+  return (
+    isRun(project, call) ||
+    (originOf(call.callee).name === "policy" && policyOf(project, call)?.calls[0] === call)
   );
-  return outcomes.filter(isOffer);
+}
+
+export function refactoringsOf(analysis: Analysis, call: Call): Offer[] {
+  const { project } = analysis;
+  const offer = (title: string, write: (draft: Draft) => void): Outcome =>
+    attempt(() => {
+      const draft = new Draft(analysis, call);
+      write(draft);
+      return draft.offer(title);
+    });
+  const isPolicy = !isRun(project, call);
+  const site = isPolicy ? undefined : runSiteOf(analysis, call);
+  const made = isPolicy ? call : policyOf(project, receiverOf(call))?.calls[0];
+  return [
+    ...Object.entries(FOR_A_RUN).map(
+      ([title, refactor]) => site && offer(title, (draft) => refactor(draft, site)),
+    ),
+    offer("Add breaker settings", (draft) => addBreakerSettings(draft, made)),
+  ].filter(isOffer);
 }

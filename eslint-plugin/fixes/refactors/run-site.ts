@@ -3,6 +3,7 @@ import {
   contains,
   descendants,
   type FunctionNode,
+  isCall,
   isFunction,
   keyOf,
   lastName,
@@ -77,6 +78,13 @@ export function setFields(
   });
 }
 
+/** The AI SDK's model inside any middleware. */
+export function innerModel(model: Node): Node {
+  if (!isCall(model) || !/^wrap(\w+Model)?$/.test(lastName(model.callee))) return model;
+  const [given] = model.arguments;
+  return given ? innerModel(propertyOf(given, "model")?.value ?? given) : model;
+}
+
 /** The request's model: its field, its id, and how the field is written for another id. */
 export function modelOf(
   draft: Draft,
@@ -86,7 +94,7 @@ export function modelOf(
   if (!field) return undefined;
   const { value } = field;
   if (!site.call?.sdk.takesModelObject) return { field, id: value, withId: (id) => id };
-  const id = idGivenToProvider(value);
+  const id = idGivenToProvider(innerModel(value));
   return (
     id && {
       field,
