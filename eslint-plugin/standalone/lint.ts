@@ -1,13 +1,14 @@
 import type { Analysis } from "../analysis/index.js";
-import { isRun } from "../analysis/retries/policies.js";
 import { isProbe, isTestFile, retriesModel } from "../fixes/bystanders.js";
 import { isOffer, Unsafe } from "../fixes/edit.js";
 import { reachOf } from "../fixes/fallback/reach.js";
+import { isRefactorable } from "../fixes/refactors/index.js";
 import plugin from "../index.js";
 import { isDisabled } from "../rules/disable-comments.js";
 import { placeOf, type Report, reportsOf } from "../rules/rule.js";
 import { PACKAGE } from "../settings.js";
 import { setUp } from "./linter.js";
+import { severitiesOf } from "./project-settings.js";
 import {
   CALL_RULE,
   type LintRequest,
@@ -18,8 +19,8 @@ import {
 } from "./requests.js";
 
 function spotsOf({ project, llmCalls }: Analysis): Spot[] {
-  const runs = project.file.calls.filter((call) => isRun(project, call));
-  return [...runs, ...llmCalls.map(({ node }) => node)].map(({ range }) => range);
+  const ours = project.file.calls.filter((call) => isRefactorable(project, call));
+  return [...ours, ...llmCalls.map(({ node }) => node)].map(({ range }) => range);
 }
 
 function bystanderOf({ project, retries }: Analysis, { node }: Report): Problem["bystander"] {
@@ -45,12 +46,11 @@ function reasonFor({ line, message }: { line?: number; message: string }): strin
 }
 
 export function lint(request: LintRequest): LintResult {
-  const { text, file, severities = {}, fallback } = request;
+  const { text, file, fallback } = request;
   if (text.length > MAX_FILE_CHARACTERS)
     return { problems: [], spots: [], skipped: "it is longer than 2,000,000 characters" };
-  const chosen = Object.entries(severities)
-    .filter(([rule]) => rule in plugin.rules)
-    .map(([rule, severity]) => [`${PACKAGE}/${rule}`, severity]);
+  const severities = severitiesOf(request);
+  const chosen = Object.entries(severities).map(([rule, severity]) => [`${PACKAGE}/${rule}`, severity]);
   const setup = setUp(request, { ...plugin.configs.recommended.rules, ...Object.fromEntries(chosen) });
   const messages = setup.linter.verify(text, setup.config, file);
   const analysis = setup.analysis();
