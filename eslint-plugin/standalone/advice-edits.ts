@@ -4,7 +4,7 @@ import { fileOf } from "../analysis/files/source-file.js";
 import type { Analysis } from "../analysis/index.js";
 import { protectingCallsIn } from "../analysis/protecting-calls.js";
 import { originOf } from "../analysis/values/origin.js";
-import { callOffers, isFollowed, policyBehind, takesPolicyFallback } from "../fixes/advice/call.js";
+import { callOffers, fitted, isFollowed, policyBehind, takesPolicyFallback } from "../fixes/advice/call.js";
 import { hasRateLimit, hasTimeLimit, rateLimitOffers } from "../fixes/advice/rate-limit.js";
 import type { Remedy } from "../fixes/advice/remedy.js";
 import type { Offer } from "../fixes/edit.js";
@@ -61,8 +61,9 @@ function editsToCall(
   { file, text }: AdviceRequest,
   analysis: Analysis,
   call: Call,
-  remedy: Remedy,
+  advised: Remedy,
 ): AdviceEdits {
+  const remedy = fitted(analysis, call, advised);
   const none = { isFollowed: isFollowed(analysis, call, remedy), file, text, offers: [] };
   if (none.isFollowed || remedy.isManual) return none;
   const takesFallbackModel = remedy.kind === "no-fallback" && takesPolicyFallback(analysis, call);

@@ -77,7 +77,10 @@ export class AdviceOnLines implements vscode.CodeActionProvider, vscode.Disposab
     const advised = this.calls.advised.find(
       (one) => one.call === call && hasEdit(one) && adviceIdOf(one.advice) === adviceId,
     );
-    if (!advised) return void vscode.window.showInformationMessage("The code or the log has changed, and this edit no longer fits.");
+    if (!advised)
+      return void vscode.window.showInformationMessage(
+        "The code or the log has changed, and this edit no longer fits.",
+      );
     if (advised.isBare) return offerRemedy(this.diagnostics, advised.place);
     await goTo(advised.place.file, advised.place);
     const choice = await vscode.window.showQuickPick(

@@ -6,6 +6,8 @@ import { Hangs } from "./hangs.js";
 import { NoFallback } from "./no-fallback.js";
 import { OptionsSite } from "./options-site.js";
 
+const MAX_REFUSED_SHARE = 0.1;
+
 /** All the advice that is about one call. */
 export class CallAdvisors {
   readonly #site = new OptionsSite();
@@ -15,10 +17,12 @@ export class CallAdvisors {
   readonly #badFormat = new BadFormat();
   readonly #advisors = [this.#site, this.#deadTiers, this.#noFallback, this.#hangs, this.#badFormat];
   #runs = 0;
+  #refusedRuns = 0;
 
   see(run: Run): void {
     if (!run.end) return;
     this.#runs++;
+    if (run.attempts.some(({ kind, simulated }) => kind === "rate_limit" && !simulated)) this.#refusedRuns++;
     for (const advisor of this.#advisors) advisor.see(run);
   }
 
@@ -30,9 +34,11 @@ export class CallAdvisors {
     const reached = [...others.filter((other) => this.#site.mayBe(other.#site)), ...(rest ? [rest] : [])];
     const unplaced = this.#site.isKnown ? [] : others;
     const hangsOf = (calls: CallAdvisors[]): Hangs[] => calls.map((call) => call.#hangs);
+    const onTiers = [...this.#deadTiers.advise(), ...this.#noFallback.advise(runs, reached.length)];
+    // The others bring a retry forward, which would only be refused, or take another call's turn.
+    if (this.#refusedRuns > runs * MAX_REFUSED_SHARE) return onTiers;
     return [
-      ...this.#deadTiers.advise(),
-      ...this.#noFallback.advise(runs, reached.length),
+      ...onTiers,
       ...this.#hangs.advise(hangsOf(reached), hangsOf(unplaced)),
       ...this.#badFormat.advise(runs, reached.length),
     ];

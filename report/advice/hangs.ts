@@ -10,6 +10,7 @@ const MIN_HANGS = 3;
 const MIN_HANG_SHARE = 0.001;
 /** The limit lies this far above the slowest answer. */
 const MARGIN = 1.5;
+const MIN_LIMIT_MS = 1000;
 /** An attempt has hung if it lasted this many times the limit. */
 const HANG_FACTOR = 2;
 /** A 5xx that took this long comes from a gateway that has given up waiting. */
@@ -23,10 +24,10 @@ function gotNoAnswer({ status, kind, reason, durationMs }: Attempt): boolean {
   return (kind === "server" || kind === "overloaded") && durationMs >= GATEWAY_WAIT_MS;
 }
 
-/** Up to two significant digits, and to no less than 100 ms. */
+/** Up to two significant digits. */
 function roundUp(ms: number): number {
-  const unit = Math.max(100, 10 ** (Math.floor(Math.log10(ms)) - 1));
-  return Math.max(1, Math.ceil(ms / unit)) * unit;
+  const unit = 10 ** (Math.floor(Math.log10(ms)) - 1);
+  return Math.ceil(ms / unit) * unit;
 }
 
 /** How long some attempts took. */
@@ -73,37 +74,33 @@ export class Hangs implements Advisor {
   /** An edit here may reach the calls in `reached`. Of those in `unplaced`, the log cannot say. */
   advise(reached: Hangs[], unplaced: Hangs[]): CallAdvice[] {
     if (this.#answers < MIN_ANSWERS) return [];
-    const hedge = this.#hasFallenBack ? this.#limit(reached, (call) => call.#leading) : undefined;
-    const limit = hedge ?? this.#limit(reached, (call) => call.#all);
+    const limit = this.#limit(reached, (call) => (this.#hasFallenBack ? call.#leading : call.#all));
     if (!limit) return [];
     const { value, evidence, saved } = limit;
-    const isCut = (call: Hangs): boolean => call.#all.slowestMs * MARGIN > value || call.#spells.areSeen;
-    const caution = hedge
-      ? undefined
-      : [this, ...reached].some((call) => call.#spells.areSeen)
-        ? "But the hangs come in spells, which a run with a short limit may not outlast, so give it a fallback first."
-        : unplaced.some(isCut) &&
-          "Set it for this call alone: it would cut off others, and the log does not show which share their options.";
-    const remedy = hedge
-      ? `Set \`hedgeAfterMs: ${value}\`. The fallback then starts beside a slow attempt, which cuts nothing off, and would have saved up to ${saved} of waiting.`
-      : `Set \`timeout: { attemptMs: ${value} }\`. That would have saved ${saved} of waiting, and cut off no answer. The limit binds fallbacks too, so raise it if you have a slower one than the log shows. A stream that has \`firstChunkMs\` goes by that instead.`;
-    return [
-      {
-        kind: "hangs",
-        evidence,
-        remedy:
-          remedy + reachInWords(reached.length, "and that is allowed for") + (caution ? ` ${caution}` : ""),
-        option: hedge ? "hedgeAfterMs" : "timeout.attemptMs",
-        value,
-        ...(caution && { isManual: true }),
-      },
-    ];
+    const reach = reachInWords(reached.length, "whose answers were counted too");
+    if (this.#hasFallenBack) {
+      const remedy = `Set \`hedgeAfterMs: ${value}\`. The fallback then starts beside a slow attempt, which cuts nothing off, and would have saved up to ${saved} of waiting.${reach}`;
+      return [{ kind: "hangs", evidence, remedy, option: "hedgeAfterMs", value }];
+    }
+    const caution = this.#cautionFor(value, reached, unplaced);
+    const remedy = `Set \`timeout: { attemptMs: ${value} }\`. That would have saved ${saved} of waiting, and cut off no answer.${reach} If the call has a fallback, set \`hedgeAfterMs\` instead. A stream that has \`firstChunkMs\` goes by that.`;
+    const advice = { kind: "hangs", evidence, remedy, option: "timeout.attemptMs", value } as const;
+    return [caution ? { ...advice, remedy: `${remedy} ${caution}`, isManual: true } : advice];
+  }
+
+  /** Why a limit on each attempt may cost a call its answer, if it may. */
+  #cautionFor(limitMs: number, reached: Hangs[], unplaced: Hangs[]): string | undefined {
+    if ([this, ...reached].some((call) => call.#spells.areSeen))
+      return "But the hangs come in spells, which a run with a short limit may not outlast, so give it a fallback first.";
+    if (unplaced.some((call) => call.#all.slowestMs * MARGIN > limitMs || call.#spells.areSeen))
+      return "Set it for this call alone: it would cut off others, and the log does not show which share their options.";
+    return undefined;
   }
 
   /** One that is above every answer of every call that it reaches, if enough hangs lasted far longer. */
   #limit(reached: Hangs[], timesOf: (call: Hangs) => Times): Limit | undefined {
     const slowestMs = Math.max(...[this, ...reached].map((call) => timesOf(call).slowestMs));
-    const value = roundUp(slowestMs * MARGIN);
+    const value = roundUp(Math.max(MIN_LIMIT_MS, slowestMs * MARGIN));
     const { count, totalMs } = timesOf(this).unanswered.above(value * HANG_FACTOR);
     if (count < Math.max(MIN_HANGS, this.#answers * MIN_HANG_SHARE)) return undefined;
     return {

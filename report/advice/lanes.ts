@@ -8,6 +8,8 @@ export interface Lane {
   target: string;
   /** The model, or else the tier. Empty for a first tier whose model is not known. */
   model: string;
+  /** The model is not known. */
+  isTier: boolean;
 }
 
 /** As in "api.openai.com #3fa9c01b22 gpt-5". */
@@ -21,20 +23,19 @@ export function laneOf(run: Run, attempt: Attempt): Lane {
   const { tier, requestModel, target = run.target ?? "" } = attempt;
   // A fallback with no target of its own is logged under the run's, whose model is not the fallback's.
   const ofTarget = tier === "primary" || attempt.target ? MODEL_OF_CLIENT.exec(target)?.[1] : undefined;
-  return { policy: run.policy, target, model: requestModel ?? ofTarget ?? (tier === "primary" ? "" : tier) };
-}
-
-function mayPick(selector: string, { target, model }: Lane): boolean {
-  return (
-    [model, target, ...target.split(" ")].includes(selector) ||
-    (BARE_WORD.test(selector) && /[#.]/.test(target))
-  );
+  const model = requestModel ?? ofTarget ?? (attempt.model === tier ? tier : undefined);
+  return { policy: run.policy, target, model: model ?? (tier === "primary" ? "" : tier), isTier: !model };
 }
 
 /** The selector that picks this lane and no other of its policy: its model if that will do. */
 export function selectorFor(lane: Lane, all: Lane[]): string | undefined {
   const others = all.filter((other) => other !== lane && other.policy === lane.policy);
-  return [lane.model, lane.target].find(
-    (selector) => WHOLE_NAME.test(selector) && !others.some((other) => mayPick(selector, other)),
-  );
+  const picksAnother = (selector: string): boolean => {
+    const mayBeVendor = BARE_WORD.test(selector) && (lane.isTier || selector !== lane.model);
+    return others.some(
+      ({ target, model }) =>
+        [model, target, ...target.split(" ")].includes(selector) || (mayBeVendor && /[#.]/.test(target)),
+    );
+  };
+  return [lane.model, lane.target].find((selector) => WHOLE_NAME.test(selector) && !picksAnother(selector));
 }

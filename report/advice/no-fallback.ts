@@ -6,6 +6,7 @@ import { type Advisor, type CallAdvice, isFrequent, reachInWords } from "./advic
 import { laneOf } from "./lanes.js";
 
 const MAX_FIELDS = 3;
+const OUT_OF_TIME: unknown[] = ["deadline", "aborted"];
 const ADD =
   "Run `llm-recourse fix --fallback <provider>:<model>`, or Add a Fallback Model in the editor, which gives another provider's model to every call that it can reach.";
 const FOR_A_RUN = "`llm.run` also takes a second model in `models`, or another provider in `fallbacks`.";
@@ -43,8 +44,8 @@ export class NoFallback implements Advisor {
     const last = run.attempts.at(-1);
     // No fallback can continue a thread, so neither remedy would help.
     if (run.end!.skipped?.some(({ field }) => field === "thread")) return;
-    // A stream that has delivered content cannot fall back.
-    if (last?.reason === "interrupted") return;
+    // Nor can a stream that has delivered content, or a run that has hung until its time was up.
+    if (last?.reason === "interrupted" || (kind === "timeout" && OUT_OF_TIME.includes(last?.reason))) return;
     this.#isBelowClient ||= last?.requestModel !== undefined;
     this.#isEmbedding ||= /embed/i.test(last ? laneOf(run, last).model : "");
     this.#kinds.add(kind);

@@ -17,8 +17,10 @@ const MIN_REFUSED_SHARE_UNMEASURED = 0.1;
 const MAX_SHARED_DELAY_MS = 180_000;
 
 const QUEUE_NOTE = "A server needs `timeout.waitMs` too, and several processes need shared `health`.";
-const UNNAMED = "First name these runs' client and model in `target`, or the limit would hold back other requests too.";
-const SHARED = "But another policy or key sends requests to that model too, and each counts only its own, so divide the limit between them.";
+const UNNAMED =
+  "First name these runs' client and model in `target`, or the limit would hold back other requests too.";
+const SHARED =
+  "But another policy or key sends requests to that model too, and each counts only its own, so divide the limit between them.";
 
 interface Traffic extends Lane {
   pace: Pace;
@@ -104,9 +106,11 @@ function adviceFor(traffic: Traffic, { selector, isShared }: Neighbours): Advice
       value: perMinute,
     };
   }
-  const doubt = isShared ? "The log shows only their share of the limit." : pace.canMeasure
-    ? "The log does not show whether a limit is the cause, or a provider that sheds load."
-    : "Measuring a limit takes five minutes that have traffic, and the log has fewer.";
+  const doubt = isShared
+    ? "The log shows only their share of the limit."
+    : pace.canMeasure
+      ? "The log does not show whether a limit is the cause, or a provider that sheds load."
+      : "Measuring a limit takes five minutes that have traffic, and the log has fewer.";
   return {
     ...about(
       `If your traffic is above your provider's stated limit, give that limit to ${place} as ${settingInWords(selector, "requestsPerMinute, tokensPerMinute")}. Calls then queue.`,

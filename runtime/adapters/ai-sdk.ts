@@ -35,7 +35,7 @@ const aModel = expecting(
 );
 
 function checkOptions(options: PolicyMiddlewareOptions): void {
-  const { name, maxAttempts, backoff, timeout, reject, validate, onWait } = runChecks;
+  const { name, maxAttempts, backoff, timeout, reject, validate, onWait, hedgeAfterMs } = runChecks;
   const cache = fields({ store: withMethods("get", "set"), ttlMs: atLeast(1) }, "store");
   const checks = {
     name,
@@ -48,6 +48,7 @@ function checkOptions(options: PolicyMiddlewareOptions): void {
     degrade: aFunction,
     target: aName,
     onWait,
+    hedgeAfterMs,
   };
   fields({ fallbackModels: listOrFunctionOf(aModel), ...checks })(options, "policyMiddleware");
 }

@@ -1,7 +1,13 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { adviceEdits, applyEdits, TAB_STOP } from "../../eslint-plugin/standalone/index.js";
+import {
+  adviceEdits,
+  applyEdits,
+  parseFallback,
+  protect,
+  TAB_STOP,
+} from "../../eslint-plugin/standalone/index.js";
 import { answer, failure } from "../support/fake-provider.js";
 import { scratchApp, writeFiles } from "../support/files.js";
 import { useProviders } from "../support/policies.js";
@@ -33,8 +39,9 @@ const MIDDLEWARE = `import { policyMiddleware } from "llm-recourse/ai-sdk";\nimp
 const HANGS = { kind: "hangs", option: "timeout.attemptMs", value: 2000 };
 const NO_FALLBACK = { kind: "no-fallback", option: "fallbacks" };
 const BAD_FORMAT = { kind: "bad-format", option: "adapt.format" };
-const LIMIT = { kind: "rate-limit", option: "rateLimit.requestsPerMinute", value: 60 };
-const SOME_LIMIT = { kind: "rate-limit", option: "rateLimit" };
+const LIMIT = { kind: "rate-limit", option: "rateLimit.requestsPerMinute", value: 60, for: "large" };
+const SOME_LIMIT = { kind: "rate-limit", option: "rateLimit", for: "large" };
+const HEDGE = { kind: "hangs", option: "hedgeAfterMs", value: 2000 };
 
 function editsFor(files, advice, unsaved = {}) {
   const folder = scratchApp({ "llm-policy.ts": POLICY, ...files });
@@ -63,8 +70,8 @@ describe("the edits that follow advice", function () {
 
   it("compile on every route, and the advice then counts as followed", () => {
     const CASES = [
-      ...[HANGS, NO_FALLBACK, BAD_FORMAT, LIMIT].map((advice) => [RUN, advice]),
-      ...[HANGS, LIMIT].flatMap((advice) => [
+      ...[HANGS, HEDGE, NO_FALLBACK, BAD_FORMAT, LIMIT, SOME_LIMIT].map((advice) => [RUN, advice]),
+      ...[HANGS, HEDGE, LIMIT].flatMap((advice) => [
         [FETCH, advice],
         [MIDDLEWARE, advice],
       ]),
@@ -76,7 +83,6 @@ describe("the edits that follow advice", function () {
       assert.equal(editsFor(files, advice).isFollowed, true, files["a.ts"]);
       for (const [name, text] of Object.entries(files)) all[`${index}/${name}`] = text;
     });
-    all["limit.ts"] = follow(RUN, SOME_LIMIT)["llm-policy.ts"];
     assert.deepEqual(typeErrors(scratchApp(all), Object.keys(all)), []);
   });
 
@@ -86,7 +92,7 @@ describe("the edits that follow advice", function () {
       [
         isFollowed(runWith("{ timeout: { attemptMs: 60_000 } }"), HANGS),
         isFollowed(runWith('{ models: ["large"] }'), NO_FALLBACK),
-        isFollowed(follow(MIDDLEWARE, NO_FALLBACK)["a.ts"], NO_FALLBACK),
+        isFollowed(MIDDLEWARE.replace("name:", "fallbackModels: [], name:"), NO_FALLBACK),
       ],
       [false, false, false],
     );
@@ -99,7 +105,10 @@ describe("the edits that follow advice", function () {
   it("are not offered where none could help", () => {
     const stream = runWith("{ timeout: { firstChunkMs: 5000 } }").replace("llm.run", "llm.stream");
     const CASES = [
-      [FETCH, NO_FALLBACK],
+      [RUN, { ...HANGS, isManual: true }],
+      [RUN, { ...LIMIT, isManual: true }],
+      [runWith("{ timeout: { totalMs: 9000 } }"), LIMIT],
+      [runWith("{ signal: AbortSignal.timeout(9000) }"), LIMIT],
       [MIDDLEWARE, BAD_FORMAT],
       [stream, HANGS],
       [RUN, { kind: "dead-model", option: "models" }],
@@ -145,28 +154,75 @@ describe("the edits that follow advice", function () {
     );
   });
 
-  it("do not overrule a policy's own rateLimit, or take it for the right one", () => {
+  it("add to a policy's own rateLimit, or else leave it", () => {
     const under = (rateLimit, advice) => {
-      const files = {
-        "a.ts": RUN,
-        "llm-policy.ts": POLICY.replace("backoff", `rateLimit: ${rateLimit}, backoff`),
-      };
-      const { offers, isFollowed } = editsFor(files, advice);
-      return [offers.length, isFollowed];
+      const policy = POLICY.replace("backoff: { baseMs: 1 }", `rateLimit: ${rateLimit}`);
+      const { text, offers, isFollowed } = editsFor({ "a.ts": RUN, "llm-policy.ts": policy }, advice);
+      return offers[0] ? /rateLimit: (.*) \}\);/.exec(applyEdits(text, offers[0].edits))[1] : isFollowed;
     };
+    const [LARGE, SMALL] = [
+      '{ for: "large", requestsPerMinute: 60 }',
+      '{ for: "small", requestsPerMinute: 5 }',
+    ];
+    const CASES = [
+      ["false", LIMIT, false],
+      ["{ requestsPerMinute: 9000 }", LIMIT, `[{ requestsPerMinute: 9000 }, ${LARGE}]`],
+      [`[${SMALL}]`, LIMIT, `[${SMALL}, ${LARGE}]`],
+      [`[${LARGE.replace("60", "90")}]`, LIMIT, `[${LARGE}]`],
+      [`[${SMALL}, ${LARGE}]`, LIMIT, true],
+      ["[...limits]", LIMIT, false],
+      ["{ requestsPerMinute: 9000 }", SOME_LIMIT, true],
+    ];
+    for (const [rateLimit, advice, expected] of CASES) assert.equal(under(rateLimit, advice), expected);
+  });
+
+  it("hedge a call whose fallback the log has not shown", () => {
+    const code = runWith('{ models: ["large", "small"] }');
+    const files = follow(code, HANGS);
+    assert.match(files["a.ts"], /"small"\], hedgeAfterMs: 2000 \}/);
+    assert.equal(editsFor(files, HANGS).isFollowed, true);
+  });
+
+  it("add a second model to a run that has one", () => {
+    const code = runWith('{ models: ["large"] }')
+      .replace("{ signal }", "{ signal, model }")
+      .replace('model: "large"', "model");
+    assert.match(follow(code, NO_FALLBACK)["a.ts"], /models: \["large", "fallback-model"\]/);
+  });
+
+  it("lead to Add a Fallback Model where that reaches the call, and are followed by it", async () => {
+    const client = `import OpenAI from "openai";
+import { protectedFetch } from "llm-recourse";
+import { llm } from "./llm-policy.js";
+
+const client = new OpenAI({ fetch: protectedFetch(llm) });
+export const ask = () => client.chat.completions.create({ model: "large", messages: [] });
+`;
+    const ownList = client.replace("(llm)", "(llm, { fallbackModels: [] })");
     assert.deepEqual(
-      [under("false", LIMIT), under("{ requestsPerMinute: 9000 }", SOME_LIMIT)],
-      [
-        [0, false],
-        [0, false],
-      ],
+      [client, MIDDLEWARE, runWith('{ name: "ask" }'), RUN, ownList].map(
+        (code) => editsFor({ "a.ts": code }, NO_FALLBACK).takesFallbackModel,
+      ),
+      [true, true, true, false, false],
+    );
+    const cwd = scratchApp({ "a.ts": client, "llm-policy.ts": POLICY });
+    const request = {
+      file: path.join(cwd, "a.ts"),
+      text: client,
+      cwd,
+      fallback: parseFallback("anthropic:claude"),
+    };
+    const { changes } = await protect({ files: [request], isTrusted: false });
+    assert.equal(
+      editsFor({ "a.ts": client, "llm-policy.ts": changes[0].text }, NO_FALLBACK).isFollowed,
+      true,
     );
   });
 
   it("fit the unsaved text of the policy's own file", () => {
     assert.equal(
       follow(RUN, LIMIT, { "llm-policy.ts": `// Not saved.\n${POLICY}` })["llm-policy.ts"],
-      `// Not saved.\n${POLICY.replace("1 }", "1 }, rateLimit: { requestsPerMinute: 60 }")}`,
+      `// Not saved.\n${POLICY.replace("1 }", '1 }, rateLimit: [{ for: "large", requestsPerMinute: 60 }]')}`,
     );
   });
 

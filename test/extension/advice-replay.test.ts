@@ -30,14 +30,14 @@ function nameOf(key, runs, files) {
   return name ?? /call\d+/.exec(files["app.js"].split("\n")[caller.line - 1])[0];
 }
 
-function harmTo(name, before, after, { kind, value, delayMs = 0 }) {
+function harmTo(name, before, after, { kind, value, delayMs = 0 }, isAdvised) {
   const [were, are] = [before.times[name], after.times[name]];
   // Where an app asks more than its provider allows, any change of timing decides anew which runs are refused.
   const isLottery = kind !== "rate-limit" && before.refused.includes(name);
   const lost = answers(were).length - answers(are).length;
   if (lost > (isLottery ? Math.ceil(were.length / 20) : 0)) return `${name} loses ${lost} answers`;
-  // With no number, the advice says that its own call will queue, but not for how long.
-  if (isLottery || (kind === "rate-limit" && !value && before.refused.includes(name))) return undefined;
+  // The advised call has to gain on the whole. Only a measured rate limit says how long its single runs will take.
+  if (isLottery || (isAdvised && !(kind === "rate-limit" && value))) return undefined;
   const slowerMs = Math.max(...were.map((ms, n) => (ms === null || are[n] === null ? 0 : are[n] - ms)));
   return slowerMs > delayMs ? `${name} is ${slowerMs} ms slower` : undefined;
 }
@@ -65,13 +65,14 @@ describe("advice, followed on random apps", function () {
           tried.add(edited);
           const after = await play({ ...files, [path.basename(file)]: edited });
           const names = advice.calls.map((key) => nameOf(key, before.runs, files));
-          const harms = calls.map(({ name }) => harmTo(name, before, after, advice));
+          const harms = calls.map(({ name }) => harmTo(name, before, after, advice, names.includes(name)));
           if (!hasGained(names, before, after)) harms.push(`${names} gains nothing`);
           faults.push(...harms.filter(Boolean).map((harm) => `seed ${seed}, ${title}: ${harm}`));
-          followed.push(advice.kind === "no-fallback" ? title : advice.option);
+          followed.push(title.replace(/ to \d+$/, "").replace(/^Limit.*/, "Limit"));
         }
     }
-    if (process.env.RUNS) console.log(followed.reduce((all, one) => ({ ...all, [one]: (all[one] ?? 0) + 1 }), {}));
+    if (process.env.RUNS)
+      console.log(followed.reduce((all, one) => ({ ...all, [one]: (all[one] ?? 0) + 1 }), {}));
     assert.deepEqual(faults, []);
   });
 });

@@ -86,7 +86,7 @@ describe("a real run is tied to its call", () => {
     });
   }
 
-  it("with calls through one client apart, but with one place and one advice", async () => {
+  it("with calls through one client apart, but with one place", async () => {
     const twice = `${APP}await send("http://127.0.0.1:9/");\n`;
     const { folder, runs } = await runOnce("src/app.js", [], undefined, twice);
     const index = callIndex([folder]);
@@ -95,7 +95,6 @@ describe("a real run is tied to its call", () => {
       assert.deepEqual((await linesOf(index, read)).slice(2), [11, 11]);
       const [one, other] = read.slice(2).map((run) => index.of(run));
       assert.deepEqual([labelOf(one, [folder]).line, labelOf(other, [folder]).line], [14, 15]);
-      assert.deepEqual([one.id === other.id, one.adviceId === other.adviceId], [false, true]);
     }
   });
 
@@ -126,14 +125,14 @@ describe("a real run is tied to its call", () => {
     index.keep(id);
     const later = { ...runs[0], process: { ...runs[0].process, pid: 1 } };
     for (const shown of [[], [later]]) await index.update(shown);
-    assert.equal(index.of(later), index.withId(id));
+    assert.deepEqual(applyFilter([later], viewOf({ filter: { call: { id, at: "place" } } }), index), [later]);
   });
 
   it("in a minified bundle with no map, where the calls share a line", async () => {
     const { folder, runs } = await runOnce("out/app.js", [], {});
     const index = callIndex([folder]);
     assert.deepEqual(await linesOf(index, runs), [1, 1, 1]);
-    assert.equal(new Set(runs.map((run) => index.of(run).place)).size, 3);
+    assert.equal(new Set(runs.map((run) => index.of(run).place.index)).size, 3);
   });
 
   it("in a copy of the project, but only while the file is the same", async () => {
@@ -159,12 +158,12 @@ await ask();
 await client.chat.completions.create({ model: "other", messages: [] });
 `;
   function countsOf(file, runs, index) {
-    const counts = [...countsIn(file, runs, index)];
-    for (const [, { id, at, runs: counted }] of counts) {
+    const counts = countsIn(file, runs, index);
+    for (const { id, at, runs: counted } of counts) {
       const view = viewOf({ filter: { call: { id, at } } });
       assert.deepEqual(applyFilter(runs, view, index), counted);
     }
-    return Object.fromEntries(counts.map(([{ line }, count]) => [line + 1, count.runs.length]));
+    return Object.fromEntries(counts.map((count) => [count.place.line + 1, count.runs.length]));
   }
 
   it("on a protected client is counted at its own line and at the client's, also after an edit", async () => {
@@ -290,15 +289,52 @@ describe("a call whose name its callers can override", () => {
   });
 });
 
-describe("a run of the first release, which names no process", () => {
-  it("follows its call through an edit, and has no place if the file is newer than the run", async () => {
-    const folder = scratch({ "app.js": APP });
-    const file = path.join(folder, "app.js");
-    const ranAt = (at) => modelOf(runRecords("a", { at, site: { file, line: 5, column: 13 } })).runs;
-    const open = new Map([[file, `\n\n${APP}`]]);
-    const changedAt = Math.ceil(fs.statSync(file).ctimeMs);
-    assert.deepEqual(await linesOf(callIndex([folder], { open }), ranAt(changedAt)), [7]);
-    assert.deepEqual(await linesOf(callIndex([folder], { open }), ranAt(changedAt - 5000)), [undefined]);
+describe("the counts in a file", () => {
+  async function ranIn(open) {
+    const folder = scratchApp({ "src/app.js": APP });
+    await runNode(folder, "src/app.js", { RECOURSE_LOG_DIR: path.join(folder, "logs") });
+    const [index, { runs }] = [
+      callIndex([folder], { open }),
+      modelOf(readRecords(path.join(folder, "logs"))),
+    ];
+    assert.deepEqual(await linesOf(index, runs), LINES);
+    return { index, runs, at: (name) => path.join(folder, name) };
+  }
+
+  it("stay while a line is half typed, and never move to another line", async () => {
+    const open = new Map();
+    const { index, runs, at } = await ranIn(open);
+    const linesIn = (text) => open.set(at("src/app.js"), text) && linesOf(index, runs);
+    const halfTyped = APP.replace("export async function second", "const x = (\n$&");
+    assert.deepEqual(await linesIn(halfTyped), [5, 10, 12]);
+    assert.deepEqual(
+      await linesIn(halfTyped.replace('prompt");', 'prompt", { na').replaceAll("\n", "\r\n")),
+      [5, 10, 12],
+    );
+    assert.deepEqual(await linesIn(halfTyped.replace(/.*private.*\n/, "")), [undefined, 9, 11]);
+    assert.deepEqual(await linesIn(halfTyped.replace(/llm.run.*/, "other(")), [undefined, 10, 12]);
+  });
+
+  it("follow a rename of the file, then of its folder, and back", async () => {
+    const { index, runs, at } = await ranIn();
+    async function assertIn(name) {
+      await index.update(runs);
+      assert.deepEqual(
+        countsIn(at(name), runs, index).map(({ place }) => place.line + 1),
+        [...LINES, 14],
+      );
+    }
+    fs.renameSync(at("src/app.js"), at("src/main.js"));
+    await index.sources.noticeMoves([at("src/app.js"), at("src/main.js")]);
+    await assertIn("src/main.js");
+    for (const [from, to] of [
+      ["src", "lib"],
+      ["lib", "src"],
+    ]) {
+      fs.renameSync(at(from), at(to));
+      index.sources.rename(at(from), at(to));
+      await assertIn(`${to}/main.js`);
+    }
   });
 });
 

@@ -10,17 +10,18 @@ const DIGEST = "const digest = (texts) => client.chat.completions.create({ texts
 const TEXT = `${TITLE}${DIGEST}await library.unknownToTheLinter();\n`;
 
 describe("a drill's verdicts", () => {
+  const open = new Map();
   let file, verdicts, loadedAt;
   const on = (line, verdict, runs = 1) => ({ file, line, verdict, runs });
   const shownIn = async (text) =>
-    (await verdicts.in(file, text)).map(
+    (open.set(file, text) && (await verdicts.in(file))).map(
       ({ line, verdict, isOld }) => `${line + 1} ${verdict.verdict}${isOld ? ", old" : ""}`,
     );
 
   beforeEach(async () => {
     const folder = scratch({ "app.js": TEXT });
     file = path.join(folder, "app.js");
-    verdicts = new Verdicts(callIndex([folder]).sources, [folder]);
+    verdicts = new Verdicts(callIndex([folder], { open }).sources, [folder]);
     loadedAt = Math.floor(fs.statSync(file).ctimeMs);
     await verdicts.take([on(1, "failed"), on(2, "answered"), on(3, "hung"), { verdict: "failed" }], loadedAt);
   });
@@ -29,7 +30,7 @@ describe("a drill's verdicts", () => {
     assert.deepEqual(await shownIn(TEXT), ["1 failed", "2 answered", "3 hung"]);
     assert.deepEqual(await shownIn(DIGEST + TITLE), ["2 failed, old", "1 answered, old"]);
     assert.deepEqual(await shownIn(DIGEST), ["1 answered, old"]);
-    assert.deepEqual(await shownIn(`(${TEXT}`), []);
+    assert.deepEqual(await shownIn(`(\n${DIGEST}`), ["2 answered, old"]);
   });
 
   it("stay on a call that its quick-fix has wrapped", async () => {

@@ -64,6 +64,11 @@ describe("advice", function () {
       assert.deepEqual([before.outcomes.failed, after.outcomes.failed, after.advice], [20, 0, []]);
     });
 
+    it("has no edit for an embedding, which no other model can stand in for", async () => {
+      const { advice } = await reportOf(failingEvery(10, 503, { models: ["text-embedding-3-small"] }));
+      assert.deepEqual([advice[0].kind, advice[0].isManual], ["no-fallback", true]);
+    });
+
     it("is not given for bad requests, for a call that degrades, for rare failures or for few runs", async () => {
       assert.deepEqual(kindsOf(await reportOf(failingEvery(10, 400))), []);
       assert.deepEqual(kindsOf(await reportOf(failingEvery(10, 503, { degrade: () => "sorry" }))), []);
@@ -140,7 +145,7 @@ describe("advice", function () {
           { timeout },
         );
 
-    it("gives a limit near the p99, which cuts the wait and loses no answer", async () => {
+    it("gives a limit near the slowest answer, which cuts the wait and loses no answer", async () => {
       const before = await reportOf(hanging(0.08, { attemptMs: 120_000 }));
       const [{ kind, option, value, remedy }, ...others] = before.advice;
       assert.deepEqual([kind, option, others], ["hangs", "timeout.attemptMs", []]);
@@ -151,20 +156,49 @@ describe("advice", function () {
       assert.deepEqual([after.outcomes.failed, after.advice], [0, []]);
     });
 
-    it("leaves room for a slow fallback", async () => {
-      const { advice } = await reportOf(
+    it("is a hedge beside a fallback, which cuts off none of its slow answers", async () => {
+      const app =
+        (hedgeAfterMs) =>
         ({ llm, clock }) =>
-          (n) =>
-            llm.run(() => (n % 150 === 149 ? new Promise(() => {}) : clock.sleep(500).then(() => "answer")), {
-              timeout: { attemptMs: 120_000 },
-              ...spare(() => clock.sleep(20_000).then(() => "answer")),
-            }),
-        { runs: 600 },
-      );
+        (n) =>
+          llm.run(() => (n % 150 === 149 ? new Promise(() => {}) : clock.sleep(500).then(() => "answer")), {
+            timeout: { attemptMs: 120_000 },
+            hedgeAfterMs,
+            ...spare(() => clock.sleep(20_000).then(() => "answer")),
+          });
+      const before = await reportOf(app(), { runs: 600 });
       assert.deepEqual(
-        advice.map(({ value }) => value),
-        [30_000],
+        before.advice.map(({ option, value }) => [option, value]),
+        [["hedgeAfterMs", 1000]],
       );
+      const after = await reportOf(app(1000), { runs: 600 });
+      assert.deepEqual([after.outcomes.failed, after.outcomes.fallback, after.advice], [0, 4, []]);
+      assert.deepEqual([before.timeLostMs, after.timeLostMs], [480_000, 4000]);
+    });
+
+    it("has no edit where they come in a spell, which a short limit would not outlast", async () => {
+      const app =
+        (attemptMs) =>
+        ({ llm, clock }) =>
+        () =>
+          llm.run(
+            () => (clock.now() > 30_000 && clock.now() < 50_000 ? new Promise(() => {}) : clock.sleep(500)),
+            { timeout: { attemptMs } },
+          );
+      const before = await reportOf(app(120_000));
+      const [{ value, isManual, remedy }] = before.advice;
+      assert.deepEqual([before.outcomes.failed, isManual], [0, true]);
+      assert.match(remedy, /come in spells/);
+      assert.ok((await reportOf(app(value))).outcomes.failed > 0);
+    });
+
+    it("has no edit where another call is slower, and the log has no lines to say if they share one", async () => {
+      const beside = (otherMs) => (world) => (n) =>
+        n % 10
+          ? hanging(0.08, { attemptMs: 120_000 })(world)()
+          : world.llm.run(() => world.clock.sleep(otherMs), { name: "other" });
+      const isManual = async (otherMs) => (await reportOf(beside(otherMs))).advice[0].isManual;
+      assert.deepEqual([await isManual(20_000), await isManual(500)], [true, undefined]);
     });
 
     it("leaves room for the few requests that always take long", async () => {
@@ -180,7 +214,7 @@ describe("advice", function () {
             { timeout: { attemptMs } },
           );
       const [{ value }] = (await reportOf(app(120_000), { runs: 600 })).advice;
-      assert.deepEqual([value, (await reportOf(app(value), { runs: 600 })).outcomes.failed], [33_000, 0]);
+      assert.deepEqual([value, (await reportOf(app(value), { runs: 600 })).outcomes.failed], [45_000, 0]);
     });
 
     it("is given where a gateway ends them with a 502", async () => {
@@ -274,10 +308,14 @@ describe("advice", function () {
 
     async function assertHelps(app, traffic, unit, limit) {
       const before = await reportOf(app, traffic);
-      const [{ option, value }] = rateAdvice(before);
-      assert.equal(option, `rateLimit.${unit}`);
+      const [{ option, value, for: selector, delayMs, isManual }] = rateAdvice(before);
+      assert.deepEqual([option, selector, isManual], [`rateLimit.${unit}`, "openai", undefined]);
       assert.ok(Math.abs(value - limit) <= limit * 0.1, `${value}`);
-      const after = await reportOf(app, { ...traffic, options: { rateLimit: { [unit]: value } } });
+      const after = await reportOf(app, {
+        ...traffic,
+        options: { rateLimit: [{ for: selector, [unit]: value }] },
+      });
+      assert.ok(after.p95Ms <= delayMs && after.p95Ms > delayMs / 2, `${after.p95Ms} of ${delayMs}`);
       const refused = [before, after].map(({ failures }) => failures.rate_limit ?? 0);
       assert.ok(refused[1] <= refused[0] / 10, `${refused}`);
       assert.deepEqual([after.outcomes.failed, after.advice], [0, []]);
@@ -292,6 +330,55 @@ describe("advice", function () {
           60,
         ));
     }
+
+    describe("beside other calls", () => {
+      const OPENAI = "http://127.0.0.1:1/v1";
+      /** A job that is over its limit of 60, and a call with these options in every tenth run. */
+      async function adviceWith(job, other) {
+        const app = ({ llm, clock }) => {
+          const reply = limitedProvider({ requests: 60 });
+          const refusing = async () =>
+            reply(1, clock.now()).status === 200 ? 1 : Promise.reject(httpError(429));
+          return (n) =>
+            n % 10
+              ? llm.run(refusing, { name: "job", ...job })
+              : llm.run(() => 1, { name: "chat", ...other });
+        };
+        const [advice] = rateAdvice(await reportOf(app, { runs: 800, gapMs: () => 600 }));
+        return [advice.for?.replace(/#\w+/, "#"), advice.isManual ?? false];
+      }
+      const CASES = {
+        "is for the model that was refused": [
+          { target: [OPENAI, "large"] },
+          { target: [OPENAI, "small"] },
+          ["large", false],
+        ],
+        "is for one of `models`": [{ models: ["large"] }, { models: ["small"] }, ["large", false]],
+        "is for the target, if another has the same model": [
+          { target: [OPENAI, "large"] },
+          { target: ["http://127.0.0.2:1/v1", "large"] },
+          ["127.0.0.1:1 # large", false],
+        ],
+        "has no edit if no selector tells them apart": [{}, {}, [undefined, true]],
+        "has no edit if its target's name may be another's vendor": [
+          { target: "openai" },
+          { target: [OPENAI, "small"] },
+          [undefined, true],
+        ],
+        "has no edit if a call that was never refused would queue": [
+          { target: "llm" },
+          { target: "llm" },
+          ["llm", true],
+        ],
+        "has no edit if its runs have run out of time": [
+          { models: ["large"], timeout: { totalMs: 900 } },
+          {},
+          ["large", true],
+        ],
+      };
+      for (const [title, [job, other, expected]] of Object.entries(CASES))
+        it(title, async () => assert.deepEqual(await adviceWith(job, other), expected));
+    });
 
     it("measures a limit on tokens, where the requests' sizes vary", () => {
       const tokensOf = (n) => (n < 200 ? 1000 : n < 600 ? 500 : 250);

@@ -442,6 +442,13 @@ for (const [major, { sdk, modelAt }] of Object.entries(MAJORS)) {
         assert.equal(of("attempt").length, 5);
       });
 
+      it("takes hedgeAfterMs", async () => {
+        const script = [answer("late", { delayMs: 8000 }), answer("soon")];
+        const { ask } = await setUp(script, { fallback: true, hedgeAfterMs: 300 });
+        const { text, mark } = await ask();
+        assert.deepEqual([text, mark.status], ["soon", "fallback"]);
+      });
+
       it("does not hold a slow validate to firstChunkMs", async () => {
         const validate = () => new Promise((resolve) => setTimeout(resolve, 900, true));
         const { ask } = await setUp([answer()], { validate, timeout: { firstChunkMs: 700 } });

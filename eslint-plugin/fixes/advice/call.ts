@@ -14,7 +14,7 @@ import { canSet, isDecidedHere, offerOf, type Remedy } from "./remedy.js";
 
 // The advice that is followed in a call's own options.
 
-const STAND_INS = ["models", "fallbacks", "fallbackModels", "degrade"];
+const TIERS = ["models", "fallbacks", "fallbackModels"];
 
 function policyGivenTo(call: Call): Node | undefined {
   return routeOf(call) === "run" ? receiverOf(call) : call.arguments[0];
@@ -26,7 +26,8 @@ export function policyBehind({ project }: Analysis, call: Call): CallLike | unde
   return resolve(project, policy).length === 1 ? policyOf(project, policy)?.calls[0] : undefined;
 }
 
-function hasStandIn(analysis: Analysis, call: Call): boolean {
+/** Whether one of these options, or its policy, gives the call something to fall back to. */
+function hasFallback(analysis: Analysis, call: Call, names: string[]): boolean {
   const { project } = analysis;
   const has = (options: Node | undefined, name: string): boolean => {
     const [list] = optionOf(project, options, name);
@@ -34,16 +35,22 @@ function hasStandIn(analysis: Analysis, call: Call): boolean {
     return list?.kind === "array" ? list.node.elements.length >= fewest : isSet(project, options, name);
   };
   const [, options] = call.arguments;
-  if (STAND_INS.some((name) => isDecidedHere(options, name) && has(options, name))) return true;
+  if (names.some((name) => isDecidedHere(options, name) && has(options, name))) return true;
   const takesPolicys = routeOf(call) !== "run" && !isSet(project, options, "fallbackModels");
   return takesPolicys && has(policyBehind(analysis, call)?.arguments[0], "fallbackModels");
+}
+
+/** The log shows no fallback that has not been used, and a limit on each attempt might cut that one off. */
+export function fitted(analysis: Analysis, call: Call, remedy: Remedy): Remedy {
+  const isHedged = remedy.option === "timeout.attemptMs" && hasFallback(analysis, call, TIERS);
+  return isHedged ? { ...remedy, option: "hedgeAfterMs", isManual: false } : remedy;
 }
 
 /** Whether the code already does what is advised, so that the advice rests on runs from before a change. */
 export function isFollowed(analysis: Analysis, call: Call, { kind, option, value }: Remedy): boolean {
   const { project } = analysis;
   const [, options] = call.arguments;
-  if (kind === "no-fallback") return hasStandIn(analysis, call);
+  if (kind === "no-fallback") return hasFallback(analysis, call, [...TIERS, "degrade"]);
   if (kind.startsWith("dead-") || !isDecidedHere(options, option)) return false;
   const owners = [options, policyBehind(analysis, call)?.arguments[0]];
   const owner = owners.find((candidate) => isSet(project, candidate, option));

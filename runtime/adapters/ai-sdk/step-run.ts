@@ -67,7 +67,7 @@ export class StepRun {
 
   /** The arguments for a policy. `send` makes one attempt on one model. */
   async plan<R>(send: Send<R>, hooks: AdapterHooks = {}): Promise<[Call<R>, CommonOptions]> {
-    const { maxAttempts, backoff, timeout, reject, onWait } = this.#options;
+    const { maxAttempts, backoff, timeout, reject, onWait, hedgeAfterMs } = this.#options;
     const { name = this.#options.name, tags, deadline } = this.#settings;
     const tiers = await this.#tiers(send);
     const { prompt, tools, values, maxOutputTokens } = this.#params;
@@ -81,6 +81,7 @@ export class StepRun {
       timeout,
       reject,
       onWait,
+      hedgeAfterMs,
       signal: this.signal,
       [ADAPTER]: { ...hooks, tiers, deadline, guess, failWith: failAsApiCall },
     };

@@ -32,7 +32,7 @@ export interface PolicyMiddleware {
 
 export interface PolicyMiddlewareOptions extends Pick<
   RunOptions<unknown>,
-  "name" | "maxAttempts" | "backoff" | "timeout" | "reject" | "onWait"
+  "name" | "maxAttempts" | "backoff" | "timeout" | "reject" | "onWait" | "hedgeAfterMs"
 > {
   /** Provider models to try in order when the wrapped one fails. Only those of its own sort are used. Default: the policy's. */
   fallbackModels?: FallbackModels;

@@ -28,7 +28,14 @@ function drawPlace(pick, id) {
     trouble: pick(TROUBLES),
   }));
   const totalMs = pick([undefined, undefined, undefined, 45_000]);
-  return { id, route, calls, policy: pick(["llm", "llm", "other"]), hasFallback: pick([true, false, false]), totalMs };
+  return {
+    id,
+    route,
+    calls,
+    policy: pick(["llm", "llm", "other"]),
+    hasFallback: pick([true, false, false]),
+    totalMs,
+  };
 }
 
 function codeOfClient({ id, calls, policy, hasFallback }, timeout) {
@@ -41,7 +48,8 @@ function codeOfClient({ id, calls, policy, hasFallback }, timeout) {
 }
 
 function codeOfRun({ id, route, calls, policy, hasFallback }, timeout) {
-  const create = (model) => `client.chat.completions.create({ model${model}, messages }, { signal, maxRetries: 0 })`;
+  const create = (model) =>
+    `client.chat.completions.create({ model${model}, messages }, { signal, maxRetries: 0 })`;
   const fallback = hasFallback
     ? `fallbacks: [{ name: "spare", target: [client, "spare"], call: () => spare(client, messages) }], `
     : "";

@@ -4,7 +4,9 @@ import { limitedProvider } from "../../support/traffic/limited-provider.js";
 import { VirtualClock } from "../../support/traffic/virtual-clock.js";
 
 const { calls, limits, minutes } = JSON.parse(fs.readFileSync("plan.json", "utf8"));
-const providers = new Map(Object.entries(limits).map(([at, requests]) => [at, limitedProvider({ requests })]));
+const providers = new Map(
+  Object.entries(limits).map(([at, requests]) => [at, limitedProvider({ requests })]),
+);
 const sent = new Map();
 const refused = new Set();
 
@@ -14,7 +16,8 @@ export const random = () => 0.5;
 /** The same for one request in every replay, whatever else has been sent. */
 function luckOf(request) {
   let hash = 7;
-  for (const character of `${request} ${request}`) hash = Math.imul(hash ^ character.charCodeAt(0), 0x9e3779b1) >>> 3;
+  for (const character of `${request} ${request}`)
+    hash = Math.imul(hash ^ character.charCodeAt(0), 0x9e3779b1) >>> 3;
   return (hash % 1000) / 1000;
 }
 
@@ -78,5 +81,7 @@ export async function play(app) {
         offsetMs + (n * 60_000) / perMinute,
       );
   await clock.runOut();
-  console.log(JSON.stringify({ times, refused: [...refused], requests: [...sent.values()].reduce((a, b) => a + b) }));
+  console.log(
+    JSON.stringify({ times, refused: [...refused], requests: [...sent.values()].reduce((a, b) => a + b) }),
+  );
 }
