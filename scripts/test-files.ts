@@ -34,6 +34,7 @@ export const LONGEST: string[] = [
   "docs/examples",
   "eslint-plugin/fixes/differential",
   "eslint-plugin/frameworks/edits",
+  "extension/advice-replay",
   "report/advice",
   "package/next-chat",
   "package/install",

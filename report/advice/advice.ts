@@ -12,8 +12,9 @@ export interface Advice {
   /** The path of the option to set, and its value where the log gives one. */
   option: string;
   value?: number;
-  /** For a rate limit: the selector of the requests that it is for, and about the longest that one would queue. */
+  /** For a rate limit: the selector of the requests that it is for. */
   for?: string;
+  /** About the most that following it would add to a run. */
   delayMs?: number;
   /** The log does not show an edit that would hurt no call, so none is offered. */
   isManual?: boolean;

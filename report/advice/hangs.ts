@@ -79,8 +79,8 @@ export class Hangs implements Advisor {
     const { value, evidence, saved } = limit;
     const reach = reachInWords(reached.length, "whose answers were counted too");
     if (this.#hasFallenBack) {
-      const remedy = `Set \`hedgeAfterMs: ${value}\`. The fallback then starts beside a slow attempt, which cuts nothing off, and would have saved up to ${saved} of waiting.${reach}`;
-      return [{ kind: "hangs", evidence, remedy, option: "hedgeAfterMs", value }];
+      const remedy = `Set \`hedgeAfterMs: ${value}\`. The fallback then starts beside a slow attempt, which cuts nothing off, and would have saved up to ${saved} of waiting. While every request hangs, each run waits that long.${reach}`;
+      return [{ kind: "hangs", evidence, remedy, option: "hedgeAfterMs", value, delayMs: value }];
     }
     const caution = this.#cautionFor(value, reached, unplaced);
     const remedy = `Set \`timeout: { attemptMs: ${value} }\`. That would have saved ${saved} of waiting, and cut off no answer.${reach} If the call has a fallback, set \`hedgeAfterMs\` instead. A stream that has \`firstChunkMs\` goes by that.`;

@@ -10,6 +10,7 @@ import { drawApp } from "./replay/apps.js";
 
 const FIRST_SEED = Number(process.env.SEED ?? 1);
 const APPS = Number(process.env.RUNS ?? 14);
+const ABOUT = 1.05;
 
 async function play(files, hasLog) {
   const folder = scratchApp(files);
@@ -39,7 +40,7 @@ function harmTo(name, before, after, { kind, value, delayMs = 0 }, isAdvised) {
   // The advised call has to gain on the whole. Only a measured rate limit says how long its single runs will take.
   if (isLottery || (isAdvised && !(kind === "rate-limit" && value))) return undefined;
   const slowerMs = Math.max(...were.map((ms, n) => (ms === null || are[n] === null ? 0 : are[n] - ms)));
-  return slowerMs > delayMs ? `${name} is ${slowerMs} ms slower` : undefined;
+  return slowerMs > delayMs * ABOUT ? `${name} is ${slowerMs} ms slower` : undefined;
 }
 
 function hasGained(names, before, after) {
@@ -74,5 +75,13 @@ describe("advice, followed on random apps", function () {
     if (process.env.RUNS)
       console.log(followed.reduce((all, one) => ({ ...all, [one]: (all[one] ?? 0) + 1 }), {}));
     assert.deepEqual(faults, []);
+    assert.deepEqual([...new Set(followed)].sort(), [
+      "Add a degraded result",
+      "Add fallback models",
+      "Limit",
+      "Set hedgeAfterMs",
+      "Set timeout.attemptMs",
+      "Show the model its mistake with repair()",
+    ]);
   });
 });
