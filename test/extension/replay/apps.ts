@@ -34,6 +34,7 @@ function drawPlace(pick, id) {
     calls,
     policy: pick(["llm", "llm", "other"]),
     hasFallback: pick([true, false, false]),
+    hasTarget: pick([true, true, true, true, false]),
     totalMs,
   };
 }
@@ -47,7 +48,7 @@ function codeOfClient({ id, calls, policy, hasFallback }, timeout) {
   return [`const fetch${id} = protectedFetch(${policy}, { ${timeout}${fallback}fetch: send });`, ...callers];
 }
 
-function codeOfRun({ id, route, calls, policy, hasFallback }, timeout) {
+function codeOfRun({ id, route, calls, policy, hasFallback, hasTarget }, timeout) {
   const create = (model) =>
     `client.chat.completions.create({ model${model}, messages }, { signal, maxRetries: 0 })`;
   const fallback = hasFallback
@@ -57,7 +58,7 @@ function codeOfRun({ id, route, calls, policy, hasFallback }, timeout) {
   return [
     `function ask${id}(name, client, modelId, content) {`,
     `  const messages = [{ role: "user", content }];`,
-    `  return ${policy}.run(({ signal }) => ${create(": modelId")}, { ${name}, ${timeout}${fallback}target: [client, modelId], validate });`,
+    `  return ${policy}.run(({ signal }) => ${create(": modelId")}, { ${name}, ${timeout}${fallback}${hasTarget ? "target: [client, modelId], " : ""}validate });`,
     "}",
     ...calls.map(
       (call) =>
@@ -74,6 +75,9 @@ export function drawApp(seed) {
   const calls = places.flatMap((place) => place.calls);
   const busy = pick([...calls, ...calls.map(() => undefined)]);
   if (busy) Object.assign(busy, { perMinute: pick([70, 100]), trouble: "none", answerMs: 800 });
+  // A limit that is too wide would hold this one back.
+  const bystander = busy && calls.find(({ host, model }) => host !== busy.host || model !== busy.model);
+  if (bystander) bystander.perMinute = 70;
   const limits = busy ? { [`${HOSTS[busy.host]} ${busy.model}`]: 50 } : {};
   const code = places.flatMap((place) =>
     (place.route === "client" ? codeOfClient : codeOfRun)(
