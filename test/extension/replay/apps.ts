@@ -75,6 +75,7 @@ export function drawApp(seed) {
   const calls = places.flatMap((place) => place.calls);
   const busy = pick([...calls, ...calls.map(() => undefined)]);
   if (busy) Object.assign(busy, { perMinute: pick([70, 100]), trouble: "none", answerMs: 800 });
+  if (busy) busy.model = pick([busy.model, "huge", "huge"]);
   // A limit that is too wide would hold this one back.
   const bystander = busy && calls.find(({ host, model }) => host !== busy.host || model !== busy.model);
   if (bystander) bystander.perMinute = 70;
