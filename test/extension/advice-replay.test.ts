@@ -40,7 +40,9 @@ function harmTo(name, before, after, { kind, value, delayMs = 0 }, isAdvised) {
   // The advised call has to gain on the whole. Only a measured rate limit says how long its single runs will take.
   if (isLottery || (isAdvised && !(kind === "rate-limit" && value))) return undefined;
   const slowerMs = Math.max(...were.map((ms, n) => (ms === null || are[n] === null ? 0 : are[n] - ms)));
-  return slowerMs > delayMs * ABOUT ? `${name} is ${slowerMs} ms slower` : undefined;
+  // A rate limit's delay is said only of the calls that it names.
+  const allowedMs = kind === "rate-limit" && !isAdvised ? 0 : delayMs * ABOUT;
+  return slowerMs > allowedMs ? `${name} is ${slowerMs} ms slower` : undefined;
 }
 
 function hasGained(names, before, after) {
