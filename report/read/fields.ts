@@ -17,6 +17,8 @@ const MAX_SKIPS = 20;
 const MAX_TAGS = 10;
 /** The latest time that a `Date` can hold. */
 export const LAST_TIME = 8.64e15;
+/** As seconds, the years 2001 to 2286. As milliseconds, too early for a real clock and too late for a test's. */
+const SECONDS = { from: 1e9, to: 1e10 };
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/;
 
 export function textOf<T extends string>(value: unknown, limit: number = MAX_TEXT): T | undefined {
@@ -28,9 +30,18 @@ export function numberOf(value: unknown): number | undefined {
   return typeof value === "number" && value >= 0 && value <= LAST_TIME ? value : undefined;
 }
 
-/** A logger may have put its own ISO 8601 time in place of the record's milliseconds. */
-export function timeOf(value: unknown): number | undefined {
+function timeOf(value: unknown): number | undefined {
   return numberOf(typeof value === "string" && ISO_TIME.test(value) ? Date.parse(value) : value);
+}
+
+/**
+ * A logger may have put its own time in place of the record's, in ISO 8601 or in seconds. A whole second is read as
+ * its end, since a run starts at the earliest of its times, and those of its attempts are exact.
+ */
+export function recordTimeOf(record: Loose): number | undefined {
+  const time = timeOf(record.time);
+  if (time === undefined || time < SECONDS.from || time >= SECONDS.to) return time;
+  return Number.isInteger(time) ? time * 1000 + 999 : Math.round(time * 1000);
 }
 
 export function siteOf(site: unknown): Site | undefined {
@@ -126,6 +137,7 @@ export function breakerOf(record: Loose, time: number): BreakerRecord | undefine
     type: "breaker",
     time,
     policy: policy!,
+    policyNumber: numberOf(record.policyNumber),
     process: processOf(record.process),
     target: target!,
     tier: tier!,

@@ -1,6 +1,6 @@
 import type { Attempt, BreakerRecord } from "../../runtime/log/records.js";
 import type { Loose } from "../../runtime/shape.js";
-import { attemptOf, breakerOf, type RunEnd, runEndOf, textOf, timeOf } from "./fields.js";
+import { attemptOf, breakerOf, recordTimeOf, type RunEnd, runEndOf, textOf } from "./fields.js";
 import type { LineSink } from "./lines.js";
 import { recordsInLine, recordsInValue } from "./unwrap.js";
 
@@ -66,7 +66,7 @@ export class RecordReader implements LineSink {
   #read(record: Loose): boolean {
     const { type } = record;
     if (type !== "start" && type !== "attempt" && type !== "run" && type !== "breaker") return true;
-    const time = timeOf(record.time);
+    const time = recordTimeOf(record);
     if (time === undefined) return false;
     if (type === "breaker") {
       const breaker = breakerOf(record, time);

@@ -5,6 +5,8 @@ import { LineSplitter } from "./lines.js";
 import type { RecordReader } from "./record-reader.js";
 
 const HEAD_BYTES = 1024;
+/** An item is built whole before it can be looked at, and takes many times its size. */
+const MAX_ITEM_BYTES = 2 ** 20;
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 /** How a JSON document may begin, and where its items then are. The second is what AWS's command line prints. */
 const DOCUMENTS = [
@@ -51,11 +53,19 @@ async function readLines(bytes: Bytes, reader: RecordReader): Promise<void> {
 /** One item at a time, since the array may be larger than memory. One array may follow another. */
 async function readArrays(bytes: Bytes, reader: RecordReader, items: string): Promise<void> {
   const parser = new JSONParser({ paths: [items], keepStack: false, separator: "" });
-  parser.onValue = ({ value }) => reader.item(value);
+  let bytesSinceItem = 0;
+  parser.onValue = ({ value }) => {
+    bytesSinceItem = 0;
+    reader.item(value);
+  };
   parser.onError = (cause) => {
     throw new Error("its JSON array is cut short or malformed", { cause });
   };
-  for await (const chunk of bytes) parser.write(chunk);
+  for await (const chunk of bytes) {
+    bytesSinceItem += chunk.length;
+    parser.write(chunk);
+    if (bytesSinceItem > MAX_ITEM_BYTES) throw new Error("an item of its JSON array is larger than 1 MiB");
+  }
   parser.end();
 }
 

@@ -2,8 +2,14 @@ import { processOf, siteOf, tagsOf, textOf } from "../read/fields.js";
 import type { RunPart } from "../read/record-reader.js";
 import type { Run } from "./run.js";
 
+/** The run had begun by then. */
+function startOf({ time, attempt, end }: RunPart): number {
+  return attempt?.startedAt ?? time - (end?.durationMs ?? 0);
+}
+
 /** A run that has only the fields which all its records share. Any of them may be the first to be read. */
-export function emptyRun({ runId, time, attempt, end, record }: RunPart): Run {
+export function emptyRun(part: RunPart): Run {
+  const { runId, record } = part;
   const [site, client] = [siteOf(record.site), siteOf(record.client)];
   return {
     id: runId,
@@ -11,7 +17,7 @@ export function emptyRun({ runId, time, attempt, end, record }: RunPart): Run {
     target: textOf(record.target),
     name: textOf(record.name),
     tags: tagsOf(record.tags),
-    startedAt: attempt?.startedAt ?? time - (end?.durationMs ?? 0),
+    startedAt: startOf(part),
     site: client ?? site,
     ...(client && { caller: site }),
     process: processOf(record.process),
@@ -22,9 +28,10 @@ export function emptyRun({ runId, time, attempt, end, record }: RunPart): Run {
 }
 
 /** Adding a record twice changes nothing. */
-export function addToRun(run: Run, { time, attempt, end }: RunPart): void {
+export function addToRun(run: Run, part: RunPart): void {
+  const { attempt, end } = part;
+  run.startedAt = Math.min(run.startedAt, startOf(part));
   if (!attempt) {
-    run.startedAt = Math.min(run.startedAt, time - (end?.durationMs ?? 0));
     run.end = end ?? run.end;
     return;
   }

@@ -145,6 +145,8 @@ export interface RunRecord extends RunStamp {
 export type BreakerState = "closed" | "open" | "half_open";
 
 interface TargetStamp extends Stamp {
+  /** Counts a process's policies from 1, which tells those with one name apart. Earlier releases lack it. */
+  policyNumber?: number;
   target: string;
   tier: string;
   /** It follows from simulated failures. */

@@ -120,6 +120,17 @@ describe("a log as production gives it", () => {
     });
   }
 
+  it("reads an array that is far larger than an item may be", async () => {
+    const records = Array.from({ length: 6000 }, (_, id) => runRecords(`run-${id}`)).flat();
+    const model = await open(JSON.stringify(records));
+    assert.deepEqual([model.runs.length, model.brokeOff], [6000, undefined]);
+  });
+
+  it("takes the times of a test's clock for milliseconds", async () => {
+    const { runs } = await open(toLines(runRecords("a", { at: 5000 })));
+    assert.deepEqual([runs[0].startedAt, runs[0].end.time], [5000, 5400]);
+  });
+
   it("says what was expected of a file with no record", async () => {
     for (const content of ["", "npm warn\n", "[]", Buffer.from(toLines(RECORDS), "utf16le")])
       await assert.rejects(
