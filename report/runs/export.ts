@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import type { BreakerRecord } from "../../runtime/log/records.js";
-import { outcomeOf, type Run, siteKey, tierName } from "./run.js";
+import { isSimulated, outcomeOf, type Run, siteKey, tierName } from "./run.js";
 
 /** The runs as a log again, which "Open a Log File" reads. It holds only the fields that were understood. */
 export function toJsonLines(runs: readonly Run[], breakers: Iterable<BreakerRecord>): string {
@@ -49,7 +49,7 @@ export function toCsv(runs: readonly Run[]): string {
       totalMs: run.end?.durationMs,
       attempt: attempt?.number,
       tier: attempt && tierName(run, attempt.tier),
-      simulated: attempt ? attempt.simulated : run.end?.simulated,
+      simulated: isSimulated(run),
       model: attempt?.model ?? attempt?.requestModel,
       name: run.name,
       target: attempt?.target ?? run.target,

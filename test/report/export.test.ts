@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { LogModel, toCsv, toJsonLines } from "../../report/index.js";
+import { simulate } from "../../runtime/adapters/testing.js";
 import { failedAttempt, runRecords, toLines } from "../support/logs.js";
+import { onFakeClock } from "../support/policies.js";
 
 function modelOf(text) {
   const model = new LogModel();
@@ -54,5 +56,22 @@ describe("exports", () => {
       "2027-01-15T08:00:00.000Z,c,support,,in flight,,,,,,,,,,,,,,,,,",
       "",
     ]);
+  });
+
+  it("CSV marks a run that fell back for a simulated breaker, and not one from before", async () => {
+    const { llm, records } = onFakeClock({ maxAttempts: 1, breaker: { threshold: 1, resetAfterMs: 9000 } });
+    const ask = () => llm.run(() => "answer", { models: ["large", "small"] });
+    await ask();
+    simulate(llm, { kind: "server", times: 1 });
+    await ask();
+    await ask();
+    const [head, ...rows] = toCsv(modelOf(toLines(records)).runs)
+      .trim()
+      .split("\r\n")
+      .map((row) => row.split(","));
+    assert.deepEqual(
+      rows.map((row) => ["outcome", "tier", "simulated"].map((name) => row[head.indexOf(name)]).join()),
+      ["success,large,", "fallback,large,1", "fallback,small,1", "fallback,small,1"],
+    );
   });
 });
