@@ -28,3 +28,5 @@ export {
   tierName,
 } from "./runs/run.js";
 export * from "./runs/words.js";
+export { breakerKey } from "./runs/model.js";
+export { recoveryRate, successRate } from "./figures/summary.js";

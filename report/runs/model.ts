@@ -16,6 +16,11 @@ export interface Cleared {
   runIds: string[];
 }
 
+/** The same for one breaker in each process of an app. */
+export function breakerKey({ policy, policyNumber, target, tier }: BreakerRecord): string {
+  return JSON.stringify([policy, policyNumber, target, tier]);
+}
+
 /** The latest runs and breakers in a log. Reading a record twice changes nothing. */
 export class LogModel implements LineSink, RecordSink {
   readonly reader: RecordReader = new RecordReader(this);
@@ -72,7 +77,7 @@ export class LogModel implements LineSink, RecordSink {
   }
 
   addBreaker(breaker: BreakerRecord): void {
-    const key = JSON.stringify([breaker.policy, breaker.target, breaker.tier, breaker.process]);
+    const key = JSON.stringify([breakerKey(breaker), breaker.process]);
     if (breaker.time < (this.breakers.get(key)?.time ?? 0)) return;
     this.breakers.delete(key);
     if (this.breakers.set(key, breaker).size > MAX_BREAKERS)

@@ -81,7 +81,12 @@ export function resultInWords(run: Run, { number, tier, status, kind }: Attempt)
   return `${number}. ${tierName(run, tier)}: ${status === "success" ? status : kindInWords(kind ?? status)}`;
 }
 
-/** Such as "HTTP 429 · 90 ms · req_7f3a". The model comes first, unless `resultInWords` has named it. */
+/** Where an attempt went, if that is not where its run began and its tier's name does not say so. */
+export function otherTargetOf(run: Run, { target, tier }: Attempt): string | undefined {
+  return target === run.target || target === tier ? undefined : target;
+}
+
+/** Such as "HTTP 429 · 90 ms · req_7f3a". Another target and the model come first, unless they are named already. */
 export function factsInWords(run: Run, attempt: Attempt): string {
   const { httpStatus, durationMs, inputTokens, outputTokens, requestId, tier } = attempt;
   const model = attempt.model ?? attempt.requestModel;
@@ -91,8 +96,10 @@ export function factsInWords(run: Run, attempt: Attempt): string {
   ]
     .filter(Boolean)
     .join(", ");
+  const target = otherTargetOf(run, attempt);
   return [
-    !tierName(run, tier).split(" ").includes(model!) && model,
+    target,
+    !`${tierName(run, tier)} ${target}`.split(" ").includes(model!) && model,
     httpStatus && `HTTP ${httpStatus}`,
     duration(durationMs),
     tokens && `tokens ${tokens}`,

@@ -158,6 +158,61 @@ describe("llm-recourse report", () => {
     );
   });
 
+  it("passes over a JSON array whose one item is larger than its memory", () => {
+    const rows = `[{"rows":[${Array(1e6).fill('{"a":1,"b":"xyz"}')}]}]`;
+    const env = { NODE_OPTIONS: "--max-old-space-size=48" };
+    const { runs, notices } = json({ "a.jsonl": toLines(RECORDS), "rows.json": rows }, ["."], { env });
+    assert.deepEqual(
+      [runs, notices],
+      [25, ["rows.json could not be read: an item of its JSON array is larger than 1 MiB."]],
+    );
+  });
+
+  it("gives the same figures when a logger has put its own time on the records, in seconds", () => {
+    const at = 1_800_000_000_650;
+    const records = runRecords("a", { at, attempts: [failedAttempt("rate_limit", 429), {}] });
+    for (const inSeconds of [(ms) => Math.floor(ms / 1000), (ms) => ms / 1000]) {
+      const log = toLines(records.map((record) => ({ ...record, time: inSeconds(record.time) })));
+      const { from, timeLostMs } = json({ "a.jsonl": log });
+      assert.deepEqual([from, timeLostMs], [at, 790]);
+    }
+  });
+
+  it("gives a page with totals, success rates, lines, vendors and simulated runs, which fits a phone", async function () {
+    if (!CHROMIUM && !process.env.CI) this.skip();
+    this.timeout(120_000);
+    const drilled = runRecords("drilled", {
+      name: "triage",
+      site: site(70),
+      target: "api.openai.com",
+      status: "fallback",
+      attempts: [{ tier: "spare", target: "api.anthropic.com" }],
+      end: { simulated: true },
+    });
+    const html = report({ "a.jsonl": toLines([...RECORDS, ...drilled]) }, [".", "--format=html"]).stdout;
+    const { browser, page } = await openBrowser({ width: 375, height: 700 });
+    try {
+      await page.setContent(html);
+      const textOf = (selector, hasText) => page.locator(selector, { hasText }).innerText();
+      // 22 live answers in 25 runs: the aborted one and the one with no end are left out.
+      assert.match(await textOf("tr", "All calls"), /^All calls\s+88%\s+26\s/);
+      assert.match(await textOf("tr", "triage"), /^triage\s+\/srv\/app\/jobs\.ts:70\s[^]*100%/);
+      assert.match(await textOf("summary", "triage"), /simulated[^]*api\.anthropic\.com/);
+      assert.equal(await page.locator("summary", { hasText: "simulated" }).count(), 1);
+      for (const width of [375, 768, 1280]) {
+        await page.setViewportSize({ width, height: 700 });
+        const outOfSight = await page
+          .locator("td, summary > *")
+          .evaluateAll(
+            (parts) => parts.filter((part) => part.getBoundingClientRect().right > innerWidth).length,
+          );
+        assert.equal(outOfSight, 0, `at ${width} px`);
+      }
+    } finally {
+      await browser.close();
+    }
+  });
+
   describe("with markup and control characters in the log", () => {
     const TEXT = '"><img src=x onerror=alert(1)></style>\u001b[2J\u009b1m\n::error::x\u202e';
     const dead = { tier: TEXT, requestId: TEXT, target: TEXT };

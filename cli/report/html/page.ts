@@ -1,12 +1,6 @@
-import {
-  type CallFigures,
-  kindsInWords,
-  outcomeOf,
-  type Report,
-  type Run,
-  Timeline,
-} from "../../../report/index.js";
-import { columnsFor, labelOf, labelsOf, overviewOf, whyNoAdvice } from "../cells.js";
+import { outcomeOf, type Report, type Run, successRate, Timeline } from "../../../report/index.js";
+import { labelsOf, overviewOf, whyNoAdvice } from "../cells.js";
+import { callTable } from "./calls.js";
 import { failureChart, timelineChart } from "./charts.js";
 import { Markup, markup } from "./markup.js";
 import { RunList } from "./runs.js";
@@ -23,24 +17,6 @@ function adviceList(report: Report): Markup {
       markup`<div class="advice"><h3>${labelsOf(calls, report)}</h3><p>${evidence}</p><p>${withCode(remedy)}</p></div>`,
   );
   return markup`<h2>Advice</h2>${items.length ? items : markup`<p>None. ${whyNoAdvice(report)}</p>`}`;
-}
-
-function troubleOf({ failures, flaws }: CallFigures): Markup[] {
-  return Object.entries({ "Failed attempts": kindsInWords(failures), "Flawed answers": kindsInWords(flaws) })
-    .filter(([, kinds]) => kinds)
-    .map(([title, kinds]) => markup`<div class="quiet">${title}: ${kinds}</div>`);
-}
-
-function callTable(report: Report): Markup {
-  const columns = columnsFor(report);
-  const rows = report.calls.map(
-    (call) =>
-      markup`<tr><th scope="row">${labelOf(call)}${troubleOf(call)}</th>${columns.map(({ cell }) => markup`<td>${cell(call)}</td>`)}</tr>`,
-  );
-  return markup`<h2>Calls, worst first</h2><div class="scroll"><table>
-<thead><tr><th>Call</th>${columns.map(({ title }) => markup`<th>${title}</th>`)}</tr></thead>
-<tbody>${rows}</tbody>
-</table></div>`;
 }
 
 /** The report as one page, which has no script and loads nothing. */
@@ -68,6 +44,7 @@ export class Page {
 <body>
 <h1>LLM calls</h1>
 <p class="quiet">${overviewOf(report)}</p>
+<p><strong>Success rate ${successRate(report)}</strong> <span class="quiet">The share of finished runs that got a live answer from a model. Aborted runs are not counted.</span></p>
 ${notices.map((notice) => markup`<p class="notice">${notice}</p>`)}
 ${adviceList(report)}
 ${callTable(report)}

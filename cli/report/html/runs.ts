@@ -2,7 +2,9 @@ import {
   BANDS,
   callOf,
   duration,
+  isSimulated,
   kindInWords,
+  otherTargetOf,
   outcomeOf,
   plural,
   queueInWords,
@@ -12,6 +14,7 @@ import {
   skipInWords,
   tierName,
 } from "../../../report/index.js";
+import type { Attempt } from "../../../runtime/log/records.js";
 import { labelOf, utcTime } from "../cells.js";
 import { percent } from "./charts.js";
 import { type Markup, markup } from "./markup.js";
@@ -35,13 +38,19 @@ function waterfall({ startedAt, attempts, end }: Run): Markup {
   return markup`<span class="waterfall">${bars}</span>`;
 }
 
+/** Such as "spare (api.anthropic.com)". */
+function destinationOf(run: Run, attempt: Attempt): string {
+  const target = otherTargetOf(run, attempt);
+  return `${tierName(run, attempt.tier)}${target ? ` (${target})` : ""}`;
+}
+
 function attemptList(run: Run): Markup {
   const items = run.attempts.map((attempt, index) => {
-    const { tier, httpStatus, kind, status, durationMs, simulated, requestId } = attempt;
+    const { httpStatus, kind, status, durationMs, simulated, requestId } = attempt;
     const result = [httpStatus, kind ? kindInWords(kind) : status, simulated && "(simulated)"]
       .filter(Boolean)
       .join(" ");
-    return markup`<li value="${attempt.number}">${queueInWords(attempt)} ${tierName(run, tier)}: ${result} in ${duration(durationMs)}. ${reasonInWords(attempt, run.attempts[index + 1])} <span class="quiet">${requestId}</span></li>`;
+    return markup`<li value="${attempt.number}">${queueInWords(attempt)} ${destinationOf(run, attempt)}: ${result} in ${duration(durationMs)}. ${reasonInWords(attempt, run.attempts[index + 1])} <span class="quiet">${requestId}</span></li>`;
   });
   return markup`<ol>${items}</ol>`;
 }
@@ -49,8 +58,11 @@ function attemptList(run: Run): Markup {
 function row(run: Run): Markup {
   const outcome = outcomeOf(run);
   const skips = (run.end?.skipped ?? []).map((skip) => `${skipInWords(run, skip)} `);
+  const tag = isSimulated(run) && markup` <span class="tag">simulated</span>`;
+  const answer = outcome === "fallback" && run.attempts.find(({ reason }) => reason === "ok");
+  const source = answer && markup`<span class="note">Answered by ${destinationOf(run, answer)}</span>`;
   return markup`<details><summary>
-<span class="quiet">${utcTime(run.startedAt)}</span><span>${labelOf({ ...run, call: callOf(run) })}</span>
+<span class="quiet">${utcTime(run.startedAt)}</span><span>${labelOf({ ...run, call: callOf(run) })}${tag}${source}</span>
 <span class="key ${BANDS[outcome]}">${outcome}</span><span>${run.end && duration(run.end.durationMs)}</span>${waterfall(run)}
 </summary>${attemptList(run)}<p>${skips}${servedInWords(run)}</p></details>
 `;

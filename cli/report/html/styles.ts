@@ -20,10 +20,21 @@ code { background: #8882; border-radius: 3px; padding: 0 0.25em; }
 .advice p { margin: 0.15rem 0; }
 
 .scroll { overflow-x: auto; }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
-th, td { border-bottom: 1px solid var(--rule); padding: 0.35rem 0.5rem; text-align: right; vertical-align: top; white-space: nowrap; }
-tr > :first-child { text-align: left; white-space: normal; min-width: 12rem; padding-left: 0; }
-tbody th .quiet { font-weight: normal; font-size: 0.85rem; }
+table { border-collapse: collapse; width: 100%; font-size: 0.875rem; font-variant-numeric: tabular-nums; }
+th, td { border-bottom: 1px solid var(--rule); padding: 0.35rem 0.4rem; text-align: right; vertical-align: top; white-space: nowrap; }
+tr > :first-child { text-align: left; white-space: normal; min-width: 10rem; padding-left: 0; }
+thead th { white-space: normal; overflow-wrap: normal; vertical-align: bottom; }
+tfoot { font-weight: bold; }
+.note { display: block; color: var(--quiet); font-weight: normal; font-size: 0.85rem; }
+.tag { border: 1px dashed var(--quiet); border-radius: 3px; padding: 0 0.3em; color: var(--quiet); font-size: 0.8rem; white-space: nowrap; }
+@media (max-width: 72rem) {
+  thead { display: none; }
+  table, tbody, tfoot { display: block; }
+  tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(4.75rem, 1fr)); gap: 0.25rem 0.5rem; padding: 0.5rem 0; border-bottom: 1px solid var(--rule); }
+  th, td { border: 0; padding: 0; text-align: left; }
+  th { grid-column: 1 / -1; }
+  td::before { content: attr(data-title); display: block; color: var(--quiet); font-weight: normal; font-size: 0.75rem; }
+}
 
 .timeline { display: flex; gap: 2px; height: 9rem; border-bottom: 1px solid var(--rule); }
 .timeline > div { flex: 1; display: flex; flex-direction: column-reverse; }
@@ -36,10 +47,10 @@ tbody th .quiet { font-weight: normal; font-size: 0.85rem; }
 .kinds .bar { height: 0.8rem; min-width: 2px; background: var(--failed); }
 
 details { border-bottom: 1px solid var(--rule); }
-summary { display: grid; grid-template-columns: 11rem minmax(6rem, 1fr) 7rem 5rem minmax(4rem, 1fr); gap: 0.5rem; padding: 0.25rem 0; cursor: pointer; align-items: center; }
+summary { display: grid; grid-template-columns: 11rem minmax(6rem, 2fr) 7rem 5rem minmax(4rem, 1fr); gap: 0.5rem; padding: 0.25rem 0; cursor: pointer; align-items: center; }
 summary:hover { background: #8881; }
 .waterfall { position: relative; height: 0.7rem; }
 .waterfall span { position: absolute; height: 100%; min-width: 2px; background: var(--colour, var(--quiet)); }
 details ol, details p { margin: 0.25rem 0 0.5rem; }
-@media (max-width: 44rem) { table { font-size: 0.8rem; } tr > :first-child { min-width: 7rem; } summary { grid-template-columns: 1fr 1fr; } .waterfall { grid-column: 1 / -1; } }
+@media (max-width: 44rem) { summary { grid-template-columns: 1fr 1fr; } .waterfall { grid-column: 1 / -1; } }
 `;

@@ -1,4 +1,4 @@
-import { duration, kindInWords } from "../../../report/index.js";
+import { duration, kindInWords, recoveryRate, successRate } from "../../../report/index.js";
 import type { Snapshot } from "../protocol.js";
 import { breakersInBrief } from "./breakers.js";
 import { chart } from "./chart.js";
@@ -19,23 +19,19 @@ export function durationOrDash(ms: number | null): string {
 
 function figuresOf(snapshot: Snapshot): Figure[] {
   const { summary, span, breakers, fileName, matching } = snapshot;
-  const { bands, timeLostMs, p50Ms, p95Ms } = summary;
-  const finished = Object.values(bands).reduce((sum, count) => sum + count);
-  // Rounded down, so that a single failure never reads as 100%.
-  const share = (count: number): string =>
-    finished ? `${Math.floor((count / finished) * 1000) / 10}%` : "–";
+  const { timeLostMs, p50Ms, p95Ms } = summary;
   const kinds = Object.entries(summary.failures).map(([kind, count]) => `${kindInWords(kind)} ${count}`);
   const small = (...content: Child[]): HTMLElement => element("span", { class: "small" }, ...content);
   return [
     {
       label: "Success rate",
       meaning: "Finished runs that got a live answer from a model. Aborted runs are not counted.",
-      value: share(bands.clean + bands.rescued),
+      value: successRate(summary),
     },
     {
       label: "Recovered",
       meaning: "Finished runs that got their answer only through a retry or a fallback.",
-      value: share(bands.rescued),
+      value: recoveryRate(summary),
     },
     {
       label: "Lost to retries",
