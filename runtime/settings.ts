@@ -155,12 +155,15 @@ export interface Settings
   endedBySdk?: { tookMs: number; at: number };
 }
 
+let policyCount = 0;
+
 export function resolveSettings(options: PolicyOptions): Settings {
   checkOptions(options, "policy");
   const warnings = new Set<string>();
   return {
     ...options,
     name: options.name ?? "default",
+    policyNumber: ++policyCount,
     backoff: options.backoff ?? {},
     maxRetryAfterMs: options.maxRetryAfterMs ?? LONGEST_HINT_MS,
     rateLimit: [options.rateLimit || []].flat(),

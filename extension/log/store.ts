@@ -1,16 +1,12 @@
 import type { BreakerRecord } from "../../runtime/log/records.js";
-import { type Cleared, FolderTail, LogModel, MAX_RUNS, readLogFile } from "../../report/index.js";
+import { breakerKey, type Cleared, FolderTail, LogModel, MAX_RUNS, readLogFile } from "../../report/index.js";
 import { Processes } from "./processes.js";
 
 const CHECK_PROCESSES_MS = 1000;
 
 /** One record for each breaker. Of those from several processes, the last that `breakers` has is taken. */
 function byName(breakers: BreakerRecord[]): BreakerRecord[] {
-  const named = breakers.map((breaker) => {
-    const { policy, target, tier } = breaker;
-    return [JSON.stringify([policy, target, tier]), breaker] as const;
-  });
-  return [...new Map(named).values()];
+  return [...new Map(breakers.map((breaker) => [breakerKey(breaker), breaker])).values()];
 }
 
 /** The live log of this workspace, and a file that has been opened in its place. */
@@ -21,6 +17,8 @@ export class LogStore {
   problem: string | undefined;
   /** What has been cleared from the live log, for the next session to leave out too. */
   cleared: Cleared;
+  /** Until then, the live log lacks runs of earlier sessions. */
+  readonly firstRead: Promise<void>;
   readonly #listeners = new Set<() => void>();
   readonly #tail: FolderTail;
   readonly #processes = new Processes();
@@ -38,7 +36,7 @@ export class LogStore {
         this.#notify();
       },
     });
-    this.#tail.start();
+    this.firstRead = this.#tail.start();
     this.#timer = setInterval(() => this.#checkProcesses() && this.#notify(), CHECK_PROCESSES_MS);
   }
 

@@ -38,8 +38,9 @@ export class FolderTail {
     readonly sink: TailSink,
   ) {}
 
-  start(): void {
-    void this.#poll();
+  /** Resolves once what is there now has been read. */
+  start(): Promise<void> {
+    return this.#poll();
   }
 
   dispose(): void {

@@ -13,6 +13,8 @@ export interface BreakerOptions {
 /** The part of a policy's settings that its targets need. */
 export interface HealthSettings {
   name: string;
+  /** Its place among the policies that this process has made, from 1. */
+  policyNumber: number;
   clock: SteadyClock;
   random: () => number;
   breaker: BreakerOptions | false;

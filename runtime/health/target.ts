@@ -131,9 +131,17 @@ export class Target {
   }
 
   log(type: "breaker" | "pause", fields: object, now: number): void {
-    const { name: policy, clock, emit } = this.settings;
+    const { name: policy, policyNumber, clock, emit } = this.settings;
     const { name, tier } = this.identity;
-    const stamp = { v: 1, type, time: clock.wallTime(now), policy, target: loggedName(name), tier };
+    const stamp = {
+      v: 1,
+      type,
+      time: clock.wallTime(now),
+      policy,
+      policyNumber,
+      target: loggedName(name),
+      tier,
+    };
     emit?.({ ...stamp, ...fields, ...(this.breaker.cause?.isSimulated && { simulated: true }) } as LogRecord);
   }
 }
