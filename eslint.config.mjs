@@ -50,6 +50,11 @@ const ABOVE_PLUGIN = ["**/standalone/**", "**/report/**", ...ABOVE_REPORT];
 const ANALYSIS_LAYERS = ["files", "values", "calls", "work", "paths", "retries", "protection", "misuse"];
 const ABOVE_ANALYSIS = ["**/fixes/**", "**/rules/**", ...ABOVE_PLUGIN];
 
+const NO_CP_SYNC = {
+  selector: "Identifier[name=cpSync]",
+  message: "Use fs.promises.cp. On Windows, cpSync is reported to crash Node 22 under a name such as José.",
+};
+
 export default defineConfig(
   globalIgnores(["**/dist", "**/.cache", "**/.next", "**/next-env.d.ts", "release"]),
   js.configs.recommended,
@@ -85,12 +90,17 @@ export default defineConfig(
     files: [`eslint-plugin/analysis/${layer}/**`],
     rules: forbid(...ANALYSIS_LAYERS.slice(index + 1).map((above) => `../${above}/**`), ...ABOVE_ANALYSIS),
   })),
+  {
+    files: ["{runtime,report,drill,cli,extension}/**"],
+    rules: { "no-restricted-syntax": ["error", NO_CP_SYNC] },
+  },
   // What differs between SDKs is a field of their tables.
   {
     files: ["eslint-plugin/**"],
     rules: {
       "no-restricted-syntax": [
         "error",
+        NO_CP_SYNC,
         {
           selector: "BinaryExpression[operator=/==/]:matches([left.name=sdk], [left.property.name=sdk])",
           message: "Add a field to the SDK's table instead. See docs/architecture.md.",

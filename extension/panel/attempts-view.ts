@@ -24,6 +24,8 @@ export class AttemptsView implements vscode.WebviewViewProvider {
   #view: View = { tab: "runs", filter: {}, first: 0, count: 0, isPaused: false };
   #pendingFilter: Filter | undefined;
   #timer: NodeJS.Timeout | undefined;
+  /** Those who wait for the first snapshot. Absent once it has been sent. */
+  #awaitingFirst: (() => void)[] | undefined = [];
   readonly #shown = new Shown();
   readonly #store: LogStore;
 
@@ -64,18 +66,29 @@ export class AttemptsView implements vscode.WebviewViewProvider {
     this.#refresh();
   }
 
-  showLive(): Promise<void> {
-    this.#store.closeFile();
-    return this.show({});
+  /** In place of the live log. */
+  async showFile(file: string): Promise<void> {
+    await this.#store.open(file);
+    await this.show({});
   }
 
   /** The runs and breakers that the page shows, under its filter and its pause. */
-  shown(): { runs: readonly Run[]; breakers: BreakerRecord[] } {
+  async shown(): Promise<{ runs: readonly Run[]; breakers: BreakerRecord[] }> {
+    await this.#showOnce();
     return this.#shown.overview(this.#source(), this.#view);
   }
 
-  clear(): void {
+  async clear(): Promise<void> {
+    await this.#showOnce();
     this.#store.clear(this.#shown.clear(this.#source(), this.#view));
+  }
+
+  /** The page keeps its filter across a reload of the window, and tells of it only when it comes into sight. */
+  async #showOnce(): Promise<void> {
+    const waiting = this.#awaitingFirst;
+    if (!waiting) return;
+    await Promise.all([new Promise<void>((resolve) => waiting.push(resolve)), this.show()]);
+    await this.calls.update();
   }
 
   #source(): Source {
@@ -92,6 +105,7 @@ export class AttemptsView implements vscode.WebviewViewProvider {
   async #receive(message: FromPanel): Promise<unknown> {
     switch (message.kind) {
       case "view":
+        await this.#store.firstRead;
         this.#view = message.view;
         this.#sequence = message.sequence;
         this.calls.index.keep(message.view.filter.call?.id);
@@ -118,12 +132,12 @@ export class AttemptsView implements vscode.WebviewViewProvider {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (this.#sequence === undefined) return;
-    if (this.#pendingFilter) {
-      this.#post({ kind: "filter", filter: this.#pendingFilter });
+    const { opened, problem } = this.#store;
+    if (this.#pendingFilter || this.#view.file !== opened?.file) {
+      this.#post({ kind: "filter", filter: this.#pendingFilter ?? {}, file: opened?.file });
       this.#pendingFilter = undefined;
       return;
     }
-    const { opened, problem } = this.#store;
     const content = this.#shown.content(this.#source(), this.#view);
     const snapshot = {
       ...content,
@@ -133,6 +147,8 @@ export class AttemptsView implements vscode.WebviewViewProvider {
       isCapturing: isCapturing(),
     };
     this.#post({ kind: "snapshot", snapshot });
+    for (const resolve of this.#awaitingFirst ?? []) resolve();
+    this.#awaitingFirst = undefined;
     if (this.calls.index.isBehind) void this.calls.update().then(() => this.#schedule());
   }
 

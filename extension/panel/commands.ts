@@ -3,6 +3,7 @@ import { type Cleared, toCsv, toJsonLines } from "../../report/index.js";
 import type { VerdictLens } from "../editor/verdict-lens.js";
 import type { LogStore } from "../log/store.js";
 import type { AttemptsView } from "./attempts-view.js";
+import { warn } from "./warn.js";
 
 // What has been cleared is stored, so that it stays away after a restart.
 const CLEARED_AT = "clearedAt";
@@ -23,8 +24,11 @@ export function registerPanelCommands(
     return folder && vscode.Uri.joinPath(folder, name);
   };
 
-  /** `text` is made before the dialog opens, while the panel still shows what the user has seen. */
-  async function exportAs(extension: string, text: string): Promise<void> {
+  async function exportAs(extension: string, format: typeof toJsonLines): Promise<void> {
+    const { runs, breakers } = await view.shown();
+    if (!runs.length) return void vscode.window.showInformationMessage("There are no runs to export.");
+    // Before the dialog opens, while the panel still shows what the user has seen.
+    const text = format(runs, breakers);
     const file = await vscode.window.showSaveDialog({
       title: "Export the runs that are shown",
       defaultUri: inFolder(`llm-attempts.${extension}`),
@@ -34,7 +38,7 @@ export function registerPanelCommands(
 
   return vscode.Disposable.from(
     vscode.commands.registerCommand("llmRecourse.clearAttempts", async () => {
-      view.clear();
+      await view.clear();
       verdicts.clear();
       await context.workspaceState.update(CLEARED_AT, store.cleared.before);
       await context.workspaceState.update(CLEARED_RUNS, store.cleared.runIds);
@@ -45,16 +49,16 @@ export function registerPanelCommands(
           ? [given]
           : ((await vscode.window.showOpenDialog({ title: "Open an attempt log" })) ?? []);
       if (!file) return;
-      await vscode.window.withProgress(
-        { location: vscode.ProgressLocation.Window, title: "Reading the log" },
-        () => store.open(file.fsPath),
-      );
-      await view.show({});
+      try {
+        await vscode.window.withProgress(
+          { location: vscode.ProgressLocation.Window, title: "Reading the log" },
+          () => view.showFile(file.fsPath),
+        );
+      } catch (error) {
+        warn((error as Error).message);
+      }
     }),
-    vscode.commands.registerCommand("llmRecourse.exportJsonl", () => {
-      const { runs, breakers } = view.shown();
-      return exportAs("jsonl", toJsonLines(runs, breakers));
-    }),
-    vscode.commands.registerCommand("llmRecourse.exportCsv", () => exportAs("csv", toCsv(view.shown().runs))),
+    vscode.commands.registerCommand("llmRecourse.exportJsonl", () => exportAs("jsonl", toJsonLines)),
+    vscode.commands.registerCommand("llmRecourse.exportCsv", () => exportAs("csv", toCsv)),
   );
 }

@@ -17,7 +17,7 @@ import {
 } from "../../report/index.js";
 import type { Call, CallIndex } from "../calls/call-index.js";
 import type { CallLabel, View } from "./protocol.js";
-import { callInWords, type TimeWords, timeWords } from "./words.js";
+import { attemptCount, callInWords, GLYPHS, type TimeWords, timeWords, trailInWords } from "./words.js";
 
 /** Those of runs that have ended, and so no longer change. */
 const knownWords = new WeakMap<Run, string>();
@@ -29,7 +29,10 @@ function wordsOf(run: Run, times: TimeWords): string {
   const { attempts, end } = run;
   const words = [
     times.full(run.startedAt),
-    outcomeOf(run),
+    // No space comes between them when they are copied.
+    GLYPHS[outcomeOf(run)] + outcomeOf(run),
+    attemptCount(run),
+    trailInWords(run),
     end && duration(end.durationMs),
     isSimulated(run) && "simulated",
     servedInWords(run),

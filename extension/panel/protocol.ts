@@ -17,6 +17,8 @@ export type Tab = "runs" | "calls";
 export interface View {
   tab: Tab;
   filter: Filter;
+  /** The file that the filter and the pause were set on. Absent for the live log. */
+  file?: string;
   /** The first row in sight, and how many there is room for. */
   first: number;
   count: number;
@@ -79,7 +81,8 @@ export interface Snapshot {
 
 export type Action = "openLog" | "closeLog" | "watchApp" | "runDrill";
 
-export type ToPanel = { kind: "snapshot"; snapshot: Snapshot } | { kind: "filter"; filter: Filter };
+export type ToPanel =
+  { kind: "snapshot"; snapshot: Snapshot } | { kind: "filter"; filter: Filter; file?: string };
 
 /** The first `view` also says that the page is ready; nothing is sent before it. */
 export type FromPanel =

@@ -1,6 +1,20 @@
 // What both the page and the filter say, so that whatever is shown can be searched for.
+import { attemptLabel, type Outcome, type Run } from "../../report/index.js";
 import type { CallLabel } from "./protocol.js";
 
+export const GLYPHS: Record<Outcome, string> = {
+  "in flight": "…",
+  unfinished: "⊘",
+  success: "✓",
+  recovered: "↻",
+  fallback: "↪",
+  cached: "▤",
+  degraded: "▽",
+  failed: "✕",
+  aborted: "■",
+};
+
+const MAX_LABELS = 4;
 const CLOCK = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" } as const;
 
 export interface TimeWords {
@@ -30,4 +44,14 @@ export function lineInWords({ line, isSure }: CallLabel): string {
 export function callInWords(call: CallLabel): string {
   const source = call.path && call.path + lineInWords(call);
   return [call.name, source].filter(Boolean).join(" ") || "unknown";
+}
+
+export function attemptCount({ end, attempts }: Run): string {
+  return String(end?.attempts ?? attempts.length);
+}
+
+/** Such as "503 → 503 → ok". */
+export function trailInWords({ attempts }: Run): string {
+  const labels = attempts.map(attemptLabel);
+  return (labels.length > MAX_LABELS ? [...labels.slice(0, 2), "…", labels.at(-1)] : labels).join(" → ");
 }

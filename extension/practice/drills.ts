@@ -8,6 +8,7 @@ import type { Calls } from "../editor/calls.js";
 import type { VerdictLens } from "../editor/verdict-lens.js";
 import { isLintable } from "../lint/requests.js";
 import { logFolderOf } from "../log/capture.js";
+import { warn } from "../panel/warn.js";
 import { workspaceRoots } from "../workspace/files.js";
 import { DrillSources } from "./drill-sources.js";
 import { chooseFault } from "./faults.js";
@@ -18,19 +19,14 @@ const POLLS_PER_JUDGEMENT = 4;
 const MAX_NAMED = 5;
 const AGAIN = "Drill Again";
 
-/** A model's name comes from a request, and a Markdown link in it would become a real one. */
-function warn(sentences: string[]): void {
-  if (sentences.length) void vscode.window.showWarningMessage(sentences.join(" ").replaceAll("](", "] ("));
-}
-
 function reportDrill(fault: string, { calls, miss, notices }: Judgement): void {
   const failed = calls
     .filter(({ verdict }) => failsDrill(verdict))
     .map(({ file, line, name }) => (file ? `${vscode.workspace.asRelativePath(file)}:${line}` : name));
   const named = failed.slice(0, MAX_NAMED).join(", ") + (failed.length > MAX_NAMED ? " and more" : "");
-  if (miss) warn([miss, ...notices]);
+  if (miss) warn(miss, ...notices);
   else if (failed.length)
-    warn([`The drill ${fault} failed at ${plural(failed.length, "call")}: ${named}.`, ...notices]);
+    warn(`The drill ${fault} failed at ${plural(failed.length, "call")}: ${named}.`, ...notices);
   else void vscode.window.showInformationMessage([`The drill ${fault} passed.`, ...notices].join(" "));
 }
 
@@ -80,6 +76,8 @@ export class Drills implements vscode.Disposable {
     const preload = this.context.asAbsolutePath("dist/drill/preload.cjs");
     const session = new Session({ preload, fault, logFolder: logFolderOf(this.context) });
     this.#sessions.add(session);
+    // Sample runs or a file would hide this terminal's runs.
+    this.calls.store.closeFile();
     const env = session.environment(process.env);
     const iconPath = new vscode.ThemeIcon(fault ? "beaker" : "eye");
     // Transient, so that a restored window does not bring back a terminal whose session has ended.
@@ -112,7 +110,7 @@ export class Drills implements vscode.Disposable {
       "Run your app here. Its LLM calls appear in the LLM Attempts panel, protected or not.",
     );
     await this.#follow(session, terminal);
-    warn(session.notices);
+    warn(...session.notices);
   }
 
   async #drill(fault: string): Promise<void> {

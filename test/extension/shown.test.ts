@@ -10,6 +10,7 @@ import { LogModel, outcomeOf } from "../../report/index.js";
 import { callIndex, modelOf, sourceOf, viewOf } from "../support/editor.js";
 import { scratch } from "../support/files.js";
 import { failedAttempt, runRecords, toLines } from "../support/logs.js";
+import { httpError, onFakeClock, scripted } from "../support/policies.js";
 import { until } from "../support/until.js";
 
 const AT = Date.UTC(2020, 2, 4, 9, 5, 31);
@@ -61,6 +62,8 @@ describe("what the panel shows", () => {
       "Mar 4, 09:05": "a",
       "live answer": "a",
       support: "ab",
+      "✓success 1 400 ms ok": "a",
+      "✕failed": "b",
       nothing: "",
     };
     const found = Object.keys(MATCHES).map((text) => idsOf(overview({ filter: { text } }).runs));
@@ -146,6 +149,19 @@ describe("the state of a process", () => {
       await once(child, "exit");
     }
     await until("its end", () => state() === "unfinished / closed");
+  });
+
+  it("has a breaker for each of two policies with one name", async () => {
+    const options = { maxAttempts: 1, breaker: { threshold: 1, resetAfterMs: 9000 } };
+    const [first, second] = [onFakeClock(options), onFakeClock(options)];
+    for (const { llm } of [first, second]) await llm.track(scripted(httpError(503)));
+    await second.clock.advance(9000);
+    await second.llm.run(() => "answer");
+    const own = { host: os.hostname(), pid: process.pid, startedAt: Date.now() };
+    const records = [...first.records, ...second.records].filter(({ type }) => type === "breaker");
+    follow(records.map((record) => ({ ...record, process: own })));
+    await until("the log", () => store.liveBreakers.length);
+    assert.equal(state(), " / closed,open");
   });
 
   it("is not cleared with its runs", async () => {

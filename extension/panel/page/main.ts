@@ -96,6 +96,7 @@ function closeDetail(): void {
 window.addEventListener("message", ({ data }: MessageEvent<ToPanel>) => {
   if (data.kind === "snapshot") return draw(data.snapshot);
   search.value = data.filter.text ?? "";
+  view.file = data.file;
   view.isPaused = false;
   if (data.filter.call) view.tab = "runs";
   setFilter(data.filter);

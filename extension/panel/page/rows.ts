@@ -1,17 +1,12 @@
-import { attemptLabel, duration, isSimulated, outcomeOf, type Run } from "../../../report/index.js";
+import { duration, isSimulated, outcomeOf } from "../../../report/index.js";
 import type { RunRow, Snapshot } from "../protocol.js";
+import { attemptCount, trailInWords } from "../words.js";
 import { callLink } from "./call-link.js";
 import { byId, element, redraw } from "./dom.js";
 import { needsDates, timeOf } from "./times.js";
 import { outcomeBadge, waterfall } from "./waterfall.js";
 
 export const ROW_HEIGHT = 24;
-const MAX_LABELS = 4;
-
-function trail({ attempts }: Run): string {
-  const labels = attempts.map(attemptLabel);
-  return (labels.length > MAX_LABELS ? [...labels.slice(0, 2), "…", labels.at(-1)] : labels).join(" → ");
-}
 
 function cells({ run, call }: RunRow, hasDates: boolean, fullMs: number): HTMLElement[] {
   const cell = (name: string, ...content: Parameters<typeof element>[2][]): HTMLElement =>
@@ -21,13 +16,13 @@ function cells({ run, call }: RunRow, hasDates: boolean, fullMs: number): HTMLEl
     cell("policy", run.policy),
     cell("source", callLink(call, false)),
     cell("outcome", outcomeBadge(outcomeOf(run))),
-    cell("tries", String(run.end?.attempts ?? run.attempts.length)),
+    cell("tries", attemptCount(run)),
     cell("total", run.end ? duration(run.end.durationMs) : ""),
     cell(
       "timeline",
       waterfall(run, fullMs),
       isSimulated(run) && element("span", { class: "tag" }, "simulated"),
-      element("span", { class: "trail" }, trail(run)),
+      element("span", { class: "trail" }, trailInWords(run)),
     ),
   ];
 }

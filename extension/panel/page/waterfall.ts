@@ -1,17 +1,6 @@
 import { attemptLabel, duration, type Outcome, type Run } from "../../../report/index.js";
+import { GLYPHS } from "../words.js";
 import { element } from "./dom.js";
-
-const GLYPHS: Record<Outcome, string> = {
-  "in flight": "…",
-  unfinished: "⊘",
-  success: "✓",
-  recovered: "↻",
-  fallback: "↪",
-  cached: "▤",
-  degraded: "▽",
-  failed: "✕",
-  aborted: "■",
-};
 
 export function outcomeBadge(outcome: Outcome, text: string = outcome): HTMLElement {
   return element(

@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { scratch } from "../../support/files.js";
+import { answer, startProvider } from "../../support/fake-provider.js";
+import { ROOT, scratch } from "../../support/files.js";
 import { failedAttempt, runRecords, toLines } from "../../support/logs.js";
+import { LOOPBACK_ONLY } from "../../support/loopback-only.mjs";
 import { until } from "../../support/until.js";
 import { useWorkbench } from "./workbench.js";
 
@@ -16,6 +18,20 @@ export function answer(messages) {
   );
 }
 `;
+/** Answers with the status that its provider gave. It outlives its terminal, as under a process manager. */
+const SERVER = `import fs from "node:fs";
+import http from "node:http";
+process.on("SIGHUP", () => {});
+const server = http.createServer(async (request, response) => {
+  const { status } = await fetch(process.argv[2], { method: "POST", body: '{"model":"m","messages":[]}' });
+  response.end(String(status));
+});
+server.listen(0, "127.0.0.1", () =>
+  fs.writeFileSync("../server.json", JSON.stringify({ pid: process.pid, port: server.address().port })),
+);
+`;
+const DEBUGGED = `require(${JSON.stringify(path.join(ROOT, "dist/cjs/node.js"))}).policy().run(() => 1, { name: "debugged" });\n`;
+const LAUNCH = { type: "node", request: "launch", name: "Debug", program: "${workspaceFolder}/debugged.cjs" };
 const MARKUP = '<img src=x onerror="document.title=1">';
 const overloaded = (more) => failedAttempt("overloaded", 503, { tier: "gpt-4o", ...more });
 const exhausted = { reason: "exhausted", delayMs: 0 };
@@ -85,10 +101,16 @@ describe("the panel", () => {
   let folder, logs, workbench, panel;
   const session = useWorkbench(async () => {
     folder = path.join(
-      scratch({ "support-desk/answer.js": APP, "support-desk/package.json": {} }),
+      scratch({
+        "support-desk/answer.js": APP,
+        "support-desk/server.mjs": SERVER,
+        "support-desk/debugged.cjs": DEBUGGED,
+        "support-desk/package.json": {},
+        "support-desk/.vscode/launch.json": { configurations: [LAUNCH] },
+      }),
       "support-desk",
     );
-    return { folder };
+    return { folder, builtIn: ["ms-vscode.js-debug"] };
   });
   const append = (text, name = "a.jsonl") => fs.appendFileSync(path.join(logs, name), text);
   const count = (text) => panel.locator("#count").getByText(text, { exact: true }).waitFor();
@@ -154,6 +176,28 @@ describe("the panel", () => {
     await panel.locator("#text").fill("MINI 503");
     await count("2 of 24 runs");
     await panel.locator("#text").fill("");
+  });
+
+  it("finds a run by the text that is copied from its row or its details", async () => {
+    const copy = (part) =>
+      part.evaluate((node) => {
+        getSelection().selectAllChildren(node);
+        return getSelection().toString();
+      });
+    for (const outcome of ["recovered", "fallback", "degraded", "failed"]) {
+      const row = workbench.rows.filter({ hasText: outcome });
+      await count("24 runs");
+      await row.locator(".time").click();
+      await panel.locator(`#detail .badge.${outcome}`).waitFor();
+      for (const text of [await copy(row), await copy(panel.locator("#detail"))]) {
+        await panel.locator("#text").fill(text);
+        await count("1 of 24 runs");
+        await panel.locator("#text").fill("");
+        await count("24 runs");
+      }
+    }
+    await panel.locator("#close").click();
+    await panel.locator("#detail").waitFor({ state: "hidden" });
   });
 
   it("works by keyboard, and says when a site is not here", async () => {
@@ -254,13 +298,51 @@ describe("the panel", () => {
     await panel.getByRole("button", { name: /back to the live log/ }).click();
   });
 
-  it("fills with sample runs, whose failures are marked", async () => {
+  it("says plainly that there is nothing to export, and that a file has no record", async () => {
+    await workbench.showPanel();
+    await panel.getByText("No LLM runs yet").waitFor();
+    await workbench.command("Export Attempts as JSONL");
+    await workbench.notification("There are no runs to export.").waitFor();
+    await workbench.command("LLM Recourse: Open a Log File");
+    await workbench.choosePath(path.join(folder, "package.json"));
+    await workbench.notification("package.json holds no record").waitFor();
+    assert.equal(await workbench.page.getByText("resulted in an error").count(), 0);
+    await workbench.dismissNotifications();
+  });
+
+  it("shows sample runs as a log of their own, whose failures are marked", async () => {
     await panel.getByRole("button", { name: "Show sample runs" }).click();
     await count("24 runs");
     for (const outcome of ["cached", "degraded", "failed"])
       await workbench.rows.filter({ hasText: outcome }).first().waitFor();
     await workbench.rows.filter({ hasText: "cached" }).filter({ hasText: "simulated" }).waitFor();
     await workbench.screenshot("sample-runs");
+    await panel.getByRole("button", { name: "Sample runs: back to the live log" }).click();
+    await panel.getByText("No LLM runs yet").waitFor();
+  });
+
+  it("drops a file's filter with the file", async () => {
+    const at = Date.now();
+    append(toLines(["kept", "unwanted"].flatMap((name) => runRecords(name, { at, name }))));
+    await workbench.command("LLM Recourse: Open a Log File");
+    await workbench.choosePath(path.join(folder, "export.jsonl"));
+    const back = panel.getByRole("button", { name: /back to the live log/ });
+    await back.waitFor();
+    await panel.locator("#text").fill("degraded");
+    await count("1 of 2 runs");
+    await back.click();
+    await workbench.rows.filter({ hasText: "kept" }).waitFor();
+    assert.equal(await panel.locator("#text").inputValue(), "");
+  });
+
+  it("gets a run that was started under the debugger", async () => {
+    await workbench.command("Debug: Start Debugging");
+    await workbench.page.locator(".repl").waitFor();
+    await workbench.showPanel();
+    await workbench.rows
+      .filter({ hasText: "success" })
+      .getByRole("button", { name: "debugged debugged.cjs:1", exact: true })
+      .waitFor();
   });
 
   it("draws only the rows in sight of 100,000 records, also after being hidden", async () => {
@@ -269,12 +351,63 @@ describe("the panel", () => {
       toLines(Array.from({ length: 33_334 }, (_, index) => runRecords(`bulk-${index}`, { at })).flat()),
       "c.jsonl",
     );
-    await count("33,358 runs");
+    await count("33,337 runs");
     await workbench.command("Problems: Focus on Problems View");
     await workbench.showPanel();
-    await count("33,358 runs");
+    await count("33,337 runs");
     await panel.getByRole("grid").press("End");
-    await workbench.rows.filter({ hasText: "sample" }).first().waitFor();
+    await workbench.rows.filter({ hasText: "kept" }).first().waitFor();
     assert.ok((await workbench.rows.count()) < 60);
+  });
+
+  describe("after a reload of the window", () => {
+    let provider, server;
+    const status = async () => (await fetch(`http://127.0.0.1:${server.port}`)).text();
+
+    before(async () => {
+      provider = await startProvider([answer()]);
+      await panel.locator("#text").fill("unwanted");
+      await panel
+        .locator("#count")
+        .getByText(/^1 of /)
+        .waitFor();
+      await workbench.command("LLM Recourse: Simulate Failures");
+      await workbench.pick("A dead key");
+      await workbench.pick("Every vendor");
+      await workbench.typeInTerminal(
+        `node ${LOOPBACK_ONLY} server.mjs ${provider.url}/v1/chat/completions`,
+        /fail\son\spurpose/,
+      );
+      server = await until("the server", () =>
+        JSON.parse(fs.readFileSync(path.join(folder, "../server.json"), "utf8")),
+      );
+      assert.equal(await status(), "401");
+      // The panel stays out of sight, so its page is not loaded again.
+      await workbench.command("Problems: Focus on Problems View");
+      await workbench.reloadBy("Developer: Reload Window");
+    });
+    after(async () => {
+      if (server) process.kill(server.pid, "SIGKILL");
+      await provider.close();
+    });
+
+    it("has ended the drill, also for a server that has outlived its terminal", () =>
+      until("a real answer", async () => (await status()) === "200"));
+
+    it("exports and clears from the palette only what matches the filter", async () => {
+      const file = path.join(folder, "reloaded.jsonl");
+      await workbench.command("Export Attempts as JSONL");
+      await workbench.choosePath(file);
+      const text = await until("the export", () => fs.readFileSync(file, "utf8"));
+      assert.deepEqual([...new Set(text.match(/(?<="runId":")[^"]+/g))], ["unwanted"]);
+
+      await workbench.command("Problems: Focus on Problems View");
+      await workbench.reloadBy("Developer: Reload Window");
+      await workbench.command("LLM Recourse: Clear Attempts");
+      await panel
+        .locator("#count")
+        .getByText(/^0 of [1-9]/)
+        .waitFor();
+    });
   });
 });

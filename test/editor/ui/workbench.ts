@@ -58,6 +58,12 @@ export class Workbench {
     await row.click();
   }
 
+  /** Runs a command that loads the window anew. */
+  async reloadBy(title) {
+    await Promise.all([this.page.waitForEvent("load"), this.command(title)]);
+    await this.page.locator(".statusbar").waitFor();
+  }
+
   /** Clicks a word, presses Ctrl+. and waits for the menu to offer `title`. */
   async openQuickFix(editor, word, title) {
     await this.page.keyboard.press("Escape");
