@@ -38,7 +38,9 @@ export class Calls implements vscode.Disposable {
   ) {
     const sources = new SourceFiles(
       (file, text) =>
-        worker.ask("outline", () => ({ file, text, cwd: workspaceRoots()[0] ?? "" })).catch(() => undefined),
+        worker
+          .ask("outline", () => ({ file, text, cwd: workspaceRoots()[0] ?? process.cwd() }))
+          .catch(() => undefined),
       (file) => openDocumentAt(vscode.Uri.file(file))?.getText(),
     );
     const names = new NameSearch(worker);

@@ -51,6 +51,30 @@ describe("the walkthrough", () => {
       .waitFor();
     assert.equal(await workbench.page.getByText("Where should the retry policy live?").count(), 0);
   });
+
+  it("counts the sample's runs on its line with no folder open, and leads there from the panel", async () => {
+    const { workbench } = session;
+    await workbench.page.keyboard.press("Escape");
+    await workbench.reloadBy("Workspaces: Close Workspace");
+    await workbench.command("LLM Recourse: Open the Sample App");
+    const editor = workbench.editor("app.mjs");
+    await editor.waitFor();
+    await workbench.command("LLM Recourse: Run the Sample App");
+    await workbench.page
+      .locator(".terminal-wrapper.active .xterm-rows")
+      .getByText(/abroad\?\sAnswered/)
+      .waitFor();
+    await workbench.showPanel();
+    await workbench.rows
+      .getByRole("button", { name: /app\.mjs:\d+$/ })
+      .first()
+      .click();
+    await until("the cursor", async () => (await workbench.cursorLine()) > 1);
+    await editor
+      .locator(".codelens-decoration a", { hasText: /3\sruns/ })
+      .first()
+      .waitFor();
+  });
 });
 
 describe("Restricted Mode", () => {
