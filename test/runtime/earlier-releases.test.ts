@@ -99,7 +99,9 @@ for (const [version, commit] of Object.entries(RELEASES)) {
         for (const line of records) model.line(line);
         shapes.push(records.map((line) => Object.keys(JSON.parse(line)).sort()));
       }
-      assert.deepEqual(shapes[1], shapes[0]);
+      // A breaker's record, the one with a state, has gained a field. Nothing else differs.
+      const grown = (keys) => (keys.includes("state") ? [...keys, "policyNumber"].sort() : keys);
+      assert.deepEqual(shapes[1], shapes[0].map(grown));
       assert.deepEqual(
         [model.losses.badLines, model.runs.map(({ end }) => end.status)],
         [0, ["fallback", "fallback"]],
