@@ -65,12 +65,12 @@ function removeUnusedTypes(folder) {
     if (name.endsWith(".d.ts") && !used.has(path.join(folder, name))) fs.rmSync(path.join(folder, name));
 }
 
-function buildTypes() {
+async function buildTypes() {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json"], { stdio: "inherit" });
   removeUnusedTypes("dist/esm/types");
   // The same declarations read as CommonJS below dist/cjs, whose package.json says so.
-  fs.cpSync("dist/esm/types", "dist/cjs/types", { recursive: true });
+  await fs.promises.cp("dist/esm/types", "dist/cjs/types", { recursive: true });
   const plugin = [
     'import type { Plugin } from "./types/eslint-plugin/plugin.js";',
     "declare const plugin: Plugin;",
@@ -143,7 +143,7 @@ async function buildPackage() {
     ...[plugin, cli, preload].flatMap((bundle) => [...packagesIn(bundle)]),
   ])
     copyLicence(name);
-  buildTypes();
+  await buildTypes();
 }
 
 async function buildExtension() {
@@ -168,8 +168,11 @@ async function buildExtension() {
   // The sample runs and the walkthrough's app run on this copy.
   await build({ ...node, entryPoints: { "runtime/index": "runtime/index.ts" } });
   write("extension/dist/runtime/package.json", '{ "main": "index.cjs" }');
-  fs.cpSync("dist/drill", "extension/dist/drill", { recursive: true });
-  fs.cpSync("docs", "extension/dist/docs", { recursive: true, filter: (name) => !name.endsWith("images") });
+  await fs.promises.cp("dist/drill", "extension/dist/drill", { recursive: true });
+  await fs.promises.cp("docs", "extension/dist/docs", {
+    recursive: true,
+    filter: (name) => !name.endsWith("images"),
+  });
 }
 
 await buildPackage();

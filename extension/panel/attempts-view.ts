@@ -92,11 +92,12 @@ export class AttemptsView implements vscode.WebviewViewProvider {
   }
 
   #source(): Source {
-    const { advice, index } = this.calls;
+    const { advice, advised, index } = this.calls;
     return {
       model: this.#store.shown,
       breakers: this.#store.shownBreakers,
       advice,
+      advised,
       index,
       roots: workspaceRoots(),
     };
@@ -113,7 +114,7 @@ export class AttemptsView implements vscode.WebviewViewProvider {
       case "reveal":
         return revealCaller(this.calls, message.callId);
       case "fix":
-        return this.advice.offerFix(message.callId, message.advice);
+        return this.advice.offerFix(message.callKey, message.editId);
       case "action":
         return this.#act(message.action);
     }

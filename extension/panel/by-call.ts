@@ -1,31 +1,59 @@
-import { type Advice, type Run, type Span, summarise, worstFirst } from "../../report/index.js";
-import type { Call } from "../calls/call-index.js";
+import {
+  type Advice,
+  callKeyOf,
+  isWatched,
+  type Run,
+  type Span,
+  summarise,
+  worstFirst,
+} from "../../report/index.js";
+import { type Advised, adviceIdOf, hasEdit } from "../calls/advised.js";
 import type { CallLabel, CallRow } from "./protocol.js";
+import { callInWords } from "./words.js";
 
 const TREND_PARTS = 24;
 
-export function runsByCall(runs: readonly Run[], callOf: (run: Run) => Call): Map<Call, Run[]> {
-  const groups = new Map<Call, Run[]>();
+export function runsByCall(runs: readonly Run[]): Map<string, Run[]> {
+  const groups = new Map<string, Run[]>();
   for (const run of runs) {
-    const call = callOf(run);
-    if (!groups.has(call)) groups.set(call, []);
-    groups.get(call)!.push(run);
+    const key = callKeyOf(run);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)!.push(run);
   }
   return groups;
 }
 
+/** What tells a row from another that leads to the same line today. */
+function noteOn(run: Run, { line }: CallLabel): string | undefined {
+  const loggedLine = (run.caller ?? run.site)?.line;
+  if (isWatched(run)) return "with no policy";
+  return loggedLine && loggedLine !== line ? `when on line ${loggedLine}` : undefined;
+}
+
 /** One row for each call, the worst first. All trends cover the same span, so that they can be compared. */
 export function callRows(
-  groups: Map<Call, Run[]>,
+  groups: Map<string, Run[]>,
   span: Span,
-  advice: Advice[],
-  labelOf: (call: Call) => CallLabel,
+  { advice, advised }: { advice: Advice[]; advised: Advised[] },
+  labelOf: (run: Run) => CallLabel,
 ): CallRow[] {
+  const uses = new Map<string, number>();
+  const wordsOf = (runs: Run[]): string => callInWords(labelOf(runs.at(-1)!));
+  for (const words of [...groups.values()].map(wordsOf)) uses.set(words, (uses.get(words) ?? 0) + 1);
+  const withEdit = (key: string, one: Advice): CallRow["advice"][number] =>
+    advised.some((found) => found.advice === one && found.call === key && hasEdit(found))
+      ? { ...one, editId: adviceIdOf(one) }
+      : one;
   return [...groups]
-    .map(([call, runs]) => ({
-      call: labelOf(call),
-      summary: summarise(runs, span, TREND_PARTS),
-      advice: advice.filter(({ calls }) => calls.includes(call.adviceId)),
-    }))
+    .map(([key, runs]): CallRow => {
+      const call = labelOf(runs.at(-1)!);
+      return {
+        key,
+        call,
+        note: uses.get(callInWords(call))! > 1 ? noteOn(runs.at(-1)!, call) : undefined,
+        summary: summarise(runs, span, TREND_PARTS),
+        advice: advice.filter(({ calls }) => calls.includes(key)).map((one) => withEdit(key, one)),
+      };
+    })
     .sort((a, b) => worstFirst(a.summary, b.summary));
 }

@@ -1,6 +1,7 @@
 import type { BreakerRecord } from "../../runtime/log/records.js";
 import {
   attemptLabel,
+  callKeyOf,
   duration,
   factsInWords,
   isSimulated,
@@ -16,6 +17,7 @@ import {
   skipInWords,
 } from "../../report/index.js";
 import type { Call, CallIndex } from "../calls/call-index.js";
+import { isSamePlace } from "../calls/locate.js";
 import type { CallLabel, View } from "./protocol.js";
 import { attemptCount, callInWords, GLYPHS, type TimeWords, timeWords, trailInWords } from "./words.js";
 
@@ -73,15 +75,17 @@ export function applyFilter(
   const { text = "", outcome, kind, policy, call } = view.filter;
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const times = timeWords(view.timeZone);
-  const wanted = call && index.withId(call.id);
-  const place = call?.at && wanted?.[call.at];
-  const isWanted = (other: Call): boolean =>
-    other === wanted || (place !== undefined && [other.place, other.callerPlace].includes(place));
+  const place = call?.at && index.withId(call.id)?.[call.at];
+  const isWanted = (run: Run): boolean => {
+    if (!call?.at) return callKeyOf(run) === call?.id;
+    const other = index.of(run);
+    return other.id === call.id || isSamePlace(place, other.place) || isSamePlace(place, other.callerPlace);
+  };
 
   return runs.filter((run) => {
     if (outcome && outcomeOf(run) !== outcome) return false;
     if (policy && run.policy !== policy) return false;
-    if (call && !isWanted(index.of(run))) return false;
+    if (call && !isWanted(run)) return false;
     if (kind && run.end?.kind !== kind && !run.attempts.some((attempt) => attempt.kind === kind))
       return false;
     if (!words.length) return true;

@@ -20,7 +20,6 @@ export function labelOf(
       path: shortPath((callerPlace ?? caller).file, roots),
       line: callerPlace ? callerPlace.line + 1 : caller.line,
       isSure: callerPlace !== undefined,
-      hasClient: place !== undefined,
     };
   if (place) return { id, name, path: shortPath(place.file, roots), line: place.line + 1, isSure: true };
   if (logged) return { id, name, path: shortPath(logged.file, roots), line: logged.line, isSure: false };

@@ -7,7 +7,7 @@ export interface Filter {
   outcome?: string;
   kind?: string;
   policy?: string;
-  /** The runs of one call. With `at`, also those of every other call that stands at that place. */
+  /** The runs of one row of the calls, by its key. With `at`, those at the place of the call with this id. */
   call?: { id: string; label: string; at?: "place" | "callerPlace" };
 }
 
@@ -39,8 +39,6 @@ export interface CallLabel {
   line?: number;
   /** False if `line` is where the call was when it ran, and it has not been found since. */
   isSure: boolean;
-  /** It goes through a protected client that has been found, where advice can be applied. */
-  hasClient?: boolean;
 }
 
 export interface RunRow {
@@ -49,9 +47,13 @@ export interface RunRow {
 }
 
 export interface CallRow {
+  key: string;
+  /** That of its latest run. */
   call: CallLabel;
+  note?: string;
   summary: Summary;
-  advice: Advice[];
+  /** With an `editId` if there is an edit that follows it. */
+  advice: (Advice & { editId?: string })[];
 }
 
 /** Only the rows in sight are ever sent. */
@@ -88,5 +90,5 @@ export type ToPanel =
 export type FromPanel =
   | { kind: "view"; view: View; sequence: number }
   | { kind: "reveal"; callId: string }
-  | { kind: "fix"; callId: string; advice: string }
+  | { kind: "fix"; callKey: string; editId: string }
   | { kind: "action"; action: Action };

@@ -10,6 +10,7 @@ import {
   spanOf,
   summarise,
 } from "../../report/index.js";
+import type { Advised } from "../calls/advised.js";
 import type { Call, CallIndex } from "../calls/call-index.js";
 import { callRows, runsByCall } from "./by-call.js";
 import { applyFilter, breakersOf, isFiltering } from "./filter.js";
@@ -24,12 +25,13 @@ export interface Source {
   model: LogModel;
   breakers: BreakerRecord[];
   advice: Advice[];
+  advised: Advised[];
   index: Pick<CallIndex, "of" | "withId" | "revision">;
   roots: string[];
 }
 
 /** A log at one moment. Nothing in it changes as further records arrive. */
-interface Moment extends Pick<Source, "model" | "breakers" | "advice"> {
+interface Moment extends Pick<Source, "model" | "breakers" | "advice" | "advised"> {
   revision: number;
   time: number;
   runs: readonly Run[];
@@ -39,7 +41,7 @@ interface Moment extends Pick<Source, "model" | "breakers" | "advice"> {
 type Content = Omit<Snapshot, "sequence" | "fileName" | "isCapturing">;
 type Overview = Omit<Content, "first" | "rows" | "selected"> & { runs: readonly Run[] };
 
-function momentOf({ model, breakers, advice }: Source): Moment {
+function momentOf({ model, breakers, advice, advised }: Source): Moment {
   const { losses, brokeOff, revision } = model;
   const notices = lossesInWords(losses);
   if (brokeOff) notices.push(`The log could not be read to its end: ${brokeOff}.`);
@@ -48,7 +50,7 @@ function momentOf({ model, breakers, advice }: Source): Moment {
       `Dropped the ${plural(losses.droppedRuns, "oldest run")}: at most ${MAX_RUNS.toLocaleString("en")} are kept.`,
     );
   const runs = model.runs.map((run) => (run.end ? run : { ...run, attempts: [...run.attempts] }));
-  return { model, revision, time: Date.now(), runs, breakers, advice, notices };
+  return { model, revision, time: Date.now(), runs, breakers, advice, advised, notices };
 }
 
 function choicesIn(runs: readonly Run[]): Pick<Overview, "policies" | "kinds"> {
@@ -76,17 +78,19 @@ function overviewOf(moment: Moment, view: View, { index, roots }: Source): Overv
   const span = spanOf(runs);
   const breakers = isFiltering(view) ? breakersOf(runs, moment.breakers) : moment.breakers;
   const needsCalls = view.tab === "calls" || moment.advice.length > 0;
-  const groups = runsByCall(needsCalls ? runs : [], (run) => index.of(run));
-  const ids = new Set([...groups.keys()].map(({ adviceId }) => adviceId));
+  const groups = runsByCall(needsCalls ? runs : []);
   return {
     runs,
     total: moment.runs.length,
     matching: runs.length,
     span,
     summary: summarise(runs, span, CHART_PARTS),
-    calls: view.tab === "calls" ? callRows(groups, span, moment.advice, label).slice(0, MAX_ROWS) : [],
+    calls:
+      view.tab === "calls"
+        ? callRows(groups, span, moment, (run) => label(index.of(run))).slice(0, MAX_ROWS)
+        : [],
     callCount: groups.size,
-    adviceCount: moment.advice.filter(({ calls }) => calls.some((id) => ids.has(id))).length,
+    adviceCount: moment.advice.filter(({ calls }) => calls.some((key) => groups.has(key))).length,
     breakers: breakers.toSorted((a, b) => Number(a.state === "closed") - Number(b.state === "closed")),
     notices: moment.notices,
     ...choicesIn(moment.runs),

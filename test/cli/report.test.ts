@@ -20,11 +20,17 @@ const RECORDS = [
   ),
   runRecords("recovered", {
     name: "chat",
+    site: site(20),
     attempts: [failedAttempt("format", 200, { inputTokens: 30, outputTokens: 12 }), { inputTokens: 50 }],
   }),
-  runRecords("flawed", { name: "chat", attempts: [{ kind: "incomplete_output", durationMs: 5000 }] }),
+  runRecords("flawed", {
+    name: "chat",
+    site: site(20),
+    attempts: [{ kind: "incomplete_output", durationMs: 5000 }],
+  }),
   runRecords("aborted", {
     name: "chat",
+    site: site(20),
     status: "aborted",
     attempts: [{ status: "aborted", reason: "aborted", durationMs: 90_000, outputTokens: 9 }],
   }),
@@ -40,7 +46,7 @@ const RECORDS = [
   }),
   runRecords("cached", { target: "openai", status: "cached", attempts: [] }),
   runRecords("degraded", { target: "openai", status: "degraded", attempts: [] }),
-  runRecords("killed", { name: "chat" }).slice(0, 1),
+  runRecords("killed", { name: "chat", site: site(20) }).slice(0, 1),
 ].flat();
 
 const report = (files, args, options) => cli(scratch(files), ["report", ...args], options);

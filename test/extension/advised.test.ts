@@ -69,8 +69,8 @@ describe("advice on a line that serves several calls", () => {
 });
 
 describe("the panel and the report", () => {
-  const NAMED = `${HEAD}export const ask = () => llm.run(call, { name: "ask" });\n`;
-  const UNNAMED = `${HEAD}export const ask = () => llm.run(call);\n`;
+  const NAMED = `${HEAD}export const ask = () => llm.run(() => call(), { name: "ask" });\n`;
+  const UNNAMED = `${HEAD}export const ask = () => llm.run(() => call());\n`;
 
   it("have the same calls and advice for one name in two files, and for a call that has moved", async () => {
     const folder = scratch({ "a.js": NAMED, "b.js": NAMED, "c.js": UNNAMED });
@@ -113,8 +113,8 @@ describe("the panel and the report", () => {
       cli(folder, ["report", "log.jsonl"]).stdout,
       /^ask \(a\.js\) .*\nask \(b\.js\) .*\nc\.js:3 .*\nc\.js:4 /m,
     );
-    assert.deepEqual(calls.map(({ call, loggedLine }) => [call.path, call.line, loggedLine]).slice(2), [
-      ["c.js", 4, 3],
+    assert.deepEqual(calls.map(({ call, note }) => [call.path, call.line, note]).slice(2), [
+      ["c.js", 4, "when on line 3"],
       ["c.js", 4, undefined],
     ]);
     assert.deepEqual(

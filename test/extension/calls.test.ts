@@ -321,7 +321,7 @@ describe("the counts in a file", () => {
       await index.update(runs);
       assert.deepEqual(
         countsIn(at(name), runs, index).map(({ place }) => place.line + 1),
-        [...LINES, 14],
+        LINES,
       );
     }
     fs.renameSync(at("src/app.js"), at("src/main.js"));

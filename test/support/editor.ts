@@ -39,6 +39,7 @@ export const sourceOf = (model, index, advice = []) => ({
   model,
   index,
   advice,
+  advised: [],
   breakers: [...model.breakers.values()],
   roots: index.workspace.roots(),
 });

@@ -62,7 +62,7 @@ function row(run: Run): Markup {
   const answer = outcome === "fallback" && run.attempts.find(({ reason }) => reason === "ok");
   const source = answer && markup`<span class="note">Answered by ${destinationOf(run, answer)}</span>`;
   return markup`<details><summary>
-<span class="quiet">${utcTime(run.startedAt)}</span><span>${labelOf({ ...run, call: callOf(run) })}${tag}${source}</span>
+<span class="quiet">${utcTime(run.startedAt)}</span><span>${labelOf({ call: callOf(run), site: run.caller ?? run.site })}${tag}${source}</span>
 <span class="key ${BANDS[outcome]}">${outcome}</span><span>${run.end && duration(run.end.durationMs)}</span>${waterfall(run)}
 </summary>${attemptList(run)}<p>${skips}${servedInWords(run)}</p></details>
 `;

@@ -1,5 +1,5 @@
-import { type Advice, duration, type Outcome, partOf, type Span } from "../../../report/index.js";
-import type { CallLabel, CallRow, Snapshot } from "../protocol.js";
+import { duration, type Outcome, partOf, type Span } from "../../../report/index.js";
+import type { CallRow, Snapshot } from "../protocol.js";
 import { callInWords } from "../words.js";
 import { callLink } from "./call-link.js";
 import { chart } from "./chart.js";
@@ -36,33 +36,45 @@ function withCode(text: string): Child[] {
   return text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
 }
 
-function adviceItem({ id, isSure, hasClient }: CallLabel, { kind, evidence, remedy }: Advice): HTMLElement {
+function adviceItem(key: string, editId: string | undefined): HTMLElement {
   return element(
     "div",
     {},
-    element("span", {}, `${evidence} `, ...withCode(remedy)),
-    (isSure || hasClient) && element("button", { "data-call": id, "data-fix": kind }, "Fix…"),
+    element("span"),
+    editId !== undefined && element("button", { "data-call": key, "data-fix": editId }, "Fix…"),
   );
 }
 
-function drawCall(body: HTMLElement, { call, summary, advice }: CallRow, span: Span): void {
+function drawCall(body: HTMLElement, { key, call, note, summary, advice }: CallRow, span: Span): void {
   const [source, runs, outcomes, p95, lost, trend, adviceCell] = body.querySelectorAll("td");
   const count = (summary.runs + summary.unfinished).toLocaleString("en");
   const toRuns = {
     class: "link",
-    "data-call": call.id,
+    "data-call": key,
     "data-label": callInWords(call),
     title: "Show these runs",
   };
-  redraw(source!, call, () => [callLink(call, true)]);
+  redraw(source!, [call, note], () => [
+    callLink(call, true),
+    note && element("div", { class: "quiet" }, note),
+  ]);
   redraw(runs!, call, () => [element("button", toRuns)]);
   runs!.firstElementChild!.textContent = count;
   redraw(outcomes!, summary, () => outcomesOf(summary));
   p95!.textContent = durationOrDash(summary.p95Ms);
   lost!.textContent = duration(summary.timeLostMs);
   redraw(trend!, [summary.trend, span], () => [chart(summary, span)]);
-  redraw(adviceCell!, [advice, call.isSure, call.hasClient], () =>
-    advice.map((item) => adviceItem(call, item)),
+  // The figures change with each run, and a new button would lose a click that has begun.
+  redraw(
+    adviceCell!,
+    advice.map(({ editId }) => editId),
+    () => advice.map(({ editId }) => adviceItem(key, editId)),
+  );
+  advice.forEach(({ evidence, remedy }, index) =>
+    redraw(adviceCell!.children[index]!.querySelector("span")!, evidence + remedy, () => [
+      `${evidence} `,
+      ...withCode(remedy),
+    ]),
   );
   adviceCell!.parentElement!.hidden = !advice.length;
 }
@@ -70,10 +82,10 @@ function drawCall(body: HTMLElement, { call, summary, advice }: CallRow, span: S
 export function drawCalls({ calls, callCount, span }: Snapshot): void {
   const table = byId("calls").querySelector("table")!;
   const previous = bodies;
-  bodies = new Map(calls.map(({ call: { id } }) => [id, previous.get(id) ?? emptyBody()]));
+  bodies = new Map(calls.map(({ key }) => [key, previous.get(key) ?? emptyBody()]));
   for (const [id, body] of previous) if (!bodies.has(id)) body.remove();
   calls.forEach((row, index) => {
-    const body = bodies.get(row.call.id)!;
+    const body = bodies.get(row.key)!;
     drawCall(body, row, span);
     if (table.tBodies[index] !== body) table.insertBefore(body, table.tBodies[index] ?? null);
   });

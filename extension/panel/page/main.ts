@@ -115,7 +115,7 @@ byId("main").addEventListener("keydown", ({ key }) => key === "Escape" && closeD
 document.addEventListener("click", ({ target }) => {
   const { id, dataset } = (target as HTMLElement).closest<HTMLElement>("button, [data-run]") ?? document.body;
   if (dataset.reveal) host.postMessage({ kind: "reveal", callId: dataset.reveal });
-  else if (dataset.fix) host.postMessage({ kind: "fix", callId: dataset.call!, advice: dataset.fix });
+  else if (dataset.fix) host.postMessage({ kind: "fix", callKey: dataset.call!, editId: dataset.fix });
   else if (dataset.call) showRunsOf(dataset.call, dataset.label!);
   else if (dataset.tab) request({ tab: dataset.tab as Tab });
   else if (dataset.action) host.postMessage({ kind: "action", action: dataset.action as Action });

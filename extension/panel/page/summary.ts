@@ -34,8 +34,8 @@ function figuresOf(snapshot: Snapshot): Figure[] {
       value: recoveryRate(summary),
     },
     {
-      label: "Lost to retries",
-      meaning: "Time spent on failed attempts and waits, in runs that retried or queued.",
+      label: "Time lost",
+      meaning: "Time spent on failed attempts and waits.",
       value: duration(timeLostMs),
     },
     {

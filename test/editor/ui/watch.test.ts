@@ -130,6 +130,12 @@ describe("watching a real app", () => {
       async () => (await workbench.editor("calls.js").locator(".view-line").count()) === count,
     );
   const count = (text) => panel.locator("#count").getByText(text, { exact: true }).waitFor();
+  const offered = (titles) =>
+    until(
+      "the edits",
+      async () =>
+        assert.deepEqual(await page.locator(".quick-input-list .label-name").allInnerTexts(), titles) ?? true,
+    );
   const clear = () => page.getByRole("button", { name: "Clear Attempts" }).click();
   async function openLog(name, text) {
     writeFiles(path.dirname(folder), { [name]: text });
@@ -198,6 +204,26 @@ describe("watching a real app", () => {
     await workbench.rows.filter({ hasText: "success" }).filter({ hasText: "calls.js:9" }).first().waitFor();
     await workbench.command("File: Revert File");
     await workbench.rows.filter({ hasText: "success" }).filter({ hasText: "calls.js:6" }).first().waitFor();
+    await both(4, 5);
+  });
+
+  it("while a line is half typed, and when the file is renamed and back", async () => {
+    await workbench.goToLine("calls.js", 2);
+    await page.keyboard.type("const half = \n\n");
+    await lineCount(13);
+    await workbench.rows.filter({ hasText: "success" }).filter({ hasText: "calls.js:8" }).first().waitFor();
+    await both(4, 5);
+    await workbench.command("File: Revert File");
+
+    await page.locator(".explorer-folders-view").getByRole("treeitem", { name: "calls.js" }).click();
+    await page.keyboard.press("F2");
+    await page.locator(".explorer-folders-view input").fill("moved.js");
+    await page.keyboard.press("Enter");
+    await workbench.rows.filter({ hasText: "moved.js:6" }).first().waitFor();
+    await until("the lenses", async () => (await workbench.lensesIn("moved.js"))[GOOD] === "4 runs");
+    await workbench.command("View: Close Editor");
+    fs.renameSync(path.join(folder, "moved.js"), path.join(folder, "calls.js"));
+    await workbench.openFile("calls.js");
     await both(4, 5);
   });
 
@@ -325,12 +351,14 @@ describe("watching a real app", () => {
 
     await panel.getByRole("button", { name: "Fix…" }).click();
     const editor = workbench.editor("ask.js");
-    await page
-      .locator(".action-widget .monaco-list-row.focused", { hasText: "Add fallback models" })
-      .waitFor();
+    await offered([
+      "Advised: Add a Fallback Model",
+      "Advised: Add fallback models",
+      "Advised: Add a degraded result",
+    ]);
     await editor.locator(".squiggly-info").waitFor();
     await workbench.screenshot("advice");
-    await page.keyboard.press("Enter");
+    await workbench.pick("Add fallback models");
     await editor.locator(".view-line", { hasText: /models:\s\["large",\s"fallback-model"\]/ }).waitFor();
     await editor.locator(".squiggly-info").first().waitFor({ state: "detached" });
     await workbench.command("View: Revert and Close Editor");
@@ -418,6 +446,60 @@ describe("watching a real app", () => {
     );
     await workbench.rows.filter({ hasText: "success" }).waitFor();
     await count("1 run");
+  });
+
+  it("offers each piece of advice its own edit while the app is logging, and none for a dead model", async () => {
+    await clear();
+    const site = { file: path.join(folder, "ask.js"), line: 6, column: 14 };
+    const stop = (kind, status) => ({
+      status: "failed",
+      end: { kind },
+      attempts: [failedAttempt(kind, status, { reason: "exhausted" })],
+    });
+    const hung = { attempts: [failedAttempt("timeout", undefined, { durationMs: 600_000 }), {}] };
+    let number = 0;
+    function log(count) {
+      const runs = Array.from({ length: count }, () => {
+        const [id, at] = [`busy-${++number}`, Date.now() + number * 1000];
+        const fate = number % 20 === 0 ? hung : number % 5 === 1 ? stop("overloaded", 503) : {};
+        const dead = runRecords(`${id}-dead`, {
+          at,
+          name: "hangs",
+          ...stop("auth", 401),
+          status: "degraded",
+          site: { ...site, file: path.join(folder, "index.js") },
+        });
+        return [...runRecords(id, { at, name: "ask", site, ...fate }), ...dead];
+      });
+      fs.appendFileSync(path.join(logs, "busy.jsonl"), toLines(runs.flat()));
+    }
+    log(100);
+    const logging = setInterval(() => log(1), 50);
+    try {
+      await panel.getByRole("button", { name: "By call" }).click();
+      const piece = (text) => panel.locator("#calls .advice > div", { hasText: text });
+      await piece("hung with no answer").getByRole("button", { name: "Fix…" }).click();
+      await offered(["Advised: Set timeout.attemptMs to 1000"]);
+      await page.keyboard.press("Escape");
+      await piece("has never answered").waitFor();
+      assert.equal(await piece("has never answered").getByRole("button").count(), 0);
+
+      const editor = workbench.editor("ask.js");
+      await editor.locator(".squiggly-info").first().waitFor();
+      await workbench.command("View: Focus Problems");
+      const problem = page.locator(".markers-panel .monaco-list-row", { hasText: "no other model" });
+      const before = await problem.innerText();
+      const loggedBefore = number;
+      await until("further runs", () => number > loggedBefore + 50);
+      assert.equal(await problem.innerText(), before);
+      await workbench.chooseAction(editor, "run", "Advised: Set timeout.attemptMs");
+      await editor.locator(".view-line", { hasText: /attemptMs:\s1000/ }).waitFor();
+      clearInterval(logging);
+      await problem.filter({ hasText: ` of ${number} runs` }).waitFor();
+    } finally {
+      clearInterval(logging);
+    }
+    await workbench.command("View: Revert and Close Editor");
   });
 
   it("says that an empty log holds no record", async () => {
