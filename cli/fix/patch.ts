@@ -1,6 +1,6 @@
 import path from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import type { Change } from "../../eslint-plugin/standalone/index.js";
+import { bomOf, type Change } from "../../eslint-plugin/standalone/index.js";
 import { isInside, relativePath } from "../paths.js";
 import { printable, warn, withoutControls } from "../terminal.js";
 
@@ -16,7 +16,16 @@ function patchOf({ file, before, text }: Change, folder: string): string {
   const name = relativePath(folder, file);
   const from = before === undefined ? "/dev/null" : `a/${name}`;
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
-  return createTwoFilesPatch(from, `b/${name}`, before ?? "", text, undefined, undefined, options);
+  const bom = bomOf(file);
+  return createTwoFilesPatch(
+    from,
+    `b/${name}`,
+    bom + (before ?? ""),
+    bom + text,
+    undefined,
+    undefined,
+    options,
+  );
 }
 
 /** Into a pipe or a file it goes byte for byte, so that `git apply` takes it. */

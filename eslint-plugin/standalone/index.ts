@@ -32,3 +32,4 @@ export { listRules } from "./rule-list.js";
 export { importsRuntime, type InstallPlan, planInstall } from "./runtime-install.js";
 export { declaringFiles, sharedPoliciesFor } from "./shared-policy.js";
 export { matcherFor, projectFoldersAbove, sourceFiles } from "./source-files.js";
+export { bomOf, diskHolds, replaceFile, whyUnwritable } from "./write.js";
