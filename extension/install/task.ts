@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Command } from "./add-runtime.js";
+import { lineForShell } from "./shell-line.js";
 
 const TASK_TYPE = "llm-recourse";
 
@@ -8,7 +9,9 @@ const TASK_TYPE = "llm-recourse";
  * tasks of one type for the same task and drops a second one, so wait for each before starting the next.
  */
 export async function runAsTask({ line, cwd }: Command): Promise<number | undefined> {
-  const execution = new vscode.ShellExecution(line, { cwd });
+  const execution = new vscode.ShellExecution(lineForShell(line, vscode.env.shell, process.platform), {
+    cwd,
+  });
   const task = new vscode.Task({ type: TASK_TYPE }, vscode.TaskScope.Workspace, line, TASK_TYPE, execution);
   // In view, because a manager may stop to ask something, as Corepack does before a download.
   task.presentationOptions = { reveal: vscode.TaskRevealKind.Always, focus: false, close: false };
