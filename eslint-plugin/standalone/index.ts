@@ -3,6 +3,7 @@
 
 // These load ESLint and TypeScript. In the extension, only the worker may use them.
 export { lint } from "./lint.js";
+export { lintBatch } from "./lint-batch.js";
 export { protect } from "./protect.js";
 export { adviceEdits, type AdviceEdits, type AdviceRequest } from "./advice-edits.js";
 export { disableEdit } from "./disable.js";
@@ -28,8 +29,9 @@ export { PACKAGE } from "../settings.js";
 export type * from "./requests.js";
 export { CALL_RULE, isFixable } from "./requests.js";
 export { fallbackSteps, reachInWords } from "./fallback-summary.js";
+export { type Links, relatedFiles, specifiersIn } from "./related-files.js";
 export { listRules } from "./rule-list.js";
 export { importsRuntime, type InstallPlan, planInstall } from "./runtime-install.js";
-export { declaringFiles, sharedPoliciesFor } from "./shared-policy.js";
+export { declaringFiles, type SharedPolicy, sharedPoliciesFor } from "./shared-policy.js";
 export { matcherFor, projectFoldersAbove, sourceFiles } from "./source-files.js";
 export { bomOf, diskHolds, replaceFile, whyUnwritable } from "./write.js";

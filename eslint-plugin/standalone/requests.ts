@@ -1,6 +1,7 @@
 import { type Edit, isAutomatic, type Offer } from "../fixes/edit.js";
 import type { Fallback } from "../fixes/fallback/providers.js";
 import type { PluginSettings } from "../settings.js";
+import type { Links } from "./related-files.js";
 
 export const CALL_RULE = "no-unprotected-call";
 
@@ -144,6 +145,19 @@ export interface LintResult {
   skipped?: string;
   /** The rules that the settings turn off. */
   rulesOff?: string[];
+}
+
+/** With no text, the file is read from the disk. */
+export type FileToLint = Omit<LintRequest, "text"> & { text?: string };
+
+export interface BatchResult extends LintResult {
+  /** What was linted, if it has findings or calls for a fallback to reach. */
+  text?: string;
+  /** It has no finding, whatever other files hold. */
+  isPlain?: boolean;
+  links?: Links;
+  /** It was skipped for settings that cannot be used. */
+  hasBadSettings?: boolean;
 }
 
 /** A request that a drill has seen follow a failure. */

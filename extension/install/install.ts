@@ -2,25 +2,23 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { importsRuntime } from "../../eslint-plugin/standalone/index.js";
+import type { WorkerClient } from "../lint/worker-client.js";
 import { isTrustedTo } from "../practice/trust.js";
+import { workspaceFiles, workspaceRoots } from "../workspace/files.js";
 import { addRuntime } from "./add-runtime.js";
 import { listedMessage, type Message, offerText, outsideMessage, resultMessage } from "./messages.js";
 import { findRuntime } from "./presence.js";
-import { type Target, targetOf } from "./target.js";
+import { packagesOf, type Target, targetOf } from "./target.js";
 import { runAsTask } from "./task.js";
 
 const ADD = "Add to project";
-/** Offers for one package that come closer together than this, as those of Protect All do, make one prompt. */
-const OFFER_DELAY_MS = 200;
+const ACTION = "add llm-recourse to it";
 
-/** By the package's folder. */
-const offerTimers = new Map<string, NodeJS.Timeout>();
 /** Installs take turns, because packages may share a lock file and the editor runs one of our tasks at a time. */
 let lastInstall: Promise<void> = Promise.resolve();
 
 function targetInWorkspace(file: string): Target {
-  const openFolders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
-  return targetOf(file, openFolders);
+  return targetOf(file, workspaceRoots());
 }
 
 function show({ severity, text }: Message): void {
@@ -49,9 +47,9 @@ async function install(context: vscode.ExtensionContext, file: string): Promise<
   return resultMessage(target, await addRuntime(target, tarball, runAsTask));
 }
 
-async function installInTurn(context: vscode.ExtensionContext, file: string): Promise<void> {
-  if (!isTrustedTo("add llm-recourse to it")) return;
-  lastInstall = lastInstall.then(() => install(context, file)).then(show, showError);
+async function installInTurn(context: vscode.ExtensionContext, files: string[]): Promise<void> {
+  for (const file of files)
+    lastInstall = lastInstall.then(() => install(context, file)).then(show, showError);
   await lastInstall;
 }
 
@@ -59,42 +57,59 @@ async function installInTurn(context: vscode.ExtensionContext, file: string): Pr
  * Nothing keeps track of open prompts, because one that is hidden never answers. If the same prompt is still
  * there, the editor puts this one in its place.
  */
-async function prompt(context: vscode.ExtensionContext, file: string): Promise<void> {
-  // An install that is under way may be for this very package.
+async function prompt(context: vscode.ExtensionContext, files: string[]): Promise<void> {
+  // An install that is under way may be for one of these very packages.
   await lastInstall;
-  const target = targetInWorkspace(file);
-  if (target.isListed) return;
-  if (target.isOutside) return show(outsideMessage(target));
-  const choice = await vscode.window.showInformationMessage(offerText(target), ADD);
-  if (choice === ADD) await installInTurn(context, file);
+  const lacking = new Map<string, Target>();
+  for (const file of packagesOf(files, workspaceRoots()).values()) {
+    try {
+      const target = targetInWorkspace(file);
+      if (target.isListed) continue;
+      if (target.isOutside) show(outsideMessage(target));
+      else lacking.set(file, target);
+    } catch (error) {
+      showError(error);
+    }
+  }
+  if (!lacking.size) return;
+  const choice = await vscode.window.showInformationMessage(offerText([...lacking.values()]), ADD);
+  if (choice === ADD && isTrustedTo(ACTION)) await installInTurn(context, [...lacking.keys()]);
 }
 
 /**
- * After an edit: offers to add the runtime, if the document imports it and its package lacks it.
+ * After an edit: offers, in one prompt, to add the runtime to each package that imports it and lacks it.
  * It does not wait for the answer.
  */
-export async function offerRuntime(
+export function offerRuntime(
   context: vscode.ExtensionContext,
-  document: vscode.TextDocument,
-): Promise<void> {
-  if (document.uri.scheme !== "file" || !importsRuntime(document.getText())) return;
-  const file = document.uri.fsPath;
-  try {
-    const { root } = targetInWorkspace(file);
-    clearTimeout(offerTimers.get(root));
-    const timer = setTimeout(() => prompt(context, file).catch(showError), OFFER_DELAY_MS);
-    offerTimers.set(root, timer);
-  } catch (error) {
-    showError(error);
-  }
+  edited: { uri: vscode.Uri; text: string }[],
+): void {
+  const importing = edited.filter(({ uri, text }) => uri.scheme === "file" && importsRuntime(text));
+  const files = importing.map(({ uri }) => uri.fsPath);
+  prompt(context, files).catch(showError);
 }
 
-export function registerInstallCommand(context: vscode.ExtensionContext): vscode.Disposable {
+/** A file of the package that the user means. Absent if cancelled. */
+async function choosePackage(worker: WorkerClient): Promise<string | undefined> {
+  const active = vscode.window.activeTextEditor?.document.uri;
+  if (active?.scheme === "file") return active.fsPath;
+  const roots = workspaceRoots();
+  if (!roots.length) throw new Error("Open a project first.");
+  const sources = (await workspaceFiles(worker)).map(({ fsPath }) => fsPath);
+  const files = sources.length ? sources : roots.map((root) => path.join(root, "package.json"));
+  const packages = packagesOf(files, roots);
+  const labels = [...packages.keys()].sort();
+  const title = "Which package gets llm-recourse?";
+  const label = labels.length > 1 ? await vscode.window.showQuickPick(labels, { title }) : labels[0];
+  return label && packages.get(label);
+}
+
+export function registerInstallCommand(
+  context: vscode.ExtensionContext,
+  worker: WorkerClient,
+): vscode.Disposable {
   return vscode.commands.registerCommand("llmRecourse.installRuntime", async () => {
-    const active = vscode.window.activeTextEditor?.document.uri;
-    const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
-    const uri = active?.scheme === "file" ? active : folder && vscode.Uri.joinPath(folder, "package.json");
-    if (uri) await installInTurn(context, uri.fsPath);
-    else showError(new Error("Open a project first."));
+    const file = isTrustedTo(ACTION) && (await choosePackage(worker).catch(showError));
+    if (file) await installInTurn(context, [file]);
   });
 }

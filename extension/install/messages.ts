@@ -19,8 +19,11 @@ function whatIsMissing({ root, isDevOnly }: Target): string {
     : "has no package.json yet";
 }
 
-export function offerText(target: Target): string {
-  return `This code needs ${PACKAGE} at run time, and ${target.label} ${whatIsMissing(target)}.`;
+export function offerText(targets: Target[]): string {
+  const [first, second] = targets;
+  const labels = new Intl.ListFormat("en-GB").format(targets.map(({ label }) => label));
+  const lack = second ? "do not depend on it yet" : whatIsMissing(first!);
+  return `This code needs ${PACKAGE} at run time, and ${labels} ${lack}.`;
 }
 
 export function outsideMessage({ label }: Target): Message {

@@ -1,6 +1,11 @@
 // Which package gets the runtime, given the folders that are open in the editor.
 import path from "node:path";
-import { type InstallPlan, planInstall, projectFoldersAbove } from "../../eslint-plugin/standalone/index.js";
+import {
+  type InstallPlan,
+  packageFolderOf,
+  planInstall,
+  projectFoldersAbove,
+} from "../../eslint-plugin/standalone/index.js";
 
 export interface Target extends InstallPlan {
   /** What messages call the package. The editor merges equal messages, so no two packages share a label. */
@@ -43,4 +48,18 @@ export function targetOf(file: string, openFolders: string[]): Target {
     // In a window with no folder, the editor refuses a task that starts anywhere but in the home folder.
     isOutside: isAboveFolder || openFolders.length === 0,
   };
+}
+
+/** One of `files` for each package that has any, by the package's label. */
+export function packagesOf(files: string[], openFolders: string[]): Map<string, string> {
+  const labelOf = (file: string): string => {
+    try {
+      return targetOf(file, openFolders).label;
+    } catch {
+      // Its manifest is broken, which an install says if it comes to that.
+      return labelFor(packageFolderOf(file) ?? path.dirname(file), openFolders);
+    }
+  };
+  const oneForEachFolder = new Map(files.map((file) => [path.dirname(file), file]));
+  return new Map([...oneForEachFolder.values()].map((file) => [labelOf(file), file]));
 }

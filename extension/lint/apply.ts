@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { type Edit, type Offer, TAB_STOP } from "../../eslint-plugin/standalone/index.js";
+import { applyEdits, type Edit, type Offer, TAB_STOP } from "../../eslint-plugin/standalone/index.js";
 import { offerRuntime } from "../install/install.js";
 
 const APPLY = "llmRecourse.applyFix";
@@ -69,8 +69,8 @@ export function registerApplyCommand(context: vscode.ExtensionContext): vscode.D
   return vscode.commands.registerCommand(APPLY, async (fix: Fix) => {
     if (!(await applyFix(fix))) return false;
     void vscode.commands.executeCommand("setContext", "llmRecourse.hasFixed", true);
-    for (const { uri } of partsOf(fix))
-      void offerRuntime(context, await vscode.workspace.openTextDocument(uri));
+    const edited = partsOf(fix).map(({ uri, text, edits }) => ({ uri, text: applyEdits(text, edits) }));
+    offerRuntime(context, edited);
     return true;
   });
 }

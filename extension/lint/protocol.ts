@@ -1,7 +1,9 @@
 import type {
   AdviceEdits,
   AdviceRequest,
+  BatchResult,
   Edit,
+  FileToLint,
   KnownCall,
   LintRequest,
   LintResult,
@@ -16,6 +18,7 @@ import type {
 /** What the worker can be asked. */
 export interface LintService {
   lint(request: LintRequest): LintResult;
+  lintBatch(files: FileToLint[]): Promise<BatchResult[]>;
   refactorings(request: LintRequest & { offset: number }): Refactoring[];
   adviceEdits(request: AdviceRequest): AdviceEdits[];
   disableEdit(request: LintRequest & { rule: string; start: Position }): Edit | undefined;
@@ -28,4 +31,6 @@ export interface LintService {
 
 export type Method = keyof LintService;
 export type ToWorker = { method: Method; argument: unknown };
-export type FromWorker = { result: unknown } | { error: string; isAboutSettings?: boolean };
+export type Reply = { result: unknown } | { error: string };
+/** Before its reply, a long request tells which file it has come to. */
+export type FromWorker = Reply | { file: string };

@@ -1,13 +1,17 @@
 import { Worker } from "node:worker_threads";
-import type { FromWorker, LintService, Method, ToWorker } from "./protocol.js";
+import type { FromWorker, LintService, Method, Reply, ToWorker } from "./protocol.js";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const MAX_HEAP_MB = 2048;
 
 type Result<M extends Method> = Awaited<ReturnType<LintService[M]>>;
 
-/** No file can be linted until the setting that the message names is mended. */
-export class BadSettings extends Error {}
+/** For a request that takes long. */
+export interface Watch {
+  /** Stops the work, and the request then gives nothing. */
+  signal?: AbortSignal;
+  onFile?(file: string): void;
+}
 
 /** Runs requests one at a time on a worker thread, which starts on first use and again after a crash. */
 export class WorkerClient {
@@ -25,12 +29,13 @@ export class WorkerClient {
     method: M,
     prepare: () => Parameters<LintService[M]>[0] | undefined,
     files: number = 1,
+    watch: Watch = {},
   ): Promise<Result<M> | undefined> {
     const answer = this.#queue.then(() => {
-      const argument = this.#isDisposed ? undefined : prepare();
+      const argument = this.#isDisposed || watch.signal?.aborted ? undefined : prepare();
       return argument === undefined
         ? undefined
-        : (this.#send({ method, argument }, files * this.timeoutMs) as Promise<Result<M>>);
+        : (this.#send({ method, argument }, files * this.timeoutMs, watch) as Promise<Result<M>>);
     });
     this.#queue = answer.catch(() => {});
     return answer;
@@ -54,23 +59,30 @@ export class WorkerClient {
     return worker.on("error", forget).on("exit", forget);
   }
 
-  #send(message: ToWorker, timeoutMs: number): Promise<unknown> {
+  #send(message: ToWorker, timeoutMs: number, { signal, onFile }: Watch): Promise<unknown> {
     const worker = (this.#worker ??= this.#start());
     return new Promise((resolve, reject) => {
-      const settle = (reply: FromWorker): void => {
+      const settle = (reply: Reply): void => {
         clearTimeout(timer);
-        worker.off("message", settle).off("error", onCrash).off("exit", onCrash);
-        if ("error" in reply)
-          reject(reply.isAboutSettings ? new BadSettings(reply.error) : new Error(reply.error));
+        signal?.removeEventListener("abort", onAbort);
+        worker.off("message", onMessage).off("error", onCrash).off("exit", onCrash);
+        if ("error" in reply) reject(new Error(reply.error));
         else resolve(reply.result);
       };
+      const onMessage = (said: FromWorker): void => ("file" in said ? onFile?.(said.file) : settle(said));
       const onCrash = (cause: unknown): void =>
         settle({ error: `The lint worker stopped (${String(cause)}). It restarts with the next lint.` });
+      // A busy worker hears no message.
+      const onAbort = (): void => {
+        this.#stop();
+        settle({ result: undefined });
+      };
       const timer = setTimeout(() => {
         this.#stop();
         onCrash(`no answer in ${timeoutMs} ms`);
       }, timeoutMs);
-      worker.on("message", settle).on("error", onCrash).on("exit", onCrash).postMessage(message);
+      signal?.addEventListener("abort", onAbort);
+      worker.on("message", onMessage).on("error", onCrash).on("exit", onCrash).postMessage(message);
     });
   }
 }

@@ -1,8 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { isFixable, type Problem } from "../../eslint-plugin/standalone/index.js";
+import { isFixable, LINE_END, type Problem } from "../../eslint-plugin/standalone/index.js";
 import type { WorkerClient } from "../lint/worker-client.js";
-import { type Choices, planFor, type Target } from "./plan.js";
+import { type Choices, planAround, type Target } from "./plan.js";
 
 // The editor's own refactor preview ticks single edits, so a call could go in without its import, or an import
 // without the policy's file. Here a tick stands for a whole call, and all that it needs goes with it.
@@ -19,11 +19,12 @@ interface Item extends vscode.QuickPickItem {
 }
 
 function itemsOf(target: Target): Item[] {
+  const lines = target.request.text.split(LINE_END);
   return target.calls.filter(isFixable).map((call) => ({
-    label: `${vscode.workspace.asRelativePath(target.document.uri)}:${call.start.line + 1}`,
+    label: `${vscode.workspace.asRelativePath(target.uri)}:${call.start.line + 1}`,
     description: call.offers[0]!.title,
     // A `$(` in the code would be drawn as an icon.
-    detail: target.document.lineAt(call.start.line).text.trim().slice(0, 200).replaceAll("$(", "\\$("),
+    detail: lines[call.start.line]!.trim().slice(0, 200).replaceAll("$(", "\\$("),
     buttons: [PREVIEW],
     target,
     call,
@@ -60,17 +61,21 @@ export async function chooseCalls(
   };
 
   const previews = new Map<string, string>();
+  const closed = new AbortController();
   /** Shows the file in which the call's edit is made, which may be its client's. */
   async function preview({ target, call }: Item): Promise<void> {
-    const plan = await planFor(worker, targets, { ...choices, unticked: unticked() });
-    const isChanged = (name: string | undefined): boolean =>
-      Boolean(plan?.changes.some(({ file }) => file === name));
+    pick.busy = true;
+    const chosen = { ...choices, unticked: unticked() };
+    const plan = await planAround(worker, targets, { target, call }, chosen, { signal: closed.signal });
+    if (!plan) return;
+    pick.busy = false;
+    const isChanged = (name: string | undefined): boolean => plan.changes.some(({ file }) => file === name);
     const file = [call.offers[0]!.elsewhere?.[0]!.file].find(isChanged) ?? target.request.file;
-    const uri = file === target.request.file ? target.document.uri : vscode.Uri.file(file);
+    const uri = file === target.request.file ? target.uri : vscode.Uri.file(file);
     const after = uri.with({ scheme: SCHEME, query: `${Date.now()}` });
     previews.set(
       after.query,
-      plan?.changes.find((change) => change.file === file)?.text ?? target.request.text,
+      plan.changes.find((change) => change.file === file)?.text ?? target.request.text,
     );
     const title = `${path.basename(file)}, protected`;
     await vscode.commands.executeCommand("vscode.diff", uri, after, title, { preserveFocus: true });
@@ -87,6 +92,7 @@ export async function chooseCalls(
       pick.show();
     });
   } finally {
+    closed.abort();
     pick.dispose();
     await closePreviews();
     provider.dispose();

@@ -7,7 +7,8 @@ import {
   PROVIDER_KEYS,
   reachInWords,
 } from "../../eslint-plugin/standalone/index.js";
-import { warnOf } from "./result.js";
+import type { Done } from "./history.js";
+import { reportDone } from "./result.js";
 
 const TITLE = "Add a Fallback Model";
 
@@ -29,11 +30,17 @@ export async function chooseFallback(): Promise<Fallback | undefined> {
   return model ? fallbackFor(model) : undefined;
 }
 
-export function reportFallback(output: vscode.LogOutputChannel, plan: Protection, fallback: Fallback): void {
+export function reportFallback(
+  output: vscode.LogOutputChannel,
+  plan: Protection,
+  fallback: Fallback,
+  done: Done,
+): void {
   const steps = fallbackSteps(plan, fallback, (file) => vscode.workspace.asRelativePath(file));
   for (const step of steps) output.info(step);
-  warnOf(
+  reportDone(
     output,
+    done,
     [reachInWords(plan, fallback), ...steps.toReversed()],
     plan.unreached.map(
       ({ file, problem, reason }) => `${file}:${problem.start.line + 1} is out of its reach: ${reason}.`,

@@ -6,7 +6,7 @@ import type { Choices, Target } from "./plan.js";
 export async function choosePolicies(targets: Target[]): Promise<Choices | undefined> {
   const policies = sharedPoliciesFor(
     targets
-      .filter(({ document }) => vscode.workspace.getWorkspaceFolder(document.uri))
+      .filter(({ uri }) => vscode.workspace.getWorkspaceFolder(uri))
       .flatMap(({ request, calls }) =>
         calls.filter(isFixable).flatMap(({ offers: [offer] }) => declaringFiles(request, offer!)),
       ),
@@ -25,5 +25,5 @@ export async function choosePolicies(targets: Target[]): Promise<Choices | undef
     { label: "Declare a policy in each file" },
   ];
   const choice = await vscode.window.showQuickPick(choices, { title: "Where should the retry policy live?" });
-  return choice && { declaresPolicies: choice !== choices[0] };
+  return choice && (choice === choices[0] ? { policies } : { declaresPolicies: true });
 }

@@ -1,19 +1,85 @@
 import * as vscode from "vscode";
 import { CALL_RULE, type Protection } from "../../eslint-plugin/standalone/index.js";
-import { plural } from "../../report/index.js";
+import { partOf, plural } from "../../report/index.js";
 import { ruleOffInWords, type Scanned } from "../workspace/scan.js";
+import type { Trouble } from "./bulk-edit.js";
+import type { Done } from "./history.js";
 import { bareCallsIn } from "./plan.js";
 
-/** Shows a message, with a button that leads to the warnings if there are any. */
-export function warnOf(output: vscode.LogOutputChannel, sentences: unknown[], warnings: string[]): void {
-  for (const line of warnings) output.warn(line);
-  void vscode.window
-    .showInformationMessage(sentences.filter(Boolean).join(" "), ...(warnings.length ? ["Show why"] : []))
-    .then((choice) => choice && output.show());
+const MAX_NAMED = 3;
+
+interface Message {
+  sentences: unknown[];
+  /** Lines for the output channel, which a button leads to. */
+  details: string[];
+  undo?: () => Promise<void>;
+  show?: (text: string, ...buttons: string[]) => Thenable<string | undefined>;
+}
+
+function tell(output: vscode.LogOutputChannel, { sentences, details, undo, show }: Message): void {
+  for (const line of details) output.warn(line);
+  const buttons = [...(undo ? ["Undo"] : []), ...(details.length ? ["Show why"] : [])];
+  void (show ?? vscode.window.showInformationMessage)(sentences.filter(Boolean).join(" "), ...buttons).then(
+    async (choice) => {
+      if (choice === "Undo")
+        await undo!().catch(({ message }: Error) => vscode.window.showErrorMessage(message));
+      else if (choice) output.show();
+    },
+  );
+}
+
+const shown = (file: string): string => vscode.workspace.asRelativePath(file);
+
+/** Tells of a bulk edit, with a button that undoes it. */
+export function reportDone(
+  output: vscode.LogOutputChannel,
+  { steps, unsaved, failure, undo }: Done,
+  sentences: unknown[],
+  details: string[],
+): void {
+  const [first, second] = unsaved;
+  const toSave = first && `Save ${second ? plural(unsaved.length, "open file") : shown(first)} to finish.`;
+  tell(output, {
+    sentences: [...sentences, toSave],
+    details,
+    undo: steps.length ? undo : undefined,
+    show: failure && vscode.window.showErrorMessage,
+  });
+}
+
+export function reportFailure(output: vscode.LogOutputChannel, done: Done, { file, reason }: Trouble): void {
+  const { steps } = done;
+  const sentences = [
+    `${shown(file)} could not be edited, and is as it was: ${reason}.`,
+    steps.length
+      ? `${plural(steps.length, "file")} had been changed, which the LLM Recourse output lists.`
+      : "Nothing was changed. Save your files, and run the command again.",
+  ];
+  const changed = steps.map((step) => `${step.file} was changed before ${shown(file)} failed.`);
+  reportDone(output, done, sentences, changed);
+}
+
+export function reportUndo(output: vscode.LogOutputChannel, total: number, kept: Trouble[]): void {
+  const details = kept.map(({ file, reason }) => `${shown(file)} was left as it is: ${reason}.`);
+  const sentences = [
+    `Undid the edits to ${kept.length ? partOf(total - kept.length, total, "file") : plural(total, "file")}.`,
+    ...details.slice(0, MAX_NAMED),
+    kept.length > MAX_NAMED && `Left ${plural(kept.length - MAX_NAMED, "more file")}.`,
+  ];
+  tell(output, {
+    sentences,
+    details: kept.length > MAX_NAMED ? details : [],
+    show: kept.length ? vscode.window.showWarningMessage : undefined,
+  });
 }
 
 /** Says what has become of the calls. `files` are all that were scanned before. */
-export function reportResult(output: vscode.LogOutputChannel, files: Scanned[], plan: Protection): void {
+export function reportResult(
+  output: vscode.LogOutputChannel,
+  files: Scanned[],
+  plan: Protection,
+  done: Done,
+): void {
   const left = plan.left.map(
     ({ file, problem, reason }) => `${file}:${problem.start.line + 1} was left alone: ${reason}.`,
   );
@@ -29,11 +95,11 @@ export function reportResult(output: vscode.LogOutputChannel, files: Scanned[], 
   const nothing = wasLookedFor ? "Found no unprotected LLM call." : "Nothing was protected.";
   const parts = [
     found ? `Protected ${plural(Math.max(0, found - left.length), "LLM call")}.` : nothing,
-    left.length && `Left ${left.length} alone.`,
+    left.length && `Left ${left.length.toLocaleString("en")} alone.`,
     plan.lacksFallback && 'The app will not outlive an outage until you run "Add a Fallback Model".',
     ruleOffInWords(files, CALL_RULE),
     skipped.length && `Could not lint ${plural(skipped.length, "file")}.`,
     unformatted.length && `Prettier failed on ${plural(unformatted.length, "file")}.`,
   ];
-  warnOf(output, parts, [...left, ...skipped, ...unformatted]);
+  reportDone(output, done, parts, [...left, ...skipped, ...unformatted]);
 }

@@ -1,10 +1,11 @@
 import * as vscode from "vscode";
-import { isSourceFile } from "../../eslint-plugin/standalone/index.js";
+import { type Links, relatedFiles } from "../../eslint-plugin/standalone/index.js";
 import { plural } from "../../report/index.js";
 import type { Diagnostics } from "../lint/diagnostics.js";
 import type { DiskChanges } from "./disk-changes.js";
 import { workspaceFiles } from "./files.js";
-import { lintFile, ruleOffInWords, scan, type Scanned, withCancellableProgress } from "./scan.js";
+import { withProgress } from "./progress.js";
+import { lintFiles, ruleOffInWords, scan, type Scanned } from "./scan.js";
 
 function scanInWords(files: Scanned[]): string {
   const faulty = files.filter(({ problems }) => problems.length);
@@ -26,10 +27,15 @@ function scanInWords(files: Scanned[]): string {
 
 /** "Scan Workspace". From then on, the findings of files that are not open follow the disk and the settings. */
 export class WorkspaceProblems implements vscode.Disposable {
-  /** The files of the workspace, by URI. Absent until the first scan. */
+  /** The files of the workspace, by path. Absent until the first scan. */
   #files: Map<string, Scanned> | undefined;
-  readonly #stale = new Set<string>();
-  #isDue = false;
+  /** Each file's links as of the last change to it that has been followed up. */
+  #links = new Map<string, Links | undefined>();
+  /** Paths that have changed, so that other files may have to follow. */
+  readonly #changed = new Set<string>();
+  /** Paths whose findings were those of an editor, which may not have been saved. */
+  readonly #closed = new Set<string>();
+  #isAllStale = false;
   #isRefreshing = false;
   readonly #subscriptions: vscode.Disposable;
 
@@ -42,22 +48,10 @@ export class WorkspaceProblems implements vscode.Disposable {
       ["llmRecourse", "files.exclude", "search.exclude"].some((name) => change.affectsConfiguration(name));
     this.#subscriptions = vscode.Disposable.from(
       vscode.commands.registerCommand("llmRecourse.scanWorkspace", () => this.#scan()),
-      workspace.onDidChangeConfiguration((change) => affectsLint(change) && this.#relint(() => true)),
-      workspace.onDidChangeWorkspaceFolders(() => this.#relint(() => true)),
-      workspace.onDidCloseTextDocument(
-        ({ uri }) =>
-          this.#files?.has(uri.toString()) && this.#relint((file) => file.uri.toString() === uri.toString()),
-      ),
-      disk.onChange((uris) => {
-        const changed = new Set(uris.map((uri) => uri.toString()));
-        const isAllAffected = uris.some(({ path }) => path.endsWith(".json"));
-        // A change may have protected a client that other files use.
-        const mayMend = uris.some(({ path }) => isSourceFile(path));
-        this.#relint(
-          ({ uri, problems }) =>
-            isAllAffected || changed.has(uri.toString()) || (mayMend && problems.length > 0),
-        );
-      }),
+      workspace.onDidChangeConfiguration((change) => affectsLint(change) && this.#relint("all")),
+      workspace.onDidChangeWorkspaceFolders(() => this.#relint("all")),
+      workspace.onDidCloseTextDocument(({ uri }) => this.#onClose(uri)),
+      disk.onChange((uris) => this.#relint(uris.some(({ path }) => path.endsWith(".json")) ? "all" : uris)),
     );
   }
 
@@ -68,12 +62,14 @@ export class WorkspaceProblems implements vscode.Disposable {
 
   async #scan(): Promise<void> {
     const { worker, output } = this.diagnostics;
-    const files = await withCancellableProgress("Scanning for fragile LLM calls", async (job) =>
-      scan(worker, await workspaceFiles(worker), job),
+    const files = await withProgress(
+      { title: "Scanning for fragile LLM calls", cancellable: true },
+      async (job) => scan(worker, await workspaceFiles(worker), job),
     );
     if (!files) return;
     this.#files ??= new Map();
     this.#keepOnly(files.map(({ uri }) => uri));
+    this.#links = new Map(files.map(({ uri, links }) => [uri.fsPath, links]));
     for (const file of files) {
       this.#show(file);
       if (file.skipped) output.warn(`${file.uri.fsPath} was not linted: ${file.skipped}`);
@@ -84,43 +80,70 @@ export class WorkspaceProblems implements vscode.Disposable {
   }
 
   #show(file: Scanned): void {
-    const key = file.uri.toString();
-    const hadProblems = Boolean(this.#files?.get(key)?.problems.length);
-    this.#files?.set(key, file);
-    if (hadProblems || file.problems.length) this.diagnostics.showClosed(file.uri, file.problems);
+    const { uri, problems } = file;
+    if (!this.#files) return;
+    const hadProblems = Boolean(this.#files.get(uri.fsPath)?.problems.length);
+    this.#files.set(uri.fsPath, file);
+    if (hadProblems || problems.length) this.diagnostics.showClosed(uri, problems);
   }
 
   #keepOnly(uris: vscode.Uri[]): void {
-    const kept = new Set(uris.map((uri) => uri.toString()));
-    for (const [key, { uri }] of this.#files ?? []) {
-      if (kept.has(key)) continue;
+    const kept = new Set(uris.map(({ fsPath }) => fsPath));
+    for (const [file, { uri }] of this.#files ?? []) {
+      if (kept.has(file)) continue;
       this.diagnostics.showClosed(uri, []);
-      this.#files!.delete(key);
+      this.#files!.delete(file);
     }
   }
 
-  #relint(isStale: (file: Scanned) => boolean): void {
+  #relint(changed: vscode.Uri[] | "all"): void {
     if (!this.#files) return;
-    for (const [key, file] of this.#files) if (isStale(file)) this.#stale.add(key);
-    this.#isDue = true;
-    if (!this.#isRefreshing) void this.#refresh();
+    if (changed === "all") this.#isAllStale = true;
+    else for (const { fsPath } of changed) this.#changed.add(fsPath);
+    void this.#refresh();
+  }
+
+  #onClose(uri: vscode.Uri): void {
+    if (uri.scheme !== "file" || !this.#files?.has(uri.fsPath)) return;
+    this.#closed.add(uri.fsPath);
+    void this.#refresh();
   }
 
   async #refresh(): Promise<void> {
-    const { worker, output } = this.diagnostics;
+    if (this.#isRefreshing) return;
     this.#isRefreshing = true;
-    while (this.#isDue && this.#files) {
-      this.#isDue = false;
-      const uris = await workspaceFiles(worker).catch((error: Error) => output.error(error));
-      if (!uris) break;
-      this.#keepOnly(uris);
-      for (const uri of uris) {
-        const key = uri.toString();
-        if (!this.#stale.delete(key) && this.#files?.has(key) !== false) continue;
-        // Under settings that cannot be used there are no findings, as in an open file, which names the cause.
-        this.#show(await lintFile(worker, uri).catch(() => ({ uri, problems: [], spots: [] })));
-      }
-    }
+    while (this.#files && (this.#isAllStale || this.#changed.size || this.#closed.size))
+      await this.#catchUp().catch((error: Error) => this.diagnostics.output.error(error));
     this.#isRefreshing = false;
+  }
+
+  /** Lints the files that have changed, and then those that they bear on. */
+  async #catchUp(): Promise<void> {
+    const [isAllStale, changed, closed] = [this.#isAllStale, new Set(this.#changed), new Set(this.#closed)];
+    this.#isAllStale = false;
+    this.#changed.clear();
+    this.#closed.clear();
+
+    const uris = await workspaceFiles(this.diagnostics.worker);
+    const before = this.#links;
+    this.#keepOnly(uris);
+    // A folder that is moved is reported without its files.
+    for (const { fsPath } of uris) if (!before.has(fsPath)) changed.add(fsPath);
+    for (const file of before.keys()) if (!this.#files?.has(file)) changed.add(file);
+    const isStale = (file: string): boolean => isAllStale || changed.has(file) || closed.has(file);
+    await this.#lint(uris.filter(({ fsPath }) => isStale(fsPath)));
+
+    const linksOf = (file: string): Links | undefined =>
+      isAllStale || changed.has(file) ? this.#files?.get(file)?.links : before.get(file);
+    this.#links = new Map(uris.map(({ fsPath }) => [fsPath, linksOf(fsPath)]));
+    const related = [...relatedFiles([...changed], before, this.#links)].filter((file) => !isStale(file));
+    const files = related.flatMap((file) => this.#files?.get(file) ?? []);
+    await this.#lint(files.filter(({ isPlain }) => !isPlain).map(({ uri }) => uri));
+  }
+
+  /** Under settings that cannot be used there are no findings, as in an open file, which names the cause. */
+  async #lint(uris: vscode.Uri[]): Promise<void> {
+    for await (const batch of lintFiles(this.diagnostics.worker, uris))
+      for (const file of batch) this.#show(file);
   }
 }

@@ -1,58 +1,45 @@
-import fs from "node:fs/promises";
-import * as vscode from "vscode";
-import type { Fallback, LintResult } from "../../eslint-plugin/standalone/index.js";
+import type * as vscode from "vscode";
+import type { BatchResult, Fallback, FileToLint } from "../../eslint-plugin/standalone/index.js";
 import { plural } from "../../report/index.js";
-import { openDocumentAt, requestFor } from "../lint/requests.js";
-import { BadSettings, type WorkerClient } from "../lint/worker-client.js";
+import { lintInBatches } from "../lint/batches.js";
+import { openDocumentAt, requestFor, requestOf } from "../lint/requests.js";
+import type { WorkerClient } from "../lint/worker-client.js";
+import type { Job } from "./progress.js";
 
-export interface Scanned extends LintResult {
+export interface Scanned extends BatchResult {
   uri: vscode.Uri;
-  /** What was linted, if it has findings. */
-  text?: string;
+  request: FileToLint;
 }
 
-export interface Job {
-  progress: vscode.Progress<{ message?: string; increment?: number }>;
-  token: vscode.CancellationToken;
+/** Each file as the editor has it, or else as the disk does. */
+export function lintFiles(
+  worker: WorkerClient,
+  uris: vscode.Uri[],
+  fallback?: Fallback,
+): AsyncGenerator<Scanned[]> {
+  return lintInBatches(worker, uris, (uri) => {
+    const open = openDocumentAt(uri);
+    const request = open ? requestOf(open) : { ...requestFor(uri, ""), text: undefined };
+    return { uri, request: { ...request, fallback } };
+  });
 }
 
-export function withCancellableProgress<T>(title: string, work: (job: Job) => Promise<T>): Thenable<T> {
-  return vscode.window.withProgress(
-    { title, location: vscode.ProgressLocation.Notification, cancellable: true },
-    (progress, token) => work({ progress, token }),
-  );
-}
-
-/** As the editor has the file, or else as the disk does. It throws only for settings that cannot be used. */
-export async function lintFile(worker: WorkerClient, uri: vscode.Uri, fallback?: Fallback): Promise<Scanned> {
-  const open = openDocumentAt(uri);
-  try {
-    const text = open?.getText() ?? new TextDecoder().decode(await fs.readFile(uri.fsPath));
-    const result = await worker.ask("lint", () => ({ ...requestFor(uri, text, open?.languageId), fallback }));
-    return { problems: [], ...result, spots: [], uri, text: result?.problems.length ? text : undefined };
-  } catch (error) {
-    if (error instanceof BadSettings) throw error;
-    return { problems: [], spots: [], skipped: (error as Error).message, uri };
-  }
-}
-
-/** Lints one file at a time, so that a lint for typing can come between. Absent if cancelled. */
+/** Absent if cancelled. It throws for settings that cannot be used. */
 export async function scan(
   worker: WorkerClient,
   files: vscode.Uri[],
-  { progress, token }: Job,
+  { count, signal }: Job,
   fallback?: Fallback,
 ): Promise<Scanned[] | undefined> {
   const scanned: Scanned[] = [];
-  for (const [index, uri] of files.entries()) {
-    if (token.isCancellationRequested) return undefined;
-    progress.report({
-      message: `${index + 1} of ${plural(files.length, "file")}`,
-      increment: 100 / files.length,
-    });
-    scanned.push(await lintFile(worker, uri, fallback));
+  for await (const batch of lintFiles(worker, files, fallback)) {
+    if (signal.aborted) break;
+    const unusable = batch.find(({ hasBadSettings }) => hasBadSettings);
+    if (unusable) throw new Error(unusable.skipped);
+    scanned.push(...batch);
+    count(scanned.length, files.length);
   }
-  return token.isCancellationRequested ? undefined : scanned;
+  return signal.aborted ? undefined : scanned;
 }
 
 /** A sentence that says where the settings have turned a rule off, if they have. */

@@ -5,7 +5,8 @@ import { planInstall } from "../../eslint-plugin/standalone/index.js";
 import { isMember } from "../../eslint-plugin/standalone/package-manager.js";
 import { addRuntime } from "../../extension/install/add-runtime.js";
 import { listedMessage, offerText, resultMessage } from "../../extension/install/messages.js";
-import { labelFor, openFolderOf, targetOf } from "../../extension/install/target.js";
+import { lineForShell } from "../../extension/install/shell-line.js";
+import { labelFor, openFolderOf, packagesOf, targetOf } from "../../extension/install/target.js";
 import { scratch, writeFiles } from "../support/files.js";
 
 const APP = { name: "app" };
@@ -52,8 +53,14 @@ describe("the package that gets the runtime", () => {
     for (const stray of [APP, "{"]) {
       const target = targetIn({ "package.json": stray, "app/a.js": "" }, "app/a.js", "app");
       assert.deepEqual([target.place, target.isOutside], ["app", false]);
-      assert.match(offerText(target), /app has no package\.json yet/);
+      assert.match(offerText([target]), /app has no package\.json yet/);
     }
+  });
+
+  it("is one of those that have source files, even with a broken manifest", () => {
+    const folder = scratch({ "shop/api/package.json": APP, "shop/old/package.json": "{" });
+    const files = ["api/a.js", "api/src/b.js", "old/c.js"].map((name) => path.join(folder, "shop", name));
+    assert.deepEqual([...packagesOf(files, [path.join(folder, "shop")]).keys()], ["shop/api", "shop/old"]);
   });
 
   it("is out of reach when only a part of a repository's package is open", () => {
@@ -236,5 +243,20 @@ describe("the paths of an install, on Windows", () => {
       (name) => isMember("c:\\shop", globs, `C:\\shop\\${name}`, win32),
     );
     assert.deepEqual(members, ["packages\\api", "tools\\a\\b"]);
+  });
+});
+
+describe("the install's command line", () => {
+  it("goes through cmd in PowerShell on Windows, whose execution policy refuses npm.ps1", () => {
+    const lineIn = (shell, platform = "win32") => lineForShell("npm install", shell, platform);
+    for (const shell of ["C:\\Windows\\System32\\WindowsPowerShell\\v1.0\\powershell.exe", "C:\\7\\pwsh.exe"])
+      assert.equal(lineIn(shell), "cmd /d /c npm install");
+    // Git Bash would take /c for a path.
+    for (const line of [
+      lineIn("C:\\Git\\bin\\bash.exe"),
+      lineIn("cmd.exe"),
+      lineIn("/usr/bin/pwsh", "linux"),
+    ])
+      assert.equal(line, "npm install");
   });
 });

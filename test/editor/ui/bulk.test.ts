@@ -56,6 +56,22 @@ describe("Problems and bulk edits say what is so", () => {
     await errors(4);
   });
 
+  it("brings a finding back to a closed file when its client is made bare on the disk", async () => {
+    const client = HEAD.replace("const", "export const");
+    const user = 'import { openai } from "./client.js";\n\nopenai.embeddings.create({ model: "m" });\n';
+    writeFiles(folder, { "client.js": client.replace("({", "({ maxRetries: 4,"), "user.js": user });
+    await commandSays("LLM Recourse: Scan Workspace", "Found 4 problems in 3 files");
+    // Once this shows, the new files have been linted for the last time.
+    writeFiles(folder, { "three.js": "" });
+    await errors(3);
+    writeFiles(folder, { "client.js": client });
+    await errors(4);
+    for (const name of ["client.js", "user.js"]) fs.rmSync(path.join(folder, name));
+    await errors(3);
+    writeFiles(folder, FILES);
+    await errors(4);
+  });
+
   it("drops the findings of a rule that is turned off, and says that it is", async () => {
     setSettings({ "llmRecourse.rules": { "no-unprotected-call": "off" } });
     await errors(0);
@@ -104,13 +120,15 @@ describe("Problems and bulk edits say what is so", () => {
     assert.equal(read("three.js"), FILES["three.js"]);
   });
 
-  it("takes the policy and its imports back together, and no later edit imports it", async () => {
-    await workbench.editor("one.js").locator(".view-line").first().click();
+  it("undoes one file with Ctrl+Z and the rest with Undo, and no later edit imports the policy", async () => {
+    const editor = workbench.editor("one.js");
+    await editor.locator(".view-line").first().click();
     await page.keyboard.press("ControlOrMeta+z");
-    await until("the policy to go", () => !fs.existsSync(path.join(folder, "llm-policy.js")));
-    await until("the imports to go", () =>
-      Object.entries(FILES).every(([name, text]) => read(name) === text),
-    );
+    await editor.locator(".view-line", { hasText: "llm-policy" }).waitFor({ state: "detached" });
+    assert.match(read("two.js") + read("llm-policy.js"), /llm-policy\.js[^]*policy\(\)/);
+    await commandSays("LLM Recourse: Undo the Last Bulk Edit", "Undid the edits to 3 files.");
+    assert.deepEqual(Object.keys(FILES).map(read), Object.values(FILES));
+    assert.equal(fs.existsSync(path.join(folder, "llm-policy.js")), false);
     await errors(4);
     await workbench.chooseAction(await workbench.openFile("three.js"), "embeddings", "Wrap the call");
     await workbench
@@ -118,6 +136,51 @@ describe("Problems and bulk edits say what is so", () => {
       .locator(".view-line", { hasText: /const\sllm\s=\spolicy\(\)/ })
       .waitFor();
     await workbench.command("View: Revert and Close Editor");
+  });
+
+  it("undoes a policy in each file, keeps unsaved work, and leaves a file that has changed since", async () => {
+    const editor = await workbench.openFile("one.js");
+    await workbench.goToLine("one.js", 2);
+    await page.keyboard.insertText("// Unsaved.");
+    await workbench.command("Protect All LLM Calls in the Workspace");
+    await workbench.pick("Declare a policy in each file");
+    await workbench.acceptTicks();
+    const result = workbench.notification(/Protected 4 LLM calls.*Save one\.js to finish/);
+    await result.waitFor();
+    assert.match(read("two.js"), /policy\(\)/);
+    const mine = `${read("three.js")}// Mine.\n`;
+    writeFiles(folder, { "three.js": mine });
+    await result.getByRole("button", { name: "Undo" }).click();
+    await workbench.notification(/Undid the edits to 2 of 3 files\. three\.js was left as it is/).waitFor();
+    assert.deepEqual(Object.keys(FILES).map(read), [FILES["one.js"], FILES["two.js"], mine]);
+    await editor.locator(".view-line", { hasText: "llm-recourse" }).waitFor({ state: "detached" });
+    await editor.locator(".view-line", { hasText: "Unsaved." }).waitFor();
+    await workbench.command("View: Revert and Close Editor");
+    writeFiles(folder, FILES);
+    await errors(4);
+  });
+
+  it("changes nothing if a file changes while the calls are ticked, and leaves a read-only one", async () => {
+    async function protectAll(meanwhile) {
+      await workbench.dismissNotifications();
+      await workbench.command("Protect All LLM Calls in the Workspace");
+      await workbench.pick("Create llm-policy.js");
+      await workbench.ticks.first().waitFor();
+      meanwhile();
+      await workbench.acceptTicks();
+    }
+    await protectAll(() => fs.appendFileSync(path.join(folder, "three.js"), "// Mine.\n"));
+    await workbench.notification(/three\.js could not be edited.*Nothing was changed/).waitFor();
+    assert.deepEqual(
+      [read("one.js"), fs.existsSync(path.join(folder, "llm-policy.js"))],
+      [FILES["one.js"], false],
+    );
+
+    await protectAll(() => fs.chmodSync(path.join(folder, "three.js"), 0o444));
+    const result = workbench.notification("Protected 3 LLM calls. Left 1 alone.");
+    await result.getByRole("button", { name: "Undo" }).click();
+    await workbench.notification("Undid the edits to 3 files.").waitFor();
+    await errors(4);
   });
 
   it("explains a finding in a hover with no web address, and disables it for its line", async () => {

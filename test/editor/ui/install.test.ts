@@ -12,7 +12,7 @@ const BARE =
 const USES_RUNTIME = 'import { policy } from "llm-recourse";\n\nconsole.log(typeof policy);\n';
 const STRAY = { name: "stray" };
 
-/** The editor opens shop/. Two of its packages have the same name, which their messages must tell apart. */
+/** The editor opens shop/. Three of its packages have the same name, which their messages must tell apart. */
 const FILES = {
   "package.json": STRAY,
   "shop/loose.mjs": USES_RUNTIME,
@@ -24,6 +24,8 @@ const FILES = {
   "shop/us/api/package.json": { name: "api" },
   "shop/us/api/fifth.mjs": BARE,
   "shop/us/api/sixth.mjs": BARE,
+  "shop/asia/api/package.json": { name: "api" },
+  "shop/asia/api/seventh.mjs": USES_RUNTIME,
   "shop/mono/package.json": { private: true, workspaces: ["left", "right"] },
   "shop/mono/yarn.lock": "",
   "shop/mono/left/package.json": { name: "left", version: "1.0.0" },
@@ -88,6 +90,34 @@ describe("adding the runtime, and the sample app", () => {
     await session.workbench.command("Add the Runtime to This Project");
   }
 
+  // First, since to open a source file starts the extension too.
+  it("records a terminal before any file is opened, with no package.json at the root", async () => {
+    const { workbench } = session;
+    const { page } = workbench;
+    // A palette that is opened too early never lists the command.
+    await until("terminals to be available", async () => {
+      await page.keyboard.press("F1");
+      await page.locator(".quick-input-box input").fill(">Terminal: Create New Terminal", { timeout: 2000 });
+      const row = page
+        .locator(".quick-input-list .monaco-list-row", { hasText: "Create New Terminal" })
+        .first();
+      await row.waitFor({ timeout: 2000 }).finally(() => page.keyboard.press("Escape"));
+      return true;
+    });
+    const answer = path.join(scratch(), "answer.txt");
+    // The extension starts a moment after the window does.
+    await until(
+      "a terminal that has the log's folder",
+      async () => {
+        fs.rmSync(answer, { force: true });
+        await workbench.runInTerminal(`node -p process.env.RECOURSE_LOG_DIR > "${answer}"`);
+        return /attempts/.test(await until("its answer", () => fs.readFileSync(answer, "utf8")));
+      },
+      45_000,
+    );
+    await workbench.command("Terminal: Kill All Terminals");
+  });
+
   it("prompts again at the next fix, after a prompt was hidden", async () => {
     const { workbench } = session;
     const prompt = message("does not depend on it yet");
@@ -106,25 +136,36 @@ describe("adding the runtime, and the sample app", () => {
     assert.equal(await prompt.count(), 1);
   });
 
-  it("prompts once for each package after Protect All, and installs two that are accepted at once", async () => {
+  it("prompts once for all packages after Protect All, and installs in each", async () => {
     const { workbench } = session;
     await workbench.command("Protect All LLM Calls in the Workspace");
     await workbench.pick("Declare a policy in each file");
     await workbench.acceptTicks();
     await message("Protected 4").waitFor();
+    await message("shop/eu/api and shop/us/api do not depend on it yet").waitFor();
     // The centre keeps its messages for as long as the installs take.
     await workbench.command("Notifications: Show Notifications");
     const prompts = message("needs llm-recourse at run time");
-    await until("both prompts", async () => (await prompts.count()) >= 2);
-    assert.equal(await prompts.count(), 2);
+    await prompts.getByRole("button", { name: "Add to project" }).click();
+    await prompts.waitFor({ state: "hidden" });
 
     const packages = ["shop/eu/api", "shop/us/api"];
-    for (const name of packages)
-      await prompts.filter({ hasText: name }).getByRole("button", { name: "Add to project" }).click();
     for (const name of packages) {
       await message(`Added llm-recourse to ${name}.`).waitFor();
       assertHasRuntime(name);
     }
+  });
+
+  it("asks which package, when no editor is open", async () => {
+    const { workbench } = session;
+    await workbench.command("File: Save All Files");
+    await workbench.command("View: Close All Editors");
+    await workbench.page.locator(".editor-instance").waitFor({ state: "hidden" });
+    await workbench.command("Add the Runtime to This Project");
+    await workbench.page.getByText("Which package gets llm-recourse?").waitFor();
+    await workbench.pick("shop/asia/api");
+    await message("Added llm-recourse to shop/asia/api.").waitFor();
+    assertHasRuntime("shop/asia/api");
   });
 
   it("adds it to a second package of a Yarn 1 workspace", async () => {
