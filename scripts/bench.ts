@@ -20,6 +20,7 @@ const BENCHMARKS = [
   "watch",
   "report-logs",
   "panel",
+  "bulk",
 ];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
