@@ -3,7 +3,7 @@ import { compilerOptionsFor, locate } from "../analysis/files/locate.js";
 import { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
 import { relativePath } from "../analysis/files/paths.js";
 import { sourceFilesAround } from "../analysis/files/search.js";
-import { textOf } from "../analysis/files/snapshot.js";
+import { fromDisk, textOf } from "../analysis/files/snapshot.js";
 import type { Analysis } from "../analysis/index.js";
 import { packageFolderOf } from "./policy-file.js";
 
@@ -32,11 +32,14 @@ function endingForTypeScript(file: string, text: string, cwd: string): string | 
   const own = endingIn(text);
   if (own !== undefined) return own;
   const distance = (other: string): number => path.relative(path.dirname(file), other).split(path.sep).length;
-  const usual = sourceFilesAround(file, cwd)
-    .filter((other) => /\.m?tsx?$/.test(other))
-    .toSorted((a, b) => distance(a) - distance(b))
-    .slice(0, MAX_NEIGHBOURS)
-    .filter((other) => packageFolderOf(other) === packageFolderOf(file))
+  const neighbours = fromDisk(`neighbours ${JSON.stringify([path.dirname(file), cwd])}`, () =>
+    sourceFilesAround(file, cwd)
+      .filter((other) => /\.m?tsx?$/.test(other))
+      .toSorted((a, b) => distance(a) - distance(b))
+      .slice(0, MAX_NEIGHBOURS)
+      .filter((other) => packageFolderOf(other) === packageFolderOf(file)),
+  );
+  const usual = neighbours
     // A script in another folder may be run by Node, and so have endings that the app's compiler refuses.
     .map((other) =>
       endingIn(textOf(other)) === ".ts" && distance(other) > 1 ? undefined : endingIn(textOf(other)),

@@ -1,7 +1,7 @@
 import { planText } from "../analysis/files/snapshot.js";
 import { applyEdits, type Edit } from "../fixes/edit.js";
 import { lint } from "./lint.js";
-import { format } from "./prettier.js";
+import type { Formatters } from "./prettier.js";
 import type { FileToProtect, LintResult, Problem } from "./requests.js";
 import { byWords, editsBetween, offsetAfter, offsetsIn } from "./text-diff.js";
 
@@ -62,10 +62,10 @@ export class PlannedFile {
     this.forget();
   }
 
-  async format(): Promise<void> {
+  async format(formatters: Formatters): Promise<void> {
     const { file, text } = this.request;
     this.onFile?.(file);
-    const formatted = await format({ file, text, before: this.isNew ? undefined : this.before });
+    const formatted = await formatters.format({ file, text, before: this.isNew ? undefined : this.before });
     this.formatError = formatted.formatError;
     const hasFindings = this.problems.length + this.reach.length > 0;
     if (formatted.text === text) return;

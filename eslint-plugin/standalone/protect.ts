@@ -4,6 +4,7 @@ import { type FileEdits, isAutomatic, labelOf, type Offer, type Place } from "..
 import { removeUnused, unwrapEdits } from "../fixes/fallback/plain-wraps.js";
 import { analyseText, requestBeside } from "./linter.js";
 import { PlannedFile } from "./planned-file.js";
+import { Formatters } from "./prettier.js";
 import {
   CALL_RULE,
   type Left,
@@ -178,7 +179,12 @@ class Plan {
   }
 
   async format(): Promise<void> {
-    for (const file of this.#changed) await file.format();
+    const formatters = new Formatters();
+    try {
+      for (const file of this.#changed) await file.format(formatters);
+    } finally {
+      formatters.end();
+    }
   }
 
   result(): Protection {

@@ -69,7 +69,7 @@ export interface KnownCall {
   isTest: boolean;
 }
 
-/** The offsets of a run or an LLM call, inside which refactorings may be on offer. */
+/** The offsets of a run, a policy or an LLM call, inside which refactorings may be on offer. */
 export type Spot = readonly [start: number, end: number];
 
 export interface Refactoring {

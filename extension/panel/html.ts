@@ -38,7 +38,7 @@ export function pageHtml(script: string, styles: string, cspSource: string): str
   <table>
     <thead><tr>
       <th>Call</th><th class="number">Runs</th><th>Outcomes</th><th class="number" title="19 of 20 runs take no longer than this.">p95</th>
-      <th class="number" title="Time spent on failed attempts and waits.">Time lost</th><th class="trend" title="Outcomes over the time of the runs that are shown.">Trend</th>
+      <th class="number lost" title="Time spent on failed attempts and waits.">Time lost</th><th class="trend" title="Outcomes over the time of the runs that are shown.">Trend</th>
     </tr></thead>
   </table>
   <p id="more-calls" class="quiet"></p>

@@ -16,12 +16,6 @@ import { reportFailure, reportResult } from "./result.js";
 const SCANNING = { title: "Looking for LLM calls", cancellable: true };
 const PLANNING = { title: "Working out the edits", cancellable: true };
 
-async function activeFile(): Promise<vscode.Uri[]> {
-  const document = vscode.window.activeTextEditor?.document;
-  if (!document || !isLintable(document)) throw new Error("Open a JavaScript or TypeScript file first.");
-  return [document.uri];
-}
-
 export function registerProtectCommands(
   context: vscode.ExtensionContext,
   { worker, output }: Diagnostics,
@@ -64,6 +58,12 @@ export function registerProtectCommands(
     );
   }
 
+  function protectFile(): unknown {
+    const document = vscode.window.activeTextEditor?.document;
+    if (document && isLintable(document)) return protectAll(async () => [document.uri]);
+    return void vscode.window.showInformationMessage("Open a JavaScript or TypeScript file first.");
+  }
+
   async function addFallback(): Promise<void> {
     const fallback = await chooseFallback();
     if (!fallback) return;
@@ -83,7 +83,7 @@ export function registerProtectCommands(
 
   return vscode.Disposable.from(
     vscode.commands.registerCommand("llmRecourse.addFallback", addFallback),
-    vscode.commands.registerCommand("llmRecourse.protectFile", () => protectAll(activeFile)),
+    vscode.commands.registerCommand("llmRecourse.protectFile", protectFile),
     vscode.commands.registerCommand("llmRecourse.protectWorkspace", () =>
       protectAll(() => workspaceFiles(worker)),
     ),

@@ -83,7 +83,7 @@ export function resultInWords(run: Run, { number, tier, status, kind }: Attempt)
 
 /** Where an attempt went, if that is not where its run began and its tier's name does not say so. */
 export function otherTargetOf(run: Run, { target, tier }: Attempt): string | undefined {
-  return target === run.target || target === tier ? undefined : target;
+  return target === run.target || target === tier ? undefined : target?.replace(` ${tier}`, "");
 }
 
 /** Such as "HTTP 429 · 90 ms · req_7f3a". Another target and the model come first, unless they are named already. */

@@ -261,16 +261,12 @@ describe("llm-recourse fix", function () {
 
   it("writes nothing if a file changes while it works", () => {
     // The project's Prettier runs between the reading and the writing.
-    const prettier =
-      'require("fs").appendFileSync("ask.js", "// typed\\n"); process.stdin.pipe(process.stdout);';
+    const prettier = 'require("fs").appendFileSync("ask.js", "// typed\\n");';
     const cwd = project({
       "package.json": { ...MANIFEST, devDependencies: { prettier: "3" } },
       "ask.js": BARE,
     });
-    writeFiles(cwd, {
-      "node_modules/prettier/package.json": { bin: "bin.cjs" },
-      "node_modules/prettier/bin.cjs": prettier,
-    });
+    writeFiles(cwd, { "node_modules/prettier/package.json": {}, "node_modules/prettier/index.js": prettier });
     const { status, stderr } = cli(cwd, ["fix"]);
     assert.deepEqual(
       [status, /^ask\.js changed while/.test(stderr), fs.existsSync(path.join(cwd, "llm-policy.js"))],

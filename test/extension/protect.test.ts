@@ -140,6 +140,14 @@ describe("protecting a whole project", function () {
     });
   }
 
+  it("starts Prettier once for all files", async () => {
+    const config = 'require("fs").appendFileSync("starts.txt", "x"); module.exports = {};';
+    const { folder, read } = project({ "a.ts": TO_WRAP, "b.ts": TO_WRAP, "prettier.config.cjs": config });
+    fs.rmSync(path.join(folder, ".prettierrc"));
+    await protectFolder(folder);
+    assert.equal(read("starts.txt"), "x");
+  });
+
   it("keeps the edits, and gives the cause, when Prettier fails", async () => {
     const { folder, read } = project({ "a.ts": TO_WRAP, ".prettierrc": { plugins: ["missing-plugin"] } });
     const { formatErrors } = await protectFolder(folder);

@@ -24,7 +24,9 @@ function figuresOf(snapshot: Snapshot): Figure[] {
   const small = (...content: Child[]): HTMLElement => element("span", { class: "small" }, ...content);
   return [
     {
-      label: "Success rate",
+      label: summary.simulated
+        ? `Success rate, with ${summary.simulated.toLocaleString("en")} simulated`
+        : "Success rate",
       meaning: "Finished runs that got a live answer from a model. Aborted runs are not counted.",
       value: successRate(summary),
     },

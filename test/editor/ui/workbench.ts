@@ -44,10 +44,12 @@ export class Workbench {
 
   async command(title) {
     const row = this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first();
-    // A busy editor may swallow the key.
+    // A busy editor may swallow the key, and an open palette does not list a command that has come since.
+    let tries = 0;
     await until(
       `the command ${title}`,
       async () => {
+        if (tries++) await this.page.keyboard.press("Escape");
         await this.page.keyboard.press("F1");
         await this.page.locator(".quick-input-box input").fill(`>${title}`, { timeout: 4000 });
         await row.waitFor({ timeout: 4000 });
