@@ -5,7 +5,7 @@ import type { Analysis } from "../analysis/index.js";
 import { protectingCallsIn } from "../analysis/protecting-calls.js";
 import { originOf } from "../analysis/values/origin.js";
 import { callOffers, fitted, isFollowed, policyBehind, takesPolicyFallback } from "../fixes/advice/call.js";
-import { hasRateLimit, hasTimeLimit, rateLimitOffers } from "../fixes/advice/rate-limit.js";
+import { hasRateLimit, mayHaveTimeLimit, rateLimitOffers } from "../fixes/advice/rate-limit.js";
 import type { Remedy } from "../fixes/advice/remedy.js";
 import type { Offer } from "../fixes/edit.js";
 import { analyseText } from "./linter.js";
@@ -53,7 +53,7 @@ function editsToPolicy(request: AdviceRequest, analysis: Analysis, call: Call, r
   if (!home) return { isFollowed: false, file: request.file, text: request.text, offers: [] };
   const { file, text, there, made } = home;
   const isFollowed = hasRateLimit(there, made, remedy);
-  const hasEdit = !isFollowed && !remedy.isManual && !hasTimeLimit(analysis, call, policy);
+  const hasEdit = !isFollowed && !remedy.isManual && !mayHaveTimeLimit(analysis, call, policy);
   return { isFollowed, file, text, offers: hasEdit ? rateLimitOffers(there, made, remedy) : [] };
 }
 

@@ -31,6 +31,22 @@ function placeOf(runs: Run[], index: Pick<CallIndex, "of">): Place | undefined {
   return places.every((place) => !place || isSamePlace(place, latest)) ? latest : undefined;
 }
 
+/** A limit is for all its calls together, so each has to be seen to take the same edit to the same policy. */
+function isOneEdit(advised: Advised[], calls: number): boolean {
+  const edits = new Set(advised.map(({ file, offers }) => JSON.stringify([file, offers])));
+  return advised.length === calls && edits.size === 1;
+}
+
+/** The code can show that calls share their options where the log cannot, as after a file is renamed. */
+function cutsOff({ advice, place }: Advised, runs: readonly Run[], index: Pick<CallIndex, "of">): boolean {
+  const isSlower = ({ status, durationMs }: Run["attempts"][number]): boolean =>
+    status === "success" && durationMs > advice.value!;
+  return (
+    advice.option === "timeout.attemptMs" &&
+    runs.some((run) => run.attempts.some(isSlower) && isSamePlace(index.of(run).place, place))
+  );
+}
+
 /** Finds each piece of advice in today's code, with the edits that would follow it. `runs` are oldest first. */
 export async function adviceInCode(
   allAdvice: Advice[],
@@ -53,8 +69,7 @@ export async function adviceInCode(
         : await editsIn(place, [{ kind, option, value, for: selector, isManual, index: place.index }]);
       if (edits) advised.push({ ...edits, advice, call, place, isBare });
     }
-    // The edit to a policy reaches all of its calls, so each has to be seen to take it.
-    const isSafe = advised.filter(hasEdit).length === calls.length;
+    const isSafe = isOneEdit(advised, calls.length) && !advised.some((one) => cutsOff(one, runs, index));
     found.push(...advised.map((one) => (isSafe ? one : { ...one, offers: [] })));
   }
   return found;

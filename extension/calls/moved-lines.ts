@@ -1,25 +1,22 @@
-import { diffArrays } from "diff";
 import { LINE_END, type ProtectedCall } from "../../eslint-plugin/standalone/index.js";
 
-const MAX_CHANGED_LINES = 200;
+function commonLength(one: string[], other: string[]): number {
+  const index = one.findIndex((line, at) => line !== other[at]);
+  return index < 0 ? one.length : index;
+}
 
-/** Finds calls in a text that does not parse, as in the middle of typing. Each has to begin as it did. */
+/**
+ * Finds calls in a text that does not parse, as in the middle of typing: those above the first change, those below
+ * the last, and one whose own line is the only one to be typed in.
+ */
 export function lineFinder(before: string, after: string): (call: ProtectedCall) => number | undefined {
   const [were, are] = [before.split(LINE_END), after.split(LINE_END)];
-  const changes = diffArrays(were, are, { maxEditLength: MAX_CHANGED_LINES }) ?? [];
-  let next = 0;
-  const lines = changes.flatMap(({ added, removed, count }, index) => {
-    const first = next;
-    if (!removed) next += count;
-    const rewritten = changes[index + 1]?.added ? changes[index + 1]!.count : 0;
-    const kept = removed ? rewritten : count;
-    return Array.from({ length: added ? 0 : count }, (_, offset) =>
-      offset < kept ? first + offset : undefined,
-    );
-  });
-  return ({ start }) => {
-    const [was, line] = [were[start.line]!, lines[start.line]];
-    const head = was.slice(0, was.indexOf("(", start.character) + 1 || undefined);
-    return line !== undefined && are[line]!.startsWith(head) ? line : undefined;
+  const above = commonLength(were, are);
+  const below = were.length - commonLength(were.slice(above).reverse(), are.slice(above).reverse());
+  return ({ start: { line, character } }) => {
+    if (line < above) return line;
+    if (line >= below) return line + are.length - were.length;
+    const head = were[line]!.slice(0, were[line]!.indexOf("(", character) + 1 || undefined);
+    return below - above === 1 && are[line]?.startsWith(head) ? line : undefined;
   };
 }

@@ -37,5 +37,8 @@ export function selectorFor(lane: Lane, all: Lane[]): string | undefined {
         [model, target, ...target.split(" ")].includes(selector) || (mayBeVendor && /[#.]/.test(target)),
     );
   };
-  return [lane.model, lane.target].find((selector) => WHOLE_NAME.test(selector) && !picksAnother(selector));
+  // With no model, a client's name would pick all of its models, and only until its key is changed.
+  return [lane.model, lane.model || !lane.target.includes("#") ? lane.target : ""].find(
+    (selector) => WHOLE_NAME.test(selector) && !picksAnother(selector),
+  );
 }

@@ -15,8 +15,11 @@ const MIN_REFUSED_SHARE = 0.02;
 const MIN_REFUSED_SHARE_UNMEASURED = 0.1;
 /** In a longer queue, one call's traffic would mostly hold up the others. */
 const MAX_SHARED_DELAY_MS = 180_000;
+/** By default, an SDK above `protectedFetch` waits no longer. */
+const SDK_TIMEOUT_MS = 600_000;
 
 const QUEUE_NOTE = "A server needs `timeout.waitMs` too, and several processes need shared `health`.";
+const KEY_NOTE = "That selector holds a hash of the key, so it picks nothing under another key.";
 const UNNAMED =
   "First name these runs' client and model in `target`, or the limit would hold back other requests too.";
 const SHARED =
@@ -27,11 +30,18 @@ interface Traffic extends Lane {
   calls: Map<string, { sent: number; refused: number }>;
   /** A run of it has run out of time, as more would in a queue. */
   hasTimeLimit: boolean;
+  isBelowSdk: boolean;
 }
 
 function ranOutOfTime({ attempts, end }: Run): boolean {
   const isDeadline = ({ reason }: { reason: string }): boolean => reason === "deadline";
-  return end?.kind === "timeout" || attempts.some(isDeadline) || Boolean(end?.skipped?.some(isDeadline));
+  const wasGivenUp = end?.status === "aborted" && attempts.some(({ kind }) => kind === "rate_limit");
+  return (
+    wasGivenUp ||
+    end?.kind === "timeout" ||
+    attempts.some(isDeadline) ||
+    Boolean(end?.skipped?.some(isDeadline))
+  );
 }
 
 /** What the log's other lanes mean for one. */
@@ -50,8 +60,9 @@ function shareLimit(one: Traffic, other: Traffic): boolean {
 
 /** Why the limit may hurt a call, if it may. `delayMs` is absent where the limit is not known. */
 function cautionFor(traffic: Traffic, refusedCalls: number, delayMs: number = Infinity): string | undefined {
-  const { calls, hasTimeLimit } = traffic;
-  if (hasTimeLimit) return "But some runs have a time limit, which may end them in the queue.";
+  const { calls, hasTimeLimit, isBelowSdk } = traffic;
+  if (hasTimeLimit || (isBelowSdk && delayMs !== Infinity && delayMs > SDK_TIMEOUT_MS))
+    return "But some runs have a time limit, which may end them in the queue.";
   if (refusedCalls < calls.size || (calls.size > 1 && delayMs > MAX_SHARED_DELAY_MS))
     return `But ${plural(calls.size, "call")} would share that queue, so give any that must not wait a policy of its own.`;
   return undefined;
@@ -85,7 +96,7 @@ function adviceFor(traffic: Traffic, { selector, isShared }: Neighbours): Advice
     return {
       kind: "rate-limit",
       calls,
-      remedy: [remedy, QUEUE_NOTE, caution].filter(Boolean).join(" "),
+      remedy: [remedy, selector?.includes("#") && KEY_NOTE, QUEUE_NOTE, caution].filter(Boolean).join(" "),
       for: selector,
       delayMs,
       ...(caution && { isManual: true }),
@@ -157,6 +168,7 @@ export class RateLimits {
       pace: new Pace(),
       calls: new Map(),
       hasTimeLimit: false,
+      isBelowSdk: attempt.requestModel !== undefined,
     }));
     this.#isPartial ||= !traffic;
     return traffic;

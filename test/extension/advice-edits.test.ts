@@ -109,6 +109,11 @@ describe("the edits that follow advice", function () {
       [RUN, { ...LIMIT, isManual: true }],
       [runWith("{ timeout: { totalMs: 9000 } }"), LIMIT],
       [runWith("{ signal: AbortSignal.timeout(9000) }"), LIMIT],
+      [runWith("{ signal }"), LIMIT],
+      [runWith("{ ...given }"), LIMIT],
+      [`${FETCH}export const client = new OpenAI({ timeout: 30_000, fetch: send });\n`, LIMIT],
+      // The request may be one that the fallback cannot take, such as an embedding.
+      [FETCH.replace("policy()", "policy({ fallbackModels: [model] })"), HANGS],
       [MIDDLEWARE, BAD_FORMAT],
       [stream, HANGS],
       [RUN, { kind: "dead-model", option: "models" }],
@@ -174,6 +179,13 @@ describe("the edits that follow advice", function () {
       ["{ requestsPerMinute: 9000 }", SOME_LIMIT, true],
     ];
     for (const [rateLimit, advice, expected] of CASES) assert.equal(under(rateLimit, advice), expected);
+  });
+
+  it("put no queue under a client that another file gives a time limit", () => {
+    const offersBeside = (caller) =>
+      editsFor({ "a.ts": MIDDLEWARE, "b.ts": `import { middleware } from "./a.js";\n${caller}` }, LIMIT)
+        .offers.length;
+    assert.deepEqual(["ask({ middleware, abortSignal });", "ask({ middleware });"].map(offersBeside), [0, 1]);
   });
 
   it("hedge a call whose fallback the log has not shown", () => {

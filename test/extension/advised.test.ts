@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
-import { hasEdit } from "../../extension/calls/advised.js";
+import { callKeyOf } from "../../report/index.js";
+import { adviceInCode, hasEdit } from "../../extension/calls/advised.js";
 import { Shown } from "../../extension/panel/shown.js";
 import { scriptHashesOf } from "../../runtime/log/script-hash.js";
 import { cli } from "../support/cli.js";
-import { advisedIn, callIndex, modelOf, sourceOf, viewOf } from "../support/editor.js";
+import { advisedIn, callIndex, editsIn, modelOf, sourceOf, viewOf } from "../support/editor.js";
 import { scratch, writeFiles } from "../support/files.js";
 import { failedAttempt, runRecords, toLines } from "../support/logs.js";
 
@@ -50,6 +52,48 @@ describe("advice on a line that serves several calls", () => {
         await offerBeside((file) => runsAt(file, HELPER, 4, 1, slow("own"))),
       ],
       ["Set timeout.attemptMs to 30000", "Set timeout.attemptMs to 30000", "Set timeout.attemptMs to 1000"],
+    );
+  });
+
+  it("has no edit if a slower one ran before its file was renamed", async () => {
+    const folder = scratch({ "old.js": HELPER });
+    const [old, file, index] = [
+      path.join(folder, "old.js"),
+      path.join(folder, "app.js"),
+      callIndex([folder]),
+    ];
+    const model = modelOf(runsAt(old, HELPER, 3, 1, slow("slow")));
+    await index.update(model.runs);
+    fs.renameSync(old, file);
+    index.sources.rename(old, file);
+    const { advised } = await advisedIn(
+      folder,
+      modelOf(runsAt(file, HELPER, 3, 100, hanging), model).runs,
+      index,
+    );
+    assert.deepEqual(advised.map(hasEdit), [false]);
+  });
+
+  it("has no rate limit to give if the calls' policies are two of one name", async () => {
+    const limit = { kind: "rate-limit", option: "rateLimit.requestsPerMinute", value: 60, for: "large" };
+    const folder = scratch({ "a.js": HELPER, "b.js": HELPER });
+    async function hasEdits(...files) {
+      const { runs } = modelOf(
+        files.flatMap((file, n) =>
+          runsAt(path.join(folder, file), HELPER, 3, 1, () => ({ name: `call ${n}` })),
+        ),
+      );
+      const index = callIndex([folder]);
+      await index.update(runs);
+      const advice = { ...limit, calls: runs.map(callKeyOf) };
+      return (await adviceInCode([advice], runs, index, editsIn(folder))).map(hasEdit);
+    }
+    assert.deepEqual(
+      [await hasEdits("a.js", "a.js"), await hasEdits("a.js", "b.js")],
+      [
+        [true, true],
+        [false, false],
+      ],
     );
   });
 

@@ -308,11 +308,14 @@ describe("the counts in a file", () => {
     const halfTyped = APP.replace("export async function second", "const x = (\n$&");
     assert.deepEqual(await linesIn(halfTyped), [5, 10, 12]);
     assert.deepEqual(
-      await linesIn(halfTyped.replace('prompt");', 'prompt", { na').replaceAll("\n", "\r\n")),
-      [5, 10, 12],
+      await linesIn(APP.replace('prompt");', 'prompt", { na').replaceAll("\n", "\r\n")),
+      LINES,
     );
-    assert.deepEqual(await linesIn(halfTyped.replace(/.*private.*\n/, "")), [undefined, 9, 11]);
-    assert.deepEqual(await linesIn(halfTyped.replace(/llm.run.*/, "other(")), [undefined, 10, 12]);
+    assert.deepEqual(await linesIn(APP.replace(/.*private.*\n}\n/, "")), [undefined, 7, 9]);
+    assert.deepEqual(await linesIn(APP.replace(/llm.run.*/, "other(")), [undefined, 9, 11]);
+    // The call's first line is as it was, in what is now another function.
+    const replaced = halfTyped.replace("first()", "third()").replace("the private prompt", "another");
+    assert.deepEqual(await linesIn(replaced), [undefined, 10, 12]);
   });
 
   it("follow a rename of the file, then of its folder, and back", async () => {

@@ -359,6 +359,7 @@ describe("advice", function () {
           { target: ["http://127.0.0.2:1/v1", "large"] },
           ["127.0.0.1:1 # large", false],
         ],
+        "has no edit if only a key's hash would pick it": [{ target: [OPENAI] }, {}, [undefined, true]],
         "has no edit if no selector tells them apart": [{}, {}, [undefined, true]],
         "has no edit if its target's name may be another's vendor": [
           { target: "openai" },

@@ -18,15 +18,18 @@ export function callIndex(roots, { open = new Map(), stored = undefined } = {}) 
   });
 }
 
+export const editsIn =
+  (cwd) =>
+  async ({ file, text }, advice) =>
+    adviceEdits({ file, text, cwd, advice, unsaved: {} });
+
 /** The advice on some runs, and where the editor has it. */
 export async function advisedIn(folder, runs, index = callIndex([folder])) {
   const builder = new ReportBuilder();
   for (const run of runs) builder.add(run);
   await index.update(runs);
   const advice = builder.advice();
-  const advised = await adviceInCode(advice, runs, index, async ({ file, text }, wanted) =>
-    adviceEdits({ file, text, cwd: folder, advice: wanted, unsaved: {} }),
-  );
+  const advised = await adviceInCode(advice, runs, index, editsIn(folder));
   return { advice, advised };
 }
 

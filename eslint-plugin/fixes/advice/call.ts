@@ -43,7 +43,11 @@ function hasFallback(analysis: Analysis, call: Call, names: string[]): boolean {
 /** The log shows no fallback that has not been used, and a limit on each attempt might cut that one off. */
 export function fitted(analysis: Analysis, call: Call, remedy: Remedy): Remedy {
   const isHedged = remedy.option === "timeout.attemptMs" && hasFallback(analysis, call, TIERS);
-  return isHedged ? { ...remedy, option: "hedgeAfterMs", isManual: false } : remedy;
+  if (!isHedged) return remedy;
+  // Below a client, the request may be one that no fallback can take, which a hedge would not help.
+  return routeOf(call) === "run"
+    ? { ...remedy, option: "hedgeAfterMs", isManual: false }
+    : { ...remedy, isManual: true };
 }
 
 /** Whether the code already does what is advised, so that the advice rests on runs from before a change. */

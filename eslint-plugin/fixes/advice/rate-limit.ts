@@ -1,14 +1,7 @@
-import {
-  type Call,
-  type CallLike,
-  descendants,
-  isCall,
-  lastName,
-  type Node,
-  propertyOf,
-  unwrap,
-} from "../../analysis/ast.js";
+import path from "node:path";
+import { type Call, type CallLike, type Node, propertyOf, unwrap } from "../../analysis/ast.js";
 import type { Analysis } from "../../analysis/index.js";
+import { routeOf } from "../../analysis/protecting-calls.js";
 import { isSet, optionOf, soleConstant } from "../../analysis/values/options.js";
 import { mergeInto, objectText, setOptions, type Settings } from "../call-options.js";
 import type { Draft } from "../draft.js";
@@ -16,6 +9,8 @@ import { type Edit, insert, type Offer, tabStop, Unsafe } from "../edit.js";
 import { isWrittenOut, offerOf, type Remedy } from "./remedy.js";
 
 // The advice that is followed in a policy's `rateLimit`, which is one entry or a list of them.
+
+const TIME_LIMIT = /timeout|signal/i;
 
 function entriesOf({ project }: Analysis, policy: CallLike): Node[] {
   return optionOf(project, policy.arguments[0], "rateLimit").flatMap((value): Node[] => {
@@ -42,16 +37,26 @@ export function hasRateLimit(analysis: Analysis, policy: CallLike, remedy: Remed
   });
 }
 
-/** Whether the call's runs may be ended in a queue, as far as its options and its policy's show. */
-export function hasTimeLimit({ project }: Analysis, call: Call, policy: CallLike): boolean {
-  const signal = propertyOf(call.arguments[1], "signal");
-  const isTimer = (node: Node): boolean => isCall(node) && lastName(node.callee) === "timeout";
-  return (
-    (signal !== undefined && descendants(signal).some(isTimer)) ||
-    [call.arguments[1], policy.arguments[0]].some((options) =>
-      ["timeout.totalMs", "timeout.waitMs"].some((path) => isSet(project, options, path)),
-    )
-  );
+/**
+ * Whether the call's runs may be ended in a queue. Below a client or a model, each request can bring a limit of its
+ * own, so any mention of one counts, here and in the files that import this one.
+ */
+export function mayHaveTimeLimit({ project, sourceCode }: Analysis, call: Call, policy: CallLike): boolean {
+  const [, options] = call.arguments;
+  const isLimited = (owner: Node | undefined): boolean =>
+    ["timeout.totalMs", "timeout.waitMs"].some((option) => isSet(project, owner, option));
+  if (
+    !isWrittenOut(options) ||
+    propertyOf(options, "signal") ||
+    [options, policy.arguments[0]].some(isLimited)
+  )
+    return true;
+  if (routeOf(call) === "run") return false;
+  const { name, dir } = path.parse(project.absolutePath);
+  const specifier = `/${name === "index" ? path.basename(dir) : name}`;
+  return project
+    .filesWhere((text) => text.includes(specifier) && TIME_LIMIT.test(text))
+    .some((file) => file !== project.file || TIME_LIMIT.test(sourceCode.text));
 }
 
 function isLiteralEntry(entry: Node | null): boolean {

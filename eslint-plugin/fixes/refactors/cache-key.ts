@@ -32,6 +32,18 @@ function holdsNoData(node: Node, { call }: RunSite): boolean {
   return /signal$/i.test(key) || (/format$/.test(key) && isCall(node.value));
 }
 
+/** A schema cannot go into a key, so it has to be the same for every run. */
+function isVaryingSchema(node: Node, site: RunSite): boolean {
+  const varies = (part: Node): boolean =>
+    isReference(part) &&
+    variableOf(part)?.defs.some(({ type, name }) => type === "Parameter" && !contains(node, name)) === true;
+  return (
+    holdsNoData(node, site) &&
+    /schema|output|format/.test(keyOf(node) ?? "") &&
+    descendants(node).some(varies)
+  );
+}
+
 /** The longest path from `root` that can be read ahead of the call, or what it is a method of. */
 function dataPathAt(root: Node, code: Node, site: RunSite): Node | undefined {
   const grows = ({ parent }: Node): boolean =>
@@ -108,6 +120,12 @@ export function cacheKeyOf(draft: Draft, site: RunSite): string[] {
     ...(input ? [input] : []),
     ...(callback.body.type === "BlockStatement" || !call ? [callback.body] : call.node.arguments),
   ];
+  if (
+    [...code, ...(named ? [named.object] : [])].some((part) =>
+      descendants(part).some((node) => isVaryingSchema(node, site)),
+    )
+  )
+    throw new Unsafe("its schema is its caller's");
   const paths = [...new Set(code.flatMap((part) => dataReadBy(draft, part, site)))];
   if (!named) return paths;
   // The request is sent as JSON, which leaves out the fields that are `undefined`.

@@ -54,9 +54,15 @@ export function runSiteOf({ llmCalls }: Pick<Analysis, "llmCalls">, run: Call): 
   return { run, callback, options, call, sent, named: namedRequest(callback, sent) };
 }
 
-/** The first of these fields that the request has written out. */
+function isOverridable(field: NodeOf<"Property">): boolean {
+  const parts: Node[] = (field.parent as NodeOf<"ObjectExpression">).properties;
+  return parts.slice(parts.indexOf(field)).some(({ type }) => type === "SpreadElement");
+}
+
+/** The first of these fields that the request has written out, unless a later spread may replace it. */
 function fieldOf({ sent, named }: RunSite, ...keys: string[]): NodeOf<"Property"> | undefined {
-  return keys.map((key) => propertyOf(sent, key) ?? propertyOf(named?.object, key)).find(Boolean);
+  const field = keys.map((key) => propertyOf(sent, key) ?? propertyOf(named?.object, key)).find(Boolean);
+  return field && !isOverridable(field) ? field : undefined;
 }
 
 /** The code that reads a field from the named request. Absent if the field is written in the callback. */
@@ -120,6 +126,7 @@ export function takeFromContext(draft: Draft, site: RunSite, name: string, node:
   const { callback } = site;
   const [context] = callback.params;
   checkMovable(site, node);
+  if (site.run.typeArguments) throw new Unsafe("its type arguments leave no room for it");
   const isTaken = descendants(callback).some(
     (part) => isReference(part) && part.name === name && !contains(node.parent!, part),
   );

@@ -250,6 +250,27 @@ describe("each refactoring on each kind of call", function () {
     }
   });
 
+  it("leaves out what a type argument, a later spread or a caller's schema would defeat", () => {
+    const head = `import { policy } from "llm-recourse";
+      import OpenAI from "openai";
+      import { generateObject } from "ai";
+      const llm = policy(), client = new OpenAI(), fixed = {};`;
+    const create = (fields) => `(() => client.chat.completions.create({ ${fields} }))`;
+    for (const [run, columns] of [
+      [`llm.run<Reply>${create('model: "m", messages')}`, "prompt cache degrade breaker"],
+      [`llm.run${create('model: "m", messages, ...given')}`, "cache degrade breaker"],
+      [`llm.run${create('...given, model: "m", messages')}`, "models prompt adapt cache degrade breaker"],
+      ["llm.run(() => generateObject({ model, schema: given, messages }))", "prompt adapt degrade breaker"],
+      [
+        "llm.run(() => generateObject({ model, schema: fixed, messages }))",
+        "prompt adapt cache degrade breaker",
+      ],
+    ]) {
+      const menu = inMenu(`${head}\nexport const ask = (messages, given) => HERE${run};`);
+      assert.equal(Object.keys(menu).join(" "), columns, run);
+    }
+  });
+
   describe("on a policy that other files share", () => {
     const shared = (options) =>
       `import { policy } from "llm-recourse";\nconst base = { breaker: false } as const;\nexport const llm = HEREpolicy(${options});\n`;
