@@ -92,6 +92,8 @@ export class Hangs implements Advisor {
   #cautionFor(limitMs: number, reached: Hangs[], unplaced: Hangs[]): string | undefined {
     if ([this, ...reached].some((call) => call.#spells.areSeen))
       return "But the hangs come in spells, which a run with a short limit may not outlast, so give it a fallback first.";
+    if (reached.some((call) => call.#all.unanswered.count && call.#answers < MIN_ANSWERS))
+      return "But another call there has hung too, with too few runs to show whether a quick retry would help it.";
     if (unplaced.some((call) => call.#all.slowestMs * MARGIN > limitMs || call.#spells.areSeen))
       return "Set it for this call alone: it would cut off others, and the log does not show which share their options.";
     return undefined;

@@ -23,7 +23,7 @@ const KEY_NOTE = "That selector holds a hash of the key, so it picks nothing und
 const UNNAMED =
   "First name these runs' client and model in `target`, or the limit would hold back other requests too.";
 const SHARED =
-  "But another policy or key sends requests to that model too, and each counts only its own, so divide the limit between them.";
+  "But other requests may go to that model too, under another policy, key or target, and would be counted apart. So divide the limit between them.";
 
 interface Traffic extends Lane {
   pace: Pace;
@@ -51,11 +51,13 @@ interface Neighbours {
   isShared: boolean;
 }
 
-/** Keys of one account share their provider's limit, and are then refused together. */
+/** Keys of one account share their provider's limit, and are then refused together. So are runs that name no target. */
 function shareLimit(one: Traffic, other: Traffic): boolean {
   const isRefused = other.pace.refused >= other.pace.sent * MIN_REFUSED_SHARE;
-  const isSameHost = one.target.split(" ")[0] === other.target.split(" ")[0];
-  return one.model === other.model && (one.target === other.target || (isSameHost && isRefused));
+  const mayBeSame = (a: string, b: string): boolean => !a || !b || a === b;
+  const [host, otherHost] = [one, other].map(({ target }) => target.split(" ")[0]!);
+  if (isRefused && mayBeSame(host!, otherHost!) && mayBeSame(one.model, other.model)) return true;
+  return one.model === other.model && one.target === other.target;
 }
 
 /** Why the limit may hurt a call, if it may. `delayMs` is absent where the limit is not known. */

@@ -10,6 +10,9 @@ import { drawApp } from "./replay/apps.js";
 
 const FIRST_SEED = Number(process.env.SEED ?? 1);
 const APPS = Number(process.env.RUNS ?? 14);
+/** In these, runs with no target share a provider's limit, and a rare call has a spell of hangs. */
+const ODD_SEEDS = [86, 95];
+const SEEDS = [...Array.from({ length: APPS }, (_, index) => FIRST_SEED + index), ...ODD_SEEDS];
 const ABOUT = 1.05;
 
 async function play(files, hasLog) {
@@ -56,7 +59,7 @@ describe("advice, followed on random apps", function () {
 
   it("helps its call, and costs no other an answer or more time than it has said", async () => {
     const [faults, followed] = [[], []];
-    for (let seed = FIRST_SEED; seed < FIRST_SEED + APPS; seed++) {
+    for (const seed of SEEDS) {
       const { files, calls } = drawApp(seed);
       const before = await play(files, true);
       const { advised } = await advisedIn(before.folder, before.runs);
