@@ -6,7 +6,7 @@ import { planInstall } from "./runtime-install.js";
 export function reachInWords({ reached, unreached }: Protection, { provider, model }: Fallback): string {
   const all = reached.length + unreached.length;
   return reached.length
-    ? `${model} is the fallback for ${reached.length} of ${all} ${all > 1 ? "calls" : "call"}. When one fails, its prompt goes to ${provider}.`
+    ? `${model} is the fallback for ${reached.length.toLocaleString("en")} of ${all.toLocaleString("en")} ${all > 1 ? "calls" : "call"}. When one fails, its prompt goes to ${provider}.`
     : `${model} can reach no call, so the app will not outlive an outage.`;
 }
 

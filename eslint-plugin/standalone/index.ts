@@ -19,6 +19,7 @@ export { refactorings } from "./refactorings.js";
 export { mayHaveFindings } from "./screen/index.js";
 
 export { isSourceFile, LINE_END, SOURCE_ENDINGS } from "../analysis/files/file-types.js";
+export { locate } from "../analysis/files/locate.js";
 export { foldersAbove, manifestIn } from "../analysis/files/manifests.js";
 export { withSnapshot } from "../analysis/files/snapshot.js";
 export { applyEdits, type Edit, isAutomatic, labelOf, type Offer, TAB_STOP } from "../fixes/edit.js";
@@ -33,5 +34,5 @@ export { type Links, relatedFiles, specifiersIn } from "./related-files.js";
 export { listRules } from "./rule-list.js";
 export { importsRuntime, type InstallPlan, planInstall } from "./runtime-install.js";
 export { declaringFiles, type SharedPolicy, sharedPoliciesFor } from "./shared-policy.js";
-export { matcherFor, projectFoldersAbove, sourceFiles } from "./source-files.js";
+export { isNeverSource, matcherFor, projectFoldersAbove, sourceFiles } from "./source-files.js";
 export { bomOf, diskHolds, replaceFile, whyUnwritable } from "./write.js";

@@ -1,5 +1,5 @@
 import { addTo } from "../analysis/ast.js";
-import { withSnapshot } from "../analysis/files/snapshot.js";
+import { planText, withSnapshot } from "../analysis/files/snapshot.js";
 import { type FileEdits, isAutomatic, labelOf, type Offer, type Place } from "../fixes/edit.js";
 import { removeUnused, unwrapEdits } from "../fixes/fallback/plain-wraps.js";
 import { analyseText, requestBeside } from "./linter.js";
@@ -44,6 +44,7 @@ class Plan {
     readonly request: ProtectRequest,
     readonly host: Host,
   ) {
+    for (const [file, text] of Object.entries(request.unsaved ?? {})) planText(file, text);
     for (const file of request.files) this.#files.set(file.file, new PlannedFile(file, host.onFile));
   }
 

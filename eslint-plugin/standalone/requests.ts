@@ -88,6 +88,8 @@ export interface FileToProtect extends LintRequest {
 
 export interface ProtectRequest {
   files: FileToProtect[];
+  /** The text of files that are open and not saved, by path. */
+  unsaved?: Record<string, string>;
   /** Whether the project's own Prettier may be run. It loads the project's config and plugins. */
   isTrusted: boolean;
   /** Whether retries and runs are mended too, and not only bare calls. */

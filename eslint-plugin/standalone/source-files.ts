@@ -14,6 +14,16 @@ const NEVER_SOURCE = [
   "**/*.min.js",
 ];
 
+const isInNeverSource = picomatch(
+  NEVER_SOURCE.map((glob) => `${glob}/**`),
+  { dot: true },
+);
+
+/** For a path from a project's folder. */
+export function isNeverSource(place: string): boolean {
+  return isInNeverSource(place.replaceAll(path.sep, "/"));
+}
+
 /** The folders above `folder` that are in its project: up to its repository's root, or else up to `cwd`. */
 export function projectFoldersAbove(folder: string, cwd: string = folder): string[] {
   const folders = [folder, ...foldersAbove(folder)];

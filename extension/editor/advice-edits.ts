@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { AdviceEdits } from "../../eslint-plugin/standalone/index.js";
 import type { EditsIn } from "../calls/advised.js";
-import { requestFor } from "../lint/requests.js";
+import { requestFor, unsavedTexts } from "../lint/requests.js";
 import type { WorkerClient } from "../lint/worker-client.js";
 
 /** Advice comes again with each new run, but its edits change only with the code. */
@@ -16,14 +16,11 @@ export class AdviceEditsCache {
   readonly editsIn: EditsIn = async ({ file, text }, advice) => {
     const key = JSON.stringify([file, advice]);
     if (this.#known.get(key)?.text !== text) {
-      const edits = this.worker.ask("adviceEdits", () => {
-        const unsaved = vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty);
-        return {
-          ...requestFor(vscode.Uri.file(file), text),
-          advice,
-          unsaved: Object.fromEntries(unsaved.map((other) => [other.uri.fsPath, other.getText()])),
-        };
-      });
+      const edits = this.worker.ask("adviceEdits", () => ({
+        ...requestFor(vscode.Uri.file(file), text),
+        advice,
+        unsaved: unsavedTexts(),
+      }));
       this.#known.set(key, { text, edits: edits.catch((error: Error) => this.output.error(error)) });
     }
     return (await this.#known.get(key)!.edits) ?? [];

@@ -65,3 +65,11 @@ export function openDocumentAt(uri: vscode.Uri): vscode.TextDocument | undefined
   const name = uri.toString();
   return vscode.workspace.textDocuments.find((document) => document.uri.toString() === name);
 }
+
+/** The text of the source files that have unsaved changes, by path. */
+export function unsavedTexts(): Record<string, string> {
+  const unsaved = vscode.workspace.textDocuments.filter(
+    (one) => one.isDirty && !one.isUntitled && isLintable(one),
+  );
+  return Object.fromEntries(unsaved.map((document) => [document.uri.fsPath, document.getText()]));
+}

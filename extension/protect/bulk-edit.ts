@@ -1,11 +1,12 @@
-// Makes a plan's changes, and takes them back. A closed file is written on the disk, because the editor fails when
-// it is asked to open many at once. Each open one gets an edit of its own, so that Ctrl+Z there undoes only that.
+// Makes a plan's changes, and takes them back. Files are written on the disk, because the editor fails when it is
+// asked to open many at once, and changes more when it saves. Only a file with unsaved changes is edited there.
 import fs from "node:fs";
 import path from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import {
   type Change,
   diskHolds,
+  locate,
   packageFolderOf,
   POLICY_FILE,
   replaceFile,
@@ -19,9 +20,9 @@ const CHANGED = "it has changed meanwhile";
 export interface OpenFile {
   readonly text: string;
   readonly isDirty: boolean;
-  /** Throws if the editor refuses. */
+  /** Both throw if the editor refuses. */
   replace(text: string): Promise<void>;
-  save(): Promise<unknown>;
+  save(): Promise<void>;
 }
 
 export interface Editor {
@@ -38,7 +39,7 @@ export interface Trouble {
 }
 
 export interface Made {
-  /** What was changed. Each text is the one that the file was left with, after any format on save. */
+  /** What was changed. */
   steps: Step[];
   /** The files that were changed only in the editor. */
   unsaved: string[];
@@ -46,25 +47,34 @@ export interface Made {
   failure?: Trouble;
 }
 
+export interface Undone {
+  /** If there are any, nothing was changed. */
+  obstacles: Trouble[];
+  /** The files that are left as they were after the edit. */
+  kept: Trouble[];
+}
+
+const evened = (text: string): string => text.replace(/\r\n?/g, "\n");
+
 /** An editor with no unsaved changes may lag behind the disk, or have evened out the line ends. */
 function holds(editor: Editor, file: string, text: string | undefined): boolean {
   const open = editor.openFileAt(file);
-  return (open !== undefined && open.text === text) || (!open?.isDirty && diskHolds(file, text));
+  if (open?.isDirty) return open.text === text;
+  if (diskHolds(file, text)) return true;
+  if (text === undefined || open?.text !== text || !fs.existsSync(file)) return false;
+  return evened(new TextDecoder().decode(fs.readFileSync(file))) === evened(text);
 }
 
-/** Gives the text that the file is left with. A file that was saved is saved again, and no other is. */
-async function put(editor: Editor, { file, before, text }: Step): Promise<string> {
-  const obstacle = holds(editor, file, before) ? whyUnwritable(file) : CHANGED;
+function obstacleTo(editor: Editor, { file, before }: Step): string | undefined {
+  return holds(editor, file, before) ? whyUnwritable(file) : CHANGED;
+}
+
+async function put(editor: Editor, step: Step): Promise<void> {
+  const obstacle = obstacleTo(editor, step);
   if (obstacle) throw new Error(obstacle);
-  const open = editor.openFileAt(file);
-  if (!open || open.text !== before) {
-    replaceFile(file, text);
-    return text;
-  }
-  const wasSaved = !open.isDirty || diskHolds(file, before);
-  await open.replace(text);
-  if (wasSaved) await open.save();
-  return open.text;
+  const open = editor.openFileAt(step.file);
+  if (open?.isDirty) await open.replace(step.text);
+  else replaceFile(step.file, step.text);
 }
 
 /** The extension goes on answering between the files. */
@@ -83,7 +93,8 @@ export async function makeChanges(editor: Editor, changes: Step[]): Promise<Made
   if (stale) return { ...made, failure: { file: stale.file, reason: CHANGED } };
   for await (const { file, before, text } of oneByOne(editor, changes)) {
     try {
-      made.steps.push({ file, before, text: await put(editor, { file, before, text }) });
+      await put(editor, { file, before, text });
+      made.steps.push({ file, before, text });
     } catch (error) {
       return { ...made, failure: { file, reason: (error as Error).message } };
     }
@@ -92,32 +103,33 @@ export async function makeChanges(editor: Editor, changes: Step[]): Promise<Made
   return made;
 }
 
-async function restore(editor: Editor, { file, before, text }: Step): Promise<void> {
-  if (holds(editor, file, text) || !holds(editor, file, before))
-    await put(editor, { file, before: text, text: before! });
-  // Ctrl+Z has been quicker, but only in the editor.
-  else if (diskHolds(file, text)) await editor.openFileAt(file)?.save();
+async function restore(editor: Editor, step: Step): Promise<void> {
+  if (!holds(editor, step.file, step.before)) await put(editor, reversed(step));
+  // The disk may still have the edit, as after Ctrl+Z.
+  const open = editor.openFileAt(step.file);
+  if (open?.isDirty && diskHolds(step.file, step.text)) await open.save();
 }
 
-/** An alias is taken to lead to the policy of the file's own package. */
-function importsPolicy(file: string, text: string, policy: string): boolean {
-  return specifiersIn(text)
-    .filter((specifier) => path.parse(specifier).name === POLICY_FILE)
-    .some((specifier) =>
-      specifier.startsWith(".")
-        ? path.relative(path.resolve(file, "..", specifier, ".."), path.dirname(policy)) === ""
-        : packageFolderOf(file) === packageFolderOf(policy),
-    );
+function reversed({ file, before, text }: Step): Step {
+  return { file, before: text, text: before! };
 }
 
-/** What the disk and the editor have of each file, where that may import a policy. */
-async function textsNamingPolicy(editor: Editor, files: string[]): Promise<Step[]> {
+/** An alias that leads nowhere is taken to mean the policy of the file's own package. */
+function importsPolicy({ file, text }: Step, policy: string): boolean {
+  return specifiersIn(text).some((specifier) => {
+    const found = locate(specifier, file);
+    if (found) return path.relative(found, policy) === "";
+    return path.parse(specifier).name === POLICY_FILE && packageFolderOf(file) === packageFolderOf(policy);
+  });
+}
+
+/** What the disk and the editor have of each file. */
+async function textsOf(editor: Editor, files: string[]): Promise<Step[]> {
   const found: Step[] = [];
   for (const file of new Set(files)) {
     const saved = await fs.promises.readFile(file, "utf8").catch(() => "");
     const open = editor.openFileAt(file);
-    const text = open?.isDirty ? `${saved}\n${open.text}` : saved;
-    if (text.includes(POLICY_FILE)) found.push({ file, text });
+    found.push({ file, text: open?.isDirty ? `${saved}\n${open.text}` : saved });
   }
   return found;
 }
@@ -125,25 +137,34 @@ async function textsNamingPolicy(editor: Editor, files: string[]): Promise<Step[
 function removePolicy(editor: Editor, { file, text }: Step, others: Step[]): void {
   if (!fs.existsSync(file)) return;
   if (editor.openFileAt(file)?.isDirty || !diskHolds(file, text)) throw new Error(CHANGED);
-  const user = others.find((other) => importsPolicy(other.file, other.text, file));
+  const user = others.find((other) => importsPolicy(other, file));
   if (user) throw new Error(`${path.basename(user.file)} imports it`);
   fs.rmSync(file);
 }
 
-/** Gives the files that have to stay as they are. `sourceFiles` may have come to import a new policy meanwhile. */
-export async function takeBack(editor: Editor, steps: Step[], sourceFiles: string[]): Promise<Trouble[]> {
+/**
+ * All of the edits or none, since one file's may rely on another's. `sourceFiles` may have come to import a new
+ * policy meanwhile.
+ */
+export async function takeBack(editor: Editor, steps: Step[], sourceFiles: string[]): Promise<Undone> {
+  const obstacles = steps.flatMap((step) => {
+    const isDue = step.before !== undefined && !holds(editor, step.file, step.before);
+    const reason = isDue && obstacleTo(editor, reversed(step));
+    return reason ? { file: step.file, reason } : [];
+  });
+  if (obstacles.length) return { obstacles, kept: [] };
   const kept: Trouble[] = [];
   let others: Step[] | undefined;
   // Backwards, so that the policies go last.
   for await (const step of oneByOne(editor, steps.toReversed())) {
     try {
       if (step.before === undefined) {
-        others ??= await textsNamingPolicy(editor, [...steps.map(({ file }) => file), ...sourceFiles]);
+        others ??= await textsOf(editor, [...steps.map(({ file }) => file), ...sourceFiles]);
         removePolicy(editor, step, others);
       } else await restore(editor, step);
     } catch (error) {
       kept.push({ file: step.file, reason: (error as Error).message });
     }
   }
-  return kept;
+  return { obstacles, kept };
 }

@@ -41,7 +41,7 @@ export function reportFallback(
   reportDone(
     output,
     done,
-    [reachInWords(plan, fallback), ...steps.toReversed()],
+    [reachInWords(plan, fallback), steps.toReversed().join(" · ")],
     plan.unreached.map(
       ({ file, problem, reason }) => `${file}:${problem.start.line + 1} is out of its reach: ${reason}.`,
     ),

@@ -30,7 +30,9 @@ function openFileOf(document: vscode.TextDocument): OpenFile {
         edit.replace(document.uri, rangeOfEdit(document, part), part.text);
       if (!(await vscode.workspace.applyEdit(edit))) throw new Error("the editor has refused the edit");
     },
-    save: async () => document.save(),
+    async save() {
+      if (!(await document.save())) throw new Error("the editor could not save it");
+    },
   };
 }
 
@@ -75,12 +77,11 @@ export class History {
   }
 
   async #undo(done: Done, uriOf: UriOf): Promise<void> {
-    const kept = await inEditor("Undoing the edits", uriOf, async (editor) => {
+    const undone = await inEditor("Undoing the edits", uriOf, async (editor) => {
       const files = (await workspaceFiles(this.worker)).map(({ fsPath }) => fsPath);
       return takeBack(editor, done.steps, files);
     });
-    // If a later edit is in its way, it can be tried again once that is undone.
-    if (!kept.length || done === [...this.#undoable].at(-1)) this.#undoable.delete(done);
-    reportUndo(this.output, done.steps.length, kept);
+    if (!undone.obstacles.length) this.#undoable.delete(done);
+    reportUndo(this.output, done.steps.length, undone);
   }
 }

@@ -7,6 +7,7 @@ import {
   type Protection,
   type SharedPolicy,
 } from "../../eslint-plugin/standalone/index.js";
+import { unsavedTexts } from "../lint/requests.js";
 import type { Watch, WorkerClient } from "../lint/worker-client.js";
 import type { Scanned } from "../workspace/scan.js";
 
@@ -51,7 +52,12 @@ function ask(
   watch: Watch,
 ): Promise<Protection | undefined> {
   const { isTrusted } = vscode.workspace;
-  return worker.ask("protect", () => ({ files, declaresPolicies, isTrusted }), files.length + 1, watch);
+  return worker.ask(
+    "protect",
+    () => ({ files, unsaved: unsavedTexts(), declaresPolicies, isTrusted }),
+    files.length + 1,
+    watch,
+  );
 }
 
 /** Absent if cancelled. */

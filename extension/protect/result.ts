@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { CALL_RULE, type Protection } from "../../eslint-plugin/standalone/index.js";
 import { partOf, plural } from "../../report/index.js";
 import { ruleOffInWords, type Scanned } from "../workspace/scan.js";
-import type { Trouble } from "./bulk-edit.js";
+import type { Trouble, Undone } from "./bulk-edit.js";
 import type { Done } from "./history.js";
 import { bareCallsIn } from "./plan.js";
 
@@ -53,23 +53,32 @@ export function reportFailure(output: vscode.LogOutputChannel, done: Done, { fil
     `${shown(file)} could not be edited, and is as it was: ${reason}.`,
     steps.length
       ? `${plural(steps.length, "file")} had been changed, which the LLM Recourse output lists.`
-      : "Nothing was changed. Save your files, and run the command again.",
+      : "Nothing was changed. Run the command again.",
   ];
   const changed = steps.map((step) => `${step.file} was changed before ${shown(file)} failed.`);
   reportDone(output, done, sentences, changed);
 }
 
-export function reportUndo(output: vscode.LogOutputChannel, total: number, kept: Trouble[]): void {
-  const details = kept.map(({ file, reason }) => `${shown(file)} was left as it is: ${reason}.`);
+export function reportUndo(
+  output: vscode.LogOutputChannel,
+  total: number,
+  { obstacles, kept }: Undone,
+): void {
+  const details = [
+    ...obstacles.map(({ file, reason }) => `${shown(file)}: ${reason}.`),
+    ...kept.map(({ file, reason }) => `${shown(file)} was left as it is: ${reason}.`),
+  ];
   const sentences = [
-    `Undid the edits to ${kept.length ? partOf(total - kept.length, total, "file") : plural(total, "file")}.`,
+    obstacles.length
+      ? "Nothing was undone. Put these files back as the edit left them, and run Undo the Last Bulk Edit."
+      : `Undid the edits to ${kept.length ? partOf(total - kept.length, total, "file") : plural(total, "file")}.`,
     ...details.slice(0, MAX_NAMED),
-    kept.length > MAX_NAMED && `Left ${plural(kept.length - MAX_NAMED, "more file")}.`,
+    details.length > MAX_NAMED && `And ${plural(details.length - MAX_NAMED, "more file")}.`,
   ];
   tell(output, {
     sentences,
-    details: kept.length > MAX_NAMED ? details : [],
-    show: kept.length ? vscode.window.showWarningMessage : undefined,
+    details: details.length > MAX_NAMED ? details : [],
+    show: details.length ? vscode.window.showWarningMessage : undefined,
   });
 }
 

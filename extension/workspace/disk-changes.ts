@@ -1,10 +1,10 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { isSourceFile } from "../../eslint-plugin/standalone/index.js";
+import { isNeverSource, isSourceFile } from "../../eslint-plugin/standalone/index.js";
 
 const BATCH_MS = 200;
-/** Installs and dev servers write here all the time, and no lint reads it. */
-const NOT_SOURCE = /(^|[\\/])(node_modules|dist|\.[^\\/]+)([\\/]|$)/;
+/** Dev servers write here all the time. */
+const BUILT = /(^|[\\/])dist[\\/]/;
 const AFFECTS_LINT = /^(package\.json|[jt]sconfig.*\.json|\.(git|eslint)?ignore)$/;
 
 /** Tells, in batches, of changes to the source files and to what decides how they are linted. */
@@ -20,9 +20,10 @@ export class DiskChanges implements vscode.Disposable {
     this.#subscriptions = vscode.Disposable.from(
       this.#changed,
       watcher,
-      watcher.onDidCreate((uri) => this.#note(uri)),
+      // A folder that is moved or deleted is reported without its files.
+      watcher.onDidCreate((uri) => this.#note(uri, true)),
       watcher.onDidChange((uri) => this.#note(uri)),
-      watcher.onDidDelete((uri) => this.#note(uri)),
+      watcher.onDidDelete((uri) => this.#note(uri, true)),
       // The watcher does not see files outside the workspace.
       vscode.workspace.onDidSaveTextDocument(({ uri }) => this.#note(uri)),
     );
@@ -33,12 +34,11 @@ export class DiskChanges implements vscode.Disposable {
     this.#subscriptions.dispose();
   }
 
-  #note(uri: vscode.Uri): void {
+  #note(uri: vscode.Uri, mayBeFolder: boolean = false): void {
     const name = path.basename(uri.fsPath);
     const root = vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath;
-    if (root && NOT_SOURCE.test(path.relative(root, path.dirname(uri.fsPath)))) return;
-    // A folder that is moved or deleted is reported without its files.
-    const mayBeFolder = !name.includes(".");
+    const place = root ? path.relative(root, uri.fsPath) : name;
+    if (BUILT.test(place) || isNeverSource(path.dirname(place))) return;
     if (!isSourceFile(name) && !AFFECTS_LINT.test(name) && !mayBeFolder) return;
     this.#batch.push(uri);
     this.#timer ??= setTimeout(() => {

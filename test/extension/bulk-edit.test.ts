@@ -21,13 +21,13 @@ function project(files = {}) {
     { file: at("llm-policy.js"), text: POLICY },
     ...["a.js", "b.js"].map((name) => ({ file: at(name), before: BARE, text: PROTECTED })),
   ];
-  function open(name, text = read(name), onSave = (saved) => saved) {
+  function open(name, text = read(name)) {
     const document = {
       text,
       isDirty: text !== read(name),
       replace: async (next) => void Object.assign(document, { text: next, isDirty: true }),
       async save() {
-        Object.assign(document, { text: onSave(document.text), isDirty: false });
+        document.isDirty = false;
         fs.writeFileSync(at(name), document.text);
       },
     };
@@ -47,7 +47,10 @@ function project(files = {}) {
         failure: made.failure && named(made.failure),
       };
     },
-    undo: async (...others) => (await takeBack(editor, steps, others.map(at))).map(named),
+    async undo(...others) {
+      const { obstacles, kept } = await takeBack(editor, steps, others.map(at));
+      return obstacles.length ? { refused: obstacles.map(named) } : kept.map(named);
+    },
   };
 }
 
@@ -73,18 +76,26 @@ describe("making a bulk edit", () => {
     assert.deepEqual([read("real.js"), fs.lstatSync(at("a.js")).isSymbolicLink()], [PROTECTED, true]);
   });
 
-  it("saves an open file that was saved, and no other", async () => {
+  it("edits a file in the editor only if it has unsaved changes, since a save would run the editor's save actions", async () => {
     const { read, open, make, undo } = project({ "b.js": "older();\n" });
     const documents = [open("a.js"), open("b.js", BARE)];
     const texts = () => [...documents.map(({ text }) => text), read("a.js"), read("b.js")];
     assert.deepEqual((await make()).unsaved, ["b.js"]);
-    assert.deepEqual(texts(), [PROTECTED, PROTECTED, PROTECTED, "older();\n"]);
+    assert.deepEqual(texts(), [BARE, PROTECTED, PROTECTED, "older();\n"]);
     assert.deepEqual(await undo(), []);
     assert.deepEqual(texts(), [BARE, BARE, BARE, "older();\n"]);
   });
 
+  it("takes a file whose line ends the editor has evened out", async () => {
+    const { read, open, make } = project({ "a.js": BARE.replace("\n", "\r\n") });
+    Object.assign(open("a.js"), { text: BARE });
+    assert.deepEqual([(await make()).failure, read("a.js")], [undefined, PROTECTED]);
+  });
+
   const STALE = {
     "on the disk": ({ folder }) => writeFiles(folder, { "b.js": "mine();\n" }),
+    "behind an open editor": ({ folder, open }) =>
+      open("b.js") && writeFiles(folder, { "b.js": "mine();\n" }),
     "in the editor": ({ open }) => open("b.js", "mine();\n"),
   };
   for (const [where, change] of Object.entries(STALE)) {
@@ -122,23 +133,30 @@ describe("making a bulk edit", () => {
 });
 
 describe("undoing a bulk edit", () => {
-  it("leaves a file that has changed since, and the policy that it imports", async () => {
+  it("changes nothing while a file has changed since, which may rely on the others' edits", async () => {
     const { folder, make, undo, disk } = project();
     await make();
     writeFiles(folder, { "b.js": `${PROTECTED}mine();\n` });
-    assert.deepEqual(await undo(), [
-      ["b.js", CHANGED],
-      ["llm-policy.js", "b.js imports it"],
-    ]);
-    assert.deepEqual(disk(), { "a.js": BARE, "b.js": `${PROTECTED}mine();\n`, "llm-policy.js": POLICY });
+    const before = disk();
+    assert.deepEqual([await undo(), disk()], [{ refused: [["b.js", CHANGED]] }, before]);
+    writeFiles(folder, { "b.js": PROTECTED });
+    assert.deepEqual([await undo(), disk()], [[], UNTOUCHED]);
   });
 
-  it("keeps the policy for a saved import that is gone only in the editor", async () => {
+  it("changes nothing while a file has changed in the editor alone", async () => {
     const { open, make, undo } = project();
     await make();
     const document = open("b.js", "mine();\n");
-    assert.deepEqual((await undo()).at(-1), ["llm-policy.js", "b.js imports it"]);
-    assert.equal(document.text, "mine();\n");
+    assert.deepEqual([await undo(), document.text], [{ refused: [["b.js", CHANGED]] }, "mine();\n"]);
+  });
+
+  it("keeps the policy for an import that does not name it", async () => {
+    const { make, undo } = project({
+      "package.json": { imports: { "#llm": "./llm-policy.js" } },
+      "c.js": 'import { llm } from "#llm";\n',
+    });
+    await make();
+    assert.deepEqual(await undo("c.js"), [["llm-policy.js", "c.js imports it"]]);
   });
 
   it("keeps the policy for another file that has come to import it, even unsaved or by an alias", async () => {
@@ -167,16 +185,9 @@ describe("undoing a bulk edit", () => {
 
   it("saves a file that Ctrl+Z has already put back", async () => {
     const { open, make, undo, disk } = project();
+    await make();
     const document = open("a.js");
-    await make();
     await document.replace(BARE);
-    assert.deepEqual([await undo(), disk()], [[], UNTOUCHED]);
-  });
-
-  it("does not take a format on save for the user's change", async () => {
-    const { open, make, undo, disk } = project();
-    open("a.js", BARE, (text) => text.replaceAll('"', "'"));
-    await make();
     assert.deepEqual([await undo(), disk()], [[], UNTOUCHED]);
   });
 });

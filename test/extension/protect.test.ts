@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import * as prettier from "prettier";
+import { protect, sourceFiles } from "../../eslint-plugin/standalone/index.js";
 import { assertCompiles } from "../support/components.js";
 import { ROOT, scratch } from "../support/files.js";
 import { autofix } from "../support/lint.js";
@@ -139,6 +140,42 @@ describe("protecting a whole project", function () {
       assert.deepEqual([/llm\.run/.test(read("a.ts")), await isFormatted(read("a.ts"))], [true, false]);
     });
   }
+
+  const CLIENT = "import OpenAI from 'openai'\n\nexport const openai = new OpenAI()\n";
+  const callerOf = (from) => CALLER.replace(/import.*\n\n.*/, `import { openai } from '${from}'`);
+
+  it("edits a client's file as the editor has it", async () => {
+    const { folder, read } = project({ "a.ts": callerOf("./client"), "client.ts": CLIENT });
+    const client = path.join(folder, "client.ts");
+    const { changes } = await protect({
+      files: [{ file: path.join(folder, "a.ts"), text: read("a.ts"), cwd: folder }],
+      unsaved: { [client]: `// Typed.\n${CLIENT}` },
+      isTrusted: false,
+    });
+    const { before, text } = changes.find(({ file }) => file === client);
+    assert.deepEqual([before, /Typed[^]*protectedFetch\(/.test(text)], [`// Typed.\n${CLIENT}`, true]);
+  });
+
+  it("knows each file by one name in a monorepo that is open through a link", async () => {
+    const { folder } = project({
+      "package.json": { workspaces: ["a", "b"] },
+      "a/package.json": { name: "a" },
+      "a/client.ts": CLIENT,
+      "a/own.ts": callerOf("./client"),
+      "b/package.json": { name: "b" },
+      "b/other.ts": callerOf("a/client"),
+    });
+    fs.symlinkSync(path.join(folder, "a"), path.join(folder, "node_modules", "a"), "junction");
+    const cwd = path.join(scratch(), "link");
+    fs.symlinkSync(folder, cwd, "junction");
+    const files = sourceFiles({ folder: cwd }).map((file) => ({
+      file,
+      cwd,
+      text: fs.readFileSync(file, "utf8"),
+    }));
+    const { changes, left } = await protect({ files, isTrusted: false });
+    assert.deepEqual([changes.filter(({ file }) => !file.startsWith(cwd)), left], [[], []]);
+  });
 
   it("starts Prettier once for all files", async () => {
     const config = 'require("fs").appendFileSync("starts.txt", "x"); module.exports = {};';

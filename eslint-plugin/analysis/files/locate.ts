@@ -5,6 +5,8 @@ import resolver from "enhanced-resolve";
 import type { TsConfigResult } from "get-tsconfig";
 import { type Aliases, aliasesIn, type ConfigCache, configFor } from "./aliases.js";
 import { isSourceFile } from "./file-types.js";
+import { foldersAbove } from "./manifests.js";
+import { isInside } from "./paths.js";
 import { isPlanned } from "./snapshot.js";
 
 const A_FILE = { isFile: () => true, isDirectory: () => false };
@@ -53,10 +55,22 @@ function attemptResolve(resolve: typeof resolvePath, folder: string, request: st
   }
 }
 
+/** A package is found by its real path, and the project may be open through a link. */
+function asSeenFrom(folder: string, file: string): string {
+  for (const above of [folder, ...foldersAbove(folder)].filter((up) => fs.existsSync(up))) {
+    const real = fs.realpathSync(above);
+    if (isInside(real, file)) return path.join(above, path.relative(real, file));
+  }
+  return file;
+}
+
 /** A workspace package, or an entry of `imports` in package.json. */
 function linkedPackage(folder: string, specifier: string): string | undefined {
   const key = `${folder} ${specifier}`;
-  if (!memory.packages.has(key)) memory.packages.set(key, attemptResolve(resolvePackage, folder, specifier));
+  if (!memory.packages.has(key)) {
+    const file = attemptResolve(resolvePackage, folder, specifier);
+    memory.packages.set(key, file && asSeenFrom(folder, file));
+  }
   return memory.packages.get(key);
 }
 

@@ -56,6 +56,18 @@ describe("Problems and bulk edits say what is so", () => {
     await errors(4);
   });
 
+  it("follows a folder that comes and goes with a dot in its name, and a file in a hidden one", async () => {
+    const [outside, inside] = [scratch({ "a.js": callers("e") }), path.join(folder, "v1.2")];
+    fs.renameSync(outside, inside);
+    await errors(5);
+    fs.renameSync(inside, outside);
+    await errors(4);
+    writeFiles(folder, { ".vscode/task.js": callers("e") });
+    await errors(5);
+    fs.rmSync(path.join(folder, ".vscode/task.js"));
+    await errors(4);
+  });
+
   it("brings a finding back to a closed file when its client is made bare on the disk", async () => {
     const client = HEAD.replace("const", "export const");
     const user = 'import { openai } from "./client.js";\n\nopenai.embeddings.create({ model: "m" });\n';
@@ -122,6 +134,7 @@ describe("Problems and bulk edits say what is so", () => {
 
   it("undoes one file with Ctrl+Z and the rest with Undo, and no later edit imports the policy", async () => {
     const editor = workbench.editor("one.js");
+    await editor.locator(".view-line", { hasText: "llm-policy" }).waitFor();
     await editor.locator(".view-line").first().click();
     await page.keyboard.press("ControlOrMeta+z");
     await editor.locator(".view-line", { hasText: "llm-policy" }).waitFor({ state: "detached" });
@@ -138,7 +151,7 @@ describe("Problems and bulk edits say what is so", () => {
     await workbench.command("View: Revert and Close Editor");
   });
 
-  it("undoes a policy in each file, keeps unsaved work, and leaves a file that has changed since", async () => {
+  it("undoes a policy in each file, keeps unsaved work, and waits while a file has changed since", async () => {
     const editor = await workbench.openFile("one.js");
     await workbench.goToLine("one.js", 2);
     await page.keyboard.insertText("// Unsaved.");
@@ -148,11 +161,14 @@ describe("Problems and bulk edits say what is so", () => {
     const result = workbench.notification(/Protected 4 LLM calls.*Save one\.js to finish/);
     await result.waitFor();
     assert.match(read("two.js"), /policy\(\)/);
-    const mine = `${read("three.js")}// Mine.\n`;
-    writeFiles(folder, { "three.js": mine });
+    const edited = read("three.js");
+    writeFiles(folder, { "three.js": `${edited}// Mine.\n` });
     await result.getByRole("button", { name: "Undo" }).click();
-    await workbench.notification(/Undid the edits to 2 of 3 files\. three\.js was left as it is/).waitFor();
-    assert.deepEqual(Object.keys(FILES).map(read), [FILES["one.js"], FILES["two.js"], mine]);
+    await workbench.notification(/Nothing was undone.*three\.js: it has changed/).waitFor();
+    assert.match(read("two.js") + read("three.js"), /policy\(\)[^]*policy\(\)[^]*Mine/);
+    writeFiles(folder, { "three.js": edited });
+    await commandSays("LLM Recourse: Undo the Last Bulk Edit", "Undid the edits to 3 files.");
+    assert.deepEqual(Object.keys(FILES).map(read), Object.values(FILES));
     await editor.locator(".view-line", { hasText: "llm-recourse" }).waitFor({ state: "detached" });
     await editor.locator(".view-line", { hasText: "Unsaved." }).waitFor();
     await workbench.command("View: Revert and Close Editor");
