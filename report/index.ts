@@ -4,7 +4,7 @@
 export { type Advice, MIN_RUNS } from "./advice/advice.js";
 export { RunCollector } from "./figures/collector.js";
 export { type CallFigures, type Report, ReportBuilder } from "./figures/report.js";
-export { type Span, spanOf, summarise, type Summary } from "./figures/summary.js";
+export { recoveryRate, type Span, spanOf, successRate, summarise, type Summary } from "./figures/summary.js";
 export { type Figures, worstFirst } from "./figures/tally.js";
 export { Timeline } from "./figures/timeline.js";
 export { LAST_TIME } from "./read/fields.js";
@@ -14,7 +14,7 @@ export { EXPECTED_LOG, readWholeLog } from "./read/whole-log.js";
 export { type Band, BAND_NAMES, BANDS, bandsInWords } from "./runs/bands.js";
 export { toCsv, toJsonLines } from "./runs/export.js";
 export { readLogFile } from "./runs/log-file.js";
-export { type Cleared, LogModel, MAX_RUNS } from "./runs/model.js";
+export { breakerKey, type Cleared, LogModel, MAX_RUNS } from "./runs/model.js";
 export {
   callKeyOf,
   callOf,
@@ -25,9 +25,8 @@ export {
   outcomeOf,
   OUTCOMES,
   type Run,
+  runsByCall,
   siteKey,
   tierName,
 } from "./runs/run.js";
 export * from "./runs/words.js";
-export { breakerKey } from "./runs/model.js";
-export { recoveryRate, successRate } from "./figures/summary.js";

@@ -4,6 +4,7 @@ import {
   lint,
   type LintRequest,
   mayHaveFindings,
+  NOT_UTF8,
   type Problem,
   SettingsError,
   withProjectSettings,
@@ -12,8 +13,6 @@ import { partOf } from "../../report/index.js";
 import { withProgress } from "../terminal.js";
 import { NOT_DONE, UsageError } from "../usage-error.js";
 import type { Target } from "./targets.js";
-
-export const NOT_UTF8 = "it is not saved as UTF-8";
 
 /** A file that has findings, or calls for a fallback to reach. */
 export interface Faulty {

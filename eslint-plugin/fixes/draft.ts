@@ -2,7 +2,17 @@ import { isCall, lastName, memoize, type Node, type NodeOf } from "../analysis/a
 import { lookUp, type Scope, scopeOf } from "../analysis/files/source-file.js";
 import type { Analysis } from "../analysis/index.js";
 import { PACKAGE } from "../settings.js";
-import { bracketed, checkNesting, type Edit, inOrder, insert, type Offer, Unsafe } from "./edit.js";
+import {
+  attempt,
+  bracketed,
+  checkNesting,
+  type Edit,
+  inOrder,
+  insert,
+  isOffer,
+  type Offer,
+  Unsafe,
+} from "./edit.js";
 import { addToHeader, type Header, headerOf } from "./header.js";
 import { blockAround, hoistedCodeAround, isScriptRoot, type ScriptBlock } from "./script-block.js";
 import { indentOf, isMultiline, LINE_WIDTH, type SourceCode, type Style, styleOf } from "./style.js";
@@ -278,4 +288,19 @@ export class Draft {
     const check = [...this.#checks].join(", and that ") || undefined;
     return { title, edits, check, declaresPolicy: this.declaresPolicy };
   }
+}
+
+/** The offer of what `write` drafts, or none if it finds the edit unsafe. */
+export function offerOf(
+  analysis: Analysis,
+  place: Node,
+  title: string,
+  write: (draft: Draft) => void,
+): Offer[] {
+  const outcome = attempt(() => {
+    const draft = new Draft(analysis, place);
+    write(draft);
+    return draft.offer(title);
+  });
+  return isOffer(outcome) ? [outcome] : [];
 }

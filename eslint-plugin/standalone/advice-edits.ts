@@ -4,7 +4,13 @@ import { fileOf } from "../analysis/files/source-file.js";
 import type { Analysis } from "../analysis/index.js";
 import { protectingCallsIn } from "../analysis/protecting-calls.js";
 import { originOf } from "../analysis/values/origin.js";
-import { callOffers, fitted, isFollowed, policyBehind, takesPolicyFallback } from "../fixes/advice/call.js";
+import {
+  allowingForFallback,
+  callOffers,
+  isFollowed,
+  policyBehind,
+  takesPolicyFallback,
+} from "../fixes/advice/call.js";
 import { hasRateLimit, mayHaveTimeLimit, rateLimitOffers } from "../fixes/advice/rate-limit.js";
 import type { Remedy } from "../fixes/advice/remedy.js";
 import type { Offer } from "../fixes/edit.js";
@@ -12,8 +18,8 @@ import { analyseText } from "./linter.js";
 import type { LintRequest } from "./requests.js";
 
 export interface AdviceRequest extends LintRequest {
-  /** Each with its call's place in the file's outline. */
-  advice: (Remedy & { index: number })[];
+  /** With its call's place in the file's outline. */
+  advice: Remedy & { index: number };
   /** The text of other files that are open and not saved, by path. */
   unsaved: Record<string, string>;
 }
@@ -63,19 +69,18 @@ function editsToCall(
   call: Call,
   advised: Remedy,
 ): AdviceEdits {
-  const remedy = fitted(analysis, call, advised);
+  const remedy = allowingForFallback(analysis, call, advised);
   const none = { isFollowed: isFollowed(analysis, call, remedy), file, text, offers: [] };
   if (none.isFollowed || remedy.isManual) return none;
   const takesFallbackModel = remedy.kind === "no-fallback" && takesPolicyFallback(analysis, call);
   return { ...none, offers: callOffers(analysis, call, remedy), takesFallbackModel };
 }
 
-/** For each piece of advice, whether the code follows it, and the edits that would. Empty if it does not parse. */
-export function adviceEdits(request: AdviceRequest): AdviceEdits[] {
+/** Whether the code follows the advice, and the edits that would. Absent if it does not parse. */
+export function adviceEdits(request: AdviceRequest): AdviceEdits | undefined {
   const analysis = analyseText(request);
-  if (!analysis) return [];
-  const calls = protectingCallsIn(analysis.project);
-  return request.advice.map(({ index, ...remedy }) =>
-    (remedy.kind === "rate-limit" ? editsToPolicy : editsToCall)(request, analysis, calls[index]!, remedy),
-  );
+  if (!analysis) return undefined;
+  const { index, ...remedy } = request.advice;
+  const call = protectingCallsIn(analysis.project)[index]!;
+  return (remedy.kind === "rate-limit" ? editsToPolicy : editsToCall)(request, analysis, call, remedy);
 }

@@ -35,4 +35,4 @@ export { listRules } from "./rule-list.js";
 export { importsRuntime, type InstallPlan, planInstall } from "./runtime-install.js";
 export { declaringFiles, type SharedPolicy, sharedPoliciesFor } from "./shared-policy.js";
 export { isNeverSource, matcherFor, projectFoldersAbove, sourceFiles } from "./source-files.js";
-export { bomOf, diskHolds, replaceFile, whyUnwritable } from "./write.js";
+export { bomOf, diskHolds, NOT_UTF8, replaceFile, whyUnwritable } from "./write.js";

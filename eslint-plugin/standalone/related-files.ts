@@ -1,6 +1,6 @@
 // Which files may have other findings once some have changed. It goes by text, so it needs no parser.
-import path from "node:path";
 import { addTo } from "../analysis/ast.js";
+import { importNameOf } from "../analysis/files/paths.js";
 
 const SPECIFIER = /\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']/g;
 const RETRY_WORD = /retr(y|ies)|attempts|protectedFetch/i;
@@ -19,17 +19,11 @@ export function specifiersIn(text: string): string[] {
   return [...new Set(Array.from(text.matchAll(SPECIFIER), ([, specifier]) => specifier!))];
 }
 
-/** What an import calls a file: its name with no ending or, for an index, that of its folder. */
-function nameOf(place: string): string {
-  const { dir, name } = path.parse(place);
-  return name === "index" ? path.basename(dir) : name;
-}
-
 export function linksOf(text: string, locate: (specifier: string) => string | undefined): Links {
   const found = specifiersIn(text).map((specifier) => ({ specifier, file: locate(specifier) }));
   return {
     imports: found.flatMap(({ file }) => file ?? []),
-    loose: found.filter(({ file }) => !file).map(({ specifier }) => nameOf(specifier)),
+    loose: found.filter(({ file }) => !file).map(({ specifier }) => importNameOf(specifier)),
     retryLines: text
       .split("\n")
       .filter((line) => RETRY_WORD.test(line))
@@ -59,7 +53,7 @@ export function relatedFiles(
       addTo(importers, other, file);
     }
   }
-  const newNames = new Set(changed.filter((file) => after.has(file) && !before.has(file)).map(nameOf));
+  const newNames = new Set(changed.filter((file) => after.has(file) && !before.has(file)).map(importNameOf));
   const answered = [...after].filter(([, links]) => links?.loose.some((name) => newNames.has(name)));
   const changesRetries = changed.some(
     (file) => (before.get(file)?.retryLines ?? "") !== (after.get(file)?.retryLines ?? ""),

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 
 const BOM = "\uFEFF";
+export const NOT_UTF8 = "it is not saved as UTF-8";
 const READ_ONLY = "the file or its folder is read-only";
 const WRITE_BITS = 0o222;
 
@@ -11,7 +12,7 @@ const WRITE_BITS = 0o222;
 export function whyUnwritable(file: string): string | undefined {
   if (!fs.existsSync(file)) return undefined;
   try {
-    if (!isUtf8(fs.readFileSync(file))) return "it is not saved as UTF-8";
+    if (!isUtf8(fs.readFileSync(file))) return NOT_UTF8;
     // A file is replaced, which takes its folder's permission and would pass over its own.
     for (const place of [file, path.dirname(file)]) fs.accessSync(place, fs.constants.W_OK);
     // Root may write anything.
@@ -21,16 +22,21 @@ export function whyUnwritable(file: string): string | undefined {
   }
 }
 
+function bomIn(bytes: Buffer): string {
+  return bytes.toString().startsWith(BOM) ? BOM : "";
+}
+
 /** The byte order mark that a file starts with, or else an empty string. */
 export function bomOf(file: string): string {
-  return fs.existsSync(file) && fs.readFileSync(file, "utf8").startsWith(BOM) ? BOM : "";
+  return fs.existsSync(file) ? bomIn(fs.readFileSync(file)) : "";
 }
 
 /** Whether the disk has `text` in a file or, for no text, has no such file. */
 export function diskHolds(file: string, text: string | undefined): boolean {
   if (text === undefined) return !fs.existsSync(file);
   try {
-    return fs.readFileSync(file).equals(Buffer.from(bomOf(file) + text));
+    const bytes = fs.readFileSync(file);
+    return bytes.equals(Buffer.from(bomIn(bytes) + text));
   } catch {
     return false;
   }

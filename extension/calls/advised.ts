@@ -1,5 +1,5 @@
 import type { AdviceEdits, AdviceRequest } from "../../eslint-plugin/standalone/index.js";
-import { type Advice, callKeyOf, isWatched, type Run } from "../../report/index.js";
+import { type Advice, isWatched, type Run, runsByCall } from "../../report/index.js";
 import type { CallIndex } from "./call-index.js";
 import { isSamePlace, type Place } from "./locate.js";
 
@@ -13,7 +13,7 @@ export interface Advised extends AdviceEdits {
   isBare: boolean;
 }
 
-export type EditsIn = (place: Place, advice: AdviceRequest["advice"]) => Promise<AdviceEdits[]>;
+export type EditsIn = (place: Place, advice: AdviceRequest["advice"]) => Promise<AdviceEdits | undefined>;
 
 /** What its edit sets, whatever its figures. */
 export function adviceIdOf({ option, for: selector }: Advice): string {
@@ -54,19 +54,20 @@ export async function adviceInCode(
   index: Pick<CallIndex, "of">,
   editsIn: EditsIn,
 ): Promise<Advised[]> {
-  const runsOf = new Map(allAdvice.flatMap(({ calls }) => calls.map((call) => [call, [] as Run[]])));
-  if (runsOf.size) for (const run of runs) runsOf.get(callKeyOf(run))?.push(run);
+  if (!allAdvice.length) return [];
+  const byCall = runsByCall(runs);
   const found: Advised[] = [];
   for (const advice of allAdvice) {
     const { kind, option, value, for: selector, isManual, calls } = advice;
     const advised: Advised[] = [];
     for (const call of calls) {
-      const place = placeOf(runsOf.get(call)!, index);
+      const own = byCall.get(call) ?? [];
+      const place = placeOf(own, index);
       if (!place) continue;
-      const isBare = isWatched(runsOf.get(call)![0]!);
-      const [edits] = isBare
-        ? [{ isFollowed: false, file: place.file, text: place.text, offers: [] }]
-        : await editsIn(place, [{ kind, option, value, for: selector, isManual, index: place.index }]);
+      const isBare = isWatched(own[0]!);
+      const edits = isBare
+        ? { isFollowed: false, file: place.file, text: place.text, offers: [] }
+        : await editsIn(place, { kind, option, value, for: selector, isManual, index: place.index });
       if (edits) advised.push({ ...edits, advice, call, place, isBare });
     }
     const isSafe = isOneEdit(advised, calls.length) && !advised.some((one) => cutsOff(one, runs, index));

@@ -6,7 +6,7 @@ import type { WorkerClient } from "../lint/worker-client.js";
 
 /** Advice comes again with each new run, but its edits change only with the code. */
 export class AdviceEditsCache {
-  readonly #known = new Map<string, { text: string; edits: Promise<AdviceEdits[] | void> }>();
+  readonly #known = new Map<string, { text: string; edits: Promise<AdviceEdits | void> }>();
 
   constructor(
     readonly worker: WorkerClient,
@@ -23,7 +23,7 @@ export class AdviceEditsCache {
       }));
       this.#known.set(key, { text, edits: edits.catch((error: Error) => this.output.error(error)) });
     }
-    return (await this.#known.get(key)!.edits) ?? [];
+    return (await this.#known.get(key)!.edits) ?? undefined;
   };
 
   clear(): void {

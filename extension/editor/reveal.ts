@@ -20,8 +20,7 @@ export async function goTo(file: string, { line, character }: Position): Promise
  * Puts the cursor on a call, and says whether it could. A path from a log is only ever opened as a text file, and
  * is left out of the messages, where a Markdown link in it would become a real one.
  */
-export async function revealCall(calls: Calls, id: string): Promise<boolean> {
-  await calls.update();
+async function revealCall(calls: Calls, id: string): Promise<boolean> {
   const { place, logged } = calls.index.withId(id) ?? {};
   if (place) return goTo(place.file, place);
   const notFound = "This run's source file was not found in the workspace.";

@@ -20,7 +20,7 @@ export interface LintService {
   lint(request: LintRequest): LintResult;
   lintBatch(files: FileToLint[]): Promise<BatchResult[]>;
   refactorings(request: LintRequest & { offset: number }): Refactoring[];
-  adviceEdits(request: AdviceRequest): AdviceEdits[];
+  adviceEdits(request: AdviceRequest): AdviceEdits | undefined;
   disableEdit(request: LintRequest & { rule: string; start: Position }): Edit | undefined;
   outline(request: LintRequest): ProtectedCall[] | undefined;
   knownCalls(request: LintRequest): KnownCall[];

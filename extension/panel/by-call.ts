@@ -1,7 +1,7 @@
 import {
   type Advice,
-  callKeyOf,
   isWatched,
+  repeatedIn,
   type Run,
   type Span,
   summarise,
@@ -12,16 +12,6 @@ import type { CallLabel, CallRow } from "./protocol.js";
 import { callInWords } from "./words.js";
 
 const TREND_PARTS = 24;
-
-export function runsByCall(runs: readonly Run[]): Map<string, Run[]> {
-  const groups = new Map<string, Run[]>();
-  for (const run of runs) {
-    const key = callKeyOf(run);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(run);
-  }
-  return groups;
-}
 
 /** What tells a row from another that leads to the same line today. */
 function noteOn(run: Run, { line }: CallLabel): string | undefined {
@@ -37,9 +27,7 @@ export function callRows(
   { advice, advised }: { advice: Advice[]; advised: Advised[] },
   labelOf: (run: Run) => CallLabel,
 ): CallRow[] {
-  const uses = new Map<string, number>();
-  const wordsOf = (runs: Run[]): string => callInWords(labelOf(runs.at(-1)!));
-  for (const words of [...groups.values()].map(wordsOf)) uses.set(words, (uses.get(words) ?? 0) + 1);
+  const repeated = repeatedIn([...groups.values()].map((runs) => callInWords(labelOf(runs.at(-1)!))));
   const withEdit = (key: string, one: Advice): CallRow["advice"][number] =>
     advised.some((found) => found.advice === one && found.call === key && hasEdit(found))
       ? { ...one, editId: adviceIdOf(one) }
@@ -50,7 +38,7 @@ export function callRows(
       return {
         key,
         call,
-        note: uses.get(callInWords(call))! > 1 ? noteOn(runs.at(-1)!, call) : undefined,
+        note: repeated.has(callInWords(call)) ? noteOn(runs.at(-1)!, call) : undefined,
         summary: summarise(runs, span, TREND_PARTS),
         advice: advice.filter(({ calls }) => calls.includes(key)).map((one) => withEdit(key, one)),
       };

@@ -7,12 +7,13 @@ import {
   MAX_RUNS,
   plural,
   type Run,
+  runsByCall,
   spanOf,
   summarise,
 } from "../../report/index.js";
 import type { Advised } from "../calls/advised.js";
 import type { Call, CallIndex } from "../calls/call-index.js";
-import { callRows, runsByCall } from "./by-call.js";
+import { callRows } from "./by-call.js";
 import { applyFilter, breakersOf, isFiltering } from "./filter.js";
 import { labelOf } from "./labels.js";
 import type { CallLabel, RunRow, Snapshot, View } from "./protocol.js";

@@ -83,7 +83,7 @@ export class Hangs implements Advisor {
       return [{ kind: "hangs", evidence, remedy, option: "hedgeAfterMs", value, delayMs: value }];
     }
     const caution = this.#cautionFor(value, reached, unplaced);
-    const remedy = `Set \`timeout: { attemptMs: ${value} }\`. That would have saved ${saved} of waiting, and cut off no answer.${reach} If the call has a fallback, set \`hedgeAfterMs\` instead. A stream that has \`firstChunkMs\` goes by that.`;
+    const remedy = `Set \`timeout: { attemptMs: ${value} }\`. That would have saved ${saved} of waiting, and cut off no answer.${reach} If the call has a fallback, set \`hedgeAfterMs\` instead. On a stream that sets \`firstChunkMs\`, that limit replaces \`attemptMs\`.`;
     const advice = { kind: "hangs", evidence, remedy, option: "timeout.attemptMs", value } as const;
     return [caution ? { ...advice, remedy: `${remedy} ${caution}`, isManual: true } : advice];
   }

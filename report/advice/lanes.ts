@@ -8,8 +8,7 @@ export interface Lane {
   target: string;
   /** The model, or else the tier. Empty for a first tier whose model is not known. */
   model: string;
-  /** The model is not known. */
-  isTier: boolean;
+  isModelKnown: boolean;
 }
 
 /** As in "api.openai.com #3fa9c01b22 gpt-5". */
@@ -24,21 +23,25 @@ export function laneOf(run: Run, attempt: Attempt): Lane {
   // A fallback with no target of its own is logged under the run's, whose model is not the fallback's.
   const ofTarget = tier === "primary" || attempt.target ? MODEL_OF_CLIENT.exec(target)?.[1] : undefined;
   const model = requestModel ?? ofTarget ?? (attempt.model === tier ? tier : undefined);
-  return { policy: run.policy, target, model: model ?? (tier === "primary" ? "" : tier), isTier: !model };
+  return {
+    policy: run.policy,
+    target,
+    model: model ?? (tier === "primary" ? "" : tier),
+    isModelKnown: Boolean(model),
+  };
 }
 
 /** The selector that picks this lane and no other of its policy: its model if that will do. */
 export function selectorFor(lane: Lane, all: Lane[]): string | undefined {
   const others = all.filter((other) => other !== lane && other.policy === lane.policy);
   const picksAnother = (selector: string): boolean => {
-    const mayBeVendor = BARE_WORD.test(selector) && (lane.isTier || selector !== lane.model);
+    const mayBeVendor = BARE_WORD.test(selector) && (!lane.isModelKnown || selector !== lane.model);
     return others.some(
       ({ target, model }) =>
         [model, target, ...target.split(" ")].includes(selector) || (mayBeVendor && /[#.]/.test(target)),
     );
   };
   // With no model, a client's name would pick all of its models, and only until its key is changed.
-  return [lane.model, lane.model || !lane.target.includes("#") ? lane.target : ""].find(
-    (selector) => WHOLE_NAME.test(selector) && !picksAnother(selector),
-  );
+  if (!lane.model && lane.target.includes("#")) return undefined;
+  return [lane.model, lane.target].find((selector) => WHOLE_NAME.test(selector) && !picksAnother(selector));
 }

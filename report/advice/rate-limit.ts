@@ -4,7 +4,7 @@ import type { Run } from "../runs/run.js";
 import { duration, partOf, plural } from "../runs/words.js";
 import { type Advice, MIN_RUNS } from "./advice.js";
 import { type Lane, laneOf, selectorFor } from "./lanes.js";
-import { Pace } from "./pace.js";
+import { type Limit, Pace } from "./pace.js";
 
 const MAX_LANES = 100;
 const MAX_CALLS = 1000;
@@ -61,7 +61,14 @@ function shareLimit(one: Traffic, other: Traffic): boolean {
 }
 
 /** Why the limit may hurt a call, if it may. `delayMs` is absent where the limit is not known. */
-function cautionFor(traffic: Traffic, refusedCalls: number, delayMs: number = Infinity): string | undefined {
+function cautionFor(
+  traffic: Traffic,
+  { selector, isShared }: Neighbours,
+  refusedCalls: number,
+  delayMs: number = Infinity,
+): string | undefined {
+  if (!selector) return UNNAMED;
+  if (isShared) return SHARED;
   const { calls, hasTimeLimit, isBelowSdk } = traffic;
   if (hasTimeLimit || (isBelowSdk && delayMs !== Infinity && delayMs > SDK_TIMEOUT_MS))
     return "But some runs have a time limit, which may end them in the queue.";
@@ -75,61 +82,72 @@ function settingInWords(selector: string | undefined, limit: string): string {
   return `\`rateLimit: [{ for: "${selector ?? "<model>"}", ${limit} }]\``;
 }
 
-function adviceFor(traffic: Traffic, { selector, isShared }: Neighbours): Advice | undefined {
-  const { policy, target, model, pace } = traffic;
-  const { sent, refused } = pace;
-  if (refused < Math.max(MIN_REFUSED, sent * MIN_REFUSED_SHARE) || sent - refused < MIN_RUNS)
-    return undefined;
-  const limit = pace.limit();
-  const isSteady = pace.canMeasure
-    ? limit !== undefined
-    : pace.isRefusedThroughout && refused >= sent * MIN_REFUSED_SHARE_UNMEASURED;
-  if (!isSteady) return undefined;
+function hasEnoughToJudge({ sent, refused }: Pace): boolean {
+  return refused >= Math.max(MIN_REFUSED, sent * MIN_REFUSED_SHARE) && sent - refused >= MIN_RUNS;
+}
 
+/** Whether the refusals are steady enough to suspect a limit. */
+function isSteady(pace: Pace, limit: Limit | undefined): boolean {
+  if (pace.canMeasure) return limit !== undefined;
+  return pace.isRefusedThroughout && pace.refused >= pace.sent * MIN_REFUSED_SHARE_UNMEASURED;
+}
+
+/** Why the advice gives no number. */
+function doubtAbout(pace: Pace, isShared: boolean): string {
+  if (isShared) return "The log shows only their share of the limit.";
+  return pace.canMeasure
+    ? "The log does not show whether a limit is the cause, or a provider that sheds load."
+    : "Measuring a limit takes five minutes that have traffic, and the log has fewer.";
+}
+
+/** The limit to set: the measured one if it can be trusted, and else the provider's own. */
+function proposalFor(
+  { policy, target, model, pace }: Traffic,
+  { selector, isShared }: Neighbours,
+  limit: Limit | undefined,
+): Pick<Advice, "evidence" | "remedy" | "option" | "value" | "delayMs"> {
+  const name = target.endsWith(model) ? target : [target, model].filter(Boolean).join(" / ");
+  const refusals = `${partOf(pace.refused, pace.sent, "attempt")}${name && ` at ${name}`} got a 429.`;
+  const place = policy === "default" ? "the policy" : `the policy "${policy}"`;
+  // Where the policy does the holding, a level says nothing about the provider.
+  if (limit?.isCertain && !isShared && pace.held < pace.sent / 2) {
+    const { unit, perMinute, minutes } = limit;
+    const delayMs = pace.longestQueueMs(limit);
+    return {
+      evidence: `${refusals} In the ${minutes} minutes in which they were frequent, about ${perMinute.toLocaleString("en")} ${unit} a minute got through.`,
+      remedy: `If that agrees with your provider's limit, set ${settingInWords(selector, `${unit}PerMinute: ${perMinute}`)} on ${place}. This traffic would then have queued for up to about ${duration(delayMs)}.`,
+      option: `rateLimit.${unit}PerMinute`,
+      value: perMinute,
+      delayMs,
+    };
+  }
+  return {
+    evidence: `${refusals} ${doubtAbout(pace, isShared)}`,
+    remedy: `If your traffic is above your provider's stated limit, give that limit to ${place} as ${settingInWords(selector, "requestsPerMinute, tokensPerMinute")}. Calls then queue.`,
+    option: "rateLimit",
+  };
+}
+
+function adviceFor(traffic: Traffic, neighbours: Neighbours): Advice | undefined {
+  const { pace } = traffic;
+  if (!hasEnoughToJudge(pace)) return undefined;
+  const limit = pace.limit();
+  if (!isSteady(pace, limit)) return undefined;
   const calls = [...traffic.calls]
     .filter(([, count]) => count.refused >= count.sent * MIN_REFUSED_SHARE)
     .map(([call]) => call)
     .slice(0, MAX_CALLS_NAMED);
-  const name = target.endsWith(model) ? target : [target, model].filter(Boolean).join(" / ");
-  const refusals = `${partOf(refused, sent, "attempt")}${name && ` at ${name}`} got a 429.`;
-  const place = policy === "default" ? "the policy" : `the policy "${policy}"`;
-  const about = (remedy: string, delayMs?: number): Omit<Advice, "evidence" | "option"> => {
-    const caution = selector ? (isShared ? SHARED : cautionFor(traffic, calls.length, delayMs)) : UNNAMED;
-    return {
-      kind: "rate-limit",
-      calls,
-      remedy: [remedy, selector?.includes("#") && KEY_NOTE, QUEUE_NOTE, caution].filter(Boolean).join(" "),
-      for: selector,
-      delayMs,
-      ...(caution && { isManual: true }),
-    };
-  };
-
-  // Where the policy does the holding, a level says nothing about the provider.
-  if (limit?.isCertain && !isShared && pace.held < sent / 2) {
-    const { unit, perMinute, minutes } = limit;
-    const delayMs = pace.longestQueueMs(limit);
-    return {
-      ...about(
-        `If that agrees with your provider's limit, set ${settingInWords(selector, `${unit}PerMinute: ${perMinute}`)} on ${place}. This traffic would then have queued for up to about ${duration(delayMs)}.`,
-        delayMs,
-      ),
-      evidence: `${refusals} In the ${minutes} minutes in which they were frequent, about ${perMinute.toLocaleString("en")} ${unit} a minute got through.`,
-      option: `rateLimit.${unit}PerMinute`,
-      value: perMinute,
-    };
-  }
-  const doubt = isShared
-    ? "The log shows only their share of the limit."
-    : pace.canMeasure
-      ? "The log does not show whether a limit is the cause, or a provider that sheds load."
-      : "Measuring a limit takes five minutes that have traffic, and the log has fewer.";
+  const { selector } = neighbours;
+  const { remedy, delayMs, ...proposal } = proposalFor(traffic, neighbours, limit);
+  const caution = cautionFor(traffic, neighbours, calls.length, delayMs);
   return {
-    ...about(
-      `If your traffic is above your provider's stated limit, give that limit to ${place} as ${settingInWords(selector, "requestsPerMinute, tokensPerMinute")}. Calls then queue.`,
-    ),
-    evidence: `${refusals} ${doubt}`,
-    option: "rateLimit",
+    kind: "rate-limit",
+    calls,
+    remedy: [remedy, selector?.includes("#") && KEY_NOTE, QUEUE_NOTE, caution].filter(Boolean).join(" "),
+    for: selector,
+    delayMs,
+    ...(caution && { isManual: true }),
+    ...proposal,
   };
 }
 

@@ -3,6 +3,7 @@ import type { Advice } from "../advice/advice.js";
 import { CallAdvisors } from "../advice/call-advisors.js";
 import { RateLimits } from "../advice/rate-limit.js";
 import { callKeyOf, callOf, isWatched, type Run } from "../runs/run.js";
+import { repeatedIn } from "../runs/words.js";
 import { entryOf } from "./counts.js";
 import { type Figures, Tally, worstFirst } from "./tally.js";
 
@@ -105,8 +106,10 @@ export class ReportBuilder {
   /** A key says more than a reader needs, unless two calls would look the same. */
   #labeller(): (key: string) => string {
     const labels = new Map([...this.#calls].map(([key, { latest }]) => [key, callOf(latest)]));
-    const uses = new Map<string, number>();
-    for (const label of labels.values()) uses.set(label, (uses.get(label) ?? 0) + 1);
-    return (key) => (uses.get(labels.get(key)!) === 1 ? labels.get(key)! : key);
+    const repeated = repeatedIn(labels.values());
+    return (key) => {
+      const label = labels.get(key);
+      return label === undefined || repeated.has(label) ? key : label;
+    };
   }
 }

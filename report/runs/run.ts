@@ -97,3 +97,13 @@ export function callKeyOf(run: Run): string {
   if (run.name) return file ? `${run.name} (${file})` : `${run.name} (no source line)`;
   return isWatched(run) ? `${callOf(run)} (no policy)` : callOf(run);
 }
+
+export function runsByCall(runs: readonly Run[]): Map<string, Run[]> {
+  const groups = new Map<string, Run[]>();
+  for (const run of runs) {
+    const key = callKeyOf(run);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)!.push(run);
+  }
+  return groups;
+}

@@ -205,3 +205,10 @@ export function lossesInWords({ badLines, longLines, newerLines }: Losses): stri
       `Skipped ${plural(newerLines, "record")} of a newer format. Update to a later release to read ${newerLines === 1 ? "it" : "them"}.`,
   ].filter((notice) => typeof notice === "string");
 }
+
+/** The labels that stand more than once, and so cannot tell their calls apart. */
+export function repeatedIn(labels: Iterable<string>): Set<string> {
+  const [seen, repeated] = [new Set<string>(), new Set<string>()];
+  for (const label of labels) (seen.has(label) ? repeated : seen).add(label);
+  return repeated;
+}

@@ -45,16 +45,15 @@ const HEDGE = { kind: "hangs", option: "hedgeAfterMs", value: 2000 };
 
 function editsFor(files, advice, unsaved = {}) {
   const folder = scratchApp({ "llm-policy.ts": POLICY, ...files });
-  const [edits] = adviceEdits({
+  return adviceEdits({
     file: path.join(folder, "a.ts"),
     cwd: folder,
     text: files["a.ts"],
-    advice: [{ ...advice, index: 0 }],
+    advice: { ...advice, index: 0 },
     unsaved: Object.fromEntries(
       Object.entries(unsaved).map(([name, text]) => [path.join(folder, name), text]),
     ),
   });
-  return edits;
 }
 
 /** The project's files after the first offer, with each tab stop left at its default. */

@@ -19,3 +19,9 @@ export function entriesOf(folder: string): fs.Dirent[] | undefined {
     return undefined;
   }
 }
+
+/** What an import calls a file: its name with no ending or, for an index, that of its folder. */
+export function importNameOf(place: string): string {
+  const { dir, name } = path.parse(place);
+  return name === "index" ? path.basename(dir) : name;
+}

@@ -5,12 +5,12 @@ import { policyOf } from "../../analysis/retries/policies.js";
 import { isSet, optionOf, soleConstant } from "../../analysis/values/options.js";
 import { resolve } from "../../analysis/values/resolve.js";
 import { setOptions } from "../call-options.js";
-import type { Draft } from "../draft.js";
+import { type Draft, offerOf } from "../draft.js";
 import type { Offer } from "../edit.js";
 import { isPlainWrap } from "../fallback/plain-wraps.js";
 import { addDegradedResult, addFallbackModels, addRepair } from "../refactors/index.js";
 import { type RunSite, runSiteOf } from "../refactors/run-site.js";
-import { canSet, isDecidedHere, offerOf, type Remedy } from "./remedy.js";
+import { canSet, isDecidedHere, isLowEnough, type Remedy } from "./remedy.js";
 
 // The advice that is followed in a call's own options.
 
@@ -36,14 +36,16 @@ function hasFallback(analysis: Analysis, call: Call, names: string[]): boolean {
   };
   const [, options] = call.arguments;
   if (names.some((name) => isDecidedHere(options, name) && has(options, name))) return true;
-  const takesPolicys = routeOf(call) !== "run" && !isSet(project, options, "fallbackModels");
-  return takesPolicys && has(policyBehind(analysis, call)?.arguments[0], "fallbackModels");
+  const inheritsFromPolicy = routeOf(call) !== "run" && !isSet(project, options, "fallbackModels");
+  return inheritsFromPolicy && has(policyBehind(analysis, call)?.arguments[0], "fallbackModels");
 }
 
-/** The log shows no fallback that has not been used, and a limit on each attempt might cut that one off. */
-export function fitted(analysis: Analysis, call: Call, remedy: Remedy): Remedy {
-  const isHedged = remedy.option === "timeout.attemptMs" && hasFallback(analysis, call, TIERS);
-  if (!isHedged) return remedy;
+/**
+ * The log does not show a fallback that was never used, and a limit on each attempt might cut that fallback off.
+ * So where the code has one, advice to set such a limit becomes advice to hedge.
+ */
+export function allowingForFallback(analysis: Analysis, call: Call, remedy: Remedy): Remedy {
+  if (remedy.option !== "timeout.attemptMs" || !hasFallback(analysis, call, TIERS)) return remedy;
   // Below a client, the request may be one that no fallback can take, which a hedge would not help.
   return routeOf(call) === "run"
     ? { ...remedy, option: "hedgeAfterMs", isManual: false }
@@ -51,16 +53,15 @@ export function fitted(analysis: Analysis, call: Call, remedy: Remedy): Remedy {
 }
 
 /** Whether the code already does what is advised, so that the advice rests on runs from before a change. */
-export function isFollowed(analysis: Analysis, call: Call, { kind, option, value }: Remedy): boolean {
+export function isFollowed(analysis: Analysis, call: Call, remedy: Remedy): boolean {
+  const { kind, option } = remedy;
   const { project } = analysis;
   const [, options] = call.arguments;
   if (kind === "no-fallback") return hasFallback(analysis, call, [...TIERS, "degrade"]);
   if (kind.startsWith("dead-") || !isDecidedHere(options, option)) return false;
   const owners = [options, policyBehind(analysis, call)?.arguments[0]];
   const owner = owners.find((candidate) => isSet(project, candidate, option));
-  if (!owner) return false;
-  const given = soleConstant(optionOf(project, owner, option));
-  return value === undefined || (typeof given === "number" && given <= value);
+  return owner !== undefined && isLowEnough(soleConstant(optionOf(project, owner, option)), remedy);
 }
 
 /** Whether Add a Fallback Model would reach it. */

@@ -1,12 +1,12 @@
-import path from "node:path";
 import { type Call, type CallLike, type Node, propertyOf, unwrap } from "../../analysis/ast.js";
+import { importNameOf } from "../../analysis/files/paths.js";
 import type { Analysis } from "../../analysis/index.js";
 import { routeOf } from "../../analysis/protecting-calls.js";
 import { isSet, optionOf, soleConstant } from "../../analysis/values/options.js";
 import { mergeInto, objectText, setOptions, type Settings } from "../call-options.js";
-import type { Draft } from "../draft.js";
+import { type Draft, offerOf } from "../draft.js";
 import { type Edit, insert, type Offer, tabStop, Unsafe } from "../edit.js";
-import { isWrittenOut, offerOf, type Remedy } from "./remedy.js";
+import { isLowEnough, isWrittenOut, type Remedy } from "./remedy.js";
 
 // The advice that is followed in a policy's `rateLimit`, which is one entry or a list of them.
 
@@ -31,10 +31,8 @@ function fieldOf({ option }: Remedy): string {
 export function hasRateLimit(analysis: Analysis, policy: CallLike, remedy: Remedy): boolean {
   const entries = entriesOf(analysis, policy);
   const own = entries.filter((entry) => remedy.for && constantIn(analysis, entry, "for") === remedy.for);
-  return (own.length ? own : entries.filter((entry) => !propertyOf(entry, "for"))).some((entry) => {
-    const given = constantIn(analysis, entry, fieldOf(remedy));
-    return remedy.value === undefined || (typeof given === "number" && given <= remedy.value);
-  });
+  const applying = own.length ? own : entries.filter((entry) => !propertyOf(entry, "for"));
+  return applying.some((entry) => isLowEnough(constantIn(analysis, entry, fieldOf(remedy)), remedy));
 }
 
 /**
@@ -52,8 +50,7 @@ export function mayHaveTimeLimit({ project, sourceCode }: Analysis, call: Call, 
   )
     return true;
   if (routeOf(call) === "run") return false;
-  const { name, dir } = path.parse(project.absolutePath);
-  const specifier = `/${name === "index" ? path.basename(dir) : name}`;
+  const specifier = `/${importNameOf(project.absolutePath)}`;
   return project
     .filesWhere((text) => text.includes(specifier) && TIME_LIMIT.test(text))
     .some((file) => file !== project.file || TIME_LIMIT.test(sourceCode.text));

@@ -1,7 +1,4 @@
 import { keyOf, type Node, propertyOf, unwrap } from "../../analysis/ast.js";
-import type { Analysis } from "../../analysis/index.js";
-import { Draft } from "../draft.js";
-import { attempt, isOffer, type Offer } from "../edit.js";
 
 // The edits that follow advice from a log. They all change how a call fails, so none is made unattended.
 
@@ -43,16 +40,7 @@ export function isDecidedHere(options: Node | undefined, path: string): boolean 
   return !keys.includes(undefined) || keys.lastIndexOf(name) > keys.lastIndexOf(undefined);
 }
 
-export function offerOf(
-  analysis: Analysis,
-  place: Node,
-  title: string,
-  write: (draft: Draft) => void,
-): Offer[] {
-  const outcome = attempt(() => {
-    const draft = new Draft(analysis, place);
-    write(draft);
-    return draft.offer(title);
-  });
-  return isOffer(outcome) ? [outcome] : [];
+/** Whether the value that the code gives is no higher than the advised one. Any will do if the advice has none. */
+export function isLowEnough(given: unknown, { value }: Remedy): boolean {
+  return value === undefined || (typeof given === "number" && given <= value);
 }

@@ -7,8 +7,8 @@ import { type Run, runsIn } from "../../analysis/misuse/runs.js";
 import { policyOf } from "../../analysis/retries/policies.js";
 import { originOf } from "../../analysis/values/origin.js";
 import { PACKAGE } from "../../settings.js";
-import { Draft } from "../draft.js";
-import { attempt, type Edit, isOffer } from "../edit.js";
+import { offerOf } from "../draft.js";
+import type { Edit } from "../edit.js";
 import { removeRun } from "../policies/remove-run.js";
 import { POLICY_FILE } from "../policy-file.js";
 
@@ -53,12 +53,8 @@ export function unwrapEdits(analysis: Analysis): Map<number, readonly Edit[]> {
       const moved = runs.has(call.node) ? call.node : chainedCall(call.node);
       const run = moved && runs.get(moved);
       if (!run || !isPlain(analysis, run, call)) return [];
-      const outcome = attempt(() => {
-        const draft = new Draft(analysis, run.node);
-        removeRun(draft, run, call, moved);
-        return draft.offer("");
-      });
-      return isOffer(outcome) ? [[index, outcome.edits] as const] : [];
+      const offers = offerOf(analysis, run.node, "", (draft) => removeRun(draft, run, call, moved));
+      return offers.map(({ edits }) => [index, edits] as const);
     }),
   );
 }

@@ -120,12 +120,8 @@ export function cacheKeyOf(draft: Draft, site: RunSite): string[] {
     ...(input ? [input] : []),
     ...(callback.body.type === "BlockStatement" || !call ? [callback.body] : call.node.arguments),
   ];
-  if (
-    [...code, ...(named ? [named.object] : [])].some((part) =>
-      descendants(part).some((node) => isVaryingSchema(node, site)),
-    )
-  )
-    throw new Unsafe("its schema is its caller's");
+  const nodes = (named ? [...code, named.object] : code).flatMap((part) => descendants(part));
+  if (nodes.some((node) => isVaryingSchema(node, site))) throw new Unsafe("its schema is its caller's");
   const paths = [...new Set(code.flatMap((part) => dataReadBy(draft, part, site)))];
   if (!named) return paths;
   // The request is sent as JSON, which leaves out the fields that are `undefined`.

@@ -19,8 +19,8 @@ import { originOf } from "../../analysis/values/origin.js";
 import { setOptions } from "../call-options.js";
 import { isPure } from "../calls/effects.js";
 import { keepTags } from "../calls/typing.js";
-import { Draft } from "../draft.js";
-import { attempt, type Edit, isOffer, type Offer, type Outcome, replace, tabStop, Unsafe } from "../edit.js";
+import { type Draft, offerOf } from "../draft.js";
+import { type Edit, type Offer, replace, tabStop, Unsafe } from "../edit.js";
 import { reindent } from "../layout.js";
 import { cacheKeyOf } from "./cache-key.js";
 import { isStreamed } from "./run-kind.js";
@@ -209,19 +209,13 @@ export function isRefactorable(project: Project, call: Call): boolean {
 
 export function refactoringsOf(analysis: Analysis, call: Call): Offer[] {
   const { project } = analysis;
-  const offer = (title: string, write: (draft: Draft) => void): Outcome =>
-    attempt(() => {
-      const draft = new Draft(analysis, call);
-      write(draft);
-      return draft.offer(title);
-    });
   const isPolicy = !isRun(project, call);
   const site = isPolicy ? undefined : runSiteOf(analysis, call);
   const made = isPolicy ? call : policyOf(project, receiverOf(call))?.calls[0];
   return [
-    ...Object.entries(FOR_A_RUN).map(
-      ([title, refactor]) => site && offer(title, (draft) => refactor(draft, site)),
+    ...Object.entries(FOR_A_RUN).flatMap(([title, refactor]) =>
+      site ? offerOf(analysis, call, title, (draft) => refactor(draft, site)) : [],
     ),
-    offer("Add breaker settings", (draft) => addBreakerSettings(draft, made)),
-  ].filter(isOffer);
+    ...offerOf(analysis, call, "Add breaker settings", (draft) => addBreakerSettings(draft, made)),
+  ];
 }
