@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import recourse from "llm-recourse/eslint-plugin";
 import ts from "typescript-eslint";
 
-const ONE_WAY = "Imports go one way. See docs/development.md.";
+const ONE_WAY = "Imports go one way. See docs/contributing.md.";
 
 const forbid = (...group) => ({
   "no-restricted-imports": ["error", { patterns: [{ group, message: ONE_WAY }] }],
@@ -103,7 +103,7 @@ export default defineConfig(
         NO_CP_SYNC,
         {
           selector: "BinaryExpression[operator=/==/]:matches([left.name=sdk], [left.property.name=sdk])",
-          message: "Add a field to the SDK's table instead. See docs/architecture.md.",
+          message: "Add a field to the SDK's table instead. See docs/contributing.md.",
         },
       ],
     },

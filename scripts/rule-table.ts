@@ -1,7 +1,7 @@
 // Writes the table of rules in docs/lint.md from the plugin. With --check, fails if it is out of date.
 import fs from "node:fs";
 import path from "node:path";
-import { format } from "prettier";
+import { format, resolveConfig } from "prettier";
 import { listRules } from "../eslint-plugin/standalone/index.js";
 import { ROOT } from "./tools.js";
 
@@ -13,7 +13,7 @@ const table = ["| Rule | Purpose | Recommended |", "| - | - | - |", ...rows].joi
 const page = fs.readFileSync(file, "utf8");
 const updated = await format(
   page.replace(/(?<=<!-- rules -->)[^]*(?=<!-- \/rules -->)/, `\n\n${table}\n\n`),
-  { parser: "markdown" },
+  { ...(await resolveConfig(file)), parser: "markdown" },
 );
 
 if (!process.argv.includes("--check")) fs.writeFileSync(file, updated);

@@ -1,4 +1,4 @@
-// Runs every check, or some of the tests. The Commands table in docs/development.md has the arguments.
+// Runs every check, or some of the tests. The Commands table in docs/contributing.md has the arguments.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { findChromium, findEditor } from "./editor-host.js";

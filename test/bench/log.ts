@@ -1,24 +1,17 @@
-// What the file log costs for each run, and what 5,000 runs a second do to the event loop.
+// What logging 5,000 runs a second to a file does to the event loop.
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { policy } from "../../dist/esm/node.js";
 import { scratch } from "../support/files.js";
-import { check, interleave } from "./report.js";
+import { check } from "./report.js";
 
 const RUNS = 5000;
 const call = async () => "answer";
-const repeat = (llm) => async () => {
-  for (let count = 0; count < RUNS; count++) await llm.run(call);
-};
 
-const silent = policy();
-await silent.run(call);
 process.env.RECOURSE_LOG_DIR = scratch();
 const logging = policy();
-const times = await interleave({ off: repeat(silent), on: repeat(logging) }, 9);
-console.log(
-  `A run takes ${((times.on * 1000) / RUNS).toFixed(0)} µs with the log on, ${(times.on / times.off).toFixed(0)} times as long as with it off`,
-);
+// To warm up.
+for (let count = 0; count < RUNS; count++) await logging.run(call);
 
 const delay = monitorEventLoopDelay({ resolution: 1 });
 const [startedAt, utilisation] = [performance.now(), performance.eventLoopUtilization()];

@@ -2,7 +2,7 @@ import { buildSync } from "esbuild";
 import { Miniflare } from "miniflare";
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { examplesIn } from "../support/docs.js";
+import { example } from "../support/docs.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
 import { scratchApp } from "../support/files.js";
 import { many, useProviders } from "../support/policies.js";
@@ -67,7 +67,7 @@ describe("streams in a Cloudflare Worker", function () {
   it("the recipe answers, then serves its cache, then degrades", async () => {
     const provider = await provide([answer("one two"), failure(401)]);
     const bindings = { OPENAI_URL: `${provider.url}/v1`, OPENAI_KEY: "fake" };
-    worker = workerOf(examplesIn("serverless.md")["A worker"], { bindings, kvNamespaces: ["ANSWERS"] });
+    worker = workerOf(example("production.md#serverless-hosts"), { bindings, kvNamespaces: ["ANSWERS"] });
     assert.equal(await ask("Hi"), "one two");
     await until("the write", async () => (await (await worker.getKVNamespace("ANSWERS")).list()).keys.length);
     assert.deepEqual([await ask("Hi"), await ask("Other")], ["one two", "Please try again later."]);

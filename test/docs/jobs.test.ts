@@ -1,7 +1,7 @@
 import { transformSync } from "esbuild";
 import assert from "node:assert/strict";
 import { policy } from "../../runtime/index.js";
-import { examplesIn } from "../support/docs.js";
+import { example } from "../support/docs.js";
 import { seeded } from "../support/fake-clock.js";
 import { httpError, many } from "../support/policies.js";
 import { limitedProvider } from "../support/traffic/limited-provider.js";
@@ -10,7 +10,7 @@ import { VirtualClock } from "../support/traffic/virtual-clock.js";
 const MINUTE = 60_000;
 
 describe("the recipe for a job that waits out an outage", () => {
-  const recipe = examplesIn("limits.md")["A job that waits out an outage"];
+  const recipe = example("production.md#jobs");
   const { code } = transformSync(recipe, { loader: "ts", format: "cjs" });
 
   /** Runs the recipe in simulated time on 500 documents, with a provider that is down for 20 minutes. */
