@@ -1,4 +1,6 @@
 // `drill` and `watch` load this into each Node process of the user's command, before the application.
+// The interception is our own: `@mswjs/interceptors` has left Node 20, and puts a socket of its own under
+// every request, where a drill must touch only a model's.
 import { planIn } from "./plan.js";
 import { Exchanges } from "./preload/exchanges.js";
 import { interceptFetch } from "./preload/fetch.js";

@@ -44,7 +44,10 @@ export interface Policy {
    */
   disable(selector: string): void;
   enable(selector: string): void;
-  /** In this process, closes every breaker, ends every backlog's pause and enables every tier. */
+  /**
+   * In this process, closes every breaker, ends every backlog's pause and enables every tier. `stats()` and
+   * the count for `rateLimit` stay, and shared `health` can bring the old state back.
+   */
   reset(): void;
 }
 

@@ -36,7 +36,10 @@ export type MaxAttempts =
 export interface TimeoutOptions {
   /** One attempt. If it is not set, an hour is the backstop. */
   attemptMs?: number;
-  /** A stream's attempt, up to its first content. Default: `attemptMs`. */
+  /**
+   * A stream's attempt, up to its first content. Keep-alives do not extend it. Default: `attemptMs`.
+   * Under `protectedFetch` it applies only to a request that asks for a stream, in its body or its URL.
+   */
   firstChunkMs?: number;
   /** Silence after a stream's first content, while the reader waits. If it is not set, an hour is the backstop. */
   idleMs?: number;
@@ -73,7 +76,11 @@ export interface PolicyOptions {
   retryBudget?: { ratio?: number; burst?: number };
   /** Starts the next tier beside one that has taken this long. Default: never. */
   hedgeAfterMs?: number;
-  /** `false` takes a stream that ends without a finish marker for whole, as some servers send none. Default `true`. */
+  /**
+   * `false` takes a stream that ends without a finish marker for whole, as some servers send none. No cut is
+   * then noticed. `protectedFetch` also takes `[DONE]` for one, which the SDKs hide from the other routes.
+   * Default `true`.
+   */
   requireFinishMarker?: boolean;
   /** Gets each log record. A listener that throws never fails a call. */
   onEvent?: Listener | readonly Listener[];

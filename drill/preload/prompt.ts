@@ -7,7 +7,7 @@ const JOB = /embed|moderation|rerank|images|audio|count_?tokens/i;
 export interface Prompt {
   job: string | undefined;
   system: string;
-  /** The last thing that the user has said. */
+  /** The last thing that the user has said. Only its text: images are not compared. */
   question: string;
 }
 

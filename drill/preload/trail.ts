@@ -52,6 +52,7 @@ function stepHere(): Step | typeof LOADING | undefined {
     if (frame === "loader") return LOADING;
     if (frame === "neutral") continue;
     // The task that a queue starts has nothing to do with the one that has just ended.
+    // So a request that has waited for LangChain's `maxConcurrency` has no line, and goes by its model.
     if (frame === "queue") previous = undefined;
     else if (typeof frame === "object") frames.push(frame);
     else if (!frames.length && calls !== "library") calls = frame;

@@ -47,7 +47,11 @@ function unseenAnswerOf(trace: Trace, { requests, policyRuns }: Run): Answer | u
   return undefined;
 }
 
-/** An answer saves a run only if each of its failures was followed by something else. It may be of an earlier step. */
+/**
+ * An answer saves a run only if each of its failures was followed by something else. It may be of an earlier
+ * step. What the app does with it cannot be seen, so one counts even if it comes after the app's own
+ * deadline, or if a `catch` has asked for it only to word an apology.
+ */
 function answerOf(trace: Trace, run: Run, replaced: Set<Request>): Answer | undefined {
   const isLooseEnd = (request: Request): boolean =>
     !hasAnswer(request) && !request.next && !replaced.has(request) && !isDiscarded(trace, request.within);

@@ -38,7 +38,10 @@ export class Project {
     return [...new Set([this.file, ...(this.imports?.filesWhere(test, this.absolutePath, this.cwd) ?? [])])];
   }
 
-  /** Computes once per `question` and `key`. A cycle, or a chain past `MAX_DEPTH`, gets the given answer. */
+  /**
+   * Computes once per `question` and `key`. A cycle, or a chain past `MAX_DEPTH`, gets the given answer.
+   * What rests on such an answer may be worked out again, so compare nodes and not the objects given here.
+   */
   once<T>(question: object, key: unknown, onCycle: T, onTooDeep: T, compute: () => T): T {
     return this.#answers.once(question, key, onCycle, onTooDeep, compute);
   }

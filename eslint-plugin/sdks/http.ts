@@ -84,6 +84,7 @@ const ofetch: Sdk = {
   overloaded: /^/,
 };
 
+/** Checked only against its types and a stand-in. Its error has no body, so a used-up quota is retried. */
 const obsidian: Sdk = {
   name: "Obsidian's request",
   modules: /^obsidian$/,

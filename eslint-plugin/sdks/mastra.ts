@@ -21,6 +21,7 @@ const agent: Sdk = {
   // It waits 3 s twice, and a policy's jitter takes off up to half.
   patience: { baseMs: 4000 },
   unverified: "no processor needs a retry, as Mastra's own do to repair a history that the provider rejects",
+  // These go by the source of those releases, and have not been measured.
   earlier: [
     {
       package: "@mastra/core",

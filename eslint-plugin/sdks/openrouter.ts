@@ -30,6 +30,7 @@ export const openRouter: Sdk = {
     ],
   },
   overloaded: /^/,
+  // This goes by the source of those releases, and has not been measured.
   earlier: [
     {
       package: "@openrouter/sdk",

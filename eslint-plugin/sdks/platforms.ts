@@ -24,6 +24,7 @@ export const PLATFORMS: readonly Platform[] = [
   {
     modules: /^inngest$/,
     path: /\.createFunction$/,
+    // A step goes by its spelling alone, so it counts as retried even in a function with `retries: 0`.
     spelling: /(^|\.)(inngest\.createFunction|step\.(run|ai\.wrap))$/,
   },
   { modules: /^@upstash\/workflow(\/\w+)?$/, path: /^(serve|createWorkflow)$/ },

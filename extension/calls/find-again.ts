@@ -25,7 +25,10 @@ function findMoved(call: ProtectedCall, before: Outline, today: Outline): Protec
     : undefined;
 }
 
-/** New code in the same place, among neighbours that are all as they were. */
+/**
+ * New code in the same place, among neighbours that are all as they were. A different call that has taken
+ * the place of an unnamed one cannot be told from a rewrite, and gets its runs.
+ */
 function findEdited(call: ProtectedCall, before: Outline, today: Outline): ProtectedCall | undefined {
   const isNeighbour: Test = ({ scope }) => scope === call.scope;
   const [were, are] = [before.filter(isNeighbour), today.filter(isNeighbour)];

@@ -39,7 +39,13 @@ function outlinesLoaded({ versions }: FileHistory, { first, loadedBy }: Group, i
   return isLocal && !site!.generated ? outlinesBetween(versions, process!.startedAt, loadedBy) : [];
 }
 
-/** Of the outlines that have a call at the site, all must have the same one there. */
+/**
+ * Of the outlines that have a call at the site, all must have the same one there.
+ * An unnamed call can still get another's runs. It may have moved to the very line and column where the log
+ * cannot show which version ran, as for a stale build under `--enable-source-maps` or for `bun --hot`. And
+ * Bun logs `return llm.run(...)` at its caller's line, which misleads if that is a `run`, `track` or
+ * `stream` too.
+ */
 function traceIn(outlines: Outline[], site: Site, run: Run): Trace {
   const { file, line } = site;
   const isRequest = isWatched(run);

@@ -101,6 +101,7 @@ export class Hangs implements Advisor {
 
   /** One that is above every answer of every call that it reaches, if enough hangs lasted far longer. */
   #limit(reached: Hangs[], timesOf: (call: Hangs) => Times): Limit | undefined {
+    // For a stream the log has the whole answer's time and not its first content's, so the limit is generous.
     const slowestMs = Math.max(...[this, ...reached].map((call) => timesOf(call).slowestMs));
     const value = roundUp(Math.max(MIN_LIMIT_MS, slowestMs * MARGIN));
     const { count, totalMs } = timesOf(this).unanswered.above(value * HANG_FACTOR);

@@ -24,7 +24,10 @@ export class OptionsSite {
     return this.#latest !== undefined;
   }
 
-  /** Two places in a file are known to be apart only within one version of it, since lines move. */
+  /**
+   * Two places in a file are known to be apart only within one version of it, since lines move.
+   * A log does not show that a file was renamed, so its two names pass for two files.
+   */
   mayBe(other: OptionsSite): boolean {
     const [mine, theirs] = [this.#latest, other.#latest];
     if (!mine || mine.file !== theirs?.file) return false;

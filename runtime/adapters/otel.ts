@@ -15,7 +15,10 @@ export interface OpenTelemetryApi {
 
 const SCOPE = "llm-recourse";
 
-/** An `onEvent` listener that makes spans and metrics. An attempt's span is active during its call. */
+/**
+ * An `onEvent` listener that makes spans and metrics. An attempt's span is active during its call.
+ * An SDK's instrumentation may record the same two `gen_ai` histograms. Ours have the scope "llm-recourse".
+ */
 export function otelListener(api: OpenTelemetryApi): (record: LogRecord) => void {
   withMethods("getTracer", "setSpan")(api?.trace, "the `trace` of the API given to otelListener");
   withMethods("active")(api.context, "the `context` of the API given to otelListener");

@@ -18,6 +18,8 @@ const checkSimulation = fields({ kind: oneOf(FAULT_KINDS), tier: aName, times: a
 /**
  * Makes a policy's matching attempts fail before they are sent. Gives the function that stops it, which also
  * makes the policy forget what those failures taught it, such as an open breaker, and warns if none failed.
+ * Under `run` and `stream` the error has the real `status`, but no SDK's class. There is no answer to spoil,
+ * so `format` and `incomplete_output` are thrown too.
  */
 export function simulate(llm: Policy, simulation: Simulation): () => void {
   aPolicy(llm, "the first argument of simulate");

@@ -3,7 +3,10 @@ import { isObject, type Loose, parseJson } from "../shape.js";
 /** Marks an error for which `protectedFetch` has made its attempts, as `x-should-retry: false` marks a response. */
 export const SPENT: unique symbol = Symbol.for("llm-recourse.spent");
 
-/** What an error says about itself, whichever SDK wrapped it. */
+/**
+ * What an error says about itself, whichever SDK wrapped it. What that has dropped cannot be had back:
+ * openai 6 loses an error body that has no `error` key.
+ */
 export interface Evidence {
   /** Class names, codes and types, with a space on both sides of each. */
   codes: string;

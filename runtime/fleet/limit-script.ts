@@ -2,6 +2,7 @@
  * One exchange with the hash that holds a policy's `rateLimit`. Each instance says what it has used of each
  * target's limit in the last minute, and is given credit out of what nobody has used or been given. So the sum
  * stays within the limit, although nobody asks before a request.
+ * The requests that an instance makes between its last exchange and its end go uncounted.
  *
  * A field is "<target id> <instance>". Its value is the time, the requests and tokens used, the credit in each, the
  * tokens that a call is waiting for, and since when. Every instance also has a field under the id "*". A change needs

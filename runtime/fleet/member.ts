@@ -138,6 +138,8 @@ export class Member implements HealthLink {
     const { board, settings } = this;
     const now = settings.clock.now();
     const { ids } = standing;
+    // The ids after the first are each route's name for the target, which is all that 0.2 and before read.
+    // Such a name may stand for several endpoints, so only what those releases wrote under it is believed.
     const read = (topic: Topic): Notice[] =>
       ids.flatMap((id, index) => {
         const notice = board.read(topic, id);

@@ -52,6 +52,7 @@ class Share implements FleetShare {
     const { fleet, spent } = this;
     if (!fleet.channel.isFresh) return this.limiter.ledger.readyAt(cost, fleet.evenShareOf(this), now);
     const credit = fleet.creditFor(this);
+    // Until Redis has answered, one request goes whatever its size, since it may not fit `FIRST_SHARE`.
     const isFirstCall = !fleet.hasHeard && !spent.requests;
     const tokens = Math.floor(Math.min(cost.tokens, this.limits.tokens));
     const fits = spent.requests + 1 <= credit.requests && (!tokens || spent.tokens + tokens <= credit.tokens);

@@ -12,7 +12,10 @@ export class UnusableKey extends Error {}
 /** A part of the key is missing. That is how a caller says "no cache this time", so it is no mistake. */
 class MissingPart extends Error {}
 
-/** A private field, as written or as compilers turn it into `weakMap.set(this, …)` or `helper(this, weakMap)`. */
+/**
+ * A private field, as written or as compilers turn it into `weakMap.set(this, …)` or `helper(this, weakMap)`.
+ * It is looked for in the class's source, which does not show state that is kept in a closure.
+ */
 const PRIVATE_STATE = /\.#[\p{L}_$]|\.[gs]et\(\s*this\s*[,)]|\(\s*this\s*,\s*[^\s"'`]|\[native code\]/u;
 /** Other calls that take `this` first. */
 const PUBLIC_USES =

@@ -27,7 +27,7 @@ export interface CallContext<I = undefined, M = undefined> {
   /** This tier's entry in `models`. */
   readonly model: M;
   readonly lastFailure: RunFailure | undefined;
-  /** Gives the attempt its token counts, for a call that returns only text. */
+  /** Gives the attempt its token counts, for a call that returns only text. A second report replaces them. */
   readonly reportUsage: (usage: { inputTokens?: number; outputTokens?: number }) => void;
 }
 
@@ -46,7 +46,7 @@ export interface Fallback<T, I = undefined> {
   name?: string;
   /** Default: the run's. */
   maxAttempts?: MaxAttempts;
-  /** Default: the run's. */
+  /** Default: the run's, whose vendor and host then pick this tier too. Give another vendor its own. */
   target?: string | object;
 }
 
@@ -60,7 +60,10 @@ export interface CacheStore {
 
 export interface CacheOptions {
   store: CacheStore;
-  /** Everything that decides who may see the answer. With an `undefined` part, the cache is skipped. */
+  /**
+   * Everything that decides who may see the answer. With an `undefined` part, the cache is skipped.
+   * Of an object with `toJSON` only its result counts, and state in a closure does not count at all.
+   */
   key: unknown;
   /** Older entries are not served. Default: the store decides. */
   ttlMs?: number;

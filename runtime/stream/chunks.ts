@@ -110,6 +110,7 @@ function readPartialAnswer(event: Loose): Reading | undefined {
   const isOllama = typeof done === "boolean" && event.model && (event.created_at ?? event.message?.role);
   if (!isChatChunk(event) && !isGeminiChunk(event) && !isOllama) return undefined;
   const finishReason = finishReasonOf(event);
+  // A chunk does not say how many choices were asked for, so a cut after the first has ended goes unseen.
   const isEnd = Array.isArray(choices)
     ? choices.some((choice) => choice.finish_reason ?? choice.finishReason)
     : Boolean(isOllama ? done : finishReason);
@@ -135,6 +136,8 @@ export function readChunk(chunk: unknown): Reading {
     readOlderCohereEvent(event) ??
     readBedrockEvent(event);
   if (known) return known;
+  // These promise no end, so a cut goes unseen in LangChain's streams, transcriptions, images and
+  // Assistants runs. A failed Assistants run is not noticed either.
   const isLangChain = event.tool_call_chunks && event.response_metadata;
   return { hasContent: !isLangChain || holdsContent(contentOf(event)), finishReason: finishReasonOf(event) };
 }

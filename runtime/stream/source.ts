@@ -77,7 +77,10 @@ export class Source {
     return [];
   }
 
-  /** Whether ending with no event at all means that it was cut off, as with openai, Anthropic and Groq. */
+  /**
+   * Whether ending with no event at all means that it was cut off, as with openai, Anthropic and Groq.
+   * Any other stream with no chunk, such as `@google/genai`'s, counts as an empty answer.
+   */
   protected owesEvents(): boolean {
     return this.#stream.controller instanceof AbortController;
   }

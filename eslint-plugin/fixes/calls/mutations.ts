@@ -30,6 +30,8 @@ import { functionsIn } from "../../analysis/values/value.js";
 import { MUTATOR } from "./effects.js";
 
 // A request holds lists and objects by reference, so giving it a name does not stop them from changing.
+// A change is seen only if the same file makes it, through a name that can be traced to the request. After
+// any other, a retry sends the changed version, as the SDKs' own retries do.
 
 const RUNS_AT_ONCE = /^(forEach|map|flatMap|filter|reduce|some|every|find)$/;
 const COPIES = /^(map|flatMap|filter|slice|concat|from|structuredClone)$/;

@@ -56,7 +56,10 @@ export function patienceOf(project: Project, call: LlmCall): Settings {
   );
 }
 
-/** What may be lost when a policy takes over from the SDK's retries. */
+/**
+ * What may be lost when a policy takes over from the SDK's retries. Only the call's own file is searched for
+ * the SDK's class of error, so a use of it in another file is not noticed.
+ */
 export function replacedRetryChecks({ node, sdk: { unverified, exhaustedError } }: LlmCall): string[] {
   const lost = `nothing needs \`${exhaustedError}\`, since the last attempt's own error is thrown instead`;
   return [

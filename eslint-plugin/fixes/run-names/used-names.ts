@@ -12,7 +12,7 @@ function runOptionsOf({ callee, arguments: [first, second] }: Call): Node | unde
   return takesName ? second : propertyOf(propertyOf(first, "providerOptions")?.value, "recourse")?.value;
 }
 
-/** The names that the file's runs have already. */
+/** The names that the file's runs have already. Other files are not compared, and may have the same. */
 export function usedNames(project: Project): string[] {
   return project.file.calls
     .flatMap((call) => runOptionsOf(call) ?? [])

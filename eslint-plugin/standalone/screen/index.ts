@@ -14,6 +14,7 @@ import { isReturnedOrAwaited, lastName, propertiesNamed, receiverOf, unwrap } fr
 // Most of a lint's time goes into building ESLint's tree and its scopes, and most files have nothing to find.
 // TypeScript's own tree takes a tenth of that time. Each test here is a looser form of the first test that the
 // analysis makes of a call, a loop or a function, so it may let a clean file through but never hold a faulty one back.
+// `lint` in `test/support/` fails if the screen would hold back any test's code that has a finding.
 
 const OWN_NAME = /^(track|policy|protectedFetch|withRetry)$/;
 

@@ -75,6 +75,8 @@ export class SdkCall {
   /**
    * Its retries may be off, so it gets a wait only if its timeout would end that anyway, or once it has shown that it
    * retries. It then gives the next attempt the whole of its timeout.
+   * Where its timeout does cut the wait for a hint short, the next request comes early. Under
+   * `maxRetries: 1`, that loses the call.
    */
   takesOverWait(ms: number, { value }: RunFailure): boolean {
     const wouldRetry = value === undefined || (isResponse(value) && isRetriedBySdks(value));
