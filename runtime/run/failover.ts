@@ -5,6 +5,14 @@ import type { Run } from "./run.js";
 import { settle } from "./settle.js";
 import { OUTRUN, TierRun } from "./tier-run.js";
 
+const LEAST_LOOK_MS = 1000;
+
+/** A hedge that `fallbackOn` has ruled out may start once a request is overdue, also one that is not yet sent. */
+function nextLookAt(tiers: TierRun<unknown>[], now: number, hedgeAfterMs: number): number {
+  const due = tiers.map(({ overdueAt }) => overdueAt).filter((time) => time > now);
+  return Math.min(...due, now + Math.max(hedgeAfterMs, LEAST_LOOK_MS));
+}
+
 /**
  * Takes steps on a run's tiers until one answers or none is left. One step is under way at a time, and one more each
  * time that `hedgeAfterMs` passes. Gives the tiers, with no step under way.
@@ -19,6 +27,7 @@ export async function tryTiers<A>(run: Run, judge: Judge<A>): Promise<TierRun<A>
   let width = 1;
   let hedgeAt = Infinity;
 
+  const isSpare = (tier: TierRun<A>): boolean => !tier.stopped && !steps.has(tier);
   const choose = (self?: TierRun<A>): TierRun<A> | undefined =>
     nextTier(tiers, (tier) => tier === self || !steps.has(tier), clock.now());
 
@@ -41,8 +50,9 @@ export async function tryTiers<A>(run: Run, judge: Judge<A>): Promise<TierRun<A>
     const tier = steps.size < width && choose();
     if (tier) start(tier);
     else if (!steps.size) break;
-    else if (await endsWithin(width < tiers.length ? hedgeAt - clock.now() : Infinity)) cancelRuledOut();
-    else [width, hedgeAt] = [width + 1, clock.now() + run.hedgeAfterMs];
+    else if (await endsWithin(tiers.some(isSpare) ? hedgeAt - clock.now() : Infinity)) cancelRuledOut();
+    else if (choose()) [width, hedgeAt] = [steps.size + 1, clock.now() + run.hedgeAfterMs];
+    else hedgeAt = nextLookAt(tiers, clock.now(), run.hedgeAfterMs);
   }
   for (const tier of steps.keys()) tier.controller?.abort(OUTRUN);
   if (steps.size) await Promise.all(steps.values());

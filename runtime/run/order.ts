@@ -10,6 +10,8 @@ type AnyTier = TierRun<unknown>;
 /** The kinds of failure that stand in a tier's way, for `fallbackOn`. */
 function kindsAgainst(tier: AnyTier, now: number): FailureKind[] {
   if (tier.stopped === "disabled" || tier.stopped === "outrun") return [];
+  // What held its request back, or holds others back now, is no reason to go on waiting for a hang.
+  if (now >= tier.overdueAt) return [];
   if (tier.lastFailed) return [tier.lastFailed.failure.kind];
   if (tier.stopped || !tier.run.options.fallbackOn) return [];
   const { breaker, queue } = tier.target;

@@ -43,6 +43,8 @@ export class TierRun<A> {
   /** What is to follow that. */
   retry: Retry | undefined;
   retryAt = 0;
+  /** When the request in flight will have taken `hedgeAfterMs`. */
+  overdueAt = Infinity;
   /** Absent until its first step. */
   isHedge: boolean | undefined;
   readonly #retries: Retries;
@@ -120,7 +122,9 @@ export class TierRun<A> {
     if (typeof pass === "string") return pass;
 
     const sentAt = clock.now();
+    this.overdueAt = sentAt + this.run.hedgeAfterMs;
     const failure = await this.#send(pass);
+    this.overdueAt = Infinity;
     if (retry?.isExtra) target.noteBacklogResult(sentAt, failure);
     return failure && this.#planRetry(target, failure);
   }

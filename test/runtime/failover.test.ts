@@ -169,6 +169,39 @@ describe("failoverAfterMs", () => {
   });
 });
 
+describe("a hedge under a fallbackOn that leaves 429s out", () => {
+  const options = { fallbackOn: ["overloaded", "timeout"], hedgeAfterMs: 5000 };
+  const limited = () => onFakeClock({ rateLimit: { requestsPerMinute: 1 } });
+
+  it("starts for a request that hangs, though it has used the limit up", async () => {
+    assert.deepEqual(await story(limited(), { a: never, b: () => 1 }, options), [
+      "a at 0: outrun",
+      "b at 5000: ok",
+    ]);
+  });
+
+  it("starts for a retry that hangs after a 429", async () => {
+    const a = scripted(throttled(8), never);
+    assert.deepEqual(await story(onFakeClock(), { a, b: () => 1 }, options), [
+      "a at 0: retry",
+      "a at 9000: outrun",
+      "b at 14000: ok",
+    ]);
+  });
+
+  for (const [title, answersAfterMs, expected] of [
+    ["counts from when a queued request is sent", 6000, ["a at 61000: outrun", "b at 66000: ok"]],
+    ["does not start for one that has only queued", 4900, ["a at 61000: ok"]],
+  ]) {
+    it(title, async () => {
+      const setup = limited();
+      await setup.llm.run(() => 1, { models });
+      const calls = { a: () => setup.clock.sleep(answersAfterMs), b: () => 1 };
+      assert.deepEqual(await story(setup, calls, options), expected);
+    });
+  }
+});
+
 describe("a tier in trouble", () => {
   for (const [title, count, seconds] of [
     ["three 429s", 3, 30],
