@@ -53,7 +53,10 @@ function fallbackTried(request: Request): Finding {
   const { kind, status } = request.end?.result ?? {};
   if (request.hit) return { fact: `the fault hit its fallback ${name} too`, step: STEPS.otherVendor };
   if (status !== "failed")
-    return { fact: `its fallback ${name} ${hasAnswer(request) ? "answered in vain" : "gave no answer"}` };
+    return {
+      fact: `its fallback ${name} gave ${hasAnswer(request) ? "an answer that was rejected" : "no answer"}`,
+      step: `Look at what ${name} sends back. A mock has to answer in the API that it is asked in.`,
+    };
   return {
     fact: `its fallback ${name} failed too (${kindInWords(kind!)})`,
     step: `Check the key, the model's name and the address of ${name}.`,

@@ -81,7 +81,7 @@ describe("a drill, on calls under a policy", () => {
     local: ["answered", /^by rules after /],
     cached: ["degraded", /^from the cache after .*\(1 of 2 runs\)$/],
     swallowed: ["failed", /^1 request in /],
-    invalid: ["failed", /: its fallback healthy answered in vain$/],
+    invalid: ["failed", /: its fallback healthy gave an answer that was rejected$/],
     hedged: ["answered", /^by healthy after .*, 2 requests$/],
     afterHedged: ["answered", /^by healthy after .*, 2 requests$/],
     named: ["failed", /^2 requests in /],
@@ -96,6 +96,7 @@ describe("a drill, on calls under a policy", () => {
     assert.equal(at("local").name, "local");
     assert.match(at("noKey").next, /key of keyless is set/);
     assert.match(at("passedOver").next, /^Leave logprobs out/);
+    assert.match(at("invalid").next, /^Look at what healthy sends back/);
     assert.equal(at("many").next, null);
   });
 
