@@ -143,6 +143,17 @@ const CASES = [
     asked: [HAIKU, HAIKU, HAIKU],
   },
   {
+    id: "production.md#a-job-beside-a-server",
+    before: `${ANTHROPIC}${RECOURSE}import { openai } from "@ai-sdk/openai";
+      const llm = policy({ fallbackModels: [openai("${GPT}")], rateLimit: { requestsPerMinute: 1200 }, failoverAfterMs: 0 });\n`,
+    after: `const claude = batch;
+      await Promise.all(Array.from({ length: 12 }, () => ${CALL}));
+      await ${CALL};`,
+    replies: [...Array(12).fill(hello), denied, hello],
+    printed: [],
+    asked: [...Array(13).fill(SONNET), GPT],
+  },
+  {
     id: "production.md#a-health-route-and-a-kill-switch",
     before: LOGGER + example("production.md#checklist"),
     after: `for (const isOn of [false, true]) {
