@@ -5,7 +5,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { BARE, BIN, cli, git, LOOP, MODEL_LOOP } from "../support/cli.js";
+import { BARE, BIN, cli, cliInProcess, git, LOOP, MODEL_LOOP } from "../support/cli.js";
 import { scratch, writeFiles } from "../support/files.js";
 import { configFor } from "../support/lint.js";
 
@@ -13,8 +13,10 @@ const SARIF_SCHEMA = createRequire(import.meta.url)(
   "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json",
 );
 
-const json = (cwd, ...args) => JSON.parse(cli(cwd, ["check", "--format=json", ...args]).stdout);
-const places = (cwd, ...args) => json(cwd, ...args).findings.map(({ file, line }) => `${file}:${line}`);
+const json = async (cwd, ...args) =>
+  JSON.parse((await cliInProcess(cwd, ["check", "--format=json", ...args])).stdout);
+const places = async (cwd, ...args) =>
+  (await json(cwd, ...args)).findings.map(({ file, line }) => `${file}:${line}`);
 const settings = (given) => ({ "llm-recourse": given });
 
 describe("llm-recourse check", function () {
@@ -66,7 +68,7 @@ describe("llm-recourse check", function () {
     );
     assert.equal(expected.length, 2);
     assert.deepEqual(
-      json(cwd).findings.map(({ file, line, column, endColumn, rule, message }) => [
+      (await json(cwd)).findings.map(({ file, line, column, endColumn, rule, message }) => [
         file,
         line,
         column,
@@ -78,7 +80,7 @@ describe("llm-recourse check", function () {
     );
   });
 
-  it("honours ignore files, also those above the folder, but checks what is named", () => {
+  it("honours ignore files, also those above the folder, but checks what is named", async () => {
     const cwd = scratch({
       ".git/HEAD": "",
       ".gitignore": "\uFEFFdist/\r\n/scratch\r\n/out/*\r\n",
@@ -95,9 +97,9 @@ describe("llm-recourse check", function () {
         ].map((name) => [name, BARE]),
       ),
     });
-    assert.deepEqual(places(cwd), ["app/a.js:5"]);
-    assert.deepEqual(places(path.join(cwd, "app")), ["a.js:5"]);
-    assert.deepEqual(places(cwd, "app", "app/a.js", "app/old.js", "out", "scratch"), [
+    assert.deepEqual(await places(cwd), ["app/a.js:5"]);
+    assert.deepEqual(await places(path.join(cwd, "app")), ["a.js:5"]);
+    assert.deepEqual(await places(cwd, "app", "app/a.js", "app/old.js", "out", "scratch"), [
       "app/a.js:5",
       "app/old.js:5",
       "out/f.js:5",
@@ -105,7 +107,7 @@ describe("llm-recourse check", function () {
     ]);
   });
 
-  it("leaves out the files that git ignores, and no others, from any folder", () => {
+  it("leaves out the files that git ignores, and no others, from any folder", async () => {
     const names = [
       "a.js",
       "a.gen.js",
@@ -129,20 +131,20 @@ describe("llm-recourse check", function () {
     for (const folder of folders.map((name) => path.join(cwd, name))) {
       const kept = git(folder, "ls-files", "--others", "--exclude-standard", "*.js").toString();
       assert.deepEqual(
-        json(folder).findings.map(({ file }) => file),
+        (await json(folder)).findings.map(({ file }) => file),
         kept.trim().split("\n"),
       );
     }
   });
 
-  it("reads scripts with syntax that only sloppy mode allows", () => {
+  it("reads scripts with syntax that only sloppy mode allows", async () => {
     const script = `${MODEL_LOOP.replace("export ", "")}console.log("\\033[31m", 0755);\n`;
     const cwd = scratch({ "a.cjs": script, "b.js": script, "c.mjs": script });
-    assert.deepEqual(places(cwd), ["a.cjs:2", "b.js:2"]);
-    assert.match(cli(cwd, ["fix"]).stdout, /Made 2 edits in 2 files/);
+    assert.deepEqual(await places(cwd), ["a.cjs:2", "b.js:2"]);
+    assert.match((await cliInProcess(cwd, ["fix"])).stdout, /Made 2 edits in 2 files/);
   });
 
-  it("does not pass when it could check no file, or not one that was named", () => {
+  it("does not pass when it could check no file, or not one that was named", async () => {
     const files = { "broken/a.js": "const = ;", "docs/a.md": "", "good.js": "" };
     const cwd = scratch(files);
     for (const [paths, expected] of [
@@ -153,14 +155,16 @@ describe("llm-recourse check", function () {
       [["broken/a.js", "."], 2],
     ])
       for (const command of ["check", "fix"])
-        assert.equal(cli(cwd, [command, ...paths]).status, expected, `${command} ${paths}`);
-    assert.match(cli(cwd, ["check", "docs"]).stderr, /^No JavaScript, .* file was found in docs/);
-    const successes = [".", "broken"].map(
-      (given) =>
-        JSON.parse(cli(cwd, ["check", "--format=sarif", given]).stdout).runs[0].invocations[0]
-          .executionSuccessful,
+        assert.equal((await cliInProcess(cwd, [command, ...paths])).status, expected, `${command} ${paths}`);
+    assert.match(
+      (await cliInProcess(cwd, ["check", "docs"])).stderr,
+      /^No JavaScript, .* file was found in docs/,
     );
-    assert.deepEqual(successes, [true, false]);
+    const isSuccess = async (given) => {
+      const { stdout } = await cliInProcess(cwd, ["check", "--format=sarif", given]);
+      return JSON.parse(stdout).runs[0].invocations[0].executionSuccessful;
+    };
+    assert.deepEqual([await isSuccess("."), await isSuccess("broken")], [true, false]);
   });
 
   it("names a folder or an ignore file that it may not read", () => {
@@ -190,7 +194,7 @@ describe("llm-recourse check", function () {
     assert.match(check("other/.gitignore", "."), /^2 EACCES.*\.gitignore'\n$/);
   });
 
-  it("takes the settings of the nearest package.json that has any, and exits with 0 on warnings", () => {
+  it("takes the settings of the nearest package.json that has any, and exits with 0 on warnings", async () => {
     const cwd = scratch({
       "package.json": `\uFEFF${JSON.stringify(settings({ calls: ["gateway.ask"], wrappers: ["guarded"], rules: { "no-unprotected-call": "warn" } }))}`,
       "a/package.json": {},
@@ -198,7 +202,7 @@ describe("llm-recourse check", function () {
       "b/package.json": settings({ rules: { "require-jitter": "off" } }),
       "b/load.js": `${LOOP}gateway.ask(3);`,
     });
-    const { status, stdout } = cli(cwd, ["check", "--format=json"]);
+    const { status, stdout } = await cliInProcess(cwd, ["check", "--format=json"]);
     const { findings, errors, warnings } = JSON.parse(stdout);
     assert.deepEqual(
       [status, errors, warnings, findings[0].file, findings[0].line],
@@ -206,7 +210,7 @@ describe("llm-recourse check", function () {
     );
   });
 
-  it("exits with 2 and the cause on wrong use", () => {
+  it("exits with 2 and the cause on wrong use", async () => {
     for (const [files, args, cause] of [
       [{}, ["check", "src"], /^src does not exist/],
       [{ "a.md": "" }, ["check", "a.md"], /^a\.md is not a JavaScript/],
@@ -233,7 +237,7 @@ describe("llm-recourse check", function () {
         /package\.json: "llm-recourse"\.policy\.from is "\.\/lib\/lm\.js", and there is no such file/,
       ],
     ]) {
-      const { status, stdout, stderr } = cli(scratch({ "a.js": "", ...files }), args);
+      const { status, stdout, stderr } = await cliInProcess(scratch({ "a.js": "", ...files }), args);
       assert.deepEqual([status, stdout], [2, ""], args.join(" "));
       assert.match(stderr, cause);
     }
@@ -259,8 +263,8 @@ describe("llm-recourse check", function () {
       assert.doesNotMatch(stdout, /(?!\n)\p{Cc}|\u202e|^::/mu);
     });
 
-    it("gives one annotation for each, from the repository's root", () => {
-      const { stdout } = cli(path.join(cwd, "app"), ["check", "--format=github"], {
+    it("gives one annotation for each, from the repository's root", async () => {
+      const { stdout } = await cliInProcess(path.join(cwd, "app"), ["check", "--format=github"], {
         env: { GITHUB_WORKSPACE: cwd },
       });
       assert.deepEqual(stdout.match(/^::.*?::/gm), [
@@ -270,8 +274,8 @@ describe("llm-recourse check", function () {
       ]);
     });
 
-    it("gives the place in each annotation's text, which is all that GitHub's log shows", () => {
-      const { stdout } = cli(scratch({ "src/a.js": BARE, "b.js": "const = ;" }), [
+    it("gives the place in each annotation's text, which is all that GitHub's log shows", async () => {
+      const { stdout } = await cliInProcess(scratch({ "src/a.js": BARE, "b.js": "const = ;" }), [
         "check",
         "--format=github",
       ]);
@@ -339,15 +343,22 @@ describe("llm-recourse check", function () {
       writeFiles(cwd, { "src/old.js": BARE + CALL, "src/new.js": LOOP });
     });
 
-    it("reports the lines that this branch has added, committed or not, and no others", () => {
-      assert.deepEqual(places(cwd, "--since=main"), ["src/new.js:2", "src/old.js:6", 'src/é "q" b.js:7']);
-      assert.deepEqual(places(path.join(cwd, "src"), "--since=HEAD"), ["new.js:2", "old.js:6"]);
-      assert.equal(cli(cwd, ["check", "src/theirs.js", "--since=main"]).status, 0);
+    it("reports the lines that this branch has added, committed or not, and no others", async () => {
+      assert.deepEqual(await places(cwd, "--since=main"), [
+        "src/new.js:2",
+        "src/old.js:6",
+        'src/é "q" b.js:7',
+      ]);
+      assert.deepEqual(await places(path.join(cwd, "src"), "--since=HEAD"), ["new.js:2", "old.js:6"]);
+      assert.equal((await cliInProcess(cwd, ["check", "src/theirs.js", "--since=main"])).status, 0);
     });
 
-    it("reports the same however git is told to read patterns", () => {
+    it("reports the same however git is told to read patterns", async () => {
       for (const name of ["GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS"])
-        assert.match(cli(cwd, ["check", "--since=main"], { env: { [name]: "1" } }).stdout, /^3 findings/m);
+        assert.match(
+          (await cliInProcess(cwd, ["check", "--since=main"], { env: { [name]: "1" } })).stdout,
+          /^3 findings/m,
+        );
     });
 
     it("reports the same in a folder that is typed in another letter case", () => {
@@ -369,7 +380,7 @@ describe("llm-recourse check", function () {
       );
     });
 
-    it("counts lines as git does, and names a repository inside that it leaves out", () => {
+    it("counts lines as git does, and names a repository inside that it leaves out", async () => {
       const before = `/* \u2028 \r */\n${BARE}`;
       const outer = scratch({ "a.js": `${before}// one\n// two\n` });
       git(outer, "init");
@@ -377,24 +388,27 @@ describe("llm-recourse check", function () {
       git(outer, "commit", "--message=first");
       writeFiles(outer, { "a.js": `${before}${CALL}// one\n// changed\n`, "inner/b.js": BARE });
       git(path.join(outer, "inner"), "init");
-      assert.deepEqual(places(outer, "--since=HEAD"), ["a.js:9"]);
-      assert.match(cli(outer, ["check", "--since=HEAD"]).stderr, /^inner is a repository of its own/);
+      assert.deepEqual(await places(outer, "--since=HEAD"), ["a.js:9"]);
+      assert.match(
+        (await cliInProcess(outer, ["check", "--since=HEAD"])).stderr,
+        /^inner is a repository of its own/,
+      );
     });
 
-    it("takes an ignored file that is named, and does not fail on a changed template", () => {
+    it("takes an ignored file that is named, and does not fail on a changed template", async () => {
       const repository = scratch({ ".gitignore": "*.local.js", "a.js": "", "[b].local.js": BARE });
       git(repository, "init");
       git(repository, "add", "--all");
       git(repository, "commit", "--message=first");
       writeFiles(repository, { "template.js": "const {{name}} = 1;" });
-      assert.deepEqual(places(repository, "--since=HEAD", "[b].local.js"), ["[b].local.js:5"]);
-      const { status, stdout } = cli(repository, ["check", "--since=HEAD"]);
+      assert.deepEqual(await places(repository, "--since=HEAD", "[b].local.js"), ["[b].local.js:5"]);
+      const { status, stdout } = await cliInProcess(repository, ["check", "--since=HEAD"]);
       assert.deepEqual([status, stdout.startsWith("template.js was not linted")], [0, true]);
     });
 
-    it("exits with 2 on a ref that is not there", () => {
+    it("exits with 2 on a ref that is not there", async () => {
       for (const ref of ["origin/main", "--output=x", ""]) {
-        const { status, stderr } = cli(cwd, ["check", `--since=${ref}`]);
+        const { status, stderr } = await cliInProcess(cwd, ["check", `--since=${ref}`]);
         assert.deepEqual([status, stderr.includes(`"${ref}" is no commit or branch`)], [2, true]);
       }
     });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { applyEdits, lint, protect, sourceFiles } from "../../eslint-plugin/standalone/index.js";
-import { cli } from "../support/cli.js";
+import { cliInProcess } from "../support/cli.js";
 import { scratch } from "../support/files.js";
 
 const CLIENT = 'import OpenAI from "openai";\nexport const api = new OpenAI();\n';
@@ -135,9 +135,9 @@ export async function either(input) {
     );
   });
 
-  it("keeps to the files that the command is given", () => {
+  it("keeps to the files that the command is given", async () => {
     const cwd = scratch({ "package.json": {}, "client.ts": CLIENT, "a.ts": asks(CHAT) });
-    const { stdout } = cli(cwd, ["fix", "a.ts"]);
+    const { stdout } = await cliInProcess(cwd, ["fix", "a.ts"]);
     assert.match(stdout, /a\.ts\n +Wrap the call/);
     assert.equal(fs.readFileSync(path.join(cwd, "client.ts"), "utf8"), CLIENT);
   });
@@ -254,7 +254,7 @@ export async function either(input) {
     assert.match(texts["again.ts"], /withJitter/);
   });
 
-  it("with --suggestions makes the other edits too, says what to check, and edits a test only if it is named", () => {
+  it("with --suggestions makes the other edits too, says what to check, and edits a test only if it is named", async () => {
     const endless = `${CLIENT}export async function ask(input) {\n  ${LOOP(CHAT).replace("n === 3 || ", "")}\n}\n`;
     const cwd = scratch({
       "package.json": {},
@@ -263,13 +263,13 @@ export async function either(input) {
       ...LEFT["a retry of no model"][0],
       "b.ts": endless,
     });
-    const { stdout } = cli(cwd, ["fix", "--suggestions"]);
+    const { stdout } = await cliInProcess(cwd, ["fix", "--suggestions"]);
     assert.match(
       stdout,
       /a\.ts\n +Add jitter[^]*b\.ts\n[^]*\(check that [^]*Left for you\n +a\.test\.ts.*\n.*\n\n/,
     );
     assert.match(
-      cli(cwd, ["fix", "--suggestions", "a.test.ts"]).stdout,
+      (await cliInProcess(cwd, ["fix", "--suggestions", "a.test.ts"])).stdout,
       /Made 1 edit in 1 file\. 0 findings left/,
     );
   });

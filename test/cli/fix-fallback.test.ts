@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { applyEdits, lint } from "../../eslint-plugin/standalone/index.js";
-import { cli } from "../support/cli.js";
+import { cli, cliInProcess } from "../support/cli.js";
 import { answer, failure, noAnswer } from "../support/fake-provider.js";
 import { scratch, scratchApp, writeFiles } from "../support/files.js";
 import { useProviders } from "../support/policies.js";
@@ -144,19 +144,19 @@ describe("llm-recourse fix --fallback", function () {
     `import { policy } from "llm-recourse";\nexport const llm = policy(${options});\n`;
   const project = (files) => scratch({ "package.json": { type: "module" }, ...files });
 
-  it("adds to the policy that is there, after its own fallbacks, and keeps its hedge", () => {
+  it("adds to the policy that is there, after its own fallbacks, and keeps its hedge", async () => {
     const cwd = project({
       "a.js": BARE,
       "llm-policy.js": policyWith('{ fallbackModels: [azure("gemini-test")], hedgeAfterMs: 5 }'),
     });
-    cli(cwd, ["fix", "--fallback", "google:gemini-test"]);
+    await cliInProcess(cwd, ["fix", "--fallback", "google:gemini-test"]);
     assert.match(
       read(cwd, "llm-policy.js"),
       /\{ google \} from "@ai-sdk\/google"[^]*\(\{ fallbackModels: \[azure\("gemini-test"\), google\("gemini-test"\)\], hedgeAfterMs: 5 \}\)/,
     );
   });
 
-  it("takes away a file's policy, or its import, once the wraps that used it have gone", () => {
+  it("takes away a file's policy, or its import, once the wraps that used it have gone", async () => {
     const uses = `import { api } from "./client.js";\n\nexport const ask = (input) => ${CALL};\n`;
     const cwd = project({
       "client.js": 'import OpenAI from "openai";\nexport const api = new OpenAI();\n',
@@ -167,11 +167,11 @@ describe("llm-recourse fix --fallback", function () {
     writeFiles(cwd, { "llm-policy.js": policyWith("") });
     wrapAll(cwd, "b.js");
     assert.match(read(cwd, "a.js") + read(cwd, "b.js"), /policy\(\)[^]*llm\.run[^]*llm-policy[^]*llm\.run/);
-    cli(cwd, FIX);
+    await cliInProcess(cwd, FIX);
     assert.deepEqual([read(cwd, "a.js"), read(cwd, "b.js")], [uses, uses]);
   });
 
-  it("reaches a call that has retries of the author's, and keeps their number", () => {
+  it("reaches a call that has retries of the author's, and keeps their number", async () => {
     const loop = `export async function post(body) {
   for (let n = 0; n < 3; n++) {
     const response = await fetch("https://llm.example/v1/chat/completions", { method: "POST", body });
@@ -180,7 +180,7 @@ describe("llm-recourse fix --fallback", function () {
   }
 }\n`;
     const cwd = project({ "a.js": BARE.replace("()", "({ maxRetries: 5 })"), "b.js": loop });
-    assert.match(cli(cwd, FIX).stdout, /for 2 of 2 calls/);
+    assert.match((await cliInProcess(cwd, FIX)).stdout, /for 2 of 2 calls/);
     assert.deepEqual(
       ["a.js", "b.js"].map((name) => /maxAttempts: (\d)/.exec(read(cwd, name))[1]),
       ["6", "1"],
@@ -236,8 +236,8 @@ describe("llm-recourse fix --fallback", function () {
     ],
   };
   for (const [title, [files, reason]] of Object.entries(UNREACHED))
-    it(`lists ${title}, changes nothing, and exits with 1 if it reaches no call`, () => {
-      const { stdout, status } = cli(project(files), FIX);
+    it(`lists ${title}, changes nothing, and exits with 1 if it reaches no call`, async () => {
+      const { stdout, status } = await cliInProcess(project(files), FIX);
       assert.match(stdout.slice(stdout.indexOf("Out of the fallback's reach")), reason);
       assert.match(stdout, /can reach no call[^]*Changed nothing/);
       assert.equal(status, 1);
@@ -255,28 +255,31 @@ describe("llm-recourse fix --fallback", function () {
     ],
   };
   for (const [title, [dependencies, install, name]] of Object.entries(PACKAGES))
-    it(`names the package that suits a project with ${title}`, () => {
+    it(`names the package that suits a project with ${title}`, async () => {
       const cwd = project({ "package.json": { dependencies }, "a.js": BARE });
-      const { stdout } = cli(cwd, FIX);
+      const { stdout } = await cliInProcess(cwd, FIX);
       const imported = /\{ anthropic \} from "(.*)"/.exec(read(cwd, "llm-policy.js"))[1];
       assert.deepEqual([/run: npm install --save-prod (.*)/.exec(stdout)?.[1], imported], [install, name]);
     });
 
   for (const given of ["claude", "acme:m", "openai:", 'openai:m");run("'])
-    it(`refuses ${given}, and writes nothing`, () => {
+    it(`refuses ${given}, and writes nothing`, async () => {
       const cwd = project({ "a.js": BARE });
-      const { status, stderr } = cli(cwd, ["fix", "--fallback", given]);
+      const { status, stderr } = await cliInProcess(cwd, ["fix", "--fallback", given]);
       assert.match(stderr, /<provider>:<model>.*openai, anthropic, google/);
       assert.deepEqual([status, read(cwd, "a.js")], [2, BARE]);
     });
 
-  it("is asked for by a plain fix, in its summary and in the policy's file, until there is one", () => {
+  it("is asked for by a plain fix, in its summary and in the policy's file, until there is one", async () => {
     const cwd = project({ "a.js": BARE.replaceAll("\n", "\r\n") });
-    assert.match(cli(cwd, ["fix"]).stdout, /will not outlive an outage until its policy has a fallback/);
+    assert.match(
+      (await cliInProcess(cwd, ["fix"])).stdout,
+      /will not outlive an outage until its policy has a fallback/,
+    );
     assert.match(read(cwd, "llm-policy.js"), /\/\/.*fallbackModels/);
-    cli(cwd, FIX);
+    await cliInProcess(cwd, FIX);
     assert.doesNotMatch(read(cwd, "llm-policy.js"), /--fallback|[^\r]\n/);
     writeFiles(cwd, { "b.js": BARE });
-    assert.doesNotMatch(cli(cwd, ["fix"]).stdout, /outlive|Changed nothing/);
+    assert.doesNotMatch((await cliInProcess(cwd, ["fix"])).stdout, /outlive|Changed nothing/);
   });
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { BARE, BIN, cli, git, MODEL_LOOP } from "../support/cli.js";
+import { BARE, BIN, cli, cliInProcess, git, MODEL_LOOP } from "../support/cli.js";
 import { scratch, writeFiles } from "../support/files.js";
 
 const MANIFEST = { type: "module", dependencies: { "llm-recourse": "file:x.tgz" } };
@@ -56,54 +56,58 @@ describe("llm-recourse fix", function () {
     assert.deepEqual([contentsOf(cwd), fixed["src/raced.js"]], [fixed, RACED]);
   });
 
-  it("mends any number of calls in one file", () => {
+  it("mends any number of calls in one file", async () => {
     const calls = Array.from(
       { length: 80 },
       (_, n) => `export const embed${n} = (input) => openai.embeddings.create({ model: "m", input });\n`,
     );
     // A client with a `fetch` of its own takes no other, so each call has an edit.
     const cwd = project({ "ask.js": BARE.replace('"fake"', '"fake", fetch') + calls.join("") });
-    assert.match(cli(cwd, ["fix"]).stdout, /\(81 times\)[^]*Made 81 edits in 1 file\. 0 findings left/);
-    assert.equal(cli(cwd, ["check"]).status, 0);
+    assert.match(
+      (await cliInProcess(cwd, ["fix"])).stdout,
+      /\(81 times\)[^]*Made 81 edits in 1 file\. 0 findings left/,
+    );
+    assert.equal((await cliInProcess(cwd, ["check"])).status, 0);
   });
 
-  it("keeps CRLF, a BOM and a file's mode", () => {
+  it("keeps CRLF, a BOM and a file's mode", async () => {
     const [plain, windows] = [(text) => text, onWindows].map((save) =>
       project({ "ask.js": save(BARE), "load.js": save(MODEL_LOOP) }),
     );
     fs.chmodSync(path.join(windows, "ask.js"), 0o750);
-    for (const cwd of [plain, windows]) assert.equal(cli(cwd, ["fix"]).status, 0);
+    for (const cwd of [plain, windows]) assert.equal((await cliInProcess(cwd, ["fix"])).status, 0);
     for (const name of ["ask.js", "load.js"]) assert.equal(read(windows, name), onWindows(read(plain, name)));
     assert.equal(read(windows, "llm-policy.js"), onWindows(read(plain, "llm-policy.js")).slice(1));
     assert.equal(fs.statSync(path.join(windows, "ask.js")).mode & 0o777, 0o750);
   });
 
-  it("leaves a file that is not UTF-8, whose other characters it would change", () => {
+  it("leaves a file that is not UTF-8, whose other characters it would change", async () => {
     const bytes = Buffer.from(`// café\n${BARE}`, "latin1");
     const cwd = project({ "ask.js": bytes });
-    assert.match(cli(cwd, ["fix"]).stdout, /ask\.js:6:34.*\n +It is not saved as UTF-8/);
+    assert.match((await cliInProcess(cwd, ["fix"])).stdout, /ask\.js:6:34.*\n +It is not saved as UTF-8/);
     assert.deepEqual(
       [fs.readFileSync(path.join(cwd, "ask.js")), fs.readdirSync(cwd)],
       [bytes, ["ask.js", "package.json"]],
     );
   });
 
-  it("mends a file whose name is as long as a name can be", () => {
+  it("mends a file whose name is as long as a name can be", async () => {
     const name = `${"n".repeat(252)}.js`;
     const cwd = project({ [name]: BARE });
-    assert.equal(cli(cwd, ["fix"]).status, 0);
+    assert.equal((await cliInProcess(cwd, ["fix"])).status, 0);
     assert.match(read(cwd, name), /protectedFetch\(llm/);
   });
 
-  it("leaves a read-only file, even for root", () => {
+  it("leaves a read-only file, even for root", async () => {
     const cwd = project({ "ask.js": BARE });
     fs.chmodSync(path.join(cwd, "ask.js"), 0o444);
-    assert.match(cli(cwd, ["fix"]).stdout, /is read-only/);
+    assert.match((await cliInProcess(cwd, ["fix"])).stdout, /is read-only/);
     assert.equal(read(cwd, "ask.js"), BARE);
   });
 
-  it("says so when the package would be published without its new policy", () => {
-    const warned = [
+  it("says so when the package would be published without its new policy", async () => {
+    const warned = [];
+    for (const fields of [
       { files: ["./ask.js"] },
       { files: [], main: "ask.js" },
       { files: ["templates"], bin: { ask: "./ask.js" } },
@@ -111,15 +115,15 @@ describe("llm-recourse fix", function () {
       { files: ["*.{js,ts}"] },
       { files: ["dist"] },
       {},
-    ].map((fields) =>
-      /Add llm-policy\.js to "files" in package\.json/.test(
-        cli(project({ "package.json": { ...MANIFEST, ...fields }, "ask.js": BARE }), ["fix"]).stdout,
-      ),
-    );
+    ]) {
+      const cwd = project({ "package.json": { ...MANIFEST, ...fields }, "ask.js": BARE });
+      const { stdout } = await cliInProcess(cwd, ["fix"]);
+      warned.push(/Add llm-policy\.js to "files" in package\.json/.test(stdout));
+    }
     assert.deepEqual(warned, [true, true, true, true, false, false, false]);
   });
 
-  it("uses the policy of the settings, and leaves a rule that is off", () => {
+  it("uses the policy of the settings, and leaves a rule that is off", async () => {
     const settings = {
       policy: { name: "shared", from: "./lib/retry.js" },
       rules: { "require-jitter": "off" },
@@ -130,23 +134,23 @@ describe("llm-recourse fix", function () {
       "src/a/ask.js": BARE,
       "src/a/load.js": MODEL_LOOP,
     });
-    assert.match(cli(path.join(cwd, "src"), ["fix"]).stdout, /Made 1 edit in 1 file/);
+    assert.match((await cliInProcess(path.join(cwd, "src"), ["fix"])).stdout, /Made 1 edit in 1 file/);
     assert.match(read(cwd, "src/a/ask.js"), /import \{ shared \} from "\.\.\/\.\.\/lib\/retry\.js"/);
   });
 
-  it("imports the policy's file where the settings leave out its ending", () => {
+  it("imports the policy's file where the settings leave out its ending", async () => {
     for (const from of ["./lib", "./lib/index"]) {
       const cwd = project({
         "package.json": { ...MANIFEST, "llm-recourse": { policy: { name: "shared", from } } },
         "lib/index.js": 'import { policy } from "llm-recourse";\nexport const shared = policy();\n',
         "ask.js": BARE,
       });
-      cli(cwd, ["fix"]);
+      await cliInProcess(cwd, ["fix"]);
       assert.match(read(cwd, "ask.js"), /import \{ shared \} from "\.\/lib\/index\.js"/);
     }
   });
 
-  it("says how to add the runtime, for each package that lacks it", () => {
+  it("says how to add the runtime, for each package that lacks it", async () => {
     const cwd = scratch({
       "a/package.json": { name: "a" },
       "a/pnpm-lock.yaml": "",
@@ -154,7 +158,7 @@ describe("llm-recourse fix", function () {
       "b/package.json": { devDependencies: { "llm-recourse": "file:x.tgz" } },
       "b/load.mjs": MODEL_LOOP,
     });
-    const { stdout } = cli(cwd, ["fix"]);
+    const { stdout } = await cliInProcess(cwd, ["fix"]);
     assert.match(
       stdout,
       /a\/package\.json does not list llm-recourse.*\n +pnpm add --save-prod .*<the tarball or git URL/,
@@ -165,7 +169,7 @@ describe("llm-recourse fix", function () {
     );
   });
 
-  it("does not suggest `yarn add` in a workspace, where that of Yarn 1 fails", () => {
+  it("does not suggest `yarn add` in a workspace, where that of Yarn 1 fails", async () => {
     const cwd = scratch({
       "package.json": { private: true, workspaces: ["a", "b"] },
       "yarn.lock": "",
@@ -174,7 +178,7 @@ describe("llm-recourse fix", function () {
       "b/package.json": { name: "b", devDependencies: { "llm-recourse": "file:x.tgz" } },
       "b/load.mjs": MODEL_LOOP,
     });
-    const { stdout } = cli(cwd, ["fix"]);
+    const { stdout } = await cliInProcess(cwd, ["fix"]);
     assert.match(stdout, /a\/package\.json .* Add "llm-recourse": "<the tarball.*root run:\n +yarn install/);
     assert.match(stdout, /b\/package\.json .* Move it there from "devDependencies".*\n +yarn install/);
   });
@@ -191,35 +195,35 @@ describe("llm-recourse fix", function () {
     assert.deepEqual(contentsOf(dry), contentsOf(real));
   });
 
-  it("with --dry-run starts the diff's paths at a folder that holds them all", () => {
+  it("with --dry-run starts the diff's paths at a folder that holds them all", async () => {
     const [dry, real] = [1, 2].map(() => project({ ".git/HEAD": "", "src/jobs/ask.js": BARE }));
-    const { stdout, stderr } = cli(path.join(dry, "src/jobs"), ["fix", "--dry-run"]);
+    const { stdout, stderr } = await cliInProcess(path.join(dry, "src/jobs"), ["fix", "--dry-run"]);
     git(
       /^Apply the diff in (.*)\.$/m.exec(stderr)[1],
       "apply",
       path.join(scratch({ patch: stdout }), "patch"),
     );
-    cli(path.join(real, "src/jobs"), ["fix"]);
+    await cliInProcess(path.join(real, "src/jobs"), ["fix"]);
     assert.deepEqual(contentsOf(dry), contentsOf(real));
   });
 
   describe("when it is interrupted", () => {
     const FILES = { "a.js": BARE, "b.js": `${BARE}${"// filler\n".repeat(1000)}`, "c.js": BARE };
     let fixed;
-    before(() => {
+    before(async () => {
       const cwd = project(FILES);
-      cli(cwd, ["fix"]);
+      await cliInProcess(cwd, ["fix"]);
       fixed = contentsOf(cwd);
     });
 
-    function assertWholeAndResumable(cwd) {
+    async function assertWholeAndResumable(cwd) {
       const states = ["llm-policy.js", "a.js", "b.js", "c.js"].map((name) => read(cwd, name));
       assert.deepEqual(states, [fixed["llm-policy.js"], fixed["a.js"], FILES["b.js"], FILES["c.js"]]);
-      assert.equal(cli(cwd, ["fix"]).status, 0);
+      assert.equal((await cliInProcess(cwd, ["fix"])).status, 0);
       for (const name of Object.keys(FILES)) assert.equal(read(cwd, name), fixed[name]);
     }
 
-    it("by a kill in the middle of a write, leaves each file whole", () => {
+    it("by a kill in the middle of a write, leaves each file whole", async () => {
       const killer = `const fs = require("fs"), { writeFileSync } = fs;
         fs.writeFileSync = (file, text, options) => {
           if (!text.includes("filler")) return writeFileSync(file, text, options);
@@ -229,7 +233,7 @@ describe("llm-recourse fix", function () {
       const cwd = project(FILES);
       const env = { NODE_OPTIONS: `--require=${path.join(scratch({ "killer.cjs": killer }), "killer.cjs")}` };
       assert.equal(cli(cwd, ["fix"], { env }).signal, "SIGKILL");
-      assertWholeAndResumable(cwd);
+      await assertWholeAndResumable(cwd);
     });
 
     for (const signal of ["SIGINT", "SIGTERM"]) {
@@ -246,7 +250,7 @@ describe("llm-recourse fix", function () {
       });
     }
 
-    it("by a disk that takes no more, leaves each file whole and says how far it got", () => {
+    it("by a disk that takes no more, leaves each file whole and says how far it got", async () => {
       const cwd = project(FILES);
       const { status, stderr } = spawnSync(
         "sh",
@@ -255,7 +259,7 @@ describe("llm-recourse fix", function () {
       );
       assert.equal(status, 2);
       assert.match(stderr, /^b\.js could not be written, and is as it was: .* llm-policy\.js, a\.js\./);
-      assertWholeAndResumable(cwd);
+      await assertWholeAndResumable(cwd);
     });
   });
 

@@ -5,15 +5,46 @@ import { ROOT } from "./files.js";
 
 export const BIN = path.join(ROOT, "dist/cli/main.js");
 
+/** So that the output is the same in a terminal and on GitHub. */
+const PLAIN = { FORCE_COLOR: "", GITHUB_WORKSPACE: "" };
+/** `fix` listens for these until its process ends. */
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+
 /** Runs the built command in `cwd`. `options` are those of `spawnSync`, such as `input`. */
 export function cli(cwd, args, { env = {}, ...options } = {}) {
   return spawnSync(process.execPath, [BIN, ...args], {
     cwd,
     encoding: "utf8",
     maxBuffer: 2 ** 28,
-    env: { ...process.env, FORCE_COLOR: "", GITHUB_WORKSPACE: "", ...env },
+    env: { ...process.env, ...PLAIN, ...env },
     ...options,
   });
+}
+
+/** As `cli`, from the source and in this process, which saves a second of loading the parser. One at a time. */
+export async function cliInProcess(cwd, args, { env = {} } = {}) {
+  const output = { stdout: "", stderr: "" };
+  const pipe = (name) => ({ write: (text) => (output[name] += text) });
+  const standIns = {
+    stdout: pipe("stdout"),
+    stderr: pipe("stderr"),
+    env: { ...process.env, ...PLAIN, ...env },
+  };
+  const [own, ownCwd] = [Object.getOwnPropertyDescriptors(process), process.cwd()];
+  const listeners = new Map(SIGNALS.map((signal) => [signal, process.listeners(signal)]));
+  process.chdir(cwd);
+  for (const [name, value] of Object.entries(standIns)) Object.defineProperty(process, name, { value });
+  try {
+    // Only now, since it chooses its colours as it loads.
+    const { run } = await import("../../cli/program.js");
+    return { status: await run(args), ...output };
+  } finally {
+    for (const name of Object.keys(standIns)) Object.defineProperty(process, name, own[name]);
+    process.chdir(ownCwd);
+    for (const [signal, kept] of listeners)
+      for (const listener of process.listeners(signal))
+        if (!kept.includes(listener)) process.off(signal, listener);
+  }
 }
 
 export const BARE = `import OpenAI from "openai";
