@@ -9,6 +9,8 @@ const parsed = new Map();
 /** A host that parses each of the common declarations once for these options. */
 function sharingHost(options) {
   const host = ts.createCompilerHost(options);
+  // As `tsc` does. An SDK's declarations are mostly comments.
+  host.jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeErrors;
   const { getSourceFile } = host;
   host.getSourceFile = (name, ...rest) => {
     if (!COMMON.test(name)) return getSourceFile(name, ...rest);
