@@ -1,6 +1,7 @@
 // Each edit that advice offers is made on a random app, and the same traffic is played again on the built runtime.
 import assert from "node:assert/strict";
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 import { applyEdits, TAB_STOP } from "../../eslint-plugin/standalone/index.js";
 import { callKeyOf } from "../../report/index.js";
 import { advisedIn, modelOf } from "../support/editor.js";
@@ -15,11 +16,16 @@ const ODD_SEEDS = [86, 95];
 const SEEDS = [...Array.from({ length: APPS }, (_, index) => FIRST_SEED + index), ...ODD_SEEDS];
 const ABOUT = 1.05;
 
-async function play(files, hasLog) {
+async function playWithLog(files) {
   const folder = scratchApp(files);
   const logs = path.join(folder, "logs");
-  const { stdout } = await runNode(folder, "main.js", hasLog ? { RECOURSE_LOG_DIR: logs } : {});
-  return { ...JSON.parse(stdout), folder, runs: hasLog && modelOf(readRecords(logs)).runs };
+  const { stdout } = await runNode(folder, "main.js", { RECOURSE_LOG_DIR: logs });
+  return { ...JSON.parse(stdout), folder, runs: modelOf(readRecords(logs)).runs };
+}
+
+/** In this process, where the runtime is already compiled and plays several times as fast. */
+async function play(files) {
+  return (await import(pathToFileURL(path.join(scratchApp(files), "played.js")).href)).default;
 }
 
 /** As a user would fill it in. */
@@ -61,7 +67,7 @@ describe("advice, followed on random apps", function () {
     const [faults, followed] = [[], []];
     for (const seed of SEEDS) {
       const { files, calls } = drawApp(seed);
-      const before = await play(files, true);
+      const before = await playWithLog(files);
       const { advised } = await advisedIn(before.folder, before.runs);
       const tried = new Set();
       for (const { advice, file, text, offers } of advised)

@@ -91,7 +91,9 @@ export function drawApp(seed) {
     "node_modules/openai/package.json": { type: "module", main: "index.js" },
     "node_modules/openai/index.js": 'export { OpenAI as default } from "../../world.js";',
     "world.js": WORLD,
-    "main.js": 'import * as app from "./app.js";\nimport { play } from "./world.js";\nawait play(app);\n',
+    "played.js":
+      'import * as app from "./app.js";\nimport { play } from "./world.js";\nexport default await play(app);\n',
+    "main.js": 'import played from "./played.js";\nconsole.log(JSON.stringify(played));\n',
     "llm-policy.js": `import { policy } from "llm-recourse";
 import { clock, random } from "./world.js";
 

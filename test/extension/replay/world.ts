@@ -1,9 +1,9 @@
-// The providers and the traffic of a generated app, in virtual time. It is bundled, and runs in the app's process.
+// The providers and the traffic of a generated app, in virtual time. It is bundled into each app.
 import fs from "node:fs";
 import { limitedProvider } from "../../support/traffic/limited-provider.js";
 import { VirtualClock } from "../../support/traffic/virtual-clock.js";
 
-const { calls, limits, minutes } = JSON.parse(fs.readFileSync("plan.json", "utf8"));
+const { calls, limits, minutes } = JSON.parse(fs.readFileSync(new URL("plan.json", import.meta.url), "utf8"));
 const providers = new Map(
   Object.entries(limits).map(([at, requests]) => [at, limitedProvider({ requests })]),
 );
@@ -64,7 +64,7 @@ export class OpenAI {
   };
 }
 
-/** Prints how long each run of each call took to be answered, or null. */
+/** Gives how long each run of each call took to be answered, or null. */
 export async function play(app) {
   const times = Object.fromEntries(calls.map(({ name }) => [name, []]));
   for (const { name, perMinute, offsetMs } of calls)
@@ -81,7 +81,5 @@ export async function play(app) {
         offsetMs + (n * 60_000) / perMinute,
       );
   await clock.runOut();
-  console.log(
-    JSON.stringify({ times, refused: [...refused], requests: [...sent.values()].reduce((a, b) => a + b) }),
-  );
+  return { times, refused: [...refused], requests: [...sent.values()].reduce((a, b) => a + b) };
 }
