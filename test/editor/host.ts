@@ -16,6 +16,7 @@ const QUIET_SETTINGS = {
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "workbench.quickOpen.closeOnFocusLost": false,
+  "workbench.reduceMotion": "on",
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "files.autoSave": "off",
@@ -25,19 +26,21 @@ const QUIET_SETTINGS = {
   "json.schemaDownload.enable": false,
 };
 
-function makeProfile(settings) {
+/** A folder for each set of extensions, which the editors of this process share, so that it is installed once. */
+const extensionFolders = new Map();
+
+function makeProfile(settings, extensions) {
+  const key = extensions.join();
+  const toInstall = extensionFolders.has(key) ? [] : extensions;
+  if (!extensionFolders.has(key)) extensionFolders.set(key, scratch());
   const folder = scratch({
     "user/User/settings.json": { ...QUIET_SETTINGS, ...settings },
     "config.yaml": "auth: none\n",
   });
   return {
     folder,
-    flags: [
-      "--user-data-dir",
-      path.join(folder, "user"),
-      "--extensions-dir",
-      path.join(folder, "extensions"),
-    ],
+    toInstall,
+    flags: ["--user-data-dir", path.join(folder, "user"), "--extensions-dir", extensionFolders.get(key)],
   };
 }
 
@@ -52,7 +55,7 @@ export async function startCodeServer({
 }) {
   const prefix = process.env.CODE_SERVER_PREFIX;
   const home = path.join(prefix, "share", "code-server");
-  const profile = makeProfile(settings);
+  const profile = makeProfile(settings, extensions);
   for (const name of [...BUILT_IN, ...builtIn]) {
     fs.cpSync(path.join(home, "lib/vscode/extensions", name), path.join(profile.folder, "built-in", name), {
       recursive: true,
@@ -72,7 +75,7 @@ export async function startCodeServer({
     ],
     ...[...profile.flags, "--disable-telemetry", "--disable-update-check"],
   ];
-  for (const vsix of extensions) execFileSync(node, [...base, "--install-extension", vsix], { env });
+  for (const vsix of profile.toInstall) execFileSync(node, [...base, "--install-extension", vsix], { env });
 
   const flags = [
     "--bind-addr",
@@ -96,6 +99,8 @@ export async function startCodeServer({
   });
 
   const { browser, page } = await openBrowser();
+  // Or the server would compress the whole editor anew for each window.
+  await page.setExtraHTTPHeaders({ "accept-encoding": "identity" });
   await prepare(page);
   const query = {
     [folder.endsWith(".code-workspace") ? "workspace" : "folder"]: folder,
@@ -107,9 +112,9 @@ export async function startCodeServer({
 
 async function startDesktop({ folder, extensions = [], settings = {}, isTrusted = true }) {
   const executablePath = process.env.VSCODE_EXECUTABLE;
-  const { flags } = makeProfile(settings);
+  const { flags, toInstall } = makeProfile(settings, extensions);
   const [cli] = resolveCliArgsFromVSCodeExecutablePath(executablePath, { reuseMachineInstall: true });
-  for (const vsix of extensions)
+  for (const vsix of toInstall)
     execFileSync(cli, [...flags, "--install-extension", vsix], { shell: process.platform === "win32" });
   const args = [
     folder,
