@@ -1,5 +1,4 @@
-// Format, lint and types. At the lowest priority, they take the time that the tests spend waiting.
-import os from "node:os";
+// Format, lint and types.
 import { node } from "./tools.js";
 
 const CHECKS = {
@@ -10,7 +9,6 @@ const CHECKS = {
   Types: ["node_modules/typescript/bin/tsc"],
 };
 
-os.setPriority(os.constants.priority.PRIORITY_LOW);
 for (const [title, args] of Object.entries(CHECKS)) {
   try {
     node(...args);

@@ -7,70 +7,90 @@ import { ROOT } from "./tools.js";
 export interface Suite {
   title: string;
   files: string[];
-  /** Whether its files may run two at a time. */
-  isParallel: boolean;
+  /** How many of its files may run at a time. */
+  jobs: number;
   needs?: "package" | "editor";
   flags?: string[];
 }
 
 const filesLike = (...patterns: string[]): string[] => globbySync(patterns, { cwd: ROOT }).sort();
-const START_TEST = "test/package/start.test.ts";
+
+/** These try other people's tools, at length, so only `npm run test:release` runs them. */
+export const RELEASE_TESTS: string[] = ["test/package/managers.test.ts", "test/package/next-chat.test.ts"];
 
 /** The files that take seconds each: they wait in real time, start Redis or git, or simulate hours of traffic. */
 const SLOW =
   "test/runtime/**/{*redis*,earlier-releases,fallback-fields,fallback-history,fallback-matrix,fallback-threads,middleware,release,routes,under-sdk,vendors}.test.ts";
 
-/** It waits in real time for minutes and hardly computes, so a full run gives it a process beside the two jobs. */
-export const REDIS_TEST = "test/runtime/redis.test.ts";
-
-/**
- * The files that take longest, in falling order for each suite. Those of the editor are too alike to gain by it.
- * Those of the runtime race real timers, so they stay last, when the SDKs are loaded and the Redis tests are over.
- */
+/** The files that take longest, in falling order for each suite of a full run. */
 export const LONGEST: string[] = [
-  "cli/check",
-  "cli/fix",
   "drill/agreement",
-  "docs/examples",
+  "drill/lines",
+  "drill/command",
+  "package/install",
+  "extension/advice-replay",
   "eslint-plugin/fixes/differential",
   "eslint-plugin/frameworks/edits",
-  "extension/advice-replay",
-  "report/advice",
-  "package/next-chat",
-  "package/install",
-  "package/managers",
   "package/workerd",
+  "package/start",
+  "cli/fix-fallback",
+  "report/advice",
+  "editor/ui/large",
+  "editor/ui/panel",
+  "editor/ui/watch",
+  "editor/ui/install",
+  "editor/ui/first-steps",
 ].map((name) => `test/${name}.test.ts`);
 
-/** The suite with its longest files first, so that its two jobs end together. */
-export function longestFirst(suite: Suite): Suite {
-  const longest = LONGEST.filter((file) => suite.files.includes(file));
-  return { ...suite, files: [...new Set([...longest, ...suite.files])] };
+/** So that the jobs end together. */
+function longestFirst(files: string[]): string[] {
+  return [...new Set([...LONGEST.filter((file) => files.includes(file)), ...files])];
 }
+
+const editorSuite = (): Suite => ({
+  title: "Editor: browser-driven",
+  files: longestFirst(filesLike("test/editor/ui/*.test.ts")),
+  jobs: 2,
+  needs: "editor",
+  flags: ["--timeout=180000", "--reporter=spec"],
+});
 
 export function allSuites(): Suite[] {
   return [
     {
       title: "Mocha",
       files: filesLike("test/{runtime,eslint-plugin,report,cli,drill,extension,docs,tooling}/**/*.test.ts"),
-      isParallel: true,
+      jobs: 2,
     },
     {
       title: "Mocha: the package",
-      files: filesLike("test/package/*.test.ts", `!${START_TEST}`),
-      isParallel: true,
+      files: filesLike("test/package/*.test.ts"),
+      jobs: 2,
       needs: "package",
     },
-    // Alone, because `npm start` builds anew what the others import.
-    { title: "Mocha: npm start", files: [START_TEST], isParallel: false, needs: "package" },
-    {
-      title: "Editor: browser-driven",
-      files: filesLike("test/editor/ui/*.test.ts"),
-      isParallel: true,
-      needs: "editor",
-      flags: ["--timeout=180000", "--reporter=spec"],
-    },
+    editorSuite(),
   ];
+}
+
+/** The files of `npm test`, by how they use the machine. */
+export function fullRun(): Record<"redis" | "runtime" | "drill" | "rest" | "editor", Suite> {
+  const editor = editorSuite();
+  const left = new Set(allSuites().flatMap(({ files }) => files));
+  for (const file of [...RELEASE_TESTS, ...editor.files]) left.delete(file);
+  const take = (title: string, pattern: RegExp, jobs: number): Suite => {
+    const files = [...left].filter((file) => pattern.test(file));
+    for (const file of files) left.delete(file);
+    return { title: `Mocha: ${title}`, files: longestFirst(files), jobs };
+  };
+  return {
+    // These two mostly wait, so one process is enough for each.
+    redis: take("Redis", /^test\/runtime\/(redis|earlier-releases)\./, 1),
+    runtime: take("the runtime", /^test\/runtime\//, 1),
+    drill: take("the drill", /^test\/drill\//, 2),
+    // One more than a small machine has cores, since some of these wait too.
+    rest: take("the rest", /./, 3),
+    editor,
+  };
 }
 
 /** The suites, cut down to the files whose path contains one of `filters`. Each filter has to match. */
@@ -109,6 +129,6 @@ export function fastSuite(): Suite {
   return {
     title: "Mocha: the fast tests",
     files: files.filter((file) => !needsBuild(file)),
-    isParallel: false,
+    jobs: 1,
   };
 }

@@ -1,19 +1,13 @@
 // Runs every check, or some of the tests. The Commands table in docs/contributing.md has the arguments.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import os from "node:os";
 import { findChromium, findEditor } from "./editor-host.js";
-import {
-  allSuites,
-  fastSuite,
-  longestFirst,
-  needsBuild,
-  REDIS_TEST,
-  type Suite,
-  suitesMatching,
-} from "./test-files.js";
+import { fastSuite, fullRun, needsBuild, RELEASE_TESTS, type Suite, suitesMatching } from "./test-files.js";
 import { ensurePackages, node, ROOT } from "./tools.js";
 
 const MOCHA = "node_modules/mocha/bin/mocha.js";
+const { PRIORITY_BELOW_NORMAL, PRIORITY_LOW } = os.constants.priority;
 
 function step(title: string, perform: () => void): void {
   console.log(`\n== ${title}`);
@@ -27,23 +21,37 @@ function cannotRun(error: unknown): undefined {
   return undefined;
 }
 
-/** Starts Node beside the steps that follow, and says in the end whether it succeeded. */
-async function inBackground(...args: string[]): Promise<boolean> {
+/** Starts Node, and says in the end whether it succeeded. */
+async function succeeds(args: string[], priority?: number): Promise<boolean> {
   const child = spawn(process.execPath, args, { cwd: ROOT, stdio: "inherit" });
+  // Only root may raise a priority, as this would under `nice`.
+  if (priority && priority > os.getPriority()) os.setPriority(child.pid!, priority);
   const [exitCode] = await once(child, "exit");
   return exitCode === 0;
 }
 
-function mocha({ title, files, isParallel, flags = [] }: Suite, given: string[] = []): void {
-  const jobs = isParallel && files.length > 1 ? ["--parallel", "--jobs=2"] : [];
-  step(title, () => {
-    try {
-      node(MOCHA, ...files, ...jobs, ...flags, ...given);
-    } catch (error) {
-      // Its own message would list every file.
-      throw new Error(`${title} failed.`, { cause: error });
-    }
-  });
+const script = (file: string, priority?: number): Promise<boolean> =>
+  succeeds(["--import=tsx", file], priority);
+
+/** What has failed so far. Suites run side by side, so the last lines have to say whose output to look for. */
+const failures: string[] = [];
+
+async function check(title: string, perform: () => Promise<boolean>): Promise<void> {
+  console.log(`\n== ${title}`);
+  const startedAt = performance.now();
+  const hasPassed = await perform();
+  const seconds = Math.round((performance.now() - startedAt) / 1000);
+  console.log(`\n== ${title}: ${hasPassed ? "passed" : "FAILED"} in ${seconds} s`);
+  if (!hasPassed) failures.push(title);
+}
+
+function mocha(
+  { title, files, jobs, flags = [] }: Suite,
+  given: string[] = [],
+  priority?: number,
+): Promise<void> {
+  const parallel = jobs > 1 && files.length > 1 ? ["--parallel", `--jobs=${jobs}`] : [];
+  return check(title, () => succeeds([MOCHA, ...files, ...parallel, ...flags, ...given], priority));
 }
 
 const pack = (): void => step("Package", () => node("--import=tsx", "scripts/package.ts"));
@@ -55,29 +63,29 @@ async function hasEditor(): Promise<boolean> {
   return editor !== undefined;
 }
 
+async function runWithoutEditor(): Promise<void> {
+  const { redis, runtime, drill, rest } = fullRun();
+  // The editor is fetched after the Redis tests, which may need micromamba too. If that fails, `hasEditor` says why.
+  const beside = mocha(redis).then(() => script("scripts/install-editor.ts", PRIORITY_LOW));
+  // The runtime's tests race real timers. So they start after the drill's crowd of processes, and the rest give way.
+  await mocha(drill);
+  await Promise.all([beside, mocha(runtime), mocha(rest, [], PRIORITY_BELOW_NORMAL)]);
+}
+
 async function runAll({ isEditorOnly }: { isEditorOnly: boolean }): Promise<void> {
   // The downloads wait on the network, so the build goes on beside them.
-  const installed = inBackground("--import=tsx", "scripts/install-for-tests.ts");
+  const installed = script("scripts/install-for-tests.ts");
   pack();
-  const checked = isEditorOnly || inBackground("--import=tsx", "scripts/static-checks.ts");
+  const checked =
+    isEditorOnly || check("Static checks", () => script("scripts/static-checks.ts", PRIORITY_LOW));
   if (!(await installed)) throw new Error("What the tests need could not be installed.");
   process.env.CHROMIUM_PATH = findChromium() ?? "";
-  const suites = allSuites().map(longestFirst);
-  if (!isEditorOnly) {
-    const redisPassed = inBackground(MOCHA, REDIS_TEST);
-    for (const suite of suites.filter(({ needs }) => !needs))
-      mocha({ ...suite, files: suite.files.filter((file) => file !== REDIS_TEST) });
-    if (!(await redisPassed)) throw new Error(`${REDIS_TEST} failed. Its output is above.`);
-    // Before the package's suites, which build inside the folders that are being checked.
-    if (!(await checked)) throw new Error("A static check failed. Its output is above.");
-    // Not sooner, as the Redis tests may need micromamba too. If it fails, `hasEditor` tries again and says why.
-    const editorInstalled = inBackground("--import=tsx", "scripts/install-editor.ts");
-    for (const suite of suites.filter(({ needs }) => needs === "package")) mocha(suite);
-    await editorInstalled;
+  if (!isEditorOnly) await runWithoutEditor();
+  if (!failures.length && (await hasEditor())) {
+    await check("Editor: API", () => script("test/editor/run-api.ts"));
+    await mocha(fullRun().editor);
   }
-  if (!(await hasEditor())) return;
-  step("Editor: API", () => node("--import=tsx", "test/editor/run-api.ts"));
-  for (const suite of suites.filter(needsEditor)) mocha(suite);
+  await checked;
 }
 
 /** No static checks, and no more of a build than these files need. */
@@ -87,12 +95,13 @@ async function runOnly(suites: Suite[], flags: string[]): Promise<void> {
     pack();
     process.env.CHROMIUM_PATH = findChromium() ?? "";
   } else if (suites.some(({ files }) => files.some(needsBuild))) step("Build", () => node("esbuild.mjs"));
-  for (const suite of suites) if (!needsEditor(suite) || (await hasEditor())) mocha(suite, flags);
+  for (const suite of suites) if (!needsEditor(suite) || (await hasEditor())) await mocha(suite, flags);
 }
 
 function main(args: string[]): Promise<void> {
   const [first, ...rest] = args;
   if (first === "--fast") return runOnly([fastSuite()], rest);
+  if (first === "--release") return runOnly(suitesMatching(RELEASE_TESTS), rest);
   if (first === undefined || first === "--editor") return runAll({ isEditorOnly: first === "--editor" });
   // What follows a flag may be its value, so the filters end at the first one.
   const firstFlag = args.findIndex((arg) => arg.startsWith("-"));
@@ -104,6 +113,7 @@ function main(args: string[]): Promise<void> {
 
 try {
   await main(process.argv.slice(2));
+  if (failures.length) throw new Error(`Failed, with the output above: ${failures.join("; ")}`);
 } catch (error) {
   console.error(`\n${(error as Error).message}`);
   process.exitCode = 1;

@@ -4,21 +4,15 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { answer, failure, startProvider } from "../support/fake-provider.js";
-import { ROOT, scratch, TARBALL, writeFiles } from "../support/files.js";
+import { copyOfRepository, ROOT, scratch, TARBALL, writeFiles } from "../support/files.js";
 import { runNode } from "../support/processes.js";
 import { typeErrors } from "../support/type-check.js";
 
 const sh = (cwd, command) =>
   execFileSync(command, { cwd, shell: true, encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] });
 
-/** A repository with the working tree as it is now, committed or not. */
 function gitUrl() {
-  const names = sh(ROOT, "git ls-files --cached --others --exclude-standard")
-    .split("\n")
-    .filter((name) => name && fs.existsSync(path.join(ROOT, name)));
-  const folder = scratch(
-    Object.fromEntries(names.map((name) => [name, fs.readFileSync(path.join(ROOT, name))])),
-  );
+  const folder = copyOfRepository();
   sh(
     folder,
     "git init --quiet && git add --all && git -c user.name=Test -c user.email=test@example.com commit --quiet --message copy",
@@ -54,7 +48,7 @@ for (const [name, source] of Object.entries({ "the tarball": () => TARBALL, "a g
     let app;
     before(() => {
       app = scratch({ "package.json": { name: "app" } });
-      sh(app, `npm install --prefer-offline "${source()}"`);
+      sh(app, `npm install --prefer-offline --no-audit "${source()}"`);
     });
 
     it("brings no other package", () => {

@@ -1,15 +1,21 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { ROOT, scratch } from "../support/files.js";
+import fs from "node:fs";
+import path from "node:path";
+import { copyOfRepository, ROOT, scratch } from "../support/files.js";
 
-const start = (...args) =>
-  spawnSync(process.execPath, ["--import=tsx", "scripts/start.ts", ...args], { cwd: ROOT, encoding: "utf8" });
+const startIn = (cwd, ...args) =>
+  spawnSync(process.execPath, ["--import=tsx", "scripts/start.ts", ...args], { cwd, encoding: "utf8" });
+const start = (...args) => startIn(ROOT, ...args);
 
 describe("npm start", function () {
   this.timeout(120_000);
 
   it("fails a drill, fixes the app with one command, and passes the drill", () => {
-    const { status, stdout, stderr } = start();
+    // In a copy, because it builds anew what other tests import.
+    const copy = copyOfRepository();
+    fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(copy, "node_modules"), "junction");
+    const { status, stdout, stderr } = startIn(copy);
     const [, before, fix, changes, after] = stdout.split(/^== .*$/m);
     assert.equal(status, 0);
     assert.match(before, /^digest\.js:12 +failed .*9 requests/m);

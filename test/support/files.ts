@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -35,6 +36,16 @@ export function scratchApp(files = {}) {
   fs.mkdirSync(path.join(folder, "node_modules"), { recursive: true });
   fs.symlinkSync(ROOT, path.join(folder, "node_modules", "llm-recourse"), "junction");
   return folder;
+}
+
+/** A scratch copy of the working tree as it is now, committed or not, without what git ignores. */
+export function copyOfRepository() {
+  const listed = execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard"], {
+    cwd: ROOT,
+    encoding: "utf8",
+  });
+  const names = listed.split("\n").filter((name) => name && fs.existsSync(path.join(ROOT, name)));
+  return scratch(Object.fromEntries(names.map((name) => [name, fs.readFileSync(path.join(ROOT, name))])));
 }
 
 export function readRecords(folder) {

@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import {
   allSuites,
   fastSuite,
+  fullRun,
   LONGEST,
-  longestFirst,
   needsBuild,
+  RELEASE_TESTS,
   suitesMatching,
 } from "../../scripts/test-files.js";
 
@@ -24,9 +25,9 @@ describe("the choice of test files", () => {
   });
 
   it("starts with the longest files, which all exist, and still runs each file once", () => {
-    const ordered = allSuites().flatMap((suite) => longestFirst(suite).files);
+    const ordered = Object.values(fullRun()).flatMap(({ files }) => files);
     assert.deepEqual(
-      ordered.toSorted(),
+      [...ordered, ...RELEASE_TESTS].sort(),
       allSuites()
         .flatMap(({ files }) => files)
         .sort(),
@@ -35,7 +36,7 @@ describe("the choice of test files", () => {
       ordered.filter((file) => LONGEST.includes(file)),
       LONGEST,
     );
-    assert.equal(ordered[0], LONGEST[0]);
+    assert.equal(fullRun().drill.files[0], LONGEST[0]);
   });
 
   it("knows that a file needs the build, by itself or through a helper", () => {
