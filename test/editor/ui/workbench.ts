@@ -52,7 +52,7 @@ export class Workbench {
         if (tries++) await this.page.keyboard.press("Escape");
         await this.page.keyboard.press("F1");
         await this.page.locator(".quick-input-box input").fill(`>${title}`, { timeout: 4000 });
-        await row.waitFor({ timeout: 4000 });
+        await row.waitFor({ timeout: Math.min(tries * 1000, 4000) });
         return true;
       },
       60_000,
