@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { example } from "../support/docs.js";
 import { copyOfRepository, ROOT, scratch } from "../support/files.js";
 
 const startIn = (cwd, ...args) =>
@@ -24,6 +25,14 @@ describe("npm start", function () {
     assert.match(changes, /^client\.js\n +\+ fetch: protectedFetch/m);
     assert.match(after, /^digest\.js:13 +answered +by claude-sonnet-4-5/m);
     assert.match(after, /^triage\.js:4 +answered +by claude-sonnet-4-5/m);
+    // The README tells this story with some of its lines.
+    const timeless = (text) =>
+      text
+        .replace(/[\d.]+ s\b/g, "")
+        .replace(/ +/g, " ")
+        .replaceAll("npx ", "");
+    for (const line of timeless(example("README.md#llm-recourse")).split("\n"))
+      assert.ok(timeless(stdout).includes(line), line);
     // The app's own output, from both drills.
     assert.match(stderr, /digest: FAILED.*\nticket 101: billing\nticket 102: account\ndigest: One ticket/);
   });

@@ -6,8 +6,18 @@ import { redisHealth } from "../../runtime/adapters/redis.js";
 import { simulate } from "../../runtime/adapters/testing.js";
 import { policy, protectedFetch } from "../../runtime/index.js";
 import { openaiAt } from "../support/clients.js";
+import { example } from "../support/docs.js";
+import { scratchApp } from "../support/files.js";
 import { httpError, many, onFakeClock, scripted } from "../support/policies.js";
-import { CONNECT, CONNECT_TO_CLUSTER, needRedis, RedisCluster, RedisServer } from "../support/redis.js";
+import { runTypeScript } from "../support/processes.js";
+import {
+  CONNECT,
+  CONNECT_TO_CLUSTER,
+  freePorts,
+  needRedis,
+  RedisCluster,
+  RedisServer,
+} from "../support/redis.js";
 import { until } from "../support/until.js";
 
 const KEY = "llm-recourse:health:v1:fleet";
@@ -340,6 +350,36 @@ for (const [title, Server, connect, connectAdmin] of SETUPS) {
     });
   });
 }
+
+describe("the docs' fleet", () => {
+  needRedis();
+
+  it("gives a later instance the first one's kill switch and cached answer", async function () {
+    this.timeout(60_000);
+    const [port] = await freePorts(1);
+    const server = await new RedisServer(["--bind", "127.0.0.1", "--port", port]).start();
+    const instance = (code) => `${example("production.md#fleets")}
+      const options = { models: ["large"], cache: { store, key: "question" } };
+      const until = async (test) => { while (!(await test())) await new Promise((go) => setTimeout(go, 20)); };
+      ${code}
+      process.exit();`;
+    const app = scratchApp({
+      "first.ts": instance(`await llm.run(() => "first", options);
+        llm.disable("large");
+        await until(async () => (await redis.dbsize()) === 2);`),
+      "second.ts": instance(`const ask = () => llm.track(() => "second", { ...options, cache: undefined });
+        await until(async () => (await ask()).error?.code === "DISABLED");
+        console.log(await llm.run(() => "second", options));`),
+    });
+    try {
+      const env = { REDIS_URL: `redis://127.0.0.1:${port}` };
+      await runTypeScript(app, "first.ts", env);
+      assert.equal((await runTypeScript(app, "second.ts", env)).stdout, "first\n");
+    } finally {
+      await server.kill();
+    }
+  });
+});
 
 describe("the cache fallback on Keyv and Redis", () => {
   needRedis();
