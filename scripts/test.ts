@@ -76,11 +76,12 @@ async function runAll({ isEditorOnly }: { isEditorOnly: boolean }): Promise<void
   // The downloads wait on the network, so the build goes on beside them.
   const installed = script("scripts/install-for-tests.ts");
   pack();
-  const checked =
-    isEditorOnly || check("Static checks", () => script("scripts/static-checks.ts", PRIORITY_LOW));
   if (!(await installed)) throw new Error("What the tests need could not be installed.");
   process.env.CHROMIUM_PATH = findChromium() ?? "";
   if (!isEditorOnly) await runWithoutEditor();
+  // They take the time that the editor spends waiting. The other suites leave none.
+  const checked =
+    isEditorOnly || check("Static checks", () => script("scripts/static-checks.ts", PRIORITY_LOW));
   if (!failures.length && (await hasEditor())) {
     await check("Editor: API", () => script("test/editor/run-api.ts"));
     await mocha(fullRun().editor);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import path from "node:path";
-import { cli, git, LOOP } from "../support/cli.js";
+import { cliInProcess, git, LOOP } from "../support/cli.js";
 import { example } from "../support/docs.js";
 import { ROOT, scratch, scratchApp, writeFiles } from "../support/files.js";
 import { fix, OPENAI } from "../support/lint.js";
@@ -65,26 +65,26 @@ describe("the page on lint", function () {
     assert.deepEqual([status, stdout.includes("no-unprotected-call")], [1, true]);
   });
 
-  it("has settings that the command line follows", () => {
+  it("has settings that the command line follows", async () => {
     const app = scratch({
       "package.json": example("lint.md#settings"),
       "src/llm.ts": 'import { policy } from "llm-recourse";\nexport const llm = policy();',
       "a.js": "queue.add(() => gateway.complete(prompt));\ngateway.complete(prompt);",
       "b.js": LOOP.replace(/^.*setTimeout.*\n/m, ""),
     });
-    const { findings } = JSON.parse(cli(app, ["check", "--format=json"]).stdout);
+    const { findings } = JSON.parse((await cliInProcess(app, ["check", "--format=json"])).stdout);
     assert.deepEqual(
       findings.map(({ file, line, rule, severity }) => `${file}:${line} ${rule} ${severity}`),
       ["a.js:2 no-unprotected-call error", "b.js:2 require-backoff error"],
     );
   });
 
-  it("has a step for CI that marks only a pull request's own findings", () => {
+  it("has a step for CI that marks only a pull request's own findings", async () => {
     const app = scratch({ "old.js": OPENAI + CALL });
     for (const command of ["init", "add .", "commit -m old", "update-ref refs/remotes/origin/main HEAD"])
       git(app, ...command.split(" "));
     const args = /run: npx llm-recourse (.*)/.exec(example("lint.md#in-ci"))[1];
-    const { status, stdout } = cli(
+    const { status, stdout } = await cliInProcess(
       writeFiles(app, { "new.js": OPENAI + CALL }),
       args.replace("$GITHUB_BASE_REF", "main").replaceAll('"', "").split(" "),
     );
