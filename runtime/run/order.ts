@@ -7,11 +7,16 @@ import type { TierRun } from "./tier-run.js";
 
 type AnyTier = TierRun<unknown>;
 
+/** Where `fallbackOn` names timeouts, an overdue request counts as one, whatever passing trouble came before it. */
+function isHanging({ overdueAt, lastFailed, run }: AnyTier, now: number): boolean {
+  const isNamed = run.options.fallbackOn?.includes("timeout") === true;
+  return isNamed && now >= overdueAt && lastFailed?.failure.retryable !== false;
+}
+
 /** The kinds of failure that stand in a tier's way, for `fallbackOn`. */
 function kindsAgainst(tier: AnyTier, now: number): FailureKind[] {
   if (tier.stopped === "disabled" || tier.stopped === "outrun") return [];
-  // What held its request back, or holds others back now, is no reason to go on waiting for a hang.
-  if (now >= tier.overdueAt) return [];
+  if (isHanging(tier, now)) return ["timeout"];
   if (tier.lastFailed) return [tier.lastFailed.failure.kind];
   if (tier.stopped || !tier.run.options.fallbackOn) return [];
   const { breaker, queue } = tier.target;

@@ -171,6 +171,7 @@ describe("failoverAfterMs", () => {
 
 describe("a hedge under a fallbackOn that leaves 429s out", () => {
   const options = { fallbackOn: ["overloaded", "timeout"], hedgeAfterMs: 5000 };
+  const blocked = httpError(400, {}, { code: "content_policy_violation" });
   const limited = () => onFakeClock({ rateLimit: { requestsPerMinute: 1 } });
 
   it("starts for a request that hangs, though it has used the limit up", async () => {
@@ -188,6 +189,20 @@ describe("a hedge under a fallbackOn that leaves 429s out", () => {
       "b at 14000: ok",
     ]);
   });
+
+  for (const [title, first, more] of [
+    ["a 429, if fallbackOn leaves timeouts out too", throttled(1), { fallbackOn: ["auth"] }],
+    ["a 503, with no kind in fallbackOn", httpError(503), { fallbackOn: [] }],
+    ["blocked content", blocked, { maxAttempts: { content_policy: 2 } }],
+    ["blocked content, by default", blocked, { maxAttempts: { content_policy: 2 }, fallbackOn: undefined }],
+  ]) {
+    it(`does not start for a slow retry after ${title}`, async () => {
+      const setup = onFakeClock();
+      const calls = { a: scripted(first, () => setup.clock.sleep(20_000)), b: () => 1 };
+      const tiers = (await story(setup, calls, { ...options, ...more })).map(([tier]) => tier);
+      assert.deepEqual(tiers, ["a", "a"]);
+    });
+  }
 
   for (const [title, answersAfterMs, expected] of [
     ["counts from when a queued request is sent", 6000, ["a at 61000: outrun", "b at 66000: ok"]],
