@@ -65,8 +65,8 @@ async function hasEditor(): Promise<boolean> {
 
 async function runWithoutEditor(): Promise<void> {
   const { redis, runtime, drill, rest } = fullRun();
-  // The editor is fetched after the Redis tests, which may need micromamba too. If that fails, `hasEditor` says why.
-  const beside = mocha(redis).then(() => script("scripts/install-editor.ts", PRIORITY_LOW));
+  // If the editor cannot be fetched, `hasEditor` tries again and says why.
+  const beside = Promise.all([mocha(redis), script("scripts/install-editor.ts", PRIORITY_LOW)]);
   // The runtime's tests race real timers. So they start after the drill's crowd of processes, and the rest give way.
   await mocha(drill);
   await Promise.all([beside, mocha(runtime), mocha(rest, [], PRIORITY_BELOW_NORMAL)]);
@@ -82,7 +82,8 @@ async function runAll({ isEditorOnly }: { isEditorOnly: boolean }): Promise<void
   // They take the time that the editor spends waiting. The other suites leave none.
   const checked =
     isEditorOnly || check("Static checks", () => script("scripts/static-checks.ts", PRIORITY_LOW));
-  if (!failures.length && (await hasEditor())) {
+  if (failures.length) console.log("\nSKIPPED: the editor's suites, since another has failed.");
+  else if (await hasEditor()) {
     await check("Editor: API", () => script("test/editor/run-api.ts"));
     await mocha(fullRun().editor);
   }
