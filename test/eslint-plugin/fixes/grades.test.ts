@@ -59,6 +59,11 @@ const AUTOMATIC = {
     `${OPENAI}let stop;\nexport const add = (word) => (stop ??= []) && stop.push(word);\n${fn('return openai.completions.create({ model: "m", stop });')}`,
     /stop: stop && \[\.\.\.stop\]/,
   ],
+  "a shared list that may be absent has a default": [
+    OPENAI +
+      fn('await openai.completions.create({ model: "m", stop: stop ?? [] });\n  stop?.push("a");', "stop"),
+    /stop: \(stop && \[\.\.\.stop\]\) \?\? \[\]/,
+  ],
   "a list is shared by way of a parameter": [
     `${OPENAI}const log = [];\n${fn(`return ${chat("all")};`, "all")}export const say = (m) => log.push(m) && f(log);`,
     /\[\.\.\.all\]/,
