@@ -41,7 +41,9 @@ export const classify = (messages) =>
     { name: "classify", maxAttempts: 1 },
   );
 `;
-const SUMMARY = `import { openai } from "./setup.js";
+const SUMMARY = `import OpenAI from "openai";
+
+const openai = new OpenAI();
 
 export async function summarise(ticket) {
   const completion = await openai.chat.completions.create({
@@ -88,9 +90,9 @@ const summary = await workbench.openFile("summary.js");
 await workbench.command("View: Toggle Primary Side Bar Visibility");
 await summary.locator(".squiggly-error").waitFor();
 await until("the menu", () =>
-  workbench.openQuickFix(summary, "completions", "Wrap the call in a retry policy"),
+  workbench.openQuickFix(summary, "completions", "Protect every call of this client"),
 );
-await take("quick-fix", 440);
+await take("quick-fix", 480);
 await page.keyboard.press("Escape");
 
 await workbench.command("View: Toggle Primary Side Bar Visibility");
