@@ -10,6 +10,7 @@ import { MAJORS } from "../support/ai-sdks.js";
 import { aiModelAt, anthropicAt, apiKey, openaiAt, request } from "../support/clients.js";
 import { answer } from "../support/fake-provider.js";
 import { httpError, onFakeClock, quick, scripted, useProviders } from "../support/policies.js";
+import { until } from "../support/until.js";
 
 const viaMiddleware = (llm, model) =>
   generateText({
@@ -122,9 +123,10 @@ describe("a target", () => {
       };
       await llm.track(fail, { target: String(status) });
     }
-    await new Promise((resolve) => setImmediate(resolve));
-    gc();
-    assert.deepEqual([errors.filter((error) => error.deref()).length, llm.health()[0].state], [0, "open"]);
+    const keptAfterGc = () => (gc(), errors.filter((error) => error.deref()).length);
+    // The engine may hold on to a closure for a moment. The policy's clock stands still, so what it keeps never goes.
+    await until("the errors to be collected", () => keptAfterGc() === 0);
+    assert.deepEqual([keptAfterGc(), llm.health()[0].state], [0, "open"]);
   });
 
   it("is another for each endpoint, whatever its path begins with", async () => {
