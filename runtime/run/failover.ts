@@ -5,12 +5,16 @@ import type { Run } from "./run.js";
 import { settle } from "./settle.js";
 import { OUTRUN, TierRun } from "./tier-run.js";
 
-const LEAST_LOOK_MS = 1000;
+/** Keeps a `hedgeAfterMs` of 0 from making a busy loop. */
+const MIN_RECHECK_MS = 1000;
 
-/** A hedge that `fallbackOn` has ruled out may start once a request is overdue, also one that is not yet sent. */
-function nextLookAt(tiers: TierRun<unknown>[], now: number, hedgeAfterMs: number): number {
-  const due = tiers.map(({ overdueAt }) => overdueAt).filter((time) => time > now);
-  return Math.min(...due, now + Math.max(hedgeAfterMs, LEAST_LOOK_MS));
+/**
+ * When to ask again for a hedge that `fallbackOn` has ruled out: as soon as a request in flight is overdue.
+ * One that is still queued cannot be overdue before another `hedgeAfterMs` has passed.
+ */
+function hedgeRecheckAt(tiers: TierRun<unknown>[], now: number, hedgeAfterMs: number): number {
+  const overdueTimes = tiers.map(({ overdueAt }) => overdueAt).filter((time) => time > now);
+  return Math.min(...overdueTimes, now + Math.max(hedgeAfterMs, MIN_RECHECK_MS));
 }
 
 /**
@@ -51,8 +55,7 @@ export async function tryTiers<A>(run: Run, judge: Judge<A>): Promise<TierRun<A>
     if (tier) start(tier);
     else if (!steps.size) break;
     else if (await endsWithin(tiers.some(isSpare) ? hedgeAt - clock.now() : Infinity)) cancelRuledOut();
-    else if (choose()) [width, hedgeAt] = [steps.size + 1, clock.now() + run.hedgeAfterMs];
-    else hedgeAt = nextLookAt(tiers, clock.now(), run.hedgeAfterMs);
+    else makeRoomForHedge();
   }
   for (const tier of steps.keys()) tier.controller?.abort(OUTRUN);
   if (steps.size) await Promise.all(steps.values());
@@ -66,6 +69,14 @@ export async function tryTiers<A>(run: Run, judge: Judge<A>): Promise<TierRun<A>
     const first = await settle(() => Promise.race(steps.values()), { clock, limitMs, signal: undefined });
     if (first.ending === "threw") throw first.error;
     return first.ending === "returned";
+  }
+
+  /** Allows one more step at a time if a tier may take it, and sets when the next hedge is due. */
+  function makeRoomForHedge(): void {
+    if (choose()) {
+      width = steps.size + 1;
+      hedgeAt = clock.now() + run.hedgeAfterMs;
+    } else hedgeAt = hedgeRecheckAt(tiers, clock.now(), run.hedgeAfterMs);
   }
 
   /** A failure for good rules out only the later tiers. An earlier one may still answer. */

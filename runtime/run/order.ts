@@ -7,10 +7,13 @@ import type { TierRun } from "./tier-run.js";
 
 type AnyTier = TierRun<unknown>;
 
-/** Where `fallbackOn` names timeouts, an overdue request counts as one, whatever passing trouble came before it. */
+/**
+ * If `fallbackOn` names `timeout`, an overdue request counts as a timeout, also after a 429 or a wait in the queue.
+ * Not after a permanent failure, since blocked content must not reach another model just because its retry is slow.
+ */
 function isHanging({ overdueAt, lastFailed, run }: AnyTier, now: number): boolean {
-  const isNamed = run.options.fallbackOn?.includes("timeout") === true;
-  return isNamed && now >= overdueAt && lastFailed?.failure.retryable !== false;
+  const fallsBackOnTimeout = run.options.fallbackOn?.includes("timeout") === true;
+  return fallsBackOnTimeout && now >= overdueAt && lastFailed?.failure.retryable !== false;
 }
 
 /** The kinds of failure that stand in a tier's way, for `fallbackOn`. */

@@ -1,35 +1,25 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
 import { transformSync } from "esbuild";
+import { NODE, start, stopAll } from "../drill/support/command.js";
 import { BIN } from "../support/cli.js";
 import { example, textOf } from "../support/docs.js";
 import { answer } from "../support/fake-provider.js";
 import { scratchApp } from "../support/files.js";
-import { LOOPBACK_ONLY } from "../support/loopback-only.mjs";
 import { useProviders } from "../support/policies.js";
 import { vendorsAt } from "./run-example.js";
 
 const STEP = example("drill.md#in-ci");
 
 /** Runs the first llm-recourse command in `text`, and gives its exit code and output. */
-function run(text, cwd, more) {
+function run(text, cwd, env) {
   const args = /npx llm-recourse ([^`#\n]*)/.exec(text)[1].trim().split(" ");
-  const env = {
-    ...process.env,
-    ...more,
-    GITHUB_WORKSPACE: cwd,
-    NODE_OPTIONS: LOOPBACK_ONLY,
-    npm_config_update_notifier: "false",
-  };
-  return new Promise((resolve) =>
-    execFile(process.execPath, [BIN, ...args], { cwd, env }, (error, stdout) =>
-      resolve({ status: error ? error.code : 0, stdout }),
-    ),
-  );
+  const inCi = { GITHUB_WORKSPACE: cwd, npm_config_update_notifier: "false" };
+  return start(cwd, [NODE, BIN, ...args], { ...env, ...inCi }).ended;
 }
 
 describe("the commands in the docs, on the guide's bare call", function () {
   this.timeout(120_000);
+  afterEach(stopAll);
   const provide = useProviders();
   const bareApp = () =>
     scratchApp({
@@ -46,13 +36,13 @@ describe("the commands in the docs, on the guide's bare call", function () {
     const [drill, step] = await Promise.all(
       [example("guide.md#a-bare-call 2"), STEP].map((text) => run(text, app, env)),
     );
-    assert.deepEqual([drill.status, step.status], [1, 1]);
+    assert.deepEqual([drill.code, step.code], [1, 1]);
     assert.match(step.stdout, /^::error file=app\.js,line=4,/m);
 
     const fix = /`npx llm-recourse fix --fallback.*/.exec(textOf("docs/guide.md"))[0];
-    assert.equal((await run(fix, app, env)).status, 0);
-    const { status, stdout } = await run(STEP, app, env);
-    assert.deepEqual([status, stdout.includes("::error")], [0, false]);
+    assert.equal((await run(fix, app, env)).code, 0);
+    const { code, stdout } = await run(STEP, app, env);
+    assert.deepEqual([code, stdout.includes("::error")], [0, false]);
     assert.deepEqual(
       requests.map(({ path, headers }) => [path, headers.authorization]),
       [["/responses", "Bearer secrets.OPENAI_API_KEY"]],
@@ -62,7 +52,7 @@ describe("the commands in the docs, on the guide's bare call", function () {
   it("watch the app, and report on its log", async () => {
     const [{ url }, app] = [await provide([answer()]), bareApp()];
     await run(example("logs.md#get-a-log"), app, { ...vendorsAt(url), RECOURSE_LOG_DIR: "logs" });
-    const { status, stdout } = await run(example("logs.md#reports"), app);
-    assert.deepEqual([status, /^app\.js:4 +1 +1 +0 /m.test(stdout)], [0, true], stdout);
+    const { code, stdout } = await run(example("logs.md#reports"), app);
+    assert.deepEqual([code, /^app\.js:4 +1 +1 +0 /m.test(stdout)], [0, true], stdout);
   });
 });

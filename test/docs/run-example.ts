@@ -31,11 +31,9 @@ export const vendorsAt = (url) => ({
   SECOND_KEY: "fake",
 });
 
-let count = 0;
-
-/** Runs a file of a scratch app in this process, with `env` set meanwhile, and gives the lines that it logs. */
+/** Runs a file of a scratch app once, in this process, with `env` set meanwhile, and gives the lines that it logs. */
 export async function runExample(folder, file, env) {
-  const outfile = path.join(folder, `built-${count++}.mjs`);
+  const outfile = path.join(folder, `${file}.mjs`);
   await build({
     absWorkingDir: folder,
     entryPoints: [file],

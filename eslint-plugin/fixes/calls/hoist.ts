@@ -129,7 +129,7 @@ function copyOf(draft: Draft, call: LlmCall, written: Node): Edit[] {
   if (isAlwaysList(draft, call, written))
     return [insert(list.range[0], `${key}[...`), insert(list.range[1], "]")];
   if (!isPure(list)) return [insert(list.range[1], "?.slice()")];
-  // Any operator round it, such as `??` or a cast, needs brackets.
+  // Beside an operator, such as `??` or a cast, the `&&` needs brackets.
   const standsAlone = list.parent?.type === "Property" || isCall(list.parent);
   const [open, close] = standsAlone ? ["", ""] : ["(", ")"];
   return [insert(list.range[0], `${key}${open}${text} && [...`), insert(list.range[1], `]${close}`)];
